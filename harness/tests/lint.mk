@@ -1,0 +1,25 @@
+# The linters. A stamp per file makes a second run check only what changed.
+
+.PHONY: lint lint-format lint-shell lint-tidy format
+
+ALL_C := $(shell find harness cases runners reports fixtures -name '*.[ch]')
+ALL_SHELL := .ci/run $(shell find harness runners fixtures -name '*.sh')
+# Guest kernel modules are checked by the kernel's W=1 instead.
+TIDY_C := $(filter-out fixtures/%,$(filter %.c,$(ALL_C)))
+
+lint: lint-format lint-shell lint-tidy
+
+format: | packages-lint
+	clang-format -i $(ALL_C)
+
+lint-format: | packages-lint
+	@clang-format --dry-run --Werror $(ALL_C)
+
+lint-shell: | packages-lint
+	@shellcheck -x $(ALL_SHELL)
+
+lint-tidy: $(TIDY_C:%.c=build/tidy/%.ok)
+
+build/tidy/%.ok: %.c .clang-tidy | packages-lint packages-test packages-build
+	$(call say,TIDY) clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
