@@ -1,0 +1,223 @@
+#include "base/files.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VALUE_LIMIT (1 << 20)
+
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t used = 0, capacity = 0;
+	char *data = NULL;
+	ssize_t got;
+
+	if (fd < 0) {
+		error_format(error, errno, "cannot read %s", path);
+		return NULL;
+	}
+	do {
+		if (used == capacity) {
+			capacity = capacity ? 4 * capacity : 4096;
+			data = xreallocarray(data, capacity + 1, 1);
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, data + used, capacity - used));
+		used += MAX(got, 0);
+	} while (got > 0 && used <= limit);
+	if (got < 0)
+		error_format(error, errno, "cannot read %s", path);
+	else if (got > 0)
+		error_format(error, 0, "%s is larger than the limit of %zu bytes", path, limit);
+	close(fd);
+	if (got) {
+		free(data);
+		return NULL;
+	}
+	data[used] = '\0';
+	if (size)
+		*size = used;
+	return data;
+}
+
+static char *read_value(const char *path_format, va_list args) PRINTF(1, 0);
+static char *read_value(const char *path_format, va_list args)
+{
+	struct error ignored;
+	char path[PATH_MAX];
+	char *value;
+
+	vsnprintf(path, sizeof(path), path_format, args);
+	value = file_read(path, VALUE_LIMIT, NULL, &ignored);
+	return value ? text_trim(value) : NULL;
+}
+
+char *file_value(const char *path_format, ...)
+{
+	va_list args;
+	char *value;
+
+	va_start(args, path_format);
+	value = read_value(path_format, args);
+	va_end(args);
+	return value;
+}
+
+int64_t file_number(int64_t fallback, const char *path_format, ...)
+{
+	char *value, *end;
+	int64_t number;
+	va_list args;
+
+	va_start(args, path_format);
+	value = read_value(path_format, args);
+	va_end(args);
+	if (!value)
+		return fallback;
+	number = (int64_t)strtoull(value, &end, starts_with(value, "0x") ? 16 : 10);
+	if (end == value)
+		number = fallback;
+	free(value);
+	return number;
+}
+
+int write_all(int fd, const void *data, size_t size)
+{
+	const char *at = data;
+
+	while (size) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, size));
+
+		if (written < 0)
+			return -1;
+		at += written;
+		size -= written;
+	}
+	return 0;
+}
+
+int file_set(const char *path, const char *value, struct error *error)
+{
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	int status = 0;
+
+	if (fd < 0 || write_all(fd, value, strlen(value)))
+		status = fail_errno(error, "cannot write %s to %s", value, path);
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
+
+int folder_sync(const char *path, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int status = 0;
+
+	/* Some file systems cannot sync a folder, and say EINVAL. */
+	if (fd < 0 || (fsync(fd) && errno != EINVAL))
+		status = fail_errno(error, "cannot sync %s", path);
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
+
+int file_replace(const char *path, const void *data, size_t size, struct error *error)
+{
+	char *part = xasprintf("%s.%d.part", path, getpid());
+	int fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+	int status;
+
+	if (fd < 0 || write_all(fd, data, size) || fsync(fd) || rename(part, path)) {
+		status = fail_errno(error, "cannot write %s", path);
+		unlink(part);
+	} else {
+		status = folder_sync(dirname(part), error);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(part);
+	return status;
+}
+
+bool file_exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+int folder_make(const char *path, struct error *error)
+{
+	char *partial = xasprintf("%s/", path);
+	struct stat about;
+	int status = 0;
+
+	for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(partial, 0777) && errno != EEXIST && !file_exists(partial))
+			status = fail_errno(error, "cannot create the folder %s", partial);
+		*slash = '/';
+	}
+	free(partial);
+	if (!status && (stat(path, &about) || !S_ISDIR(about.st_mode)))
+		return fail(error, "'%s' is not a folder", path);
+	return status;
+}
+
+static int remove_one(const char *path, const struct stat *about, int kind, struct FTW *where)
+{
+	(void)about, (void)kind, (void)where;
+	return remove(path);
+}
+
+int folder_remove(const char *path, struct error *error)
+{
+	if (nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS) && errno != ENOENT)
+		return fail_errno(error, "cannot remove %s", path);
+	return 0;
+}
+
+int folder_list(const char *path, struct strlist *names, struct error *error)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	if (!folder)
+		return fail_errno(error, "cannot list %s", path);
+	while ((entry = readdir(folder)))
+		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+			strlist_add(names, entry->d_name);
+	closedir(folder);
+	strlist_sort(names);
+	return 0;
+}
+
+char *folder_temporary(struct error *error)
+{
+	const char *parent = getenv("TMPDIR");
+	char *path = xasprintf("%s/perfproof-XXXXXX", parent && *parent ? parent : "/tmp");
+
+	if (mkdtemp(path))
+		return path;
+	error_format(error, errno, "cannot create %s (TMPDIR names another place)", path);
+	free(path);
+	return NULL;
+}
+
+bool name_is_plain(const char *name)
+{
+	if (!*name || *name == '.' || strlen(name) > NAME_MAX)
+		return false;
+	for (; *name; name++)
+		if (!isalnum((unsigned char)*name) && !strchr("._-", *name))
+			return false;
+	return true;
+}

@@ -1,0 +1,31 @@
+/* Whole files and folders. */
+#pragma once
+
+#include "base/text.h"
+
+/* The file with a NUL after it, for the caller to free; NULL if it is larger than the limit. */
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
+/* A sysfs or procfs value without the white space around it, or NULL. The caller frees it. */
+char *file_value(const char *path_format, ...) PRINTF(1, 2);
+/* Such a value as a number (decimal or 0x), or the fallback. */
+int64_t file_number(int64_t fallback, const char *path_format, ...) PRINTF(2, 3);
+/* Writes to a file that exists, as sysfs needs. */
+int file_set(const char *path, const char *value, struct error *error);
+/* Durable and atomic: after a crash the file is either the old one or the new one. */
+int file_replace(const char *path, const void *data, size_t size, struct error *error);
+bool file_exists(const char *path);
+/* Returns -1 with errno set. */
+int write_all(int fd, const void *data, size_t size);
+
+/* With its parents. */
+int folder_make(const char *path, struct error *error);
+/* Follows no link. A path that does not exist is no error. */
+int folder_remove(const char *path, struct error *error);
+/* Adds the names in it, sorted. */
+int folder_list(const char *path, struct strlist *names, struct error *error);
+int folder_sync(const char *path, struct error *error);
+/* A new private folder under $TMPDIR. The caller frees the path. */
+char *folder_temporary(struct error *error);
+/* Whether a name from outside is one plain path component: [A-Za-z0-9._-], not starting with a dot.
+ */
+bool name_is_plain(const char *name);

@@ -1,0 +1,174 @@
+#include "base/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct scale {
+	const char *unit;
+	uint64_t unit_ns;
+	uint64_t step_ns; /* what the last digit shown is worth */
+};
+
+static uint64_t magnitude(int64_t value)
+{
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* Enough digits for three of the size, and for one or two of the width, if there is one. */
+static struct scale scale_for(uint64_t size_ns, uint64_t width_ns)
+{
+	struct scale scale = { "ns", 1, 1 };
+
+	if (size_ns >= NS_PER_S)
+		scale = (struct scale){ "s", NS_PER_S, 1 };
+	else if (size_ns >= NS_PER_MS)
+		scale = (struct scale){ "ms", NS_PER_MS, 1 };
+	else if (size_ns >= NS_PER_US)
+		scale = (struct scale){ "µs", NS_PER_US, 1 };
+	while (scale.step_ns < scale.unit_ns && scale.step_ns * 1000 <= size_ns)
+		scale.step_ns *= 10;
+	while (width_ns && scale.step_ns > 1 && scale.step_ns * 5 > width_ns)
+		scale.step_ns /= 10;
+	return scale;
+}
+
+enum rounding {
+	DOWN,
+	NEAREST,
+	UP
+};
+
+struct digits {
+	char text[40];
+};
+
+static struct digits in_scale(int64_t ns, struct scale scale, enum rounding rounding, bool plus)
+{
+	uint64_t per_unit = scale.unit_ns / scale.step_ns;
+	uint64_t steps = magnitude(ns);
+	struct digits digits;
+	int decimals = 0;
+
+	if (rounding == NEAREST)
+		steps += scale.step_ns / 2;
+	else if ((rounding == UP) == (ns > 0))
+		steps += scale.step_ns - 1;
+	steps /= scale.step_ns;
+	for (uint64_t rest = per_unit; rest > 1 && decimals < 9; rest /= 10)
+		decimals++;
+	snprintf(digits.text, sizeof(digits.text), "%s%" PRIu64 "%s%.*" PRIu32,
+		 ns < 0 ? "-" : (plus ? "+" : ""), steps / per_unit, decimals ? "." : "", decimals,
+		 (uint32_t)(steps % per_unit));
+	return digits;
+}
+
+struct shown show_ns(int64_t ns)
+{
+	struct scale scale = scale_for(magnitude(ns), 0);
+	struct shown shown;
+
+	while (scale.step_ns < scale.unit_ns && magnitude(ns) % (scale.step_ns * 10) == 0)
+		scale.step_ns *= 10;
+	snprintf(shown.text, sizeof(shown.text), "%s %s", in_scale(ns, scale, NEAREST, false).text,
+		 scale.unit);
+	return shown;
+}
+
+static struct scale scale_for_pair(int64_t low_ns, int64_t high_ns)
+{
+	return scale_for(MAX(magnitude(low_ns), magnitude(high_ns)),
+			 MAX((uint64_t)high_ns - (uint64_t)low_ns, 1));
+}
+
+struct shown show_interval_ns(int64_t low_ns, int64_t high_ns)
+{
+	struct scale scale = scale_for_pair(low_ns, high_ns);
+	struct shown shown;
+
+	snprintf(shown.text, sizeof(shown.text), "[%s, %s] %s",
+		 in_scale(low_ns, scale, DOWN, true).text, in_scale(high_ns, scale, UP, true).text,
+		 scale.unit);
+	return shown;
+}
+
+struct shown show_range_ns(int64_t low_ns, int64_t high_ns)
+{
+	struct scale scale = scale_for_pair(low_ns, high_ns);
+	struct shown shown;
+
+	snprintf(shown.text, sizeof(shown.text), "%s to %s %s",
+		 in_scale(low_ns, scale, DOWN, false).text,
+		 in_scale(high_ns, scale, UP, false).text, scale.unit);
+	return shown;
+}
+
+struct shown show_timestamp(uint64_t ns)
+{
+	struct shown shown;
+
+	snprintf(shown.text, sizeof(shown.text), "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S,
+		 ns % NS_PER_S);
+	return shown;
+}
+
+struct shown show_count(int64_t count)
+{
+	struct shown shown = { "-" };
+	char *out = shown.text + (count < 0);
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, magnitude(count));
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return shown;
+}
+
+int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error)
+{
+	const char *digits = text + (*text == '-' || *text == '+');
+	char *end;
+
+	errno = 0;
+	*value = strtoll(text, &end, strncasecmp(digits, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*digits) || *end)
+		return fail(error, "'%s' is not a whole number", text);
+	if (errno || *value < low || *value > high)
+		return fail(error, "%s is outside %" PRId64 " to %" PRId64, text, low, high);
+	return 0;
+}
+
+int parse_time(const char *text, int64_t *ns, struct error *error)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {
+		{ "ns", 1 },  { "us", 1e3 }, { "µs", 1e3 },   { "μs", 1e3 },   { "ms", 1e6 },
+		{ "s", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
+	};
+	const char *unit = text + strspn(text, "0123456789.");
+	char *end;
+	double value = strtod(text, &end);
+
+	if (unit == text || end != unit)
+		return fail(error, "'%s' is not a time, such as 50us, 1.5ms or 2m", text);
+	unit += strspn(unit, " ");
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (strcasecmp(unit, units[i].name))
+			continue;
+		value = value * units[i].ns + 0.5;
+		if (value < 1 || value > 366 * 24 * 3600e9)
+			return fail(error, "%s is outside 1 ns to a year", text);
+		*ns = (int64_t)value;
+		return 0;
+	}
+	return fail(error, "'%s' needs a unit: ns, us, ms, s, m or h", text);
+}

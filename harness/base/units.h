@@ -1,0 +1,25 @@
+/* Numbers and times, as users type them and as reports show them. */
+#pragma once
+
+#include "base/base.h"
+
+/* Returned by value, so that it can stand in a printf call: show_ns(x).text. */
+struct shown {
+	char text[96];
+};
+
+/* "48.2 µs", in the unit that suits its size. */
+struct shown show_ns(int64_t ns);
+/* "[-1.8, +4.1] µs", rounded outwards so that it still holds the true value. */
+struct shown show_interval_ns(int64_t low_ns, int64_t high_ns);
+/* "48.2 to 54.1 µs", rounded outwards. */
+struct shown show_range_ns(int64_t low_ns, int64_t high_ns);
+/* "314938.859071370", as perf script --ns prints a time. */
+struct shown show_timestamp(uint64_t ns);
+/* "3,987" */
+struct shown show_count(int64_t count);
+
+/* A whole decimal or 0x number within limits. */
+int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error);
+/* A positive time with a unit: ns, us, µs, ms, s, m (min) or h. At most a year. */
+int parse_time(const char *text, int64_t *ns, struct error *error);
