@@ -1,0 +1,51 @@
+/* The commands of the program and their flags. Commands register here. */
+#pragma once
+
+#include "base/text.h"
+
+struct flag {
+	const char *name;  /* without dashes; NULL ends a list */
+	const char *value; /* what its value is called in the help, or NULL if it takes none */
+	const char *help;
+	char letter; /* or 0 */
+};
+
+struct given_flag {
+	const char *name, *value;
+};
+
+struct arguments {
+	struct strlist line; /* the whole command line */
+	struct strlist operands;
+	struct given_flag *flags;
+	size_t flag_count;
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* "FILE..." */
+	size_t min_operands, max_operands;
+	const char *summary; /* NULL hides the command from the help */
+	const struct flag *flags;
+	const char *examples; /* one a line */
+	/* Returns the exit code, or -1 with the error, which exits 99. */
+	int (*run)(const struct arguments *arguments, struct error *error);
+};
+
+void command_register(const struct command *command);
+#define COMMAND(id) REGISTERED(struct command, command_register, id)
+
+size_t command_count(void);
+const struct command *command_at(size_t index);
+/* Runs a whole command line, and gives its exit code. */
+int command_main(int argc, char **argv);
+
+bool flag_given(const struct arguments *arguments, const char *name);
+/* The last value given, or NULL. */
+const char *flag_value(const struct arguments *arguments, const char *name);
+void flag_values(const struct arguments *arguments, const char *name, struct strlist *values);
+/* These leave the value alone when the flag was not given. */
+int flag_time(const struct arguments *arguments, const char *name, int64_t *ns,
+	      struct error *error);
+int flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,
+		 int64_t *value, struct error *error);

@@ -1,0 +1,90 @@
+/* What a judge says about one claim, and its form in results.json. */
+#pragma once
+
+#include "base/cpus.h"
+#include "base/text.h"
+
+enum status {
+	STATUS_ERROR,
+	STATUS_PASS,
+	STATUS_FAIL,
+	STATUS_SKIP,
+	STATUS_XFAIL,
+	STATUS_XPASS
+};
+#define STATUS_COUNT 6
+
+enum suspect {
+	SUSPECT_HARDWARE = 1 << 0,
+	SUSPECT_FIRMWARE = 1 << 1,
+	SUSPECT_KERNEL = 1 << 2,
+	SUSPECT_PERF = 1 << 3,
+};
+
+/* An interval that holds the true value, and how far from the ideal a pass lets it reach. */
+struct measurement {
+	char unit[16]; /* "ns", "ppm", "events", "ratio", ...; empty when nothing was measured */
+	double low, high, bound;
+};
+
+/* A line of an account, or any other named figure that the verdict rests on. */
+struct term {
+	char *name;
+	int64_t value;
+};
+
+/* Zeroed, it is an error with no reason: a judge that says nothing never passes. */
+struct result {
+	char *name;
+	enum status status;
+	char diagnosis[32];   /* of a failure */
+	char *reason;	      /* one line */
+	struct strlist notes; /* further lines: the likely cause, what to do next */
+	unsigned int suspects;
+	uint64_t samples;
+	struct measurement measurement;
+	bool has_error_ns;
+	int64_t error_ns[2]; /* converted time minus true time */
+	int64_t bound_ns;    /* set before the judge is called: the resolution that a pass needs */
+	char *cpus;	     /* those affected, as a list, or NULL */
+	struct term *terms;
+	size_t term_count;
+	bool inconclusive; /* a skip for want of evidence, not of a feature */
+	json_t *detail;	   /* see detail.h; stored beside the evidence, not in results.json */
+
+	/* The rest is for whoever runs the judge to fill in. */
+	char *unmet;	/* the name of the need that made it a skip */
+	char *evidence; /* relative to the result folder; for analyze, the recording as given */
+	char *kernel_log;
+	char *expected;		 /* the reason of the expectation that matched */
+	uint32_t runs, failures; /* under --repeat */
+	int64_t elapsed_ms;
+};
+
+void result_init(struct result *result, const char *name, int64_t bound_ns);
+void result_free(struct result *result);
+
+/* Each sets the verdict and its reason, in place of any earlier one. */
+void result_pass(struct result *result, const char *format, ...) PRINTF(2, 3);
+void result_fail(struct result *result, const char *diagnosis, unsigned int suspects,
+		 const char *format, ...) PRINTF(4, 5);
+/* The claim does not apply here. */
+void result_skip(struct result *result, const char *format, ...) PRINTF(2, 3);
+/* The claim applies, but the evidence is too little to pass it. */
+void result_inconclusive(struct result *result, const char *format, ...) PRINTF(2, 3);
+void result_error(struct result *result, const char *format, ...) PRINTF(2, 3);
+
+void result_note(struct result *result, const char *format, ...) PRINTF(2, 3);
+void result_measure(struct result *result, const char *unit, double low, double high, double bound);
+/* Sets error_ns, and the measurement to match. */
+void result_time_error(struct result *result, int64_t low_ns, int64_t high_ns);
+/* Adds to the term of that name, which starts at 0. */
+void result_term(struct result *result, const char *name, int64_t value);
+void result_cpus(struct result *result, const struct cpus *affected);
+
+const char *status_name(enum status status);
+/* "hardware, kernel"; the caller frees it. */
+char *suspects_in_words(unsigned int suspects);
+
+json_t *result_to_json(const struct result *result);
+int result_from_json(const json_t *object, struct result *result, struct error *error);

@@ -1,0 +1,48 @@
+/*
+ * The time judge. Each observation brackets a stamp between two reference times, which limits the
+ * stamp's error to an interval. This intersects them per CPU and per slice of time, in constant
+ * memory, and names the shape of any error. harness/README.md has the method.
+ */
+#pragma once
+
+#include "judge/detail.h"
+#include "perfdata/timeconv.h"
+
+/* The side of a bracket that nothing closes. */
+#define OPEN_AFTER UINT64_C(0)
+#define OPEN_BEFORE UINT64_MAX
+
+struct observation {
+	int32_t cpu;		      /* -1 when not known */
+	uint64_t ticks;		      /* the raw stamp */
+	uint64_t time_ns;	      /* the stamp under test, converted */
+	uint64_t after_ns, before_ns; /* it was really taken between these reference times */
+	int64_t allowance_ns;	      /* physical slack on either side */
+};
+
+struct timing_claim {
+	const char *subject;	      /* "SPE time" */
+	const struct time_conv *conv; /* lets raw ticks and an ignored epoch be named; or NULL */
+	const struct cpus *cpus;      /* each of these needs min_samples; NULL: any one CPU does */
+	uint64_t min_samples;
+	unsigned int suspects; /* for a failure; the caller may narrow them afterwards */
+};
+
+struct timing;
+
+struct timing *timing_new(void);
+void timing_free(struct timing *timing);
+/* Observations of one CPU should come roughly in order of time; CPUs may be mixed freely. */
+void timing_add(struct timing *timing, const struct observation *observation);
+/*
+ * The fast way for many stamps that share one bracket: only the least and the greatest bind.
+ * Both observations carry the same CPU and bracket. Stamps of 0 ticks go in a run of their own.
+ */
+void timing_add_run(struct timing *timing, const struct observation *least,
+		    const struct observation *greatest, uint64_t count);
+/*
+ * Gives the verdict against result->bound_ns, with samples, error_ns, CPUs, notes and detail.
+ * Failures are: zero, stuck, raw-ticks, offset, cpu-offset, drift, step, spike and jitter.
+ */
+void timing_judge(const struct timing *timing, const struct timing_claim *claim,
+		  struct result *result);

@@ -1,0 +1,42 @@
+/* A perf event of our own: opening it, its mmap page and its ring of records. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "perfdata/timeconv.h"
+
+struct event {
+	int fd;
+	struct perf_event_mmap_page *page; /* NULL until mapped */
+	size_t ring_size;
+	void *record; /* holds a record that wraps around the ring's end */
+};
+
+/* A zeroed attr of this kind that counts user space only, which needs no privilege. */
+struct perf_event_attr event_attr(uint32_t type, uint64_t config);
+/* On the calling thread, on whichever CPU; the leader may be NULL. Leaves errno set. */
+int event_open(struct event *event, const struct perf_event_attr *attr, const struct event *leader,
+	       struct error *error);
+/* As perf_event_open(2). */
+int event_open_on(struct event *event, const struct perf_event_attr *attr, int pid, int cpu,
+		  const struct event *leader, struct error *error);
+/* Maps the page and a ring of at least this many bytes, which may be 0. */
+int event_map(struct event *event, size_t ring_bytes, struct error *error);
+void event_close(struct event *event);
+int event_ioctl(const struct event *event, unsigned long request, unsigned long argument,
+		struct error *error);
+/* read(), which must give exactly this many bytes. */
+int event_read(const struct event *event, void *values, size_t size, struct error *error);
+/* The next record, valid until the next call; or NULL. */
+const struct perf_event_header *event_next(struct event *event);
+
+/* One consistent copy of the page's time fields, with the counter read inside it. */
+struct page_time {
+	struct time_conv conv;
+	bool has_time; /* cap_user_time */
+	uint64_t offset, enabled_ns, running_ns;
+	uint32_t index;
+	uint64_t ticks;
+};
+
+void event_page_time(const struct event *event, struct page_time *time);

@@ -1,0 +1,14 @@
+/* What the user and the machine decide about a recording. */
+#pragma once
+
+#include "base/cpus.h"
+
+struct plan {
+	struct cpus cpus;      /* online, inside our cpuset, and in --cpus; never empty */
+	uint64_t seed;	       /* differs for each case and each repeat */
+	int64_t duration_ns;   /* 0: as short as gives a verdict. Else spread the work over this */
+	const char *perf;      /* the perf under test */
+	const char *spe_terms; /* or NULL */
+	bool intrusive;
+	const void *variant; /* the case's own */
+};

@@ -1,0 +1,48 @@
+/* A case: one claim, how to record evidence for it, and how to judge that. Cases register here. */
+#pragma once
+
+#include "judge/evidence.h"
+#include "judge/result.h"
+#include "live/needs.h"
+#include "live/plan.h"
+
+/* The resolution that a pass needs, where we control the workload and in a stranger's file. */
+#define LIVE_BOUND_NS (10 * NS_PER_US)
+#define FILE_BOUND_NS NS_PER_MS
+
+#define CASE_SYSCTLS 3
+
+/* Set before the case records and restored after it, however it ends. */
+struct sysctl {
+	const char *name; /* under /proc/sys: "kernel/perf_user_access" */
+	const char *value;
+};
+
+struct case_type {
+	const char *name;
+	const char *claim;
+	unsigned int needs;
+	struct sysctl sysctls[CASE_SYSCTLS]; /* one that must change needs root and --intrusive */
+	const char *fixed_by;		     /* the upstream fix that a failure may be missing */
+	const char *reproduce; /* stock commands that show a failure, one a line; or NULL */
+	const void *variant;   /* reaches record() as plan->variant; judges read only evidence */
+	/* Runs in a process of its own. Returns 0, -1 with the error, or record_skip(). */
+	int (*record)(struct evidence *out, const struct plan *plan, struct error *error);
+	/* Pure. */
+	void (*judge)(struct evidence *in, struct result *result);
+};
+
+#define RECORD_SKIPPED 1
+/* For a lack that no NEED_ names. Say how to mend it. */
+#define record_skip(error, ...) (error_format(error, 0, __VA_ARGS__), RECORD_SKIPPED)
+
+void case_register(const struct case_type *type);
+#define CASE(id) REGISTERED(struct case_type, case_register, id)
+
+/* In the order in which they run: by family, then by name. */
+size_t case_count(void);
+const struct case_type *case_at(size_t index);
+const struct case_type *case_find(const char *name);
+void case_names(struct strlist *names);
+/* Judges the evidence, and makes any trouble with it an error. */
+void case_judge(const struct case_type *type, struct evidence *in, struct result *result);

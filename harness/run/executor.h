@@ -1,0 +1,21 @@
+/* Runs cases on this machine, each in a process of its own. */
+#pragma once
+
+#include "judge/result.h"
+#include "live/plan.h"
+#include "run/options.h"
+
+/* Where the executor reports. */
+struct sink {
+	void *context;
+	const char *folder; /* the evidence of a case goes to FOLDER/NAME */
+	int watch_fd;	    /* the run stops when this is hung up; or -1 */
+	int (*target)(void *context, json_t *target, struct error *error);
+	int (*begin)(void *context, const char *name, int64_t timeout_s, struct error *error);
+	/* Takes over what the result holds. */
+	int (*result)(void *context, struct result *result, struct error *error);
+};
+
+int plan_from_options(struct plan *plan, const struct options *options, struct error *error);
+int execute_cases(const struct options *options, const struct strlist *names,
+		  const struct sink *sink, struct error *error);

@@ -1,0 +1,17 @@
+/* A runner gets the cases to a target and their results back. Runners register here. */
+#pragma once
+
+#include "run/session.h"
+
+struct runner {
+	const char *name; /* --target NAME, or NAME:ARGUMENT */
+	/* Refuses bad options before anything is created. May be NULL. */
+	int (*check)(const struct options *options, struct error *error);
+	/* Runs the session's pending cases. On failure, the results that came are kept. */
+	int (*run)(struct session *session, struct error *error);
+};
+
+void runner_register(const struct runner *runner);
+#define RUNNER(id) REGISTERED(struct runner, runner_register, id)
+
+const struct runner *runner_find(const char *target, struct error *error);

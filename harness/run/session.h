@@ -1,0 +1,48 @@
+/* A run as its owner sees it: which cases are left, and each result journalled as it comes. */
+#pragma once
+
+#include "live/needs.h"
+#include "run/options.h"
+#include "run/results.h"
+
+struct session {
+	const struct options *options;
+	struct results results;
+	struct strlist cases; /* every one selected, in order */
+	char *running;	      /* the case that has begun and not ended, or NULL */
+	int journal;
+
+	/* A runner sets these before it starts. */
+	unsigned int provided;	  /* needs that its target must meet: a skip for one is a failure */
+	char *broken[NEED_COUNT]; /* by bit: why it could not provide a need, which is an error */
+	json_t *target_extra;	  /* members that it adds to the target's own description */
+};
+
+/* Selects the cases, claims the folder and, to resume, reads the journal. */
+int session_open(struct session *session, const struct options *options,
+		 const struct strlist *command, struct error *error);
+/* Adds the selected cases that have no result yet. */
+void session_pending(const struct session *session, struct strlist *names);
+/*
+ * Adds the arguments that make a target's perfproof run those cases and write a stream (stream.h):
+ * "agent", its flags and the names. --perf and --intrusive are left to the runner.
+ */
+void session_agent_arguments(const struct session *session, struct strlist *argv);
+
+/* Each is on disk when it returns. */
+int session_target(struct session *session, json_t *target, struct error *error);
+int session_begin(struct session *session, const char *name, struct error *error);
+/* Takes over what the result holds. */
+int session_result(struct session *session, struct result *result, struct error *error);
+/* Ends the running case, if there is one, as an error. The log may be NULL. */
+int session_abandon(struct session *session, const char *reason, const char *kernel_log,
+		    struct error *error);
+
+/*
+ * Gives every case that never ran an error that cites the trouble (NULL if there was none),
+ * applies --require and the expectations, and saves results.json.
+ */
+int session_finish(struct session *session, const char *trouble, struct error *error);
+void session_close(struct session *session);
+/* Reads a result folder; one whose run was killed is read from its journal. */
+int session_load_results(struct results *results, const char *path, struct error *error);

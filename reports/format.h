@@ -1,0 +1,20 @@
+/* A format writes results for a reader or a program. Formats register here. */
+#pragma once
+
+#include <stdio.h>
+
+#include "run/results.h"
+
+struct format {
+	const char *name;
+	bool needs_detail; /* call details_load() first */
+	int (*write)(const struct results *results, FILE *out, struct error *error);
+};
+
+void format_register(const struct format *format);
+#define FORMAT(id) REGISTERED(struct format, format_register, id)
+
+/* With no name: the table if standard output is a terminal, else KTAP. */
+const struct format *format_find(const char *name, struct error *error);
+/* Writes to standard output, and fails if that could not take it. */
+int format_print(const struct format *format, struct results *results, struct error *error);
