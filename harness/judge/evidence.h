@@ -56,3 +56,5 @@ FILE *evidence_open(struct evidence *in, const char *name);
 bool evidence_has(struct evidence *in, const char *name);
 /* For a program that writes the file itself; only for evidence in a folder. The caller frees it. */
 char *evidence_path(const struct evidence *out, const char *name);
+/* Zeroed memory that lasts as long as the evidence. */
+void *evidence_allocate(struct evidence *evidence, size_t size) ALLOCATES;

@@ -83,6 +83,7 @@ void result_term(struct result *result, const char *name, int64_t value);
 void result_cpus(struct result *result, const struct cpus *affected);
 
 const char *status_name(enum status status);
+void suspect_names(unsigned int suspects, struct strlist *names);
 /* "hardware, kernel"; the caller frees it. */
 char *suspects_in_words(unsigned int suspects);
 
