@@ -1,0 +1,24 @@
+/* Text files that people type: one entry a line, with comments, saved by any editor. */
+#pragma once
+
+#include "base/text.h"
+
+#define LINES_LIMIT (16 << 20)
+
+struct line {
+	size_t number;
+	struct strlist words; /* never empty */
+	const char *remark;   /* the text after a lone "--", or NULL */
+};
+
+/* On failure the file and the line's number are put before the error. */
+typedef int (*line_handler)(const struct line *line, void *context, struct error *error);
+
+/*
+ * Calls the handler for each line that has words. Spaces, tabs and no-break spaces part words,
+ * except inside double quotes; "key = value" is the one word "key=value"; a word that starts with
+ * # starts a comment. LF, CRLF and CR end lines; the file is UTF-8, with or without a BOM.
+ */
+int lines_read(const char *path, line_handler handler, void *context, struct error *error);
+int lines_parse(const char *name, const char *text, line_handler handler, void *context,
+		struct error *error);
