@@ -1,0 +1,96 @@
+#include "live/machine.h"
+
+#include <fnmatch.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+
+#define STEP_TRIES 200
+
+int cpus_allowed(struct cpus *set, struct error *error)
+{
+	*set = (struct cpus){ 0 };
+	/* The kernel leaves out offline CPUs and those outside our cpuset. */
+	if (sched_getaffinity(0, sizeof(set->bits), (cpu_set_t *)set->bits))
+		return fail_errno(error, "cannot list the CPUs");
+	return 0;
+}
+
+int pin_to_cpus(const struct cpus *set, struct error *error)
+{
+	if (sched_setaffinity(0, sizeof(set->bits), (const cpu_set_t *)set->bits))
+		return fail_errno(error, "cannot move to CPU %d", cpus_next(set, -1));
+	return 0;
+}
+
+int pin_to_cpu(int cpu, struct error *error)
+{
+	struct cpus one = { 0 };
+
+	cpus_add(&one, cpu);
+	return pin_to_cpus(&one, error);
+}
+
+static void read_pmu(struct pmu *pmu, const char *name)
+{
+	char *list = file_value(PMU_FOLDER "/%s/cpus", name);
+	struct error ignored;
+
+	if (!list)
+		list = file_value(PMU_FOLDER "/%s/cpumask", name);
+	if (!list)
+		list = file_value("/sys/devices/system/cpu/online");
+	snprintf(pmu->name, sizeof(pmu->name), "%s", name);
+	pmu->type = (uint32_t)file_number(0, PMU_FOLDER "/%s/type", name);
+	if (list && cpus_parse(list, &pmu->cpus, &ignored))
+		pmu->cpus = (struct cpus){ 0 };
+	free(list);
+}
+
+static size_t find(const char *glob, bool cores_only, struct pmu **pmus)
+{
+	struct strlist names = { 0 };
+	struct error ignored;
+	size_t count = 0;
+
+	*pmus = NULL;
+	folder_list(PMU_FOLDER, &names, &ignored);
+	for (size_t i = 0; i < names.count; i++) {
+		/* Only core PMUs have "cpus"; the others say "cpumask". */
+		char *mark = xasprintf(PMU_FOLDER "/%s/cpus", names.items[i]);
+
+		if (!fnmatch(glob, names.items[i], 0) && (!cores_only || file_exists(mark)))
+			read_pmu(APPEND(*pmus, count), names.items[i]);
+		free(mark);
+	}
+	strlist_free(&names);
+	return count;
+}
+
+size_t pmus_find(const char *glob, struct pmu **pmus)
+{
+	return find(glob, false, pmus);
+}
+
+size_t core_pmus_find(struct pmu **pmus)
+{
+	return find("*", true, pmus);
+}
+
+uint64_t counter_step_ticks(void)
+{
+	uint64_t least = 0;
+
+	for (int try = 0; try < STEP_TRIES; try++) {
+		uint64_t first = counter_read(), next = first;
+
+		/* A counter that stands still must not hang us. */
+		for (int spin = 0; next == first && spin < 10000; spin++)
+			next = counter_read();
+		if (next > first && (!least || next - first < least))
+			least = next - first;
+	}
+	return MAX(least, 1);
+}

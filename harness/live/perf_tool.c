@@ -1,0 +1,133 @@
+#include "live/perf_tool.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/process.h"
+
+#define QUOTED_BYTES 1500
+
+/* A user's ~/.perfconfig, or a debuginfod server, must not change what is tested. */
+static void isolate(void)
+{
+	setenv("PERF_CONFIG", "/dev/null", 1);
+	setenv("DEBUGINFOD_URLS", "", 1);
+	setenv("LC_ALL", "C", 1);
+}
+
+/* What perf prints is kept in memory while it runs, so that a full disk can still be named. */
+static void keep_log(struct evidence *out, const struct strlist *argv, int printed, char *tail)
+{
+	char *path = evidence_path(out, PERF_LOG);
+	char *line = strlist_shell_line(argv);
+	off_t size = lseek(printed, 0, SEEK_END);
+	ssize_t got = pread(printed, tail, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0));
+	FILE *log = fopen(path, "ae");
+
+	tail[MAX(got, 0)] = '\0';
+	if (log) {
+		fprintf(log, "$ %s\n%s", line, tail);
+		fclose(log);
+	}
+	free(line);
+	free(path);
+}
+
+static int run_perf(struct evidence *out, const struct strlist *argv, int output,
+		    struct error *error)
+{
+	int printed = memfd_create("perf", MFD_CLOEXEC);
+	char tail[QUOTED_BYTES + 1];
+	int status = 0, waited;
+	char *end;
+	pid_t pid;
+
+	if (printed < 0)
+		return fail_errno(error, "cannot capture perf's messages");
+	isolate();
+	pid = process_start(argv, (struct child_io){ 0, output ? output : printed, printed },
+			    error);
+	waited = pid < 0 ? -1 : process_wait(pid, 0, &status, error);
+	keep_log(out, argv, printed, tail);
+	close(printed);
+	if (waited || !status)
+		return waited;
+	end = process_describe(status);
+	error_format(error, 0, "perf %s %s\n%s", argv->items[1], end, tail);
+	free(end);
+	return -1;
+}
+
+static void add_words(struct strlist *argv, const struct strlist *words)
+{
+	for (size_t i = 0; words && i < words->count; i++)
+		strlist_add(argv, words->items[i]);
+}
+
+int perf_record(struct evidence *out, const struct plan *plan, const char *file,
+		const struct strlist *options, const struct strlist *workload, struct error *error)
+{
+	char *path = evidence_path(out, file);
+	char *self = process_self();
+	struct strlist argv = { 0 };
+	int status;
+
+	/* Build ids and BPF events tell nothing about time, and cost seconds in an emulator. */
+	strlist_add_all(&argv, plan->perf, "record", "--no-buildid", "--no-buildid-cache",
+			"--no-bpf-event", NULL);
+	add_words(&argv, options);
+	strlist_add_all(&argv, "-o", path, "--", self, "workload", "--", NULL);
+	add_words(&argv, workload);
+	status = run_perf(out, &argv, 0, error);
+	strlist_free(&argv);
+	free(self);
+	free(path);
+	return status;
+}
+
+int perf_script(struct evidence *out, const struct plan *plan, const char *file,
+		const struct strlist *options, const char *output, struct error *error)
+{
+	FILE *stream = evidence_create(out, output);
+	struct strlist argv = { 0 };
+	char *path;
+	int status;
+
+	if (!stream)
+		return fail(error, "%s", evidence_trouble(out));
+	path = evidence_path(out, file);
+	strlist_add_all(&argv, plan->perf, "script", "-i", path, NULL);
+	add_words(&argv, options);
+	status = run_perf(out, &argv, fileno(stream), error);
+	strlist_free(&argv);
+	free(path);
+	return status;
+}
+
+char *perf_version(const char *perf)
+{
+	static const char prefix[] = "perf version ";
+	/* Starting perf is slow in an emulator, and every run asks twice. */
+	static char *asked, *answer;
+	struct strlist argv = { 0 };
+	struct text printed = { 0 };
+	struct error ignored;
+
+	if (!asked || strcmp(asked, perf)) {
+		free(asked);
+		free(answer);
+		asked = xstrdup(perf);
+		answer = NULL;
+		strlist_add_all(&argv, perf, "--version", NULL);
+		if (!process_capture(&argv, 60 * NS_PER_S, &printed, NULL, &ignored) &&
+		    starts_with(text_get(&printed), prefix))
+			answer = text_clean(text_trim(printed.data + strlen(prefix)), true);
+		strlist_free(&argv);
+		text_free(&printed);
+	}
+	return answer ? xstrdup(answer) : NULL;
+}
