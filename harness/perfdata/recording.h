@@ -1,0 +1,89 @@
+/* What is known about a recording as a whole. A piped one tells it as its records go by. */
+#pragma once
+
+#include "base/text.h"
+#include "perfdata/record.h"
+#include "perfdata/timeconv.h"
+
+enum recording_form {
+	FORM_FILE,
+	FORM_PIPE,
+	FORM_DIRECTORY,
+};
+
+/* The type in an AUXTRACE_INFO record. */
+enum trace_kind {
+	TRACE_NONE = 0,
+	TRACE_ETM = 3,
+	TRACE_SPE = 4,
+};
+
+enum feature_bit {
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS = 7,
+	FEATURE_CPUID = 9,
+	FEATURE_CMDLINE = 11,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_PMU_MAPPINGS = 16,
+	FEATURE_GROUP_DESC = 17,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_COMPRESSED = 27,
+	FEATURE_CLOCK_DATA = 29,
+	FEATURE_BITS = 256,
+};
+
+struct feature {
+	uint8_t *bytes; /* NULL unless it is there and is one of those named above */
+	size_t size;
+};
+
+struct pmu_mapping {
+	uint32_t type;
+	char *name;
+};
+
+/* One opened event: an id, with its place if an ID_INDEX record gave that. */
+struct event_instance {
+	uint64_t id;
+	const struct recorded_event *event; /* or NULL */
+	bool is_placed;
+	int32_t buffer, cpu, tid; /* cpu is -1 for a per-thread event, tid for a CPU-wide one */
+};
+
+/* Strings are as in the file, and NULL when it does not say. */
+struct recording {
+	enum recording_form form;
+	struct recorded_event **events;
+	size_t event_count;
+
+	char *arch, *kernel, *perf_version, *cpuid;
+	struct strlist command;
+	struct pmu_mapping *pmus;
+	size_t pmu_count;
+	struct {
+		bool present;
+		uint32_t clockid;
+		uint64_t wall_ns, clock_ns;
+	} clock_data;
+	struct feature features[FEATURE_BITS];
+
+	struct time_conv conv;
+	uint32_t time_conv_bytes; /* the size of the TIME_CONV record; 0 without one */
+	uint32_t trace_kind;
+
+	/* Totals of the records read so far. */
+	uint64_t samples, period_sum;
+	uint64_t lost_records; /* the counts of LOST records */
+	bool is_cut;	       /* it ends early, so the last records of any CPU may be missing */
+	struct strlist warnings;
+
+	struct id_table *ids;
+};
+
+/* NULL for an id that the recording does not know. Valid until the next record is read. */
+const struct event_instance *recording_instance(const struct recording *recording, uint64_t id);
+/* The name of the PMU with this attr.type, or NULL. */
+const char *recording_pmu_name(const struct recording *recording, uint32_t type);

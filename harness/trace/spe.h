@@ -1,0 +1,60 @@
+/* Decodes the records of the Statistical Profiling Extension, from bytes cut anywhere. */
+#pragma once
+
+#include "base/base.h"
+
+/* PMSIDR_EL1.MaxSize can name no more. */
+#define SPE_MAX_RECORD 2048
+
+#define SPE_EVENT_RETIRED (UINT32_C(1) << 1)
+
+/* Which packets a record has. Every record has a PC. */
+enum spe_field {
+	SPE_HAS_TIMESTAMP = 1 << 0,
+	SPE_HAS_CONTEXT = 1 << 1,
+	SPE_HAS_EVENTS = 1 << 2,
+	SPE_HAS_LATENCY = 1 << 3,
+	SPE_HAS_ADDRESS = 1 << 4,
+};
+
+/* What it lacks is 0. */
+struct spe_record {
+	uint64_t pc;	  /* with the top byte restored */
+	uint64_t ticks;	  /* the timestamp */
+	uint64_t address; /* the data's virtual address, without its tag */
+	uint32_t context; /* CONTEXTIDR_EL1 or _EL2; of the two, the one that is not 0 */
+	uint32_t events;
+	uint16_t latency_cycles; /* the total */
+	uint8_t el;
+	uint8_t has;
+};
+
+struct spe_totals {
+	uint64_t records;
+	uint64_t bad_bytes;	/* of records with no PC, two PCs or no end */
+	uint64_t skipped_bytes; /* passed over to find a record's start */
+	uint64_t cut_records;	/* unfinished where their bytes ended */
+};
+
+/* Zeroed, it expects the start of a record. */
+struct spe_decoder {
+	struct spe_totals totals;
+	uint8_t *carry; /* an unfinished record */
+	size_t carried;
+	unsigned int unsure; /* sound records still to pass over before trusting the position */
+};
+
+typedef void spe_records_fn(void *context, const struct spe_record *records, size_t count);
+
+/* Hands over, in batches, every record that these bytes complete. */
+void spe_decode(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
+		spe_records_fn *deliver, void *context);
+/* The next bytes do not follow from the last. If headless, they may begin inside a record. */
+void spe_decoder_restart(struct spe_decoder *decoder, bool headless);
+void spe_decoder_free(struct spe_decoder *decoder);
+
+/* An operation that was only speculated may have a PC that the program never reached. */
+static inline bool spe_retired(const struct spe_record *record)
+{
+	return record->events & SPE_EVENT_RETIRED;
+}
