@@ -8,6 +8,8 @@
 struct format {
 	const char *name;
 	bool needs_detail; /* call details_load() first */
+	bool for_console;  /* a program may read it off a serial console, so printk must not cut in
+			    */
 	int (*write)(const struct results *results, FILE *out, struct error *error);
 };
 
@@ -18,3 +20,5 @@ void format_register(const struct format *format);
 const struct format *format_find(const char *name, struct error *error);
 /* Writes to standard output, and fails if that could not take it. */
 int format_print(const struct format *format, struct results *results, struct error *error);
+/* For writers: puts out the document and releases it. */
+int format_put_json(json_t *document, FILE *out, struct error *error);
