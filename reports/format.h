@@ -5,12 +5,20 @@
 
 #include "run/results.h"
 
+struct comparison;
+struct history;
+
+/* Each writer returns 0, or -1 with the error. */
 struct format {
 	const char *name;
 	bool needs_detail; /* call details_load() first */
 	bool for_console;  /* a program may read it off a serial console, so printk must not cut in
 			    */
 	int (*write)(const struct results *results, FILE *out, struct error *error);
+	/* These two may be NULL. */
+	int (*write_history)(const struct history *history, FILE *out, struct error *error);
+	int (*write_comparison)(const struct comparison *comparison, FILE *out,
+				struct error *error);
 };
 
 void format_register(const struct format *format);

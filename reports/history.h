@@ -1,0 +1,69 @@
+/* Many runs, sorted into boards and nights. Plain data, which the formats draw. */
+#pragma once
+
+#include "reports/comparison.h"
+
+/* What one run said of one case. */
+struct outcome {
+	bool present; /* the run had the case; if not, the rest is zero */
+	enum status status;
+	uint32_t runs, failures; /* verdicts: at most one, but for --repeat */
+	struct measurement measurement;
+};
+
+enum trend {
+	TREND_UNKNOWN, /* fewer than two measurements */
+	TREND_STEADY,
+	TREND_RISING,
+	TREND_FALLING,
+	TREND_WIDENING,
+};
+
+/* One case on one board. */
+struct track {
+	struct outcome *outcomes; /* one for each night of the board */
+	uint64_t runs, failures;  /* their sums */
+	bool flaky;
+	enum trend trend;
+	struct measurement early, late; /* medians of the first and the last third */
+};
+
+/* One run on one board. */
+struct night {
+	char *folder;
+	char started[24]; /* "2026-12-25T03:00:00Z" */
+	int64_t started_s;
+	char *kernel;
+	size_t tally[STATUS_COUNT];
+};
+
+struct board {
+	char *name;
+	struct night *nights; /* oldest first; at least one */
+	size_t night_count;
+	struct track *tracks; /* one for each case of the history */
+	bool overdue;	      /* it has no run in the latest night of the others */
+	struct results latest;
+	/* The last earlier run that has a verdict; with none, changes.old is NULL. */
+	struct results previous;
+	struct comparison changes;
+};
+
+struct history {
+	struct strlist cases;
+	struct board *boards; /* by name; at least one */
+	size_t board_count;
+	struct strlist warnings; /* folders that could not be read */
+};
+
+/* Adds the path if it is a result folder or file, else the result folders below it. */
+int history_find(const char *path, struct strlist *folders, struct error *error);
+/* Fails only if no folder can be read. */
+int history_load(struct history *history, const struct strlist *folders, struct error *error);
+void history_free(struct history *history);
+/* Of the boards' latest runs together. An overdue board or an unread folder is an error. */
+enum exit_code history_exit_code(const struct history *history);
+
+/* Fills in the rest of a track from its outcomes. */
+void track_judge(struct track *track, size_t night_count);
+const char *trend_name(enum trend trend);
