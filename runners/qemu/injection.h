@@ -9,15 +9,18 @@
 
 struct injection {
 	const char *name;
-	const char *help; /* one line */
-	const char *module; /* its folder under fixtures/model */
-	const char *parameter; /* a long, where 0 is off */
-	const char *value_name; /* "NS"; NULL for a switch, which takes 0 or 1 */
+	const char *help;		 /* one line */
+	const char *module;		 /* its folder under fixtures/model */
+	const char *parameter;		 /* a long, where 0 is off */
+	const char *value_name;		 /* "NS"; NULL for a switch, which takes 0 or 1 */
 	int64_t default_value, min, max; /* the default is for the bare name; a switch's is 1 */
 	bool on_by_default; /* a quirk that is common on silicon; NAME=0 turns it off */
 };
 
-enum injection_kind { INJECT_FAULT, INJECT_QUIRK };
+enum injection_kind {
+	INJECT_FAULT,
+	INJECT_QUIRK
+};
 
 void fault_register(const struct injection *fault);
 void quirk_register(const struct injection *quirk);

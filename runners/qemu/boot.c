@@ -1,0 +1,135 @@
+/* Starting and ending QEMU. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "runners/qemu/guest.h"
+#include "runners/qemu/script.h"
+
+#define DEFAULT_CPU_COUNT 2
+#define DEFAULT_MEMORY_MIB 1024
+#define QUOTED_LINES 30
+#define CONSOLE_TAIL_SIZE (256 << 10)
+
+void guest_machine(const struct guest *guest, struct strlist *argv)
+{
+	const struct guest_extras *extras = guest->extras;
+	const char *machine = extras->machine_options;
+	const char *cpu = extras->cpu_model ? extras->cpu_model : "neoverse-n1";
+	int64_t hz = guest->options->counter_hz;
+
+	strlist_add_all(argv, "qemu-system-aarch64", "-nodefaults", "-display", "none",
+			"-no-reboot", "-rtc", "clock=vm", "-M", NULL);
+	strlist_addf(argv, "virt,gic-version=3,its=off%s%s", machine ? "," : "",
+		     machine ? machine : "");
+	strlist_add(argv, "-cpu");
+	strlist_addf(argv, "%s,cntfrq=%" PRId64, cpu, hz ? hz : DEFAULT_COUNTER_HZ);
+	strlist_add(argv, "-smp");
+	strlist_addf(argv, "%" PRId64, extras->cpu_count ? extras->cpu_count : DEFAULT_CPU_COUNT);
+	strlist_add(argv, "-m");
+	strlist_addf(argv, "%" PRId64,
+		     extras->memory_mib ? extras->memory_mib : DEFAULT_MEMORY_MIB);
+	if (!guest->options->free_timing)
+		strlist_add_all(argv, "-icount", "shift=0,sleep=off", NULL);
+	for (size_t i = 0; i < extras->qemu_arguments.count; i++)
+		strlist_add(argv, extras->qemu_arguments.items[i]);
+}
+
+char *guest_kernel_arguments(const struct guest *guest)
+{
+	const char *more = guest->extras->kernel_arguments;
+
+	/* The SPE and TRBE drivers refuse KPTI. Level 5 shows warnings, and spares the rest's time.
+	 */
+	return xasprintf(
+		"console=ttyAMA0 loglevel=5 kpti=off nokaslr panic=-1 cryptomgr.notests%s%s",
+		more ? " " : "", more ? more : "");
+}
+
+int guest_boot(const struct guest *guest, const char *job, const char *console_path,
+	       struct boot *boot, struct error *error)
+{
+	int initramfs = guest_pack(guest, job, error), console = -1, ends[2];
+	char *arguments = guest_kernel_arguments(guest);
+	struct strlist argv = { 0 };
+
+	*boot = (struct boot){ .qemu = -1, .port = -1, .console_path = console_path };
+	if (initramfs < 0)
+		goto out;
+	console = open(console_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	if (console < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+		error_format(error, errno, "cannot create %s", console_path);
+		goto out;
+	}
+	boot->console_start = lseek(console, 0, SEEK_END);
+
+	guest_machine(guest, &argv);
+	strlist_add_all(&argv, "-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial",
+			"chardev:console", "-chardev", "stdio,id=port,signal=off", "-device",
+			"virtio-serial-device,max_ports=2", "-device",
+			"virtserialport,chardev=port", "-kernel", guest->kernel.image, "-append",
+			arguments, "-initrd", NULL);
+	strlist_addf(&argv, "/dev/fd/%d", initramfs);
+	fcntl(initramfs, F_SETFD, 0);
+	boot->qemu = process_start(&argv, (struct child_io){ ends[1], ends[1], console }, error);
+	close(ends[1]);
+	if (boot->qemu > 0) {
+		boot->port = ends[0];
+	} else {
+		error_format(error, 0, "%s; Debian has it in qemu-system-arm", error->text);
+		close(ends[0]);
+	}
+out:
+	if (initramfs >= 0)
+		close(initramfs);
+	if (console >= 0)
+		close(console);
+	strlist_free(&argv);
+	free(arguments);
+	return boot->qemu > 0 ? 0 : -1;
+}
+
+static char *read_console(const struct boot *boot)
+{
+	int fd = open(boot->console_path, O_RDONLY | O_CLOEXEC);
+	char *log = xcalloc(CONSOLE_TAIL_SIZE + 1, 1);
+	ssize_t got;
+
+	if (fd < 0)
+		return log;
+	got = pread(fd, log, CONSOLE_TAIL_SIZE,
+		    MAX(boot->console_start, lseek(fd, 0, SEEK_END) - CONSOLE_TAIL_SIZE));
+	for (ssize_t i = 0; i < got; i++)
+		if (!log[i])
+			log[i] = ' ';
+	close(fd);
+	return log;
+}
+
+char *guest_halt(struct boot *boot)
+{
+	/* A crash's cause comes before its long backtraces. */
+	static const char *const landmarks[] = { "Unable to handle kernel", "kernel BUG at",
+						 "Internal error:", "Kernel panic" };
+	const char *landmark = NULL;
+	char *log, *excerpt;
+	struct error ignored;
+
+	/* QEMU has nothing to save, and would log a gentler signal. */
+	kill(boot->qemu, SIGKILL);
+	process_wait(boot->qemu, 0, &(int){ 0 }, &ignored);
+	close(boot->port);
+	log = read_console(boot);
+	for (size_t i = 0; !landmark && i < ARRAY_SIZE(landmarks); i++)
+		if (strstr(log, landmarks[i]))
+			landmark = landmarks[i];
+	excerpt = log_excerpt(log, landmark, QUOTED_LINES);
+	free(log);
+	return excerpt;
+}

@@ -1,0 +1,31 @@
+/*
+ * The parts of a guest, each made once by a script of runners/qemu/scripts and kept in a folder
+ * named after everything that went into it. A part appears whole or not at all, under a lock, and
+ * one that no longer matches its seal is made again.
+ */
+#pragma once
+
+#include "base/text.h"
+
+struct cache {
+	char *folder;
+	bool thorough; /* check every byte of a part, not only its names and sizes */
+	bool mended;   /* a damaged part was made again */
+};
+
+struct recipe {
+	const char *name;	      /* begins the folder's name: "kernel-6.1" */
+	const char *action;	      /* "fetching Debian's Linux 6.1" */
+	const char *script;	      /* run in the new, empty folder */
+	struct strlist arguments;     /* these and the script decide which part it is... */
+	const struct strlist *inputs; /* ...or, if given, these texts and the script do */
+};
+
+/* The part's folder, for the caller to free. It frees the recipe's arguments. */
+char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error);
+
+/* Locks NAME against other runs until the descriptor is closed. */
+int cache_lock(const struct cache *cache, const char *name, const char *action,
+	       struct error *error);
+/* Also removes the parts that no run has used for 30 days. */
+void cache_close(struct cache *cache);

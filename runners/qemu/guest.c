@@ -1,0 +1,153 @@
+/* Gathering a guest's parts, and packing them. */
+#include "runners/qemu/guest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "runners/qemu/modules.h"
+#include "runners/qemu/places.h"
+#include "runners/qemu/script.h"
+
+#define AGENT "build/arm64/perfproof"
+
+int guest_check(const struct options *options, struct error *error)
+{
+	if (kernel_check(options->kernel, error) || modules_check(options, error))
+		return -1;
+	if (options->perf && !series_find(options->perf))
+		return fail(error, "--perf %s: not 5.10, 6.1 or 6.12", options->perf);
+	return 0;
+}
+
+/* With a program, only that file and its libraries are taken from the packages. */
+static int add_packages(struct guest *guest, const char *suite, const char *packages,
+			const char *program, const char *name, struct error *error)
+{
+	char *action = xasprintf("fetching %s for arm64 from Debian %s", packages, suite);
+	struct recipe recipe = { .name = name, .action = action, .script = "userland.sh" };
+	char *folder;
+
+	strlist_add_all(&recipe.arguments, suite, packages, program, name, NULL);
+	folder = cache_get(&guest->cache, &recipe, error);
+	free(action);
+	if (!folder)
+		return -1;
+	strlist_addf(&guest->trees, "%s/root", folder);
+	free(folder);
+	return 0;
+}
+
+static int add_userland(struct guest *guest, struct error *error)
+{
+	const struct guest_extras *extras = guest->extras;
+	const struct series *series =
+		guest->options->perf ? series_find(guest->options->perf) : NULL;
+	char *packages = strlist_join(&extras->packages, ",");
+	int status;
+
+	if (!series)
+		series = series_find(DEFAULT_SERIES);
+	status = add_packages(guest, "bookworm", "busybox-static", "bin/busybox", "busybox", error);
+	if (!status && !extras->no_perf)
+		status = add_packages(guest, series->perf_suite, series->perf_package,
+				      series->perf_program, "perf", error);
+	/* From perf's suite, since they share one C library. */
+	if (!status && *packages)
+		status = add_packages(guest, series->perf_suite, packages, NULL, "packages", error);
+	for (size_t i = 0; i < extras->overlays.count; i++)
+		strlist_add(&guest->trees, extras->overlays.items[i]);
+	free(packages);
+	return status;
+}
+
+static int gather(struct guest *guest, struct error *error)
+{
+	guest->cache.folder = place_cache(error);
+	if (!guest->cache.folder ||
+	    kernel_prepare(&guest->kernel, &guest->cache, guest->options->kernel, error) ||
+	    add_userland(guest, error))
+		return -1;
+	return modules_prepare(guest, error);
+}
+
+static int gather_thoroughly(struct guest *guest, struct error *error)
+{
+	struct guest fresh = { guest->options, guest->extras, .cache.thorough = true };
+
+	guest_free(guest);
+	*guest = fresh;
+	return gather(guest, error);
+}
+
+int guest_prepare(struct guest *guest, const struct options *options,
+		  const struct guest_extras *extras, struct error *error)
+{
+	char *agent = place_data(AGENT);
+	int status = 0;
+
+	*guest = (struct guest){ .options = options, .extras = extras };
+	if (!file_exists(agent))
+		status = fail(error, "%s is missing; `make arm64` builds it", agent);
+	free(agent);
+	if (status || guest_check(options, error))
+		return -1;
+	return gather(guest, error);
+}
+
+bool guest_mend(struct guest *guest)
+{
+	struct error ignored;
+
+	return !guest->cache.thorough && !interrupted() && !gather_thoroughly(guest, &ignored) &&
+	       guest->cache.mended;
+}
+
+void guest_free(struct guest *guest)
+{
+	cache_close(&guest->cache);
+	kernel_free(&guest->kernel);
+	strlist_free(&guest->trees);
+	strlist_free(&guest->module_files);
+	strlist_free(&guest->module_lines);
+	free(guest->perf);
+	for (size_t i = 0; i < guest->modelled_count; i++) {
+		free(guest->modelled[i].need);
+		free(guest->modelled[i].trouble);
+	}
+	free(guest->modelled);
+	*guest = (struct guest){ 0 };
+}
+
+int guest_pack(const struct guest *guest, const char *job, struct error *error)
+{
+	char *init = script_path("init.sh"), *agent = place_data(AGENT);
+	struct initramfs archive;
+	struct text modules = { 0 };
+
+	initramfs_begin(&archive, error);
+	initramfs_add_program(&archive, "init", init);
+	initramfs_add_program(&archive, "usr/bin/perfproof", agent);
+	initramfs_add_text(&archive, "etc/passwd",
+			   "root::0:0::/root:/bin/sh\nuser::1000:1000::/tmp:/bin/sh\n");
+	initramfs_add_text(&archive, "etc/group", "root::0:\nuser::1000:\n");
+	for (size_t i = 0; i < guest->trees.count; i++)
+		initramfs_add_tree(&archive, guest->trees.items[i]);
+	if (guest->perf)
+		initramfs_add_program(&archive, "usr/bin/perf", guest->perf);
+	for (size_t i = 0; i < guest->module_files.count; i++) {
+		const char *file = guest->module_files.items[i];
+		char *name = xasprintf("perfproof%s", strrchr(file, '/'));
+
+		initramfs_add_program(&archive, name, file);
+		text_add(&modules, "%s\n", guest->module_lines.items[i]);
+		free(name);
+	}
+	initramfs_add_text(&archive, "perfproof/modules", text_get(&modules));
+	initramfs_add_text(&archive, "perfproof/job", job);
+	text_free(&modules);
+	free(init);
+	free(agent);
+	return initramfs_end(&archive);
+}

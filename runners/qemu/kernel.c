@@ -1,0 +1,122 @@
+#include "runners/qemu/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+#define MAX_CONFIG_SIZE (16 << 20)
+
+static const struct series all_series[] = {
+	{ "5.10", "bullseye", "bullseye", "linux-perf-5.10", "usr/bin/perf_5.10" },
+	{ "6.1", "bookworm", "bookworm", "linux-perf", "usr/bin/perf" },
+	/* Trixie's kernel headers need a newer compiler than bookworm's. */
+	{ "6.12", "bookworm", "trixie", "linux-perf", "usr/bin/perf" },
+};
+
+const struct series *series_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(all_series); i++)
+		if (!strcmp(all_series[i].name, name))
+			return &all_series[i];
+	return NULL;
+}
+
+int kernel_check(const char *wanted, struct error *error)
+{
+	if (!wanted || series_find(wanted))
+		return 0;
+	return fail(error, "--kernel %s: not 5.10, 6.1 or 6.12", wanted);
+}
+
+static int from_debian(struct kernel *kernel, struct cache *cache, const struct series *series,
+		       struct error *error)
+{
+	char *name = xasprintf("kernel-%s", series->name);
+	char *action = xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
+	struct recipe recipe = { .name = name, .action = action, .script = "kernel.sh" };
+	char *folder, *config;
+
+	strlist_add_all(&recipe.arguments, series->kernel_suite, series->name, NULL);
+	folder = cache_get(cache, &recipe, error);
+	free(name);
+	free(action);
+	if (!folder)
+		return -1;
+	kernel->image = xasprintf("%s/Image", folder);
+	kernel->release = file_value("%s/release", folder);
+	kernel->headers = xasprintf("%s/bulk/headers", folder);
+	kernel->build = xasprintf("%s/bulk/build", folder);
+	kernel->modules = xasprintf("%s/bulk/modules", folder);
+	kernel->tarball = xasprintf("%s/bulk/source.tar.xz", folder);
+	kernel->identity = file_value("%s/.content", folder);
+	config = xasprintf("%s/config", folder);
+	kernel->config = file_read(config, MAX_CONFIG_SIZE, &(size_t){ 0 }, error);
+	free(config);
+	if (kernel->config && (!kernel->release || !kernel->identity))
+		error_format(error, 0, "%s is damaged; remove it", folder);
+	free(folder);
+	return kernel->config && kernel->release && kernel->identity ? 0 : -1;
+}
+
+int kernel_prepare(struct kernel *kernel, struct cache *cache, const char *wanted,
+		   struct error *error)
+{
+	*kernel = (struct kernel){ 0 };
+	if (kernel_check(wanted, error))
+		return -1;
+	return from_debian(kernel, cache, series_find(wanted ? wanted : DEFAULT_SERIES), error);
+}
+
+bool kernel_since(const struct kernel *kernel, const char *version)
+{
+	return strverscmp(kernel->release, version) >= 0;
+}
+
+static bool option_is(const struct kernel *kernel, const char *option, char value)
+{
+	char *line = xasprintf("\nCONFIG_%.*s=%c\n", (int)strcspn(option, "!="), option, value);
+	bool found = strstr(kernel->config, line);
+
+	free(line);
+	return found;
+}
+
+int kernel_has_options(const struct kernel *kernel, const struct strlist *options,
+		       struct error *error)
+{
+	struct text lacking = { 0 };
+
+	for (size_t i = 0; i < options->count; i++) {
+		const char *option = options->items[i], *comma = lacking.length ? ", " : "";
+		const char *test = option + strcspn(option, "!=");
+		bool built_in = option_is(kernel, option, 'y');
+
+		if (*test == '!' && built_in)
+			text_add(&lacking, "%sCONFIG_%.*s as m or unset", comma,
+				 (int)(test - option), option);
+		else if (*test != '!' && !built_in && (*test || !option_is(kernel, option, 'm')))
+			text_add(&lacking, "%sCONFIG_%s", comma, option);
+	}
+	if (!lacking.length)
+		return 0;
+	error_format(error, 0, "the kernel in %s needs %s", kernel->build, lacking.data);
+	text_free(&lacking);
+	return -1;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	free(kernel->image);
+	free(kernel->release);
+	free(kernel->config);
+	free(kernel->headers);
+	free(kernel->build);
+	free(kernel->modules);
+	free(kernel->tarball);
+	free(kernel->identity);
+	if (kernel->lock > 0)
+		close(kernel->lock);
+	*kernel = (struct kernel){ 0 };
+}

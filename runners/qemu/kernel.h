@@ -1,0 +1,41 @@
+/* The guest's kernel: one of Debian's, a developer's source tree, or a finished build. */
+#pragma once
+
+#include "runners/qemu/cache.h"
+
+#define DEFAULT_SERIES "6.1"
+
+/* What --kernel and --perf call a version. */
+struct series {
+	const char *name;
+	const char *kernel_suite;
+	const char *perf_suite, *perf_package, *perf_program;
+};
+
+struct kernel {
+	char *image;
+	char *release;	/* "6.1.0-50-arm64" */
+	char *config;	/* the text of its .config */
+	char *headers;	/* has the top Makefile */
+	char *build;	/* has .config and Module.symvers */
+	char *modules;	/* its own modules are somewhere below */
+	char *tarball;	/* Debian's source, or NULL if "headers" is a whole tree */
+	char *identity; /* changes when modules must be built again */
+	int lock;	/* on the folder that a tree was built in, or 0 */
+};
+
+const struct series *series_find(const char *name);
+/* Says what is wrong with a --kernel, at no cost. */
+int kernel_check(const char *wanted, struct error *error);
+/* Fetches or builds it. NULL is the default. */
+int kernel_prepare(struct kernel *kernel, struct cache *cache, const char *wanted,
+		   struct error *error);
+/* Whether it is of that version ("6.1") or a later one. */
+bool kernel_since(const struct kernel *kernel, const char *version);
+/*
+ * Names every option of the list that the kernel lacks. "X" must be y or m, "X=y" must be y, and
+ * "X!=y" must not be.
+ */
+int kernel_has_options(const struct kernel *kernel, const struct strlist *options,
+		       struct error *error);
+void kernel_free(struct kernel *kernel);

@@ -1,0 +1,170 @@
+#include "runners/qemu/modules.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "runners/qemu/injection.h"
+
+#define MAX_ORDER_SIZE (64 << 10)
+
+static const struct strlist *given(const struct options *options, enum injection_kind kind)
+{
+	return kind == INJECT_FAULT ? &options->faults : &options->quirks;
+}
+
+int modules_check(const struct options *options, struct error *error)
+{
+	int64_t value;
+
+	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
+		for (size_t i = 0; i < given(options, kind)->count; i++)
+			if (!injection_parse(kind, given(options, kind)->items[i], &value, error))
+				return -1;
+	return 0;
+}
+
+/* The last value that the user gave, if any. */
+static bool asked_for(const struct options *options, enum injection_kind kind,
+		      const struct injection *injection, int64_t *value)
+{
+	const struct strlist *texts = given(options, kind);
+	struct error ignored;
+
+	for (size_t i = texts->count; i--;)
+		if (injection_parse(kind, texts->items[i], value, &ignored) == injection)
+			return true;
+	return false;
+}
+
+/* Adds the model's parameters that are on, and gives the name of one that the user asked for. */
+static const char *add_parameters(const struct options *options, const struct model *model,
+				  struct text *parameters)
+{
+	const char *asked = NULL;
+
+	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
+		for (size_t i = 0; i < injection_count(kind); i++) {
+			const struct injection *injection = injection_at(kind, i);
+			int64_t value;
+
+			if (strcmp(injection->module, model->name))
+				continue;
+			if (asked_for(options, kind, injection, &value))
+				asked = value ? injection->name : asked;
+			else if (!injection->on_by_default)
+				continue;
+			else
+				value = injection->value_name ? injection->default_value : 1;
+			if (value)
+				text_add(parameters, " %s=%" PRId64, injection->parameter, value);
+		}
+	return asked;
+}
+
+static void add_module(struct guest *guest, const char *folder, const char *name,
+		       const char *parameters)
+{
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < guest->module_lines.count; i++)
+		if (!strncmp(guest->module_lines.items[i], name, length) &&
+		    !guest->module_lines.items[i][length])
+			return;
+	strlist_addf(&guest->module_files, "%s/%s.ko", folder, name);
+	strlist_addf(&guest->module_lines, "%s%s", name, parameters);
+}
+
+static int add_stock(struct guest *guest, const struct strlist *names, struct error *error)
+{
+	struct strlist inputs = { 0 };
+	struct recipe recipe = { "stock", "collecting the kernel's own modules", "stock.sh",
+				 .inputs = &inputs };
+	char *folder, *path, *order;
+
+	if (!names->count)
+		return 0;
+	strlist_add(&inputs, guest->kernel.identity);
+	strlist_add(&recipe.arguments, guest->kernel.modules);
+	for (size_t i = 0; i < names->count; i++) {
+		strlist_add(&inputs, names->items[i]);
+		strlist_add(&recipe.arguments, names->items[i]);
+	}
+	folder = cache_get(&guest->cache, &recipe, error);
+	strlist_free(&inputs);
+	if (!folder)
+		return -1;
+	path = xasprintf("%s/order", folder);
+	order = file_read(path, MAX_ORDER_SIZE, &(size_t){ 0 }, error);
+	for (char *rest = order; rest && *rest;)
+		add_module(guest, folder, strsep(&rest, "\n"), "");
+	free(folder);
+	free(path);
+	if (!order)
+		return -1;
+	free(order);
+	return 0;
+}
+
+static int load_model(struct guest *guest, const struct models *models, const struct model *model,
+		      const char *parameters, struct error *error)
+{
+	char *folder = model_build(models, model, &guest->kernel, &guest->cache, error);
+	char *main_module = xasprintf("perfproof_%s", model->name);
+	int status = folder ? add_stock(guest, &model->stock, error) : -1;
+
+	for (size_t i = 0; !status && i < model->load.count; i++)
+		add_module(guest, folder, model->load.items[i],
+			   strcmp(model->load.items[i], main_module) ? "" : parameters);
+	free(main_module);
+	free(folder);
+	return status;
+}
+
+/* Hardware whose model does not build costs only its own cases. A fault must never go missing. */
+static int add_model(struct guest *guest, const struct models *models, const struct model *model,
+		     struct error *error)
+{
+	struct text parameters = { 0 };
+	const char *asked = add_parameters(guest->options, model, &parameters);
+	bool usual = !guest->extras->no_models && (model->provides.count || parameters.length);
+	bool needed = asked || strlist_has(&guest->extras->fault_models, model->name);
+	bool suits = model_suits(model, &guest->kernel);
+	int status = 0;
+
+	if (needed && !suits)
+		status = fail(error, "%s needs Linux %s or later", asked ? asked : model->name,
+			      model->since.items[0]);
+	if (suits && (usual || needed)) {
+		status = load_model(guest, models, model, text_get(&parameters), error);
+		for (size_t i = 0; i < model->provides.count; i++)
+			*APPEND(guest->modelled, guest->modelled_count) =
+				(struct hardware){ xstrdup(model->provides.items[i]),
+						   status ? xstrdup(error->text) : NULL };
+		if (status && !needed && !interrupted()) {
+			progress("going on without the %s model: %s", model->name, error->text);
+			status = 0;
+		}
+	}
+	text_free(&parameters);
+	return status;
+}
+
+int modules_prepare(struct guest *guest, struct error *error)
+{
+	struct strlist stock = { 0 };
+	struct models models;
+	int status = models_read(&models, error);
+
+	strlist_add_all(&stock, "virtio_mmio", "virtio_console", NULL);
+	if (!status && (add_stock(guest, &stock, error) ||
+			add_stock(guest, &guest->extras->stock_modules, error)))
+		status = -1;
+	for (size_t i = 0; !status && i < models.count; i++)
+		status = add_model(guest, &models, &models.items[i], error);
+	strlist_free(&stock);
+	models_free(&models);
+	return status;
+}

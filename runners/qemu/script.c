@@ -1,0 +1,139 @@
+#include "runners/qemu/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "runners/qemu/places.h"
+
+#define REMINDER_NS (30 * NS_PER_S)
+#define POLL_MS 500
+#define QUOTED_LINES 15
+#define MAX_EXCERPT 2800 /* leaves room in a struct error */
+
+char *script_path(const char *name)
+{
+	char *relative = xasprintf("runners/qemu/scripts/%s", name);
+	char *path = place_data(relative);
+
+	free(relative);
+	return path;
+}
+
+char *log_excerpt(const char *log, const char *landmark, size_t max_lines)
+{
+	const char *start = landmark ? strstr(log, landmark) : NULL, *end;
+	struct text kept = { 0 };
+	char *clean;
+
+	if (start) {
+		while (start > log && start[-1] != '\n')
+			start--;
+		for (end = start; *end && end - start < MAX_EXCERPT && max_lines; end++)
+			max_lines -= *end == '\n';
+	} else {
+		end = log + strlen(log);
+		for (start = end; start > log && end - start < MAX_EXCERPT; start--)
+			if (start < end && start[-1] == '\n' && !--max_lines)
+				break;
+	}
+	for (; start < end; start++)
+		if (*start != '\r')
+			text_add(&kept, "%c", *start);
+	clean = text_clean(kept.data ? text_trim(kept.data) : "", false);
+	text_free(&kept);
+	return clean;
+}
+
+static void end_group(int number)
+{
+	(void)number;
+	kill(0, SIGKILL);
+}
+
+/*
+ * The script's parent. A killed run takes only its own children with it, so this one stays to end
+ * the compilers and downloads below, which would else write into a part that another run is making.
+ */
+static void supervise(const struct strlist *argv, const char *folder, int output)
+{
+	int status = 0;
+	pid_t pid;
+
+	signal(SIGUSR1, end_group);
+	prctl(PR_SET_PDEATHSIG, SIGUSR1);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	pid = chdir(folder) ? -1 : fork();
+	if (!pid)
+		execvp(argv->items[0], argv->items);
+	if (pid <= 0 || waitpid(pid, &status, 0) < 0) {
+		progress("cannot run %s: %s", argv->items[1], strerror(errno));
+		_exit(1);
+	}
+	_exit(status != 0);
+}
+
+static void collect(int fd, const char *action, struct text *log)
+{
+	int64_t start_ns = monotonic_ns(), told_ns = start_ns;
+	char block[4096];
+
+	while (!interrupted()) {
+		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, POLL_MS) > 0) {
+			ssize_t got = read(fd, block, sizeof(block));
+
+			if (got <= 0)
+				break;
+			text_add(log, "%.*s", (int)got, block);
+		}
+		if (monotonic_ns() - told_ns >= REMINDER_NS) {
+			told_ns = monotonic_ns();
+			progress("still %s (%d s)", action, (int)((told_ns - start_ns) / NS_PER_S));
+		}
+	}
+}
+
+int script_run(const char *name, const struct strlist *arguments, const char *folder,
+	       const char *action, struct error *error)
+{
+	char *path = script_path(name);
+	struct strlist argv = { 0 };
+	struct text log = { 0 };
+	int output[2], status = -1;
+	pid_t pid;
+
+	strlist_add_all(&argv, "sh", path, NULL);
+	free(path);
+	for (size_t i = 0; i < arguments->count; i++)
+		strlist_add(&argv, arguments->items[i]);
+	if (pipe2(output, O_CLOEXEC)) {
+		strlist_free(&argv);
+		return fail_errno(error, "cannot run %s", name);
+	}
+	progress("%s", action);
+	pid = process_fork(error);
+	if (!pid)
+		supervise(&argv, folder, output[1]);
+	close(output[1]);
+	if (pid > 0)
+		collect(output[0], action, &log);
+	if (pid > 0 && !process_wait(pid, 0, &status, error) && status) {
+		char *excerpt = log_excerpt(text_get(&log), " error: ", QUOTED_LINES);
+
+		error_format(error, 0, "%s failed:\n%s", action, excerpt);
+		free(excerpt);
+	}
+	close(output[0]);
+	strlist_free(&argv);
+	text_free(&log);
+	return status ? -1 : 0;
+}

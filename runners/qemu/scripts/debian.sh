@@ -1,0 +1,16 @@
+# shellcheck shell=sh
+# Getting Debian's arm64 packages without root. The scripts beside this one source it.
+# shellcheck disable=SC2016 # mmdebstrap expands its hooks
+
+# debian SUITE FOLDER [MMDEBSTRAP_FLAG...] unpacks packages, and leaves apt's lists in FOLDER.
+debian() {
+	suite=$1 folder=$2
+	shift 2
+	# Bullseye's updates have left the mirrors, though their indexes are still served.
+	[ "$suite" != bullseye ] || set -- "$@" --setup-hook='sed -i "2,\$d" "$1/etc/apt/sources.list"'
+	mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless,cleanup \
+		"$@" "$suite" "$folder" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
+		echo "Could not fetch from Debian $suite. PERFPROOF_MIRROR names another mirror."
+		return 1
+	}
+}

@@ -1,0 +1,45 @@
+#!/bin/sh
+# kernel.sh SUITE SERIES: Debian's newest arm64 kernel of a series. Leaves Image, release and config,
+# and in bulk/ its modules, the build folder for ours, and the source of exactly that version.
+# shellcheck disable=SC2016 # mmdebstrap expands its hooks
+set -eu
+# shellcheck source=runners/qemu/scripts/debian.sh
+. "$(dirname "$0")/debian.sh"
+series=$2
+host=$(dpkg --print-architecture)
+
+# A lone mirror has no security updates, which is where the newer series is otherwise found.
+backports=true
+[ "$series${PERFPROOF_MIRROR:+ mirror}" != "6.12 mirror" ] ||
+	backports='sed -i "p; s/ bookworm / bookworm-backports /" "$1/etc/apt/sources.list"'
+debian "$1" apt --arch="$host" --setup-hook="$backports" \
+	--extract-hook='cp "$MMDEBSTRAP_APT_CONFIG" "$1/apt.conf"'
+export APT_CONFIG="$PWD/apt/apt.conf"
+
+version=$(apt-cache madison "linux-source-$series" | awk '{ print $3; exit }')
+image=$(apt-cache search --names-only "^linux-image-$series\.[^-]*(-[0-9]+)?-arm64-unsigned\$" |
+	while read -r name _; do apt-cache madison "$name"; done |
+	awk -v version="$version" '$3 == version { print $1; exit }')
+release=${image:?Debian $1 has no arm64 image of Linux $series}
+release=${release#linux-image-}
+release=${release%-unsigned}
+kbuild=$(apt-cache depends "linux-headers-$release=$version" | grep -om1 'linux-kbuild-[^ :]*')
+apt-get download "$image=$version" "linux-headers-$release=$version" "$kbuild:$host=$version" \
+	"linux-headers-${release%-arm64}-common=$version" "linux-source-$series=$version"
+
+mkdir bulk
+for package in ./*.deb; do
+	dpkg-deb --fsys-tarfile "$package" | tar -x -C bulk --exclude=dtbs --exclude=doc \
+		--exclude='*/kernel/sound' --exclude='*/kernel/drivers/gpu' \
+		--exclude='*/kernel/drivers/media' --exclude='*/kernel/drivers/net/*/*'
+done
+rm -rf apt ./*.deb
+
+mv "bulk/boot/vmlinuz-$release" Image
+mv "bulk/boot/config-$release" config
+echo "$release" >release
+mv "bulk/usr/src/linux-source-$series.tar.xz" bulk/source.tar.xz
+mv "$(find bulk -path "*/lib/modules/$release/kernel" | head -n 1)" bulk/modules
+cp "$(find bulk -name modules.builtin | head -n 1)" bulk/modules/
+ln -s "usr/src/linux-headers-$release" bulk/build
+ln -s "usr/src/linux-headers-${release%-arm64}-common" bulk/headers

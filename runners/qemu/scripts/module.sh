@@ -1,0 +1,38 @@
+#!/bin/sh
+# module.sh FOLDER HEADERS BUILD SOURCE [GLOB...]: builds the modules of a model's folder against a
+# kernel, with copies of the files under SOURCE that the globs name, and leaves them here.
+set -eu
+folder=$1 headers=$(realpath "$2") build=$(realpath "$3") source=$4
+shift 4
+out=$PWD
+work=$(mktemp -d /tmp/perfproof-module.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+trap 'exit 1' TERM INT
+model=$work/$(basename "$folder")
+
+cp -R "$folder" "$model"
+cp "$folder"/../*.h "$work"
+for glob; do
+	# shellcheck disable=SC2086 # a glob
+	(cd "$source" && cp $glob "$model")
+done
+
+# Kbuild cannot work in a path with a space in it, and Debian's headers may be cached in one.
+case $headers in
+*[!A-Za-z0-9_./+-]*/usr/src/linux-headers-*)
+	cp -a "$headers/../.." "$work/usr"
+	headers=$work/usr/src/${headers##*/} build=$work/usr/src/${build##*/}
+	;;
+esac
+
+unset MAKEFLAGS MAKELEVEL MFLAGS
+make -s -j"$(nproc)" -C "$build" -f "$headers/Makefile" M="$model" ARCH=arm64 \
+	CROSS_COMPILE="${CROSS_COMPILE-aarch64-linux-gnu-}" CONFIG_DEBUG_INFO_BTF_MODULES= W=1 \
+	modules >"$work/messages" 2>&1 || {
+	sed "s|$work/||g" "$work/messages"
+	exit 1
+}
+sed "s|$work/||g" "$work/messages" >"$out/warnings"
+for module in "$model"/*.ko; do
+	"${CROSS_COMPILE-aarch64-linux-gnu-}strip" --strip-debug -o "$out/${module##*/}" "$module"
+done
