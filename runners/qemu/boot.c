@@ -16,6 +16,11 @@
 #define DEFAULT_MEMORY_MIB 1024
 #define QUOTED_LINES 30
 #define CONSOLE_TAIL_SIZE (256 << 10)
+/* Skips hardening and self-tests that have no bearing on perf. A tree under test keeps them. */
+#define QUICK_BOOT                                                                   \
+	" rodata=off init_on_alloc=0 mitigations=off cryptomgr.notests"              \
+	" initcall_blacklist=cubictcp_register,crypto_kdf108_init,blake2s_mod_init," \
+	"load_system_certificate_list,slab_sysfs_init,serial8250_init"
 
 void guest_machine(const struct guest *guest, struct strlist *argv)
 {
@@ -45,11 +50,10 @@ char *guest_kernel_arguments(const struct guest *guest)
 {
 	const char *more = guest->extras->kernel_arguments;
 
-	/* The SPE and TRBE drivers refuse KPTI. Level 5 shows warnings, and spares the rest's time.
-	 */
-	return xasprintf(
-		"console=ttyAMA0 loglevel=5 kpti=off nokaslr panic=-1 cryptomgr.notests%s%s",
-		more ? " " : "", more ? more : "");
+	/* The SPE and TRBE drivers refuse KPTI. Level 5 shows warnings, and no more. */
+	return xasprintf("console=ttyAMA0 loglevel=5 kpti=off nokaslr panic=-1%s%s%s",
+			 guest->kernel.tarball ? QUICK_BOOT : "", more ? " " : "",
+			 more ? more : "");
 }
 
 int guest_boot(const struct guest *guest, const char *job, const char *console_path,

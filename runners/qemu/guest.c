@@ -1,24 +1,52 @@
 /* Gathering a guest's parts, and packing them. */
 #include "runners/qemu/guest.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/process.h"
 #include "runners/qemu/modules.h"
 #include "runners/qemu/places.h"
 #include "runners/qemu/script.h"
+#include "runners/qemu/tree.h"
 
 #define AGENT "build/arm64/perfproof"
 
+static int check_perf(const struct options *options, struct error *error)
+{
+	const char *perf = options->perf;
+	Elf64_Ehdr header = { 0 };
+	int fd;
+
+	if (!perf || series_find(perf))
+		return 0;
+	if (!strcmp(perf, "tree"))
+		return options->kernel && !series_find(options->kernel)
+			       ? 0
+			       : fail(error, "--perf tree needs --kernel DIR");
+	fd = open(perf, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return fail_errno(error,
+				  "--perf %s is not 5.10, 6.1, 6.12 or tree, and cannot be read",
+				  perf);
+	if (read(fd, &header, sizeof(header)) != sizeof(header) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG))
+		header.e_machine = EM_NONE;
+	close(fd);
+	return header.e_machine == EM_AARCH64
+		       ? 0
+		       : fail(error, "--perf %s: not an arm64 program", perf);
+}
+
 int guest_check(const struct options *options, struct error *error)
 {
-	if (kernel_check(options->kernel, error) || modules_check(options, error))
+	if (kernel_check(options->kernel, error) || check_perf(options, error))
 		return -1;
-	if (options->perf && !series_find(options->perf))
-		return fail(error, "--perf %s: not 5.10, 6.1 or 6.12", options->perf);
-	return 0;
+	return modules_check(options, error);
 }
 
 /* With a program, only that file and its libraries are taken from the packages. */
@@ -39,6 +67,21 @@ static int add_packages(struct guest *guest, const char *suite, const char *pack
 	return 0;
 }
 
+/* A perf given by its path may need libraries, so it replaces Debian's and keeps those. */
+static int add_perf(struct guest *guest, const struct series *series, struct error *error)
+{
+	const char *wanted = guest->options->perf;
+
+	if (wanted && !strcmp(wanted, "tree")) {
+		guest->perf = tree_build_perf(&guest->kernel, &guest->cache, error);
+		return guest->perf ? 0 : -1;
+	}
+	if (wanted && !series_find(wanted))
+		guest->perf = xstrdup(wanted);
+	return add_packages(guest, series->perf_suite, series->perf_package, series->perf_program,
+			    "perf", error);
+}
+
 static int add_userland(struct guest *guest, struct error *error)
 {
 	const struct guest_extras *extras = guest->extras;
@@ -51,8 +94,7 @@ static int add_userland(struct guest *guest, struct error *error)
 		series = series_find(DEFAULT_SERIES);
 	status = add_packages(guest, "bookworm", "busybox-static", "bin/busybox", "busybox", error);
 	if (!status && !extras->no_perf)
-		status = add_packages(guest, series->perf_suite, series->perf_package,
-				      series->perf_program, "perf", error);
+		status = add_perf(guest, series, error);
 	/* From perf's suite, since they share one C library. */
 	if (!status && *packages)
 		status = add_packages(guest, series->perf_suite, packages, NULL, "packages", error);

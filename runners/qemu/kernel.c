@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "runners/qemu/places.h"
+#include "runners/qemu/tree.h"
 
 #define MAX_CONFIG_SIZE (16 << 20)
 
@@ -13,6 +15,29 @@ static const struct series all_series[] = {
 	{ "6.1", "bookworm", "bookworm", "linux-perf", "usr/bin/perf" },
 	/* Trixie's kernel headers need a newer compiler than bookworm's. */
 	{ "6.12", "bookworm", "trixie", "linux-perf", "usr/bin/perf" },
+};
+
+/* Without these the guest does not start, or no case can run. Models name their own. */
+static const char *const essential[] = {
+	"ARM64=y",
+	"BINFMT_ELF=y",
+	"BINFMT_SCRIPT=y",
+	"BLK_DEV_INITRD=y",
+	"DEVTMPFS=y",
+	"FUTEX=y",
+	"HW_PERF_EVENTS=y",
+	"MODULES=y",
+	"PERF_EVENTS=y",
+	"POSIX_TIMERS=y",
+	"PRINTK=y",
+	"PROC_SYSCTL=y",
+	"RTC_DRV_PL031",
+	"SERIAL_AMBA_PL011_CONSOLE=y",
+	"SYSFS=y",
+	"TMPFS=y",
+	"VIRTIO_CONSOLE",
+	"VIRTIO_MMIO",
+	"MODULE_SIG_FORCE!=y",
 };
 
 const struct series *series_find(const char *name)
@@ -27,7 +52,7 @@ int kernel_check(const char *wanted, struct error *error)
 {
 	if (!wanted || series_find(wanted))
 		return 0;
-	return fail(error, "--kernel %s: not 5.10, 6.1 or 6.12", wanted);
+	return tree_check(wanted, error);
 }
 
 static int from_debian(struct kernel *kernel, struct cache *cache, const struct series *series,
@@ -36,7 +61,7 @@ static int from_debian(struct kernel *kernel, struct cache *cache, const struct 
 	char *name = xasprintf("kernel-%s", series->name);
 	char *action = xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
 	struct recipe recipe = { .name = name, .action = action, .script = "kernel.sh" };
-	char *folder, *config;
+	char *folder;
 
 	strlist_add_all(&recipe.arguments, series->kernel_suite, series->name, NULL);
 	folder = cache_get(cache, &recipe, error);
@@ -51,22 +76,41 @@ static int from_debian(struct kernel *kernel, struct cache *cache, const struct 
 	kernel->modules = xasprintf("%s/bulk/modules", folder);
 	kernel->tarball = xasprintf("%s/bulk/source.tar.xz", folder);
 	kernel->identity = file_value("%s/.content", folder);
-	config = xasprintf("%s/config", folder);
-	kernel->config = file_read(config, MAX_CONFIG_SIZE, &(size_t){ 0 }, error);
-	free(config);
-	if (kernel->config && (!kernel->release || !kernel->identity))
+	if (!kernel->release || !kernel->identity)
 		error_format(error, 0, "%s is damaged; remove it", folder);
 	free(folder);
-	return kernel->config && kernel->release && kernel->identity ? 0 : -1;
+	return kernel->release && kernel->identity ? 0 : -1;
+}
+
+static int read_config(struct kernel *kernel, struct error *error)
+{
+	char *path = xasprintf("%s/.config", kernel->build);
+	struct strlist options = { 0 };
+	int status = -1;
+
+	kernel->config = file_read(path, MAX_CONFIG_SIZE, &(size_t){ 0 }, error);
+	for (size_t i = 0; i < ARRAY_SIZE(essential); i++)
+		strlist_add(&options, essential[i]);
+	if (kernel->config)
+		status = kernel_has_options(kernel, &options, error);
+	if (!status && !folder_holds(kernel->build, "Module.symvers"))
+		status = fail(error, "%s has no Module.symvers; `make modules` writes it",
+			      kernel->build);
+	strlist_free(&options);
+	free(path);
+	return status;
 }
 
 int kernel_prepare(struct kernel *kernel, struct cache *cache, const char *wanted,
 		   struct error *error)
 {
+	const struct series *series = series_find(wanted ? wanted : DEFAULT_SERIES);
+
 	*kernel = (struct kernel){ 0 };
-	if (kernel_check(wanted, error))
+	if (series ? from_debian(kernel, cache, series, error)
+		   : tree_prepare(kernel, cache, wanted, error))
 		return -1;
-	return from_debian(kernel, cache, series_find(wanted ? wanted : DEFAULT_SERIES), error);
+	return read_config(kernel, error);
 }
 
 bool kernel_since(const struct kernel *kernel, const char *version)

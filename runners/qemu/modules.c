@@ -158,7 +158,7 @@ int modules_prepare(struct guest *guest, struct error *error)
 	struct models models;
 	int status = models_read(&models, error);
 
-	strlist_add_all(&stock, "virtio_mmio", "virtio_console", NULL);
+	strlist_add_all(&stock, "virtio_mmio", "virtio_console", "rtc_pl031", NULL);
 	if (!status && (add_stock(guest, &stock, error) ||
 			add_stock(guest, &guest->extras->stock_modules, error)))
 		status = -1;

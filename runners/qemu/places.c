@@ -9,7 +9,7 @@
 /* The program is PREFIX/bin/perfproof, or up to two folders below a checkout's root. */
 #define MAX_DEPTH 3
 
-static bool holds(const char *folder, const char *relative)
+bool folder_holds(const char *folder, const char *relative)
 {
 	char *path = xasprintf("%s/%s", folder, relative);
 	bool found = file_exists(path);
@@ -25,10 +25,10 @@ static char *data_root(bool *installed)
 	*installed = false;
 	for (int depth = 0; !root && depth < MAX_DEPTH && (slash = strrchr(folder, '/')); depth++) {
 		*slash = '\0';
-		*installed = holds(folder, "lib/perfproof/runners/qemu");
+		*installed = folder_holds(folder, "lib/perfproof/runners/qemu");
 		if (*installed)
 			root = xasprintf("%s/lib/perfproof", folder);
-		else if (holds(folder, "runners/qemu/scripts"))
+		else if (folder_holds(folder, "runners/qemu/scripts"))
 			root = xstrdup(folder);
 	}
 	free(folder);

@@ -7,3 +7,5 @@
 char *place_data(const char *relative);
 /* $PERFPROOF_CACHE, else .cache in a checkout, else perfproof under $XDG_CACHE_HOME. It exists. */
 char *place_cache(struct error *error);
+
+bool folder_holds(const char *folder, const char *relative);

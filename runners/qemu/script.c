@@ -18,6 +18,8 @@
 #define QUOTED_LINES 15
 #define MAX_EXCERPT 2800 /* leaves room in a struct error */
 
+static volatile sig_atomic_t ending;
+
 char *script_path(const char *name)
 {
 	char *relative = xasprintf("runners/qemu/scripts/%s", name);
@@ -52,10 +54,13 @@ char *log_excerpt(const char *log, const char *landmark, size_t max_lines)
 	return clean;
 }
 
+/* First gently, so that make removes a half-written object. */
 static void end_group(int number)
 {
-	(void)number;
-	kill(0, SIGKILL);
+	signal(SIGTERM, SIG_IGN);
+	kill(0, number == SIGALRM ? SIGKILL : SIGTERM);
+	alarm(1);
+	ending = true;
 }
 
 /*
@@ -67,8 +72,9 @@ static void supervise(const struct strlist *argv, const char *folder, int output
 	int status = 0;
 	pid_t pid;
 
-	signal(SIGUSR1, end_group);
-	prctl(PR_SET_PDEATHSIG, SIGUSR1);
+	signal(SIGTERM, end_group);
+	signal(SIGALRM, end_group);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -79,6 +85,8 @@ static void supervise(const struct strlist *argv, const char *folder, int output
 		progress("cannot run %s: %s", argv->items[1], strerror(errno));
 		_exit(1);
 	}
+	while (ending)
+		pause();
 	_exit(status != 0);
 }
 

@@ -2,6 +2,8 @@
 # module.sh FOLDER HEADERS BUILD SOURCE [GLOB...]: builds the modules of a model's folder against a
 # kernel, with copies of the files under SOURCE that the globs name, and leaves them here.
 set -eu
+# shellcheck source=runners/qemu/scripts/kbuild.sh
+. "$(dirname "$0")/kbuild.sh"
 folder=$1 headers=$(realpath "$2") build=$(realpath "$3") source=$4
 shift 4
 out=$PWD
@@ -25,14 +27,13 @@ case $headers in
 	;;
 esac
 
-unset MAKEFLAGS MAKELEVEL MFLAGS
-make -s -j"$(nproc)" -C "$build" -f "$headers/Makefile" M="$model" ARCH=arm64 \
-	CROSS_COMPILE="${CROSS_COMPILE-aarch64-linux-gnu-}" CONFIG_DEBUG_INFO_BTF_MODULES= W=1 \
+! grep -qx CONFIG_CC_IS_CLANG=y "$build/.config" || export LLVM=1
+kbuild -C "$build" -f "$headers/Makefile" M="$model" CONFIG_DEBUG_INFO_BTF_MODULES= W=1 \
 	modules >"$work/messages" 2>&1 || {
 	sed "s|$work/||g" "$work/messages"
 	exit 1
 }
 sed "s|$work/||g" "$work/messages" >"$out/warnings"
 for module in "$model"/*.ko; do
-	"${CROSS_COMPILE-aarch64-linux-gnu-}strip" --strip-debug -o "$out/${module##*/}" "$module"
+	"${CROSS_COMPILE}strip" --strip-debug -o "$out/${module##*/}" "$module"
 done

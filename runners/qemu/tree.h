@@ -1,0 +1,13 @@
+/* --kernel DIR and --perf tree: a developer's source tree, or a finished arm64 build of one. */
+#pragma once
+
+#include "runners/qemu/kernel.h"
+
+/* Says why a folder is neither, at no cost. */
+int tree_check(const char *folder, struct error *error);
+/* Builds a source tree, incrementally and outside it. Leaves the kernel's config to the caller. */
+int tree_prepare(struct kernel *kernel, struct cache *cache, const char *folder,
+		 struct error *error);
+/* Builds the tools/perf of the kernel's tree, and gives the program's path for the caller to free.
+ */
+char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error);
