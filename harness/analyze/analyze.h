@@ -22,3 +22,8 @@ struct result *analysis_find(const struct analysis *analysis, const char *name);
  * bound. A stream that is NULL or cannot be read makes it an error.
  */
 void analyze_into(FILE *stream, const char *name, struct result *result);
+/* The parts of that, for a judge that weighs several verdicts. The recording is not kept. */
+int analyze_stream(FILE *stream, const struct analyze_options *options, struct analysis *analysis,
+		   struct error *error);
+/* Swaps all but their names. */
+void result_adopt(struct result *result, struct result *verdict);

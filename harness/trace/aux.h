@@ -25,6 +25,7 @@ struct aux_piece {
 	uint64_t position;		 /* of the first byte, as AUXTRACE offsets count */
 	const uint8_t *bytes;
 	size_t size;
+	uint64_t left;	  /* bytes of its window that come after it */
 	bool first, last; /* of its window, or of a stretch without one; last may have no bytes */
 	bool headless;	  /* with first: what came before is gone, so it may begin in mid-packet */
 };

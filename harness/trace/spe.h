@@ -42,6 +42,7 @@ struct spe_decoder {
 	uint8_t *carry; /* an unfinished record */
 	size_t carried;
 	unsigned int unsure; /* sound records still to pass over before trusting the position */
+	struct spe_layouts *layouts;
 };
 
 typedef void spe_records_fn(void *context, const struct spe_record *records, size_t count);
@@ -52,6 +53,7 @@ void spe_decode(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
 /* The next bytes do not follow from the last. If headless, they may begin inside a record. */
 void spe_decoder_restart(struct spe_decoder *decoder, bool headless);
 void spe_decoder_free(struct spe_decoder *decoder);
+void spe_totals_add(struct spe_totals *sum, const struct spe_totals *part);
 
 /* An operation that was only speculated may have a PC that the program never reached. */
 static inline bool spe_retired(const struct spe_record *record)

@@ -50,6 +50,8 @@ void synth_auxtrace(struct synth *synth, int32_t cpu, uint64_t offset, const voi
 void synth_switch(struct synth *synth, struct origin origin, int32_t next_tid);
 
 #define SYNTH_SPE_MAX 96
+/* Layouts from this one on may hold packets that stock perf rejects. */
+#define SYNTH_UNKNOWN_PACKETS (UINT64_C(1) << 32)
 
 /*
  * Encodes the packets that record->has names, and gives the size. Layout 0 is compact, 1 is padded

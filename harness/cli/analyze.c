@@ -1,0 +1,163 @@
+/* perfproof analyze: judges recordings that were made anywhere. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analyze/recordings.h"
+#include "base/process.h"
+#include "cli/command.h"
+#include "reports/format.h"
+#include "run/case.h"
+#include "run/folder.h"
+
+#define BAR_WIDTH 30
+/* A quick analysis shows no bar at all. */
+#define BAR_DELAY_NS (300 * NS_PER_MS)
+#define BAR_INTERVAL_NS (100 * NS_PER_MS)
+
+static struct {
+	int64_t due_ns;
+	bool is_shown;
+} bar;
+
+static void draw_bar(uint64_t done_bytes, uint64_t total_bytes)
+{
+	static const char full[BAR_WIDTH + 1] = "##############################";
+	double share = total_bytes ? MIN((double)done_bytes / (double)total_bytes, 1) : 0;
+
+	if (monotonic_ns() < bar.due_ns)
+		return;
+	bar.due_ns = monotonic_ns() + BAR_INTERVAL_NS;
+	bar.is_shown = true;
+	if (total_bytes)
+		fprintf(stderr, "\r[%-*.*s] %3.0f%% of %.0f MB", BAR_WIDTH,
+			(int)(share * BAR_WIDTH), full, 100 * share, (double)total_bytes / 1e6);
+	else
+		fprintf(stderr, "\r%.0f MB read", (double)done_bytes / 1e6);
+}
+
+static int analyze_with_bar(const char *path, size_t number, int64_t bound_ns,
+			    struct results *results, struct error *error)
+{
+	struct analyze_options options = { .bound_ns = bound_ns,
+					   .progress = isatty(STDERR_FILENO) ? draw_bar : NULL };
+	int status;
+
+	bar.due_ns = monotonic_ns() + BAR_DELAY_NS;
+	status = analyze_path(path, number, &options, results, error);
+	if (bar.is_shown)
+		fprintf(stderr, "\r%*s\r", 2 * BAR_WIDTH, "");
+	bar.is_shown = false;
+	return status;
+}
+
+/* One bad file among several must not cost the others their verdicts, nor go unseen in a report. */
+static void add_unreadable(struct results *results, const char *path, size_t number,
+			   const struct error *error)
+{
+	char *name = xasprintf("recording-%zu", number);
+	struct result result;
+
+	progress("perfproof: %s", error->text);
+	result_init(&result, name, 0);
+	result_error(&result, "%s", error->text);
+	result.evidence = xstrdup(path);
+	results_add(results, &result);
+	free(name);
+}
+
+static bool lies_in(const char *path, const char *folder)
+{
+	char *file = realpath(path, NULL), *top = realpath(folder, NULL);
+	bool inside = file && top && starts_with(file, top) &&
+		      (file[strlen(top)] == '/' || !file[strlen(top)]);
+
+	free(file);
+	free(top);
+	return inside;
+}
+
+static int check_operands(const struct arguments *arguments, struct error *error)
+{
+	const char *folder = flag_value(arguments, "output");
+	size_t pipes = 0;
+
+	for (size_t i = 0; i < arguments->operands.count; i++) {
+		const char *path = arguments->operands.items[i];
+
+		if (!strcmp(path, "-") && pipes++)
+			return fail(error, "standard input can be read only once");
+		if (folder && lies_in(path, folder))
+			return fail(error, "%s lies in %s; give -o a folder of its own", path,
+				    folder);
+	}
+	return 0;
+}
+
+static int save(const struct results *results, struct error *error)
+{
+	for (size_t i = 0; i < results->count; i++)
+		if (detail_save(results->folder, &results->items[i], error))
+			return -1;
+	return results_save(results, error);
+}
+
+static int run_analyze(const struct arguments *arguments, struct error *error)
+{
+	const struct format *format = format_find(flag_value(arguments, "format"), error);
+	const char *folder = flag_value(arguments, "output");
+	const struct strlist *paths = &arguments->operands;
+	int64_t bound_ns = FILE_BOUND_NS;
+	bool any_unreadable = false;
+	struct results results;
+	int status = -1;
+
+	if (!format || flag_time(arguments, "bound", &bound_ns, error) ||
+	    check_operands(arguments, error))
+		return -1;
+	results_init(&results, &arguments->line);
+	if (folder) {
+		results.folder = folder_claim(folder, flag_given(arguments, "force"), false, error);
+		if (!results.folder)
+			goto free;
+	}
+	for (size_t i = 0; i < paths->count; i++) {
+		size_t number = paths->count > 1 ? i + 1 : 0;
+
+		if (!analyze_with_bar(paths->items[i], number, bound_ns, &results, error))
+			continue;
+		if (!number)
+			goto free;
+		add_unreadable(&results, paths->items[i], number, error);
+		any_unreadable = true;
+	}
+	/* The table shows them itself; a program that reads another format may not. */
+	for (size_t i = 0; i < results.warnings.count && strcmp(format->name, "table"); i++)
+		progress("warning: %s", results.warnings.items[i]);
+	if ((folder && save(&results, error)) || format_print(format, &results, error))
+		goto free;
+	status = any_unreadable ? EXIT_BROKEN : (int)results_exit_code(&results);
+free:
+	results_free(&results);
+	return status;
+}
+
+static const struct flag flags[] = {
+	{ "bound", "TIME", "the resolution that a pass needs (default 1ms)", 0 },
+	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
+	{ "force", NULL, "replace earlier results in that folder", 0 },
+	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+	{ 0 },
+};
+
+COMMAND(analyze) = {
+	.name = "analyze",
+	.operands = "FILE...",
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.summary = "judge the times and periods in any perf.data",
+	.flags = flags,
+	.examples = "perfproof analyze perf.data\n"
+		    "perfproof analyze --bound 50us --format json a.data b.data\n"
+		    "perf record -e arm_spe/ts_enable=1/ -o - -- sleep 1 | perfproof analyze -",
+	.run = run_analyze,
+};

@@ -1,0 +1,100 @@
+/* The records that perf adds, as tools/lib/perf/include/perf/event.h lays them out. */
+#include "perfdata/parse.h"
+
+#include "perfdata/describe.h"
+
+#define EVENT_UPDATE_NAME 2
+#define TIME_CONV_FULL_SIZE 56
+
+static int parse_attr(struct recording *recording, struct cursor *body, struct error *error)
+{
+	struct cursor head = *body;
+	struct recorded_event *event;
+	const uint8_t *attr;
+	uint32_t size;
+
+	take_u32(&head);
+	size = take_u32(&head);
+	if (!size)
+		size = PERF_ATTR_SIZE_VER0;
+	attr = take_bytes(body, size);
+	if (!attr)
+		return 0;
+	event = recording_add_event(recording, attr, size, error);
+	if (!event)
+		return -1;
+	return recording_add_ids(recording, event, body->at, body->left / sizeof(uint64_t), error);
+}
+
+static void parse_event_update(struct recording *recording, struct cursor *body)
+{
+	uint64_t kind = take_u64(body);
+	const struct event_instance *instance = recording_instance(recording, take_u64(body));
+
+	if (kind == EVENT_UPDATE_NAME && instance && instance->event)
+		recording_rename_event(recording, instance->event->index, body->at, body->left);
+}
+
+static void parse_time_conv(struct recording *recording, const struct record *record,
+			    struct cursor *body)
+{
+	struct time_conv conv = { .has_zero = true };
+
+	conv.shift = take_u64(body);
+	conv.mult = take_u64(body);
+	conv.zero = take_u64(body);
+	/* Before Linux 5.10 the record ends here, and was written only with cap_user_time_zero. */
+	if (record->size >= TIME_CONV_FULL_SIZE) {
+		conv.cycles = take_u64(body);
+		conv.mask = take_u64(body);
+		conv.has_zero = body->at[0];
+		conv.is_short = body->at[1];
+	}
+	recording->conv = conv;
+	recording->time_conv_bytes = record->size;
+}
+
+int parse_tool_record(struct recording *recording, struct record *record, struct error *error)
+{
+	struct cursor body = record_body(record);
+	uint64_t bit;
+
+	switch (record->type) {
+	case RECORD_ATTR:
+		if (parse_attr(recording, &body, error))
+			return -1;
+		break;
+	case RECORD_TRACING_DATA:
+		record->payload_size = take_u32(&body);
+		break;
+	case RECORD_ID_INDEX:
+		return recording_place_ids(recording, body, error);
+	case RECORD_AUXTRACE_INFO:
+		recording->trace_kind = take_u32(&body);
+		break;
+	case RECORD_AUXTRACE:
+		record->payload_size = take_u64(&body);
+		record->auxtrace.offset = take_u64(&body);
+		record->auxtrace.reference = take_u64(&body);
+		record->auxtrace.index = take_s32(&body);
+		record->auxtrace.tid = take_s32(&body);
+		record->auxtrace.cpu = take_s32(&body);
+		break;
+	case RECORD_EVENT_UPDATE:
+		parse_event_update(recording, &body);
+		break;
+	case RECORD_TIME_CONV:
+		parse_time_conv(recording, record, &body);
+		break;
+	case RECORD_FEATURE:
+		bit = take_u64(&body);
+		recording_add_feature(recording, bit, body.at, body.left);
+		break;
+	default:
+		break;
+	}
+	if (body.overran)
+		return fail(error, "a record of type %u cannot be %u bytes long", record->type,
+			    record->size);
+	return 0;
+}
