@@ -1,14 +1,16 @@
 #include "run/case.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static const struct case_type **cases;
 static size_t count;
 
 /* Clocks come first, since every later family leans on them. */
+static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-" };
+
 static size_t family_rank(const char *name)
 {
-	static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-" };
 	size_t rank = 0;
 
 	while (rank < ARRAY_SIZE(families) && !starts_with(name, families[rank]))
@@ -67,4 +69,19 @@ void case_judge(const struct case_type *type, struct evidence *in, struct result
 	} else if (result->status == STATUS_FAIL && type->fixed_by) {
 		result_note(result, "a fix that may be missing: %s", type->fixed_by);
 	}
+}
+
+int case_glob_check(const char *glob, struct error *error)
+{
+	struct strlist names = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (!fnmatch(glob, cases[i]->name, 0))
+			return 0;
+	case_names(&names);
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		strlist_addf(&names, "%s*", families[i]);
+	error_unknown(error, "case", glob, &names);
+	strlist_free(&names);
+	return fail(error, "%s (`perfproof list` shows them)", error->text);
 }

@@ -44,5 +44,7 @@ size_t case_count(void);
 const struct case_type *case_at(size_t index);
 const struct case_type *case_find(const char *name);
 void case_names(struct strlist *names);
+/* Fails, with a suggestion, if the glob matches no case. */
+int case_glob_check(const char *glob, struct error *error);
 /* Judges the evidence, and makes any trouble with it an error. */
 void case_judge(const struct case_type *type, struct evidence *in, struct result *result);

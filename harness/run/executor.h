@@ -1,8 +1,7 @@
 /* Runs cases on this machine, each in a process of its own. */
 #pragma once
 
-#include "judge/result.h"
-#include "live/plan.h"
+#include "run/case.h"
 #include "run/options.h"
 
 /* Where the executor reports. */
@@ -17,5 +16,7 @@ struct sink {
 };
 
 int plan_from_options(struct plan *plan, const struct options *options, struct error *error);
+/* If this machine lacks something that the case needs, makes the result a skip that says what. */
+bool case_cannot_run(const struct case_type *type, const struct plan *plan, struct result *result);
 int execute_cases(const struct options *options, const struct strlist *names,
 		  const struct sink *sink, struct error *error);

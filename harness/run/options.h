@@ -24,6 +24,7 @@ struct options {
 
 	struct strlist expect; /* files; with none, the built-in set applies */
 	struct strlist require;
+	const char *label; /* the board's name in reports */
 	const char *folder;
 	bool force, resume, bisect;
 };

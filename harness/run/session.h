@@ -11,6 +11,7 @@ struct session {
 	struct strlist cases; /* every one selected, in order */
 	char *running;	      /* the case that has begun and not ended, or NULL */
 	int journal;
+	struct expectations *expectations;
 
 	/* A runner sets these before it starts. */
 	unsigned int provided;	  /* needs that its target must meet: a skip for one is a failure */
@@ -32,15 +33,15 @@ void session_agent_arguments(const struct session *session, struct strlist *argv
 /* Each is on disk when it returns. */
 int session_target(struct session *session, json_t *target, struct error *error);
 int session_begin(struct session *session, const char *name, struct error *error);
-/* Takes over what the result holds. */
+/* Applies --require and the expectations. Takes over what the result holds. */
 int session_result(struct session *session, struct result *result, struct error *error);
 /* Ends the running case, if there is one, as an error. The log may be NULL. */
 int session_abandon(struct session *session, const char *reason, const char *kernel_log,
 		    struct error *error);
 
 /*
- * Gives every case that never ran an error that cites the trouble (NULL if there was none),
- * applies --require and the expectations, and saves results.json.
+ * Gives every case that never ran an error that cites the trouble (NULL if there was none), and
+ * saves results.json.
  */
 int session_finish(struct session *session, const char *trouble, struct error *error);
 void session_close(struct session *session);

@@ -1,0 +1,14 @@
+/* Known failures: --expect. fixtures/expectations/README.md has the file's format. */
+#pragma once
+
+#include "judge/result.h"
+
+struct expectations;
+
+/* With no path, the built-in set, which the path "default" also names. */
+struct expectations *expectations_load(const struct strlist *paths, struct error *error);
+struct expectations *expectations_parse(const char *name, const char *text, struct error *error);
+void expectations_free(struct expectations *set);
+/* Makes a known failure an xfail, and a pass where one was expected an xpass. */
+void expectations_apply(const struct expectations *set, const json_t *target,
+			struct result *result);

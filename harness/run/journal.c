@@ -1,0 +1,116 @@
+#include "run/journal.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "run/folder.h"
+
+#define JOURNAL_FORMAT 1
+#define JOURNAL_LIMIT (256 << 20)
+
+int journal_open(const char *folder, size_t keep_bytes, struct error *error)
+{
+	char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+
+	if (fd < 0 || ftruncate(fd, (off_t)keep_bytes) || folder_sync(folder, error)) {
+		error_format(error, error_errno(), "cannot write %s", path);
+		if (fd >= 0)
+			close(fd);
+		fd = -1;
+	}
+	free(path);
+	return fd;
+}
+
+int journal_append(int fd, json_t *entry, struct error *error)
+{
+	char *body = json_dumps(entry, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	char *line = xasprintf("%s\n", body ? body : "");
+	off_t end = lseek(fd, 0, SEEK_END);
+	int status = 0;
+
+	if (!body || write_all(fd, line, strlen(line)) || fdatasync(fd)) {
+		status = fail_errno(error, "cannot write the journal");
+		if (ftruncate(fd, end))
+			error_format(error, 0, "%s, and its last line is torn", error->text);
+	}
+	free(line);
+	free(body);
+	json_decref(entry);
+	return status;
+}
+
+int journal_start(int fd, const json_t *run, const struct strlist *cases, struct error *error)
+{
+	return journal_append(fd,
+			      json_pack("{si sO so}", "journal", JOURNAL_FORMAT, "run", run,
+					"cases", strlist_to_json(cases)),
+			      error);
+}
+
+static void replace(json_t **place, json_t *object)
+{
+	if (json_is_object(object)) {
+		json_decref(*place);
+		*place = json_incref(object);
+	}
+}
+
+static int replay(const json_t *entry, struct results *results, struct journal_state *state,
+		  struct error *error)
+{
+	const char *begun = json_get_text(entry, "begin", NULL);
+	const json_t *stored = json_object_get(entry, "result");
+	struct result result;
+	json_t *name;
+	size_t index;
+
+	if (json_integer_value(json_object_get(entry, "journal")) > JOURNAL_FORMAT)
+		return fail(error, "its format needs a newer perfproof");
+	replace(&results->run, json_object_get(entry, "run"));
+	replace(&results->target, json_object_get(entry, "target"));
+	json_array_foreach(json_object_get(entry, "cases"), index, name)
+		if (json_is_string(name) && name_is_plain(json_string_value(name)))
+			strlist_add(&state->cases, json_string_value(name));
+	if (stored && result_from_json(stored, &result, error))
+		return -1;
+	if (stored)
+		results_add(results, &result);
+	if (stored || begun) {
+		free(state->running);
+		state->running = begun && name_is_plain(begun) ? xstrdup(begun) : NULL;
+	}
+	return 0;
+}
+
+int journal_read(const char *folder, struct results *results, struct journal_state *state,
+		 struct error *error)
+{
+	char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	size_t size = 0;
+	char *text = file_exists(path) ? file_read(path, JOURNAL_LIMIT, &size, error) : xstrdup("");
+	int status = text ? 0 : -1;
+
+	*state = (struct journal_state){ 0 };
+	for (size_t number = 1; !status; number++) {
+		const char *line = text + state->whole_bytes;
+		const char *end = memchr(line, '\n', size - state->whole_bytes);
+		json_t *entry = end ? json_loadb(line, end - line, 0, NULL) : NULL;
+
+		/* Only the last line can be torn; a crash may leave zeros in it. */
+		if (!entry && (!end || end + 1 == text + size))
+			break;
+		if (!entry || replay(entry, results, state, error))
+			status = fail(error, "%s:%zu: %s", path, number,
+				      entry ? error->text : "the line is damaged");
+		json_decref(entry);
+		state->whole_bytes = end + 1 - text;
+	}
+	free(text);
+	free(path);
+	return status;
+}

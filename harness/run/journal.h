@@ -1,0 +1,24 @@
+/*
+ * journal.jsonl: a line of JSON for each step of a run, on disk before the next step starts.
+ *
+ *   {"journal": 1, "run": {...}, "cases": [...]}    first
+ *   {"target": {...}}   {"begin": NAME}   {"result": {...}}
+ */
+#pragma once
+
+#include "run/results.h"
+
+struct journal_state {
+	struct strlist cases;
+	char *running;	    /* begun with no result, or NULL */
+	size_t whole_bytes; /* what follows was torn by a crash */
+};
+
+/* Opens it for appending after that many bytes. Returns the descriptor. */
+int journal_open(const char *folder, size_t keep_bytes, struct error *error);
+/* Takes over the entry. If it cannot be written whole, the journal is left as it was. */
+int journal_append(int fd, json_t *entry, struct error *error);
+int journal_start(int fd, const json_t *run, const struct strlist *cases, struct error *error);
+/* Replays it into initialised results. An empty or absent journal has no whole bytes. */
+int journal_read(const char *folder, struct results *results, struct journal_state *state,
+		 struct error *error);

@@ -1,0 +1,41 @@
+/* --target local: the cases run on this machine. */
+#include "run/executor.h"
+#include "run/runner.h"
+
+static int on_target(void *session, json_t *target, struct error *error)
+{
+	return session_target(session, target, error);
+}
+
+static int on_begin(void *session, const char *name, int64_t timeout_s, struct error *error)
+{
+	(void)timeout_s;
+	return session_begin(session, name, error);
+}
+
+static int on_result(void *session, struct result *result, struct error *error)
+{
+	return session_result(session, result, error);
+}
+
+static int check(const struct options *options, struct error *error)
+{
+	struct plan plan;
+
+	return plan_from_options(&plan, options, error);
+}
+
+static int run(struct session *session, struct error *error)
+{
+	const struct sink sink = { session,  session->results.folder, -1, on_target, on_begin,
+				   on_result };
+	struct strlist pending = { 0 };
+	int status;
+
+	session_pending(session, &pending);
+	status = execute_cases(session->options, &pending, &sink, error);
+	strlist_free(&pending);
+	return status;
+}
+
+RUNNER(local) = { .name = "local", .check = check, .run = run };

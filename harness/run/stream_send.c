@@ -1,0 +1,118 @@
+/* The agent's side of a stream. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "run/stream.h"
+
+struct sender {
+	int fd;
+	char *folder;
+};
+
+static int send_line(const struct sender *sender, json_t *entry, struct error *error)
+{
+	char *body = json_dumps(entry, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	char *line = xasprintf("%s\n", body ? body : "");
+	int status = 0;
+
+	if (write_all(sender->fd, line, strlen(line)))
+		status = fail_errno(error, "the link to the host was lost");
+	free(line);
+	free(body);
+	json_decref(entry);
+	return status;
+}
+
+static int send_file(const struct sender *sender, const char *path, const char *name,
+		     struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	static char block[1 << 16];
+	struct stat about;
+	int status = 0;
+
+	if (fd < 0)
+		return fail_errno(error, "cannot read %s", path);
+	if (fstat(fd, &about) || !S_ISREG(about.st_mode))
+		goto out;
+	status = send_line(sender,
+			   json_pack("{ss sI}", "file", name, "size", (json_int_t)about.st_size),
+			   error);
+	for (off_t left = about.st_size; !status && left > 0;) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, block, MIN(left, (off_t)sizeof(block))));
+
+		if (got <= 0 || write_all(sender->fd, block, got))
+			status = fail_errno(error, "cannot send %s", path);
+		left -= got;
+	}
+out:
+	close(fd);
+	return status;
+}
+
+static int on_target(void *sender, json_t *target, struct error *error)
+{
+	return send_line(sender, json_pack("{sO}", "target", target), error);
+}
+
+static int on_begin(void *sender, const char *name, int64_t timeout_s, struct error *error)
+{
+	return send_line(sender,
+			 json_pack("{ss sI}", "begin", name, "timeout_s", (json_int_t)timeout_s),
+			 error);
+}
+
+static int on_result(void *context, struct result *result, struct error *error)
+{
+	const struct sender *sender = context;
+	char *folder = xasprintf("%s/%s", sender->folder, result->name);
+	struct strlist names = { 0 };
+	int status = file_exists(folder) ? folder_list(folder, &names, error) : 0;
+
+	for (size_t i = 0; !status && i < names.count; i++) {
+		char *path = xasprintf("%s/%s", folder, names.items[i]);
+
+		if (name_is_plain(names.items[i]))
+			status = send_file(sender, path, names.items[i], error);
+		free(path);
+	}
+	if (!status)
+		status = send_line(sender, json_pack("{so}", "result", result_to_json(result)),
+				   error);
+	if (!status)
+		status = folder_remove(folder, error);
+	strlist_free(&names);
+	result_free(result);
+	free(folder);
+	return status;
+}
+
+int stream_send(const struct options *options, const struct strlist *names, int fd,
+		struct error *error)
+{
+	static const char greeting[] = "\n" STREAM_GREETING "\n";
+	struct sender sender = { .fd = fd };
+	struct error ignored;
+	int status = -1;
+
+	if (write_all(fd, greeting, strlen(greeting)))
+		return fail_errno(error, "cannot reach the host");
+	sender.folder = folder_temporary(error);
+	if (sender.folder) {
+		const struct sink sink = { &sender,   sender.folder, fd,
+					   on_target, on_begin,	     on_result };
+
+		status = execute_cases(options, names, &sink, error);
+		folder_remove(sender.folder, &ignored);
+		free(sender.folder);
+	}
+	if (!status)
+		return send_line(&sender, json_pack("{sb}", "end", true), error);
+	send_line(&sender, json_pack("{so}", "trouble", json_text(error->text)), &ignored);
+	return -1;
+}
