@@ -19,7 +19,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFPROOF_VERSION='"$(VERSION)"' \
 	-I. -Iharness
 COMPILE := $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
-LIBS := -ljansson -lzstd -lopencsd_c_api -lopencsd -lstdc++ -lm -pthread
+LIBS := -ljansson -lzstd -lmd -lopencsd_c_api -lopencsd -lstdc++ -lm -pthread
 
 # Cases, commands, formats, runners and faults register themselves, so a new file is all it takes.
 MAIN := harness/cli/main.c
@@ -59,7 +59,7 @@ ARM64_CC := aarch64-linux-gnu-gcc
 SYSROOT := build/arm64/sysroot
 ARM64_PATHS := -idirafter $(SYSROOT)/usr/include -L$(SYSROOT)/usr/lib/aarch64-linux-gnu
 
-$(SYSROOT): | packages-cross
+$(SYSROOT): harness/setup/sysroot.sh | packages-cross
 	@harness/setup/sysroot.sh $@
 endif
 

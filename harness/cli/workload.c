@@ -1,9 +1,14 @@
 /* `perfproof workload`: what the cases give perf to record. */
-#include "workload/workload.h"
+#include <signal.h>
+#include <sys/prctl.h>
+
 #include "cli/command.h"
+#include "workload/workload.h"
 
 static int run(const struct arguments *arguments, struct error *error)
 {
+	/* If perf is killed, its workload must not run on. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	return workload_run(&arguments->operands, error);
 }
 

@@ -5,7 +5,7 @@ echo "  FETCH  arm64 libraries" >&2
 rm -rf "$1.part"
 mkdir -p "$(dirname "$1")"
 if ! mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless \
-	--include=libjansson-dev,libzstd-dev,libopencsd-dev \
+	--include=libjansson-dev,libzstd-dev,libopencsd-dev,libmd-dev \
 	bookworm "$1.part" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} </dev/null >"$1.log" 2>&1; then
 	tail -n 15 "$1.log" >&2
 	echo "Could not fetch the arm64 libraries; PERFPROOF_MIRROR names another Debian mirror." >&2
@@ -13,4 +13,6 @@ if ! mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/ch
 fi
 # The C library is the cross compiler's own.
 rm -f "$1.part"/usr/lib/aarch64-linux-gnu/libc.* "$1.part"/usr/lib/aarch64-linux-gnu/libm.*
+rm -rf "$1"
 mv "$1.part" "$1"
+touch "$1"

@@ -1,0 +1,42 @@
+/* `perfproof agent`: what a runner starts on its target. See run/stream.h. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "cli/options.h"
+#include "live/outside.h"
+#include "run/stream.h"
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+	/* Whatever else prints to standard output must not land in the stream. */
+	int stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	struct options options;
+	int status;
+
+	if (stream < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return fail_errno(error, "cannot set up the stream");
+	if (flag_given(arguments, "host-clock"))
+		outside_use_host("{\"clock\":true}\n", stream, STDIN_FILENO);
+	interrupts_catch();
+	status = options_parse(&options, arguments, error);
+	if (!status)
+		status = stream_send(&options, &options.globs, stream, error);
+	options_free(&options);
+	return status;
+}
+
+static const struct flag flags[] = {
+	MACHINE_FLAGS,
+	CASE_FLAGS,
+	{ "host-clock", NULL, "the host tells its time on standard input when asked", 0 },
+	{ 0 },
+};
+
+COMMAND(agent) = {
+	.name = "agent",
+	.operands = "CASE...",
+	.max_operands = SIZE_MAX,
+	.flags = flags,
+	.run = run,
+};

@@ -1,0 +1,110 @@
+/* `perfproof doctor`. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "cli/options.h"
+#include "run/executor.h"
+
+static void show(const char *name, bool met, const char *why, const char *fix)
+{
+	char *clean = text_clean(why, true);
+
+	printf("%-4s %-14s %s\n", met ? "yes" : "no", name, clean);
+	if (fix)
+		printf("%-19s fix: %s\n", "", fix);
+	free(clean);
+}
+
+static void show_needs(const struct plan *plan)
+{
+	/* Without perf events these cannot be probed, and would give the wrong advice. */
+	const unsigned int need_events =
+		NEED_USER_TIME | NEED_TIME_ZERO | NEED_CYCLES | NEED_INSTRUCTIONS;
+
+	for (unsigned int need = 1; need < 1U << NEED_COUNT; need <<= 1) {
+		const struct finding *finding = need_probe(need, plan);
+
+		if (need & need_events && !need_probe(NEED_PERF_EVENTS, plan)->met)
+			printf("%-4s %-14s not known until perf events are allowed\n", "?",
+			       need_name(need));
+		else
+			show(need_name(need), finding->met, finding->why, finding->fix);
+		if (need == NEED_ARM64 && !finding->met)
+			return;
+	}
+}
+
+static bool show_emulator(void)
+{
+	static const char *const programs[] = { "qemu-system-aarch64", "mmdebstrap", "make",
+						"aarch64-linux-gnu-gcc" };
+	struct strlist missing = { 0 };
+	char *list, *why;
+	bool ready;
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		char *path = process_find(programs[i]);
+
+		if (!path)
+			strlist_add(&missing, programs[i]);
+		free(path);
+	}
+	ready = !missing.count;
+	list = strlist_join(&missing, ", ");
+	why = xasprintf("--target qemu lacks %s", list);
+	show("qemu", ready, ready ? "--target qemu can run the cases on modelled hardware" : why,
+	     ready ? NULL : "install qemu-system-arm, mmdebstrap, make and gcc-aarch64-linux-gnu");
+	strlist_free(&missing);
+	free(list);
+	free(why);
+	return ready;
+}
+
+static size_t show_cases(const struct plan *plan)
+{
+	size_t runnable = 0;
+
+	putchar('\n');
+	for (size_t i = 0; i < case_count(); i++) {
+		struct result result;
+
+		result_init(&result, case_at(i)->name, 0);
+		if (!case_cannot_run(case_at(i), plan, &result))
+			runnable++;
+		else if (need_probe(NEED_ARM64, plan)->met)
+			printf("skip %-30s %s%s\n", result.name, result.unmet ? "needs " : "",
+			       result.unmet ? result.unmet : result.reason);
+		result_free(&result);
+	}
+	printf("%zu of %zu cases can run on this machine itself.\n", runnable, case_count());
+	return runnable;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+	struct options options;
+	struct plan plan;
+	int code = -1;
+
+	if (!options_parse(&options, arguments, error) &&
+	    !plan_from_options(&plan, &options, error)) {
+		bool emulator;
+
+		show_needs(&plan);
+		emulator = !need_probe(NEED_ARM64, &plan)->met && show_emulator();
+		code = show_cases(&plan) || emulator ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
+	}
+	options_free(&options);
+	return code;
+}
+
+static const struct flag flags[] = { MACHINE_FLAGS, { 0 } };
+
+COMMAND(doctor) = {
+	.name = "doctor",
+	.summary = "say what this machine can test, and how to mend what it cannot",
+	.flags = flags,
+	.examples = "perfproof doctor",
+	.run = run,
+};

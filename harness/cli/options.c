@@ -1,0 +1,105 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "run/case.h"
+
+#define MAX_REPEAT 1000000
+
+#ifdef __aarch64__
+#define DEFAULT_TARGET "local"
+#else
+#define DEFAULT_TARGET "qemu"
+#endif
+
+static const char *flag_that_needs_qemu(const struct arguments *arguments)
+{
+	static const char *const names[] = { "kernel", "fault", "quirk", "timing", "counter-hz" };
+	const char *perf = flag_value(arguments, "perf");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (flag_given(arguments, names[i]))
+			return names[i];
+	/* Anything else names a program on the target. */
+	if (perf && (!strcmp(perf, "tree") || !perf[strspn(perf, "0123456789.")]))
+		return "perf with a version";
+	return NULL;
+}
+
+static int parse_target(struct options *options, const struct arguments *arguments,
+			struct error *error)
+{
+	const char *emulated = flag_that_needs_qemu(arguments);
+	const char *timing = flag_value(arguments, "timing");
+
+	options->target = flag_value(arguments, "target");
+	if (!options->target)
+		options->target = emulated ? "qemu" : DEFAULT_TARGET;
+	if (emulated && strcmp(options->target, "qemu"))
+		return fail(error, "--%s works only in QEMU, not with --target %s", emulated,
+			    options->target);
+	options->free_timing = timing && !strcmp(timing, "free");
+	if (timing && !options->free_timing && strcmp(timing, "exact"))
+		return fail(error, "--timing: '%s' is neither exact nor free", timing);
+	return 0;
+}
+
+/* The terms go between the slashes of perf's event syntax, and must stay there. */
+static int check_spe_terms(const char *terms, struct error *error)
+{
+	for (const char *at = terms; at && *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("_=,", *at))
+			return fail(error,
+				    "--spe-terms: '%s' is not a list such as jitter=1,period=4096",
+				    terms);
+	return 0;
+}
+
+int options_parse(struct options *options, const struct arguments *arguments, struct error *error)
+{
+	struct cpus cpus;
+
+	*options = (struct options){
+		.kernel = flag_value(arguments, "kernel"),
+		.perf = flag_value(arguments, "perf"),
+		.cpus = flag_value(arguments, "cpus"),
+		.spe_terms = flag_value(arguments, "spe-terms"),
+		.label = flag_value(arguments, "label"),
+		.folder = flag_value(arguments, "output"),
+		.intrusive = flag_given(arguments, "intrusive"),
+		.force = flag_given(arguments, "force"),
+		.resume = flag_given(arguments, "resume"),
+		.bisect = flag_given(arguments, "bisect"),
+		.bound_ns = LIVE_BOUND_NS,
+		.repeat = 1,
+		.seed = 1,
+	};
+	for (size_t i = 0; i < arguments->operands.count; i++)
+		strlist_add(&options->globs, arguments->operands.items[i]);
+	flag_values(arguments, "fault", &options->faults);
+	flag_values(arguments, "quirk", &options->quirks);
+	flag_values(arguments, "expect", &options->expect);
+	flag_values(arguments, "require", &options->require);
+	if (options->cpus && cpus_parse(options->cpus, &cpus, error))
+		return fail(error, "--cpus: %s", error->text);
+	if (options->resume && (options->force || !options->folder))
+		return fail(error, "--resume needs the run's folder, as -o DIR, and no --force");
+	if (parse_target(options, arguments, error) || check_spe_terms(options->spe_terms, error) ||
+	    flag_time(arguments, "bound", &options->bound_ns, error) ||
+	    flag_time(arguments, "duration", &options->duration_ns, error) ||
+	    flag_integer(arguments, "repeat", 1, MAX_REPEAT, &options->repeat, error) ||
+	    flag_integer(arguments, "seed", 0, INT64_MAX, &options->seed, error) ||
+	    flag_integer(arguments, "counter-hz", 1000000, 1000000000, &options->counter_hz, error))
+		return -1;
+	return 0;
+}
+
+void options_free(struct options *options)
+{
+	strlist_free(&options->globs);
+	strlist_free(&options->faults);
+	strlist_free(&options->quirks);
+	strlist_free(&options->expect);
+	strlist_free(&options->require);
+}

@@ -1,0 +1,25 @@
+/* The flags that say how cases run, which `run`, `agent` and `doctor` share. */
+#pragma once
+
+#include "cli/command.h"
+#include "run/options.h"
+
+#define MACHINE_FLAGS                                                                             \
+	{ "perf", "PERF", "the perf to test: a path, or in QEMU 5.10, 6.1, 6.12 or tree", 0 },    \
+		{ "cpus", "LIST", "only these CPUs, such as 0-3,6", 0 },                          \
+	{                                                                                         \
+		"intrusive", NULL, "also run cases that change a sysctl or could hang a board", 0 \
+	}
+
+#define CASE_FLAGS                                                                            \
+	{ "spe-terms", "TERMS", "more terms for the SPE event, such as jitter=1", 0 },        \
+		{ "bound", "TIME", "the resolution that a pass needs (10us)", 0 },            \
+		{ "duration", "TIME", "spread each case over this long, for a soak", 0 },     \
+		{ "repeat", "N", "run each case N times, and report how often it fails", 0 }, \
+	{                                                                                     \
+		"seed", "N", "the seed of the workloads (1)", 0                               \
+	}
+
+/* The options borrow from the arguments. Call options_free() even if it fails. */
+int options_parse(struct options *options, const struct arguments *arguments, struct error *error);
+void options_free(struct options *options);

@@ -1,0 +1,113 @@
+/* `perfproof run`. */
+#include "base/process.h"
+#include "cli/boards.h"
+#include "cli/options.h"
+#include "reports/format.h"
+#include "run/runner.h"
+
+/* For `git bisect run`: skip this commit, and stop the bisection. */
+#define BISECT_UNTESTABLE 125
+#define BISECT_ABORT 130
+
+static int run_session(struct session *session, const struct runner *runner,
+		       const struct format *format, struct error *error)
+{
+	struct strlist pending = { 0 };
+	struct error trouble;
+	bool troubled, saved;
+	int code;
+
+	session_pending(session, &pending);
+	troubled = pending.count && runner->run(session, &trouble);
+	strlist_free(&pending);
+	saved = !session_finish(session, troubled ? trouble.text : NULL, error);
+	if (!saved)
+		progress("perfproof: %s", error->text);
+	if (format_print(format, &session->results, error))
+		return -1;
+	if (saved)
+		progress("results and evidence: %s", session->results.folder);
+	if (troubled)
+		progress("perfproof: %s", trouble.text);
+	code = results_exit_code(&session->results);
+	return code != EXIT_FAILED && (troubled || !saved) ? EXIT_BROKEN : code;
+}
+
+static int run_one_target(const struct arguments *arguments, struct error *error)
+{
+	const struct runner *runner;
+	const struct format *format;
+	struct options options;
+	struct session session;
+	int code = -1;
+
+	if (options_parse(&options, arguments, error))
+		goto out;
+	format = format_find(flag_value(arguments, "format"), error);
+	runner = format ? runner_find(options.target, error) : NULL;
+	if (!runner || (runner->check && runner->check(&options, error)))
+		goto out;
+	interrupts_catch();
+	if (!session_open(&session, &options, &arguments->line, error))
+		code = run_session(&session, runner, format, error);
+	session_close(&session);
+out:
+	options_free(&options);
+	return code;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+	struct strlist targets = { 0 };
+	int code;
+
+	flag_values(arguments, "target", &targets);
+	if (targets.count > 1 || flag_given(arguments, "boards"))
+		code = fail(error, "this build takes one --target");
+	else
+		code = run_one_target(arguments, error);
+	strlist_free(&targets);
+	if (!flag_given(arguments, "bisect"))
+		return code;
+	if (code < 0)
+		progress("perfproof: %s", error->text);
+	if (interrupted())
+		return BISECT_ABORT;
+	return code == EXIT_PASSED || code == EXIT_FAILED ? code : BISECT_UNTESTABLE;
+}
+
+static const struct flag flags[] = {
+	{ "target", "TARGET", "local, qemu or ssh:HOST; several run side by side", 0 },
+	{ "boards", "FILE", "a list of targets, each with its own expectations", 0 },
+	{ "kernel", "KERNEL", "in QEMU: 5.10, 6.1 (the default), 6.12, or a source or build tree",
+	  0 },
+	{ "fault", "NAME[=N]", "in QEMU: inject a defect; see `perfproof list`", 0 },
+	{ "quirk", "NAME[=N]", "in QEMU: turn a legal oddity on, or off with =0", 0 },
+	{ "timing", "exact|free",
+	  "in QEMU: count instructions (the default), or run free and noisy", 0 },
+	{ "counter-hz", "N", "in QEMU: the counter's frequency (62500000)", 0 },
+	MACHINE_FLAGS,
+	CASE_FLAGS,
+	{ "expect", "FILE", "known failures, in place of the built-in set (\"default\")", 0 },
+	{ "require", "GLOB", "a skip of these cases is a failure", 0 },
+	{ "bisect", NULL, "exit as `git bisect run` wants: 125 if nothing could be judged", 0 },
+	{ "label", "NAME", "the board's name in reports", 0 },
+	{ "resume", NULL, "go on with the run in the -o folder", 0 },
+	{ "output", "DIR", "the folder for results and evidence (out/DATE)", 'o' },
+	{ "force", NULL, "replace an earlier run in that folder", 0 },
+	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+	{ 0 },
+};
+
+COMMAND(run) = {
+	.name = "run",
+	.operands = "[GLOB...]",
+	.max_operands = SIZE_MAX,
+	.summary = "record and judge the cases, here, in QEMU or on a board",
+	.flags = flags,
+	.examples = "perfproof run\n"
+		    "perfproof run 'spe-*' --fault spe-skew=50000\n"
+		    "perfproof run --kernel ~/linux --perf tree\n"
+		    "perfproof run --target ssh:board1 --require 'spe-*' -o nightly",
+	.run = run,
+};
