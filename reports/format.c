@@ -4,8 +4,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "reports/printk.h"
+
 static const struct format **formats;
 static size_t count;
+/* How many results standard output has had already. */
+static size_t announced;
 
 void format_register(const struct format *format)
 {
@@ -29,22 +33,77 @@ const struct format *format_find(const char *name, struct error *error)
 	return NULL;
 }
 
+static void begin_output(const struct format *format, struct printk_hold *hold)
+{
+	*hold = (struct printk_hold){ .log = -1 };
+	if (format->for_console)
+		printk_hold(hold, stdout);
+}
+
+static int end_output(struct printk_hold *hold, int status, struct error *error)
+{
+	printk_release(hold, stdout);
+	if (!status && (fflush(stdout) || ferror(stdout)))
+		return fail_errno(error, "cannot write to standard output");
+	return status;
+}
+
+static int print_unannounced(const struct format *format, const struct results *results,
+			     struct error *error)
+{
+	struct results rest = *results;
+	struct printk_hold hold;
+
+	if (announced) {
+		rest.items += announced;
+		rest.count -= announced;
+	}
+	begin_output(format, &hold);
+	return end_output(&hold, format->write(&rest, stdout, error), error);
+}
+
+void format_announce(const void *format, const struct results *results)
+{
+	if (((const struct format *)format)->piecewise &&
+	    !print_unannounced(format, results, &(struct error){ "" }))
+		announced = results->count;
+}
+
 int format_print(const struct format *format, struct results *results, struct error *error)
 {
 	if (format->needs_detail)
 		details_load(results);
-	if (format->write(results, stdout, error))
-		return -1;
-	if (fflush(stdout) || ferror(stdout))
-		return fail_errno(error, "cannot write to standard output");
-	return 0;
+	return print_unannounced(format, results, error);
+}
+
+int format_print_history(const struct format *format, const struct history *history,
+			 struct error *error)
+{
+	struct printk_hold hold;
+
+	if (!format->write_history)
+		return fail(error, "the %s format cannot show more than one run", format->name);
+	begin_output(format, &hold);
+	return end_output(&hold, format->write_history(history, stdout, error), error);
+}
+
+int format_print_comparison(const struct format *format, const struct comparison *comparison,
+			    struct error *error)
+{
+	struct printk_hold hold;
+
+	if (!format->write_comparison)
+		return fail(error, "the %s format cannot show a comparison", format->name);
+	begin_output(format, &hold);
+	return end_output(&hold, format->write_comparison(comparison, stdout, error), error);
 }
 
 int format_put_json(json_t *document, FILE *out, struct error *error)
 {
 	int status = 0;
 
-	if (json_dumpf(document, out, JSON_INDENT(1)) || fputc('\n', out) == EOF)
+	if (json_dumpf(document, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) ||
+	    fputc('\n', out) == EOF)
 		status = fail_errno(error, "cannot write the JSON");
 	json_decref(document);
 	return status;

@@ -14,6 +14,7 @@ struct format {
 	bool needs_detail; /* call details_load() first */
 	bool for_console;  /* a program may read it off a serial console, so printk must not cut in
 			    */
+	bool piecewise;	   /* the output for a run is that for each of its results in turn */
 	int (*write)(const struct results *results, FILE *out, struct error *error);
 	/* These two may be NULL. */
 	int (*write_history)(const struct history *history, FILE *out, struct error *error);
@@ -26,7 +27,16 @@ void format_register(const struct format *format);
 
 /* With no name: the table if standard output is a terminal, else KTAP. */
 const struct format *format_find(const char *name, struct error *error);
+/*
+ * Prints the results that are new since the last call, if the format is piecewise, so that a hang
+ * cannot cost the reader those before it. format_print() then gives only the rest.
+ */
+void format_announce(const void *format, const struct results *results);
 /* Writes to standard output, and fails if that could not take it. */
 int format_print(const struct format *format, struct results *results, struct error *error);
+int format_print_history(const struct format *format, const struct history *history,
+			 struct error *error);
+int format_print_comparison(const struct format *format, const struct comparison *comparison,
+			    struct error *error);
 /* For writers: puts out the document and releases it. */
 int format_put_json(json_t *document, FILE *out, struct error *error);

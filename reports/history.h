@@ -64,6 +64,9 @@ void history_free(struct history *history);
 /* Of the boards' latest runs together. An overdue board or an unread folder is an error. */
 enum exit_code history_exit_code(const struct history *history);
 
+const struct night *board_last_night(const struct board *board);
+bool night_has_verdict(const struct night *night);
+
 /* Fills in the rest of a track from its outcomes. */
 void track_judge(struct track *track, size_t night_count);
 const char *trend_name(enum trend trend);

@@ -1,8 +1,10 @@
 /* KTAP version 1, flat, as the kernel's Documentation/dev-tools/ktap.rst gives it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "reports/console.h"
 #include "reports/format.h"
+#include "reports/history.h"
 #include "reports/words.h"
 
 static const char *directive(const struct result *result)
@@ -19,41 +21,107 @@ static const char *directive(const struct result *result)
 	}
 }
 
-static void write_result(const struct results *results, size_t index, const char *name, FILE *out)
+static void write_result(const struct results *results, size_t index, size_t number,
+			 const char *name, FILE *out)
 {
 	const struct result *result = &results->items[index];
 	const char *verdict = status_is_bad(result->status) ? "not ok" : "ok";
 	const char *reason = result->reason ? result->reason : "";
 
 	if (directive(result))
-		console_line(out, "%s %zu %s # %s %.*s", verdict, index + 1, name,
-			     directive(result), (int)strcspn(reason, "\n"), reason);
+		console_line(out, "%s %zu %s # %s %.*s", verdict, number, name, directive(result),
+			     (int)strcspn(reason, "\n"), reason);
 	else
-		console_line(out, "%s %zu %s", verdict, index + 1, name);
+		console_line(out, "%s %zu %s", verdict, number, name);
 	if (result->status == STATUS_XPASS)
 		console_line(out, "# passed, though expected to fail");
 	if (result->status != STATUS_SKIP || result->inconclusive || result->notes.count)
 		console_explain(out, results, result);
 }
 
-static int write_ktap(const struct results *results, FILE *out, struct error *error)
+static void write_plan(size_t count, FILE *out)
 {
+	console_line(out, "KTAP version 1");
+	console_line(out, "1..%zu", count);
+}
+
+/* Numbers them after those before, and puts the board, if there is one, in front of the names. */
+static void write_results(const struct results *results, const char *board, size_t before,
+			  FILE *out)
+{
+	char *prefix = board ? plain_name(board) : NULL;
 	struct strlist names = { 0 };
 	size_t tally[STATUS_COUNT];
 
-	(void)error;
 	results_unique_names(results, &names);
-	results_tally(results, tally);
-	console_line(out, "KTAP version 1");
-	console_line(out, "1..%zu", results->count);
 	console_preamble(out, results);
-	for (size_t i = 0; i < results->count; i++)
-		write_result(results, i, names.items[i], out);
+	for (size_t i = 0; i < results->count; i++) {
+		char *name = board ? xasprintf("%s.%s", prefix, names.items[i])
+				   : xstrdup(names.items[i]);
+
+		write_result(results, i, before + i + 1, name, out);
+		free(name);
+	}
+	results_tally(results, tally);
 	console_line(out, "# Totals: pass:%zu fail:%zu xfail:%zu xpass:%zu skip:%zu error:%zu",
 		     tally[STATUS_PASS], tally[STATUS_FAIL], tally[STATUS_XFAIL],
 		     tally[STATUS_XPASS], tally[STATUS_SKIP], tally[STATUS_ERROR]);
 	strlist_free(&names);
+	free(prefix);
+}
+
+static int write_ktap(const struct results *results, FILE *out, struct error *error)
+{
+	(void)error;
+	write_plan(results->count, out);
+	write_results(results, NULL, 0, out);
 	return 0;
 }
 
-FORMAT(ktap) = { .name = "ktap", .for_console = true, .write = write_ktap };
+static int write_boards(const struct history *history, FILE *out, struct error *error)
+{
+	size_t count = 0;
+
+	(void)error;
+	for (size_t i = 0; i < history->board_count; i++)
+		count += history->boards[i].latest.count;
+	write_plan(count, out);
+	count = 0;
+	for (size_t i = 0; i < history->board_count; i++) {
+		const struct board *board = &history->boards[i];
+
+		console_line(out, "# board: %s%s", board->name, board->overdue ? " (overdue)" : "");
+		write_results(&board->latest, board->name, count, out);
+		count += board->latest.count;
+	}
+	return 0;
+}
+
+static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
+{
+	(void)error;
+	write_plan(comparison->count, out);
+	console_preamble(out, comparison->new);
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct change *change = &comparison->changes[i];
+		bool regression = change_is_regression(change->kind);
+		bool judged = change->new &&status_is_verdict(change->new->status);
+		char *words = change_in_words(change);
+
+		console_line(out, "%s %zu %s%s", regression ? "not ok" : "ok", i + 1, change->name,
+			     regression || judged ? "" : " # SKIP no verdict in either run");
+		console_line(out, "# %s: %s", change_name(change->kind), words);
+		if (regression && change->new)
+			console_explain(out, comparison->new, change->new);
+		free(words);
+	}
+	return 0;
+}
+
+FORMAT(ktap) = {
+	.name = "ktap",
+	.for_console = true,
+	.write = write_ktap,
+	.write_history = write_boards,
+	.write_comparison = write_comparison,
+};

@@ -159,10 +159,15 @@ void grid_write(struct grid *grid, FILE *out, size_t indent)
 		widths[i % columns] = MAX(widths[i % columns], cell_width(&grid->cells[i]));
 	for (size_t i = 0; i + columns <= grid->count; i += columns)
 		write_row(&grid->cells[i], grid->alignment, widths, indent, out);
+	free(widths);
+	grid_free(grid);
+}
+
+void grid_free(struct grid *grid)
+{
 	for (size_t i = 0; i < grid->count; i++)
 		free(grid->cells[i].text);
 	free(grid->cells);
-	free(widths);
 	*grid = (struct grid){ .alignment = grid->alignment };
 }
 

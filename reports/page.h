@@ -38,6 +38,7 @@ void grid_add(struct grid *grid, enum ink ink, const char *format, ...) PRINTF(3
 void grid_headings(struct grid *grid, ...) __attribute__((sentinel));
 /* Writes and empties it. A last column that is aligned left wraps at the page's edge. */
 void grid_write(struct grid *grid, FILE *out, size_t indent);
+void grid_free(struct grid *grid);
 
 /* Wraps at spaces, with later lines indented further. A word too long for a line stays whole. */
 void page_paragraph(FILE *out, enum ink ink, size_t indent, const char *format, ...) PRINTF(4, 5);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/format.h"
 #include "reports/page.h"
+#include "reports/table.h"
 #include "reports/words.h"
 
 #define INDENT 2
@@ -187,4 +187,9 @@ static int write_table(const struct results *results, FILE *out, struct error *e
 	return 0;
 }
 
-FORMAT(table) = { .name = "table", .write = write_table };
+FORMAT(table) = {
+	.name = "table",
+	.write = write_table,
+	.write_history = table_write_history,
+	.write_comparison = table_write_comparison,
+};

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "runners/ssh/address.h"
 
 /* Up to here a double converts to int64_t. Beyond it, an interval's end is open. */
 #define LARGEST 9e18
@@ -96,6 +97,15 @@ struct shown show_bound(const struct measurement *measurement)
 	return show_text("±%s", show_number(bound, decimals_for(bound, 0), round).text);
 }
 
+struct shown show_utc(time_t seconds)
+{
+	struct tm parts = { 0 };
+
+	gmtime_r(&seconds, &parts);
+	return show_text("%04d-%02d-%02dT%02d:%02d:%02dZ", parts.tm_year + 1900, parts.tm_mon + 1,
+			 parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec);
+}
+
 struct shown show_tally(const size_t tally[STATUS_COUNT])
 {
 	static const enum status order[] = { STATUS_PASS,  STATUS_FAIL,	 STATUS_ERROR,
@@ -121,6 +131,31 @@ bool measurement_middle(const struct measurement *measurement, double *middle)
 bool status_is_bad(enum status status)
 {
 	return status == STATUS_FAIL || status == STATUS_ERROR;
+}
+
+bool results_started(const struct results *results, time_t *started_s)
+{
+	struct tm parts = { 0 };
+	const char *end = strptime(json_get_text(results->run, "started", ""), "%FT%TZ", &parts);
+
+	*started_s = timegm(&parts);
+	return end && !*end;
+}
+
+char *results_board(const struct results *results)
+{
+	const char *name = json_get_text(results->run, "board", "");
+	const char *target = json_get_text(json_object_get(results->run, "settings"), "target", "");
+	struct ssh_address address;
+
+	if (!*name && starts_with(target, "ssh:") &&
+	    !ssh_address_parse(target, &address, &(struct error){ "" }))
+		name = address.board;
+	if (!*name && json_is_true(json_object_get(results->target, "emulated")))
+		name = "qemu";
+	if (!*name)
+		name = json_get_text(results->target, "hostname", "");
+	return text_clean(*name ? name : "unnamed", true);
 }
 
 static char *take_clean(struct text *text)
@@ -164,9 +199,7 @@ char *modelled_in_words(const struct results *results)
 	struct text words = { 0 };
 
 	if (*modelled)
-		text_add(&words,
-			 "%s (a pass there speaks for the driver and perf, not for silicon)",
-			 modelled);
+		text_add(&words, "%s (" MODELLED_MEANS ")", modelled);
 	free(modelled);
 	return take_clean(&words);
 }
@@ -247,18 +280,24 @@ void result_explain(const struct results *results, const struct result *result,
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
 }
 
+char *plain_name(const char *text)
+{
+	char *name = xstrdup(*text ? text : "_");
+
+	for (char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) && *at != '-')
+			*at = '_';
+	return name;
+}
+
 void results_unique_names(const struct results *results, struct strlist *names)
 {
 	json_t *uses = json_object();
 
 	for (size_t i = 0; i < results->count; i++) {
-		char *name = xstrdup(*results->items[i].name ? results->items[i].name : "_");
+		char *name = plain_name(results->items[i].name);
 		json_int_t use;
 
-		/* A dot goes too, so that no name can pass for another's repeat. */
-		for (char *at = name; *at; at++)
-			if (!isalnum((unsigned char)*at) && *at != '-')
-				*at = '_';
 		use = json_integer_value(json_object_get(uses, name)) + 1;
 		json_object_set_new(uses, name, json_integer(use));
 		if (use > 1)

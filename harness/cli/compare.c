@@ -1,0 +1,43 @@
+/* perfproof compare: what changed between two runs. */
+#include "cli/command.h"
+#include "reports/comparison.h"
+#include "reports/format.h"
+#include "run/session.h"
+
+static int compare(const struct arguments *arguments, struct error *error)
+{
+	const char *format_name = flag_value(arguments, "format");
+	const struct format *format = format_find(format_name ? format_name : "table", error);
+	struct comparison comparison;
+	struct results old, new;
+	int code = -1;
+
+	if (!format || session_load_results(&old, arguments->operands.items[0], error))
+		return -1;
+	if (session_load_results(&new, arguments->operands.items[1], error))
+		goto free_old;
+	comparison_make(&comparison, &old, &new);
+	if (!format_print_comparison(format, &comparison, error))
+		code = comparison_exit_code(&comparison);
+	comparison_free(&comparison);
+	results_free(&new);
+free_old:
+	results_free(&old);
+	return code;
+}
+
+COMMAND(compare) = {
+	.name = "compare",
+	.operands = "OLD NEW",
+	.min_operands = 2,
+	.max_operands = 2,
+	.summary = "show what changed between two runs, and exit 1 on a regression",
+	.flags =
+		(const struct flag[]){
+			{ "format", "FORMAT", "table (the default), ktap, json or html", 0 },
+			{ 0 },
+		},
+	.examples = "perfproof compare out/before out/after\n"
+		    "perfproof compare out/before out/after --format html >changes.html",
+	.run = compare,
+};

@@ -1,0 +1,77 @@
+/* perfproof report: stored results in any format, for one run or for a lab's history. */
+#include "cli/command.h"
+#include "reports/format.h"
+#include "reports/history.h"
+#include "run/session.h"
+
+static int report_run(const char *format_name, const char *folder, struct error *error)
+{
+	const struct format *format = format_find(format_name, error);
+	struct results results;
+	int code;
+
+	if (!format || session_load_results(&results, folder, error))
+		return -1;
+	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
+	results_free(&results);
+	return code;
+}
+
+static int report_history(const char *format_name, const struct strlist *folders,
+			  struct error *error)
+{
+	/* KTAP has no place for trends, so this is a table in a pipe too. */
+	const struct format *format = format_find(format_name ? format_name : "table", error);
+	struct history history;
+	int code;
+
+	if (!format || history_load(&history, folders, error))
+		return -1;
+	for (size_t i = 0; i < history.warnings.count; i++)
+		progress("warning: %s", history.warnings.items[i]);
+	code = format_print_history(format, &history, error) ? -1
+							     : (int)history_exit_code(&history);
+	history_free(&history);
+	return code;
+}
+
+static int report(const struct arguments *arguments, struct error *error)
+{
+	const char *format_name = flag_value(arguments, "format");
+	const struct strlist *operands = &arguments->operands;
+	struct strlist folders = { 0 };
+	int code = 0;
+
+	for (size_t i = 0; !code && i < operands->count; i++) {
+		code = history_find(operands->items[i], &folders, error);
+		/* Among many, it is shown as left out, and costs only its own results. */
+		if (code && operands->count > 1) {
+			strlist_add(&folders, operands->items[i]);
+			code = 0;
+		}
+	}
+	if (!code && folders.count == 1 && !flag_given(arguments, "history"))
+		code = report_run(format_name, folders.items[0], error);
+	else if (!code)
+		code = report_history(format_name, &folders, error);
+	strlist_free(&folders);
+	return code;
+}
+
+COMMAND(report) = {
+	.name = "report",
+	.operands = "DIR...",
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.summary = "show a stored run; or, for many, the boards, changes, flaky cases and trends",
+	.flags =
+		(const struct flag[]){
+			{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+			{ "history", NULL, "use the form for many runs, even if there is only one",
+			  0 },
+			{ 0 },
+		},
+	.examples = "perfproof report out/2026-12-25T030000 --format junit\n"
+		    "perfproof report /var/lib/perfproof --format html >lab.html",
+	.run = report,
+};

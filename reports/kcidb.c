@@ -1,0 +1,186 @@
+/* A submission to KernelCI's database, schema 5.3. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/format.h"
+#include "reports/history.h"
+#include "reports/words.h"
+
+#define ORIGIN_VARIABLE "PERFPROOF_KCIDB_ORIGIN"
+#define BUILD_VARIABLE "PERFPROOF_KCIDB_BUILD_ID"
+#define ORIGIN_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+#define EXCERPT_LIMIT 16384
+
+/* KCIDB has no expected failure: it links a FAIL to a known issue itself. */
+static const char *const verdicts[STATUS_COUNT] = {
+	[STATUS_ERROR] = "ERROR", [STATUS_PASS] = "PASS",  [STATUS_FAIL] = "FAIL",
+	[STATUS_SKIP] = "SKIP",	  [STATUS_XFAIL] = "FAIL", [STATUS_XPASS] = "PASS",
+};
+
+struct submission {
+	const char *origin;
+	const char *build_id;		    /* of the lab's own build, or NULL */
+	json_t *checkouts, *builds, *tests; /* the first two by id */
+};
+
+static const char *setting(const char *name, const char *fallback)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : fallback;
+}
+
+static int submission_open(struct submission *submission, struct error *error)
+{
+	const char *origin = setting(ORIGIN_VARIABLE, "perfproof");
+	const char *build_id = setting(BUILD_VARIABLE, NULL);
+
+	if (origin[strspn(origin, ORIGIN_LETTERS)])
+		return fail(error, ORIGIN_VARIABLE " may hold only a-z, 0-9 and _");
+	if (build_id && (*build_id == ':' || build_id[strspn(build_id, ORIGIN_LETTERS)] != ':'))
+		return fail(error, BUILD_VARIABLE " must have the form origin:id");
+	*submission =
+		(struct submission){ origin, build_id, json_object(), json_object(), json_array() };
+	return 0;
+}
+
+/* With no build to refer to, the kernel is known only by what it says of itself. */
+static char *add_build(struct submission *submission, const struct results *results)
+{
+	char *kernel = text_clean(json_get_text(results->target, "kernel", ""), true);
+	char *arch = plain_name(json_get_text(results->target, "arch", ""));
+	char *checkout = xasprintf("%s:%s", submission->origin, *kernel ? kernel : "unknown");
+	char *id = xasprintf("%s/%s", checkout, arch);
+	json_t *build = json_pack("{ss ss ss}", "id", id, "origin", submission->origin,
+				  "checkout_id", checkout);
+
+	if (*kernel && !arch[strspn(arch, ORIGIN_LETTERS)])
+		json_object_set_new(build, "architecture",
+				    json_string(strcmp(arch, "aarch64") ? arch : "arm64"));
+	json_object_set_new(submission->builds, id, build);
+	json_object_set_new(submission->checkouts, checkout,
+			    json_pack("{ss ss ss}", "id", checkout, "origin", submission->origin,
+				      "comment", kernel));
+	free(checkout);
+	free(kernel);
+	free(arch);
+	return id;
+}
+
+static json_t *excerpt(const struct results *results, const struct result *result)
+{
+	struct strlist lines = { 0 };
+	json_t *string;
+	char *joined;
+	size_t size;
+
+	result_explain(results, result, &lines);
+	joined = strlist_join(&lines, "\n");
+	size = strnlen(joined, EXCERPT_LIMIT);
+	while ((joined[size] & 0xc0) == 0x80)
+		size--;
+	string = json_stringn(joined, size);
+	strlist_free(&lines);
+	free(joined);
+	return string;
+}
+
+static json_t *environment(const struct results *results, const char *board)
+{
+	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	json_t *misc = json_copy(results->target);
+	json_t *comment = json_sprintf("%s: %s%s%s", board, target, *modelled ? "; modelled: " : "",
+				       modelled);
+
+	/* The database is public, and a command line can name a lab's servers. */
+	json_object_del(misc, "cmdline");
+	json_object_del(misc, "hostname");
+	free(modelled);
+	free(target);
+	return json_pack("{so so}", "comment", comment, "misc", misc);
+}
+
+static void add_tests(struct submission *submission, const struct results *results)
+{
+	char *build_id = submission->build_id ? text_clean(submission->build_id, true)
+					      : add_build(submission, results);
+	char *board = results_board(results);
+	json_t *where = environment(results, board);
+	json_int_t seed = json_integer_value(json_object_get(results->run, "seed"));
+	struct strlist names = { 0 };
+	time_t started_s;
+	bool dated = results_started(results, &started_s);
+
+	results_unique_names(results, &names);
+	for (size_t i = 0; i < results->count; i++) {
+		const struct result *result = &results->items[i];
+		/* The same each time, so that sending a run twice adds nothing. */
+		json_t *id = json_sprintf("%s:%s/%s/%lld/%s", submission->origin, board,
+					  dated ? show_utc(started_s).text : "undated", seed,
+					  names.items[i]);
+		json_t *test = json_pack(
+			"{so ss ss so ss so sf sO so so}", "id", id, "origin", submission->origin,
+			"build_id", build_id, "path", json_sprintf("perfproof.%s", names.items[i]),
+			"status", verdicts[result->status], "comment",
+			json_text(result->reason ? result->reason : ""), "duration",
+			(double)result->elapsed_ms / 1000, "environment", where, "log_excerpt",
+			excerpt(results, result), "misc", result_to_json(result));
+		double middle;
+
+		if (dated)
+			json_object_set_new(test, "start_time",
+					    json_string(show_utc(started_s).text));
+		if (measurement_middle(&result->measurement, &middle))
+			json_object_set_new(test, "number",
+					    json_pack("{sf so}", "value", middle, "unit",
+						      json_text(result->measurement.unit)));
+		json_array_append_new(submission->tests, test);
+	}
+	strlist_free(&names);
+	json_decref(where);
+	free(build_id);
+	free(board);
+}
+
+/* Releases the object. */
+static json_t *values_of(json_t *object)
+{
+	json_t *values = json_array(), *value;
+	const char *key;
+
+	json_object_foreach(object, key, value)
+		json_array_append(values, value);
+	json_decref(object);
+	return values;
+}
+
+static int submission_close(struct submission *submission, FILE *out, struct error *error)
+{
+	return format_put_json(json_pack("{s{si si} so so so}", "version", "major", 5, "minor", 3,
+					 "checkouts", values_of(submission->checkouts), "builds",
+					 values_of(submission->builds), "tests", submission->tests),
+			       out, error);
+}
+
+static int write_kcidb(const struct results *results, FILE *out, struct error *error)
+{
+	struct submission submission;
+
+	if (submission_open(&submission, error))
+		return -1;
+	add_tests(&submission, results);
+	return submission_close(&submission, out, error);
+}
+
+static int write_boards(const struct history *history, FILE *out, struct error *error)
+{
+	struct submission submission;
+
+	if (submission_open(&submission, error))
+		return -1;
+	for (size_t i = 0; i < history->board_count; i++)
+		add_tests(&submission, &history->boards[i].latest);
+	return submission_close(&submission, out, error);
+}
+
+FORMAT(kcidb) = { .name = "kcidb", .write = write_kcidb, .write_history = write_boards };

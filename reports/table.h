@@ -1,0 +1,7 @@
+/* The parts of the table format that show more than one run. */
+#pragma once
+
+#include "reports/format.h"
+
+int table_write_comparison(const struct comparison *comparison, FILE *out, struct error *error);
+int table_write_history(const struct history *history, FILE *out, struct error *error);

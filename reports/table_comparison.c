@@ -1,0 +1,90 @@
+/* `perfproof compare` for a reader. */
+#include <stdlib.h>
+
+#include "reports/comparison.h"
+#include "reports/page.h"
+#include "reports/table.h"
+#include "reports/words.h"
+
+static void add_side(struct grid *grid, const char *side, const struct results *results)
+{
+	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+
+	grid_headings(grid, side, NULL);
+	grid_add(grid, INK_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
+	if (*modelled) {
+		grid_headings(grid, "", NULL);
+		grid_add(grid, INK_PLAIN, "modelled: %s", modelled);
+	}
+	free(modelled);
+	free(target);
+}
+
+static void write_sides(const struct comparison *comparison, FILE *out)
+{
+	struct grid grid = { .alignment = "ll" };
+
+	add_side(&grid, "old", comparison->old);
+	add_side(&grid, "new", comparison->new);
+	for (size_t i = 0; i < comparison->difference_count; i++) {
+		const struct difference *difference = &comparison->differences[i];
+
+		grid_headings(&grid, i ? "" : "differs", NULL);
+		grid_add(&grid, INK_PLAIN, "%s: %s -> %s", difference->key, difference->old,
+			 difference->new);
+	}
+	grid_write(&grid, out, 0);
+}
+
+static void add_change(struct grid *grid, const struct comparison *comparison,
+		       const struct change *change)
+{
+	bool regression = change_is_regression(change->kind);
+	char *words = change_in_words(change);
+	struct strlist lines = { 0 };
+
+	grid_add(grid, regression ? INK_RED : INK_PLAIN, "%s", change->name);
+	grid_add(grid, INK_PLAIN, "%s", words);
+	if (change->new && (regression || change->kind == CHANGE_NOW_EXPECTED))
+		result_explain(comparison->new, change->new, &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		grid_headings(grid, "", NULL);
+		grid_add(grid, INK_PLAIN, "%s", lines.items[i]);
+	}
+	strlist_free(&lines);
+	free(words);
+}
+
+int table_write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
+{
+	size_t regressions = comparison_regressions(comparison);
+	enum exit_code code = comparison_exit_code(comparison);
+	struct grid grid = { .alignment = "ll" };
+	struct text counts = { 0 };
+
+	(void)error;
+	write_sides(comparison, out);
+	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+		if (!comparison->tally[kind])
+			continue;
+		text_add(&counts, "%s%zu %s", counts.length ? ", " : ": ", comparison->tally[kind],
+			 change_name(kind));
+		if (kind == CHANGE_NONE)
+			continue;
+		page_heading(out, change_heading(kind));
+		for (size_t i = 0; i < comparison->count; i++)
+			if (comparison->changes[i].kind == kind)
+				add_change(&grid, comparison, &comparison->changes[i]);
+		grid_write(&grid, out, 2);
+	}
+	fputc('\n', out);
+	if (regressions)
+		page_paragraph(out, INK_RED, 0, "%zu regression%s%s", regressions,
+			       regressions > 1 ? "s" : "", text_get(&counts));
+	else if (code == EXIT_PASSED)
+		page_paragraph(out, INK_GREEN, 0, "no regression%s", text_get(&counts));
+	else
+		page_paragraph(out, INK_RED, 0, "neither run checked anything");
+	text_free(&counts);
+	return 0;
+}

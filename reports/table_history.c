@@ -1,0 +1,393 @@
+/* The page that a lab reads in the morning. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/history.h"
+#include "reports/page.h"
+#include "reports/table.h"
+#include "reports/words.h"
+
+#define INDENT 2
+/* The width of a status in words, with its gutter. */
+#define STATUS_WIDTH 7
+/* A failure or a change that more cases than this share is not listed by name. */
+#define MOST_NAMED 4
+#define SPARK_WIDTH 15
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static enum ink board_ink(const struct board *board)
+{
+	return board->overdue || results_exit_code(&board->latest) != EXIT_PASSED ? INK_RED
+										  : INK_GREEN;
+}
+
+static void write_boards(const struct history *history, FILE *out)
+{
+	struct grid grid = { .alignment = "rlllrl" };
+	bool any_modelled = false;
+
+	grid_headings(&grid, "#", "board", "latest run (UTC)", "kernel", "runs", "result", NULL);
+	for (size_t i = 0; i < history->board_count; i++) {
+		const struct board *board = &history->boards[i];
+		const struct night *night = board_last_night(board);
+		char *modelled = results_modelled(&board->latest);
+
+		grid_add(&grid, INK_FAINT, "%zu", i + 1);
+		grid_add(&grid, INK_PLAIN, "%s", board->name);
+		grid_add(&grid, INK_PLAIN, "%.10s %.5s", night->started, night->started + 11);
+		grid_add(&grid, INK_PLAIN, "%s", night->kernel);
+		grid_add(&grid, INK_PLAIN, "%zu", board->night_count);
+		grid_add(&grid, board_ink(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
+			 show_tally(night->tally).text, *modelled ? "; modelled: " : "", modelled);
+		any_modelled |= *modelled;
+		free(modelled);
+	}
+	grid_write(&grid, out, 0);
+	if (any_modelled)
+		page_paragraph(out, INK_FAINT, 0,
+			       "Where hardware is modelled, " MODELLED_MEANS ".");
+	for (size_t i = 0; i < history->warnings.count; i++)
+		page_paragraph(out, INK_RED, 0, "left out: %s", history->warnings.items[i]);
+}
+
+static const struct outcome *last_outcome(const struct board *board, size_t c)
+{
+	return &board->tracks[c].outcomes[board->night_count - 1];
+}
+
+static bool is_current(const struct history *history, size_t c)
+{
+	for (size_t i = 0; i < history->board_count; i++)
+		if (last_outcome(&history->boards[i], c)->present)
+			return true;
+	return false;
+}
+
+static void write_matrix_in_words(const struct history *history, FILE *out)
+{
+	char *alignment = xcalloc(history->board_count + 2, 1);
+	struct grid grid = { .alignment = memset(alignment, 'l', history->board_count + 1) };
+
+	grid_headings(&grid, "case", NULL);
+	for (size_t i = 0; i < history->board_count; i++)
+		grid_headings(&grid, history->boards[i].name, NULL);
+	for (size_t c = 0; c < history->cases.count; c++) {
+		if (!is_current(history, c))
+			continue;
+		grid_add(&grid, INK_PLAIN, "%s", history->cases.items[c]);
+		for (size_t i = 0; i < history->board_count; i++) {
+			const struct outcome *outcome = last_outcome(&history->boards[i], c);
+
+			grid_add(&grid, status_ink(outcome->status), "%s",
+				 outcome->present ? status_label(outcome->status) : "");
+		}
+	}
+	grid_write(&grid, out, INDENT);
+	free(alignment);
+}
+
+/* A letter for each board, under the boards' numbers written downwards. */
+static void write_matrix_block(const struct history *history, size_t first, size_t end,
+			       int name_width, FILE *out)
+{
+	static const char letters[STATUS_COUNT] = {
+		[STATUS_ERROR] = 'E', [STATUS_PASS] = '.',  [STATUS_FAIL] = 'F',
+		[STATUS_SKIP] = 's',  [STATUS_XFAIL] = 'x', [STATUS_XPASS] = 'u',
+	};
+	size_t place = 1;
+
+	while (place * 10 <= end)
+		place *= 10;
+	for (; place; place /= 10) {
+		fprintf(out, "%*s%-*s", INDENT, "", name_width, place == 1 ? "board #" : "");
+		for (size_t number = first + 1; number <= end; number++)
+			fputc(number < place ? ' ' : '0' + (int)(number / place % 10), out);
+		fputc('\n', out);
+	}
+	for (size_t c = 0; c < history->cases.count; c++) {
+		if (!is_current(history, c))
+			continue;
+		fprintf(out, "%*s%-*s", INDENT, "", name_width, history->cases.items[c]);
+		for (size_t i = first; i < end; i++) {
+			const struct outcome *outcome = last_outcome(&history->boards[i], c);
+
+			fputc(outcome->present ? letters[outcome->status] : '-', out);
+		}
+		fputc('\n', out);
+	}
+}
+
+static void write_matrix(const struct history *history, FILE *out)
+{
+	size_t name_width = strlen("board #"), words_width = 0, block;
+
+	for (size_t c = 0; c < history->cases.count; c++)
+		name_width = MAX(name_width, strlen(history->cases.items[c]));
+	name_width += 2;
+	for (size_t i = 0; i < history->board_count; i++)
+		words_width += MAX(strlen(history->boards[i].name) + 2, STATUS_WIDTH);
+	page_heading(out, "Boards against cases");
+	if (INDENT + name_width + words_width <= PAGE_WIDTH) {
+		write_matrix_in_words(history, out);
+		return;
+	}
+	block = name_width < 60 ? (PAGE_WIDTH - INDENT - name_width) / 10 * 10 : 30;
+	for (size_t first = 0; first < history->board_count; first += block) {
+		write_matrix_block(history, first, MIN(first + block, history->board_count),
+				   (int)name_width, out);
+		fputc('\n', out);
+	}
+	page_paragraph(out, INK_FAINT, INDENT,
+		       ". pass   F fail   E error   s skip   x xfail   u xpass   - not selected");
+}
+
+/* Writes and empties the grid under a heading, unless it has no rows but its own headings. */
+static void write_section(struct grid *grid, const char *heading, size_t heading_cells, FILE *out)
+{
+	if (grid->count > heading_cells) {
+		page_heading(out, heading);
+		grid_write(grid, out, INDENT);
+	}
+	grid_free(grid);
+}
+
+static void add_changes(struct grid *grid, const struct board *board)
+{
+	const struct comparison *changes = &board->changes;
+	size_t first_cell = grid->count;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->changes[i];
+		enum ink ink = change_is_regression(change->kind) ? INK_RED : INK_PLAIN;
+		size_t alike = changes->tally[change->kind];
+		char *words;
+
+		if (change->kind == CHANGE_NONE || change->kind == CHANGE_STILL_FAILING)
+			continue;
+		grid_add(grid, INK_PLAIN, "%s", grid->count == first_cell ? board->name : "");
+		grid_add(grid, ink, "%s", change_name(change->kind));
+		if (alike > MOST_NAMED &&
+		    (change->kind == CHANGE_STOPPED || change->kind == CHANGE_STARTED)) {
+			grid_add(grid, INK_PLAIN, "%s and %zu more", change->name, alike - 1);
+			i += alike - 1;
+			continue;
+		}
+		words = change_in_words(change);
+		grid_add(grid, INK_PLAIN, "%s: %s", change->name, words);
+		free(words);
+	}
+	/* A new kernel every night is no news, unless something changed with it. */
+	for (size_t i = 0; grid->count > first_cell && i < changes->difference_count; i++) {
+		const struct difference *difference = &changes->differences[i];
+
+		grid_headings(grid, "", NULL);
+		grid_add(grid, INK_FAINT, "%s", difference->key);
+		grid_add(grid, INK_FAINT, "%s -> %s", difference->old, difference->new);
+	}
+}
+
+static void write_changes(const struct history *history, FILE *out)
+{
+	struct grid grid = { .alignment = "lll" };
+	bool compared = false;
+
+	for (size_t i = 0; i < history->board_count; i++) {
+		compared |= history->boards[i].changes.old != NULL;
+		if (!history->boards[i].overdue)
+			add_changes(&grid, &history->boards[i]);
+	}
+	if (!compared)
+		return;
+	page_heading(out, "Changed since the run before");
+	if (!grid.count)
+		page_paragraph(out, INK_PLAIN, INDENT, "nothing");
+	grid_write(&grid, out, INDENT);
+}
+
+static bool same_trouble(const struct result *a, const struct result *b)
+{
+	return a->status == b->status && a->reason && b->reason && !strcmp(a->reason, b->reason);
+}
+
+/* Adds the trouble of this result, unless an earlier one shares it. */
+static void add_trouble(struct grid *grid, const struct board *board, size_t index)
+{
+	const struct result *items = board->latest.items, *result = &items[index];
+	char *evidence, *suspects;
+	struct text words = { 0 };
+	size_t others = 0;
+
+	for (size_t i = 0; i < board->latest.count; i++) {
+		if (i < index && same_trouble(&items[i], result))
+			return;
+		others += i > index && same_trouble(&items[i], result);
+	}
+	evidence = evidence_location(&board->latest, result);
+	suspects = suspects_in_words(result->suspects);
+	text_add(&words, "%s", result->name);
+	if (others)
+		text_add(&words, " and %zu more", others);
+	text_add(&words, ": %s", result->reason ? result->reason : "");
+	if (result->suspects)
+		text_add(&words, "; suspects: %s", suspects);
+	if (evidence)
+		text_add(&words, "; evidence: %s", evidence);
+	grid_add(grid, INK_PLAIN, "%s", board->name);
+	grid_add(grid, INK_RED, "%s", status_label(result->status));
+	grid_add(grid, INK_PLAIN, "%s", words.data);
+	text_free(&words);
+	free(suspects);
+	free(evidence);
+}
+
+static void write_troubles(const struct history *history, FILE *out)
+{
+	struct grid grid = { .alignment = "lll" };
+
+	for (size_t i = 0; i < history->board_count; i++)
+		for (size_t n = 0; n < history->boards[i].latest.count; n++)
+			if (status_is_bad(history->boards[i].latest.items[n].status))
+				add_trouble(&grid, &history->boards[i], n);
+	write_section(&grid, "Failing now", 0, out);
+}
+
+static void write_flaky(const struct history *history, FILE *out)
+{
+	struct grid grid = { .alignment = "llrr" };
+
+	grid_headings(&grid, "case", "board", "failed", "rate", NULL);
+	for (size_t c = 0; c < history->cases.count; c++) {
+		for (size_t i = 0; i < history->board_count; i++) {
+			const struct track *track = &history->boards[i].tracks[c];
+
+			if (!track->flaky)
+				continue;
+			grid_add(&grid, INK_PLAIN, "%s", history->cases.items[c]);
+			grid_add(&grid, INK_PLAIN, "%s", history->boards[i].name);
+			grid_add(&grid, INK_PLAIN, "%ju of %ju", (uintmax_t)track->failures,
+				 (uintmax_t)track->runs);
+			grid_add(&grid, INK_YELLOW, "%.1f%%",
+				 100.0 * (double)track->failures / (double)track->runs);
+		}
+	}
+	write_section(&grid, "Flaky cases", strlen(grid.alignment), out);
+}
+
+static double reach(const struct measurement *measurement)
+{
+	return fmax(fabs(measurement->low), fabs(measurement->high));
+}
+
+/* How far the interval reached from 0, night by night; each bar is the worst of its nights. */
+static char *sparkline(const struct track *track, size_t night_count)
+{
+	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	size_t width = MIN(night_count, SPARK_WIDTH);
+	double worst[SPARK_WIDTH], top = track->late.bound;
+	struct text line = { 0 };
+
+	for (size_t i = 0; i < SPARK_WIDTH; i++)
+		worst[i] = -1;
+	for (size_t i = 0; i < night_count; i++) {
+		const struct measurement *measurement = &track->outcomes[i].measurement;
+		size_t bar = i * width / night_count;
+
+		if (strcmp(measurement->unit, track->late.unit))
+			continue;
+		worst[bar] = fmax(worst[bar], reach(measurement));
+		top = fmax(top, worst[bar]);
+	}
+	for (size_t i = 0; i < width; i++)
+		text_add(&line, "%s",
+			 worst[i] < 0 ? " " : bars[top > 0 ? lround(worst[i] / top * 7) : 0]);
+	return text_take(&line);
+}
+
+static void add_trend(struct grid *grid, const char *name, const struct board *board, size_t c)
+{
+	const struct track *track = &board->tracks[c];
+	char *spark = sparkline(track, board->night_count);
+
+	grid_add(grid, INK_PLAIN, "%s", name);
+	grid_add(grid, INK_PLAIN, "%s", board->name);
+	grid_add(grid, INK_PLAIN, "%s", spark);
+	if (track->trend == TREND_STEADY)
+		grid_add(grid, INK_PLAIN, "steady at %s", show_measurement(&track->late).text);
+	else
+		grid_add(grid, INK_YELLOW, "%s: %s -> %s", trend_name(track->trend),
+			 show_measurement(&track->early).text, show_measurement(&track->late).text);
+	free(spark);
+}
+
+static void write_trends(const struct history *history, FILE *out)
+{
+	struct grid grid = { .alignment = "llll" };
+
+	for (size_t c = 0; c < history->cases.count; c++) {
+		const char *name = history->cases.items[c];
+		const struct board *furthest = NULL;
+
+		for (size_t i = 0; i < history->board_count; i++) {
+			const struct board *board = &history->boards[i];
+			const struct track *track = &board->tracks[c];
+
+			if (track->trend > TREND_STEADY) {
+				add_trend(&grid, name, board, c);
+				name = "";
+			} else if (track->trend == TREND_STEADY &&
+				   (!furthest ||
+				    reach(&track->late) > reach(&furthest->tracks[c].late))) {
+				furthest = board;
+			}
+		}
+		if (furthest)
+			add_trend(&grid, name, furthest, c);
+	}
+	write_section(&grid,
+		      history->board_count > 1
+			      ? "Trends: every board that moves, and the worst of the steady ones"
+			      : "Trends",
+		      0, out);
+}
+
+static void write_summary(const struct history *history, FILE *out)
+{
+	size_t failed = 0, broken = 0, unchecked = 0, overdue = 0, runs = 0;
+
+	for (size_t i = 0; i < history->board_count; i++) {
+		const struct board *board = &history->boards[i];
+		enum exit_code code = results_exit_code(&board->latest);
+
+		overdue += board->overdue;
+		failed += !board->overdue && code == EXIT_FAILED;
+		broken += !board->overdue && code == EXIT_BROKEN;
+		unchecked += !board->overdue && code == EXIT_NOTHING_CHECKED;
+		runs += board->night_count;
+	}
+	page_paragraph(out, history_exit_code(history) == EXIT_PASSED ? INK_GREEN : INK_RED, 0,
+		       "%zu board%s, %s run%s: %zu passed, %zu failed, %zu with errors, "
+		       "%zu checked nothing, %zu overdue",
+		       history->board_count, plural(history->board_count),
+		       show_count((int64_t)runs).text, plural(runs),
+		       history->board_count - failed - broken - unchecked - overdue, failed, broken,
+		       unchecked, overdue);
+	fputc('\n', out);
+}
+
+int table_write_history(const struct history *history, FILE *out, struct error *error)
+{
+	(void)error;
+	write_summary(history, out);
+	write_boards(history, out);
+	write_changes(history, out);
+	write_troubles(history, out);
+	write_flaky(history, out);
+	write_matrix(history, out);
+	write_trends(history, out);
+	return 0;
+}
