@@ -63,7 +63,7 @@ static int run(const struct arguments *arguments, struct error *error)
 
 	flag_values(arguments, "target", &targets);
 	if (targets.count > 1 || flag_given(arguments, "boards"))
-		code = fail(error, "this build takes one --target");
+		code = run_boards(arguments, error);
 	else
 		code = run_one_target(arguments, error);
 	strlist_free(&targets);
