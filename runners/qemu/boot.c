@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "runners/qemu/guest.h"
 #include "runners/qemu/script.h"
+#include "runners/qemu/watchdog.h"
 
 #define DEFAULT_CPU_COUNT 2
 #define DEFAULT_MEMORY_MIB 1024
@@ -56,47 +57,79 @@ char *guest_kernel_arguments(const struct guest *guest)
 			 more ? more : "");
 }
 
+/* QEMU's standard error is the console log, and its standard input and output are the port. */
+static void add_devices(const struct guest *guest, int initramfs, int echo, struct strlist *argv)
+{
+	char *arguments = guest_kernel_arguments(guest);
+
+	strlist_add_all(argv, "-chardev", "file,id=console,path=/dev/stderr,append=on", "-chardev",
+			"stdio,id=port,signal=off", "-chardev", NULL);
+	strlist_addf(argv, "socket,id=echo,fd=%d", echo);
+	strlist_add_all(argv, "-serial", "chardev:console", "-device",
+			"virtio-serial-device,max_ports=3", "-device",
+			"virtserialport,chardev=port,nr=1", "-device",
+			"virtserialport,chardev=echo,nr=2", NULL);
+	strlist_add_all(argv, "-kernel", guest->kernel.image, "-append", arguments, "-initrd",
+			NULL);
+	strlist_addf(argv, "/dev/fd/%d", initramfs);
+	fcntl(initramfs, F_SETFD, 0);
+	fcntl(echo, F_SETFD, 0);
+	free(arguments);
+}
+
+static void close_once(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
 int guest_boot(const struct guest *guest, const char *job, const char *console_path,
 	       struct boot *boot, struct error *error)
 {
-	int initramfs = guest_pack(guest, job, error), console = -1, ends[2];
-	char *arguments = guest_kernel_arguments(guest);
+	int initramfs = guest_pack(guest, job, error), console = -1, status = -1;
+	int port[] = { -1, -1 }, echo[] = { -1, -1 };
 	struct strlist argv = { 0 };
 
-	*boot = (struct boot){ .qemu = -1, .port = -1, .console_path = console_path };
+	*boot = (struct boot){ .console_path = console_path };
 	if (initramfs < 0)
-		goto out;
+		return -1;
 	console = open(console_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (console < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+	if (console < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, port) ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, echo)) {
 		error_format(error, errno, "cannot create %s", console_path);
 		goto out;
 	}
 	boot->console_start = lseek(console, 0, SEEK_END);
 
 	guest_machine(guest, &argv);
-	strlist_add_all(&argv, "-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial",
-			"chardev:console", "-chardev", "stdio,id=port,signal=off", "-device",
-			"virtio-serial-device,max_ports=2", "-device",
-			"virtserialport,chardev=port", "-kernel", guest->kernel.image, "-append",
-			arguments, "-initrd", NULL);
-	strlist_addf(&argv, "/dev/fd/%d", initramfs);
-	fcntl(initramfs, F_SETFD, 0);
-	boot->qemu = process_start(&argv, (struct child_io){ ends[1], ends[1], console }, error);
-	close(ends[1]);
-	if (boot->qemu > 0) {
-		boot->port = ends[0];
-	} else {
+	add_devices(guest, initramfs, echo[1], &argv);
+	boot->qemu = process_start(&argv, (struct child_io){ port[1], port[1], console }, error);
+	if (boot->qemu < 0) {
 		error_format(error, 0, "%s; Debian has it in qemu-system-arm", error->text);
-		close(ends[0]);
+		goto out;
 	}
+	/* Before the watchdog inherits them, or QEMU's end would not close them. */
+	close_once(&port[1]);
+	close_once(&echo[1]);
+	close_once(&initramfs);
+	boot->watchdog = watchdog_start(boot->qemu, echo[0], console, error);
+	if (boot->watchdog < 0) {
+		process_stop(boot->qemu);
+		goto out;
+	}
+	boot->port = port[0];
+	port[0] = -1;
+	status = 0;
 out:
-	if (initramfs >= 0)
-		close(initramfs);
-	if (console >= 0)
-		close(console);
+	for (int i = 0; i < 2; i++) {
+		close_once(&port[i]);
+		close_once(&echo[i]);
+	}
+	close_once(&initramfs);
+	close_once(&console);
 	strlist_free(&argv);
-	free(arguments);
-	return boot->qemu > 0 ? 0 : -1;
+	return status;
 }
 
 static char *read_console(const struct boot *boot)
@@ -123,11 +156,11 @@ char *guest_halt(struct boot *boot)
 						 "Internal error:", "Kernel panic" };
 	const char *landmark = NULL;
 	char *log, *excerpt;
-	struct error ignored;
 
+	process_stop(boot->watchdog);
 	/* QEMU has nothing to save, and would log a gentler signal. */
 	kill(boot->qemu, SIGKILL);
-	process_wait(boot->qemu, 0, &(int){ 0 }, &ignored);
+	process_stop(boot->qemu);
 	close(boot->port);
 	log = read_console(boot);
 	for (size_t i = 0; !landmark && i < ARRAY_SIZE(landmarks); i++)

@@ -55,7 +55,7 @@ void guest_machine(const struct guest *guest, struct strlist *argv);
 char *guest_kernel_arguments(const struct guest *guest);
 
 struct boot {
-	pid_t qemu;
+	pid_t qemu, watchdog;
 	int port; /* a socket: the other end of what init.sh's open_port opens */
 	const char *console_path;
 	off_t console_start;

@@ -15,12 +15,17 @@ while read -r module parameters; do
 	}
 done </perfproof/modules
 
-# The job's input and output are the host's virtio port, which appears a moment after its driver.
+# Opens the host's virtio port as descriptor 3, and echoes its watchdog's questions on the other.
+# Both appear a moment after their driver.
 open_port() {
-	for _ in $(seq 500); do
-		for port in /dev/vport*p1; do
-			[ ! -e "$port" ] || { exec 3<>"$port" && return; }
-		done
+	tries=500
+	while [ $((tries -= 1)) -gt 0 ]; do
+		set -- /dev/vport*p2
+		if [ -e "$1" ]; then
+			cat <>"$1" >&0 &
+			exec 3<>"${1%2}1"
+			return
+		fi
 		sleep 0.01
 	done
 	echo "perfproof: the kernel has no virtio port"

@@ -1,0 +1,127 @@
+/* --target qemu: runs the cases in a guest, and boots another when one of them takes it down. */
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "run/runner.h"
+#include "run/stream.h"
+#include "runners/qemu/guest.h"
+
+#define CONSOLE_FILE "console.log"
+#define BOOT_TIMEOUT_NS (180 * NS_PER_S)
+/* With exact timing the guest's second is 1e9 instructions, however long they take us. */
+#define EXACT_SLOWDOWN 20
+
+static void describe(struct session *session, const struct guest *guest)
+{
+	const struct options *options = session->options;
+
+	session->provided = NEED_ARM64 | NEED_PERF_EVENTS | NEED_KERNEL_EVENTS | NEED_SYSTEM_WIDE |
+			    NEED_USER_TIME | NEED_TIME_ZERO | NEED_CYCLES | NEED_PERF_TOOL |
+			    NEED_ROOT | NEED_OUTSIDE_CLOCK | NEED_INTRUSIVE;
+	if (!options->cpus)
+		session->provided |= NEED_TWO_CPUS;
+	if (!options->free_timing)
+		session->provided |= NEED_INSTRUCTIONS;
+	for (size_t i = 0; i < guest->modelled_count; i++) {
+		const struct hardware *hardware = &guest->modelled[i];
+		unsigned int need = need_from_name(hardware->need);
+
+		session->provided |= need;
+		if (need && hardware->trouble && !session->broken[__builtin_ctz(need)])
+			session->broken[__builtin_ctz(need)] = xstrdup(hardware->trouble);
+	}
+	json_decref(session->target_extra);
+	session->target_extra = json_pack(
+		"{sbsssI}", "emulated", true, "timing", options->free_timing ? "free" : "exact",
+		"counter_hz",
+		(json_int_t)(options->counter_hz ? options->counter_hz : DEFAULT_COUNTER_HZ));
+}
+
+static char *agent_job(const struct session *session)
+{
+	struct strlist argv = { 0 };
+	char *line, *job;
+
+	strlist_add(&argv, "perfproof");
+	session_agent_arguments(session, &argv);
+	strlist_add(&argv, "--intrusive");
+	line = strlist_shell_line(&argv);
+	job = xasprintf("open_port\n%s <&3 >&3 3>&-\n", line);
+	strlist_free(&argv);
+	free(line);
+	return job;
+}
+
+static bool cases_remain(const struct session *session)
+{
+	struct strlist names = { 0 };
+	bool remain;
+
+	session_pending(session, &names);
+	remain = names.count;
+	strlist_free(&names);
+	return remain;
+}
+
+/* One boot. It ends as STREAM_LOST only when the case that was running has been made an error. */
+static enum stream_end run_boot(struct session *session, const struct guest *guest,
+				const char *console_path, struct error *error)
+{
+	char *job = agent_job(session), *console, *reason;
+	enum stream_end end;
+	struct boot boot;
+	int status = guest_boot(guest, job, console_path, &boot, error);
+
+	free(job);
+	if (status)
+		return STREAM_FAILED;
+	end = stream_receive(session,
+			     &(struct stream_link){ .from_agent = boot.port,
+						    .to_agent = -1,
+						    .start_timeout_ns = BOOT_TIMEOUT_NS,
+						    .slowdown = session->options->free_timing
+									? 1
+									: EXACT_SLOWDOWN },
+			     error);
+	console = guest_halt(&boot);
+	if (end == STREAM_LOST && session->running) {
+		reason = xasprintf("the guest crashed or hung: %s", error->text);
+		if (session_abandon(session, reason, console, error))
+			end = STREAM_FAILED;
+		free(reason);
+	} else if (end == STREAM_LOST || end == STREAM_NO_START) {
+		error_format(error, 0, "the guest %s (%s). From %s:\n%s",
+			     end == STREAM_LOST ? "died outside any case" : "did not boot",
+			     error->text, console_path, *console ? console : "(nothing)");
+		end = STREAM_NO_START;
+	}
+	free(console);
+	return end;
+}
+
+static int run(struct session *session, struct error *error)
+{
+	char *console_path = xasprintf("%s/" CONSOLE_FILE, session->results.folder);
+	static const struct guest_extras none;
+	enum stream_end end = STREAM_FAILED;
+	struct guest guest;
+	bool again = !guest_prepare(&guest, session->options, &none, error);
+
+	while (again) {
+		describe(session, &guest);
+		progress("booting Linux %s in QEMU", guest.kernel.release);
+		end = run_boot(session, &guest, console_path, error);
+		if (end == STREAM_LOST && !cases_remain(session))
+			end = STREAM_COMPLETE;
+		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_mend(&guest));
+	}
+	guest_free(&guest);
+	free(console_path);
+	return end == STREAM_COMPLETE ? 0 : -1;
+}
+
+RUNNER(qemu) = {
+	.name = "qemu",
+	.check = guest_check,
+	.run = run,
+};

@@ -1,0 +1,12 @@
+/* Ends a guest whose kernel has hung, long before the timeout of the case that it was running. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/base.h"
+
+/*
+ * Starts a process that now and then sends a byte on the socket, which the guest echoes. When no
+ * echo comes, it says so in the console log and kills QEMU.
+ */
+pid_t watchdog_start(pid_t qemu, int echo, int console, struct error *error);
