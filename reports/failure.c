@@ -1,0 +1,123 @@
+#include "reports/failure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "judge/timing.h"
+
+#define ALL_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF)
+
+static uint64_t decimal(const json_t *object, const char *key)
+{
+	return strtoull(json_get_text(object, key, "0"), NULL, 10);
+}
+
+struct violation violation_from_json(const json_t *object)
+{
+	return (struct violation){
+		.cpu = (int32_t)json_integer_value(json_object_get(object, "cpu")),
+		.ticks = decimal(object, "ticks"),
+		.time_ns = decimal(object, "time_ns"),
+		.after_ns = decimal(object, "after_ns"),
+		.before_ns = decimal(object, "before_ns"),
+	};
+}
+
+size_t violations_read(const struct result *result, struct violation list[DETAIL_VIOLATIONS])
+{
+	const json_t *stored = json_object_get(result->detail, "violations");
+	size_t count = MIN(json_array_size(stored), DETAIL_VIOLATIONS);
+
+	for (size_t i = 0; i < count; i++)
+		list[i] = violation_from_json(json_array_get(stored, i));
+	return count;
+}
+
+struct quoted_violation violation_quote(const struct violation *violation)
+{
+	struct quoted_violation quoted = { .cpu = { "-" }, .after = { "-" }, .before = { "-" } };
+	/* Times wrap, so one "far ahead" may be a little before zero. */
+	int64_t late_ns = (int64_t)(violation->time_ns - violation->before_ns);
+	int64_t early_ns = (int64_t)(violation->after_ns - violation->time_ns);
+	bool is_late = violation->before_ns != OPEN_BEFORE && late_ns > 0;
+
+	if (violation->cpu >= 0)
+		snprintf(quoted.cpu.text, sizeof(quoted.cpu.text), "%" PRId32, violation->cpu);
+	snprintf(quoted.ticks.text, sizeof(quoted.ticks.text), "%" PRIu64, violation->ticks);
+	quoted.time = show_timestamp(violation->time_ns);
+	if (violation->after_ns != OPEN_AFTER)
+		quoted.after = show_timestamp(violation->after_ns);
+	if (violation->before_ns != OPEN_BEFORE)
+		quoted.before = show_timestamp(violation->before_ns);
+	if (is_late || early_ns > 0)
+		snprintf(quoted.miss.text, sizeof(quoted.miss.text), "%.40s %s",
+			 show_ns(is_late ? late_ns : early_ns).text, is_late ? "late" : "early");
+	return quoted;
+}
+
+const char *diagnosis_in_words(const char *diagnosis)
+{
+	static const struct {
+		const char *name, *words;
+	} glosses[] = {
+		{ "offset", "a constant offset" },
+		{ "cpu-offset", "an offset that differs between CPUs" },
+		{ "drift", "a drifting clock" },
+		{ "raw-ticks", "raw ticks given as time" },
+		{ "step", "a step in time" },
+		{ "spike", "isolated wrong readings" },
+		{ "jitter", "an error that varies" },
+		{ "backwards", "time that runs backwards" },
+		{ "zero", "timestamps of zero" },
+		{ "stuck", "timestamps that do not advance" },
+		{ "missing", "missing data" },
+		{ "scaled", "a scaled count" },
+		{ "lagged", "periods reported one sample off" },
+		{ "dropped", "samples dropped without a record" },
+		{ "diverged", "counts that diverge" },
+		{ "wrapped", "a count that wrapped" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(glosses); i++)
+		if (!strcmp(glosses[i].name, diagnosis))
+			return glosses[i].words;
+	return diagnosis;
+}
+
+char *failure_rate(const struct result *result)
+{
+	json_int_t all = json_integer_value(json_object_get(result->detail, "brackets"));
+	json_int_t bad = json_integer_value(json_object_get(result->detail, "violated"));
+	struct text rate = { 0 };
+
+	if (bad > 0 && all >= bad)
+		text_add(&rate, "%s of %s brackets (%.3g%%)", show_count(bad).text,
+			 show_count(all).text, 100.0 * (double)bad / (double)all);
+	if (result->runs > 1)
+		text_add(&rate, "%s%u of %u runs", rate.length ? "; " : "", result->failures,
+			 result->runs);
+	return text_take(&rate);
+}
+
+char *suspects_cleared(const struct result *result)
+{
+	/* A judge that names no suspect has cleared none. */
+	return result->suspects ? suspects_in_words(ALL_SUSPECTS & ~result->suspects) : xstrdup("");
+}
+
+char *results_command(const struct results *results)
+{
+	struct strlist words = { 0 };
+	const json_t *word;
+	char *line;
+	size_t i;
+
+	json_array_foreach(json_object_get(results->run, "command"), i, word)
+		if (json_is_string(word))
+			strlist_add(&words, json_string_value(word));
+	line = strlist_shell_line(&words);
+	strlist_free(&words);
+	return line;
+}

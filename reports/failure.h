@@ -1,0 +1,27 @@
+/* What a full report quotes of a failure, from its result and its detail (judge/detail.h). */
+#pragma once
+
+#include "base/units.h"
+#include "judge/detail.h"
+#include "run/results.h"
+
+/* A stamp outside its bracket, in words. An open side reads "-". */
+struct quoted_violation {
+	struct shown cpu, ticks, time, after, before;
+	struct shown miss; /* "48.2 µs late" */
+};
+
+struct violation violation_from_json(const json_t *object);
+size_t violations_read(const struct result *result, struct violation list[DETAIL_VIOLATIONS]);
+struct quoted_violation violation_quote(const struct violation *violation);
+/* "a constant offset"; a diagnosis that needs no gloss is given as it is. */
+const char *diagnosis_in_words(const char *diagnosis);
+
+/* The caller frees these, and they are "" when there is nothing to say. */
+
+/* "3,950 of 3,962 brackets (99.7%); 3 of 5 runs" */
+char *failure_rate(const struct result *result);
+/* The suspects that the evidence clears. */
+char *suspects_cleared(const struct result *result);
+/* The command line that made the results. */
+char *results_command(const struct results *results);

@@ -1,0 +1,270 @@
+/* Intervals that hold an error, against time: a panel for each series, all on the same scale. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "judge/detail.h"
+#include "reports/html/markup.h"
+#include "reports/html/plot.h"
+
+#define PANELS 8
+#define BRIEF_PANELS 2
+#define BRIEF_POINTS 96
+#define PANEL_HEIGHT 180.0
+#define HEADING_HEIGHT 24.0
+#define RUG_HEIGHT 12.0
+#define X_AXIS_HEIGHT 42.0
+#define GAP 18.0
+#define LEAST_BAR_HEIGHT 3.0
+/* A bound more than this many times the data's reach would flatten the data, so is left out. */
+#define BOUND_REACH 12
+
+enum bar {
+	BAR_HOLDS,  /* zero */
+	BAR_MISSES, /* zero */
+	BAR_SPLIT   /* no one error fits */
+};
+
+struct panel {
+	struct series series;
+	char label[96];
+	size_t place;  /* in the plot's own order */
+	double miss;   /* how far its worst interval is from zero */
+	size_t misses; /* counted before thinning, as is the total */
+	size_t total;
+};
+
+static enum bar bar_of(const struct point *point)
+{
+	if (point->low > point->high)
+		return BAR_SPLIT;
+	return point->low > 0 || point->high < 0 ? BAR_MISSES : BAR_HOLDS;
+}
+
+static void panel_add(struct panel *panel, const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++) {
+		const struct point *point = &series->points[i];
+
+		*APPEND(panel->series.points, panel->series.count) = *point;
+		panel->miss = MAX(panel->miss, MAX(point->low, -point->high));
+		panel->misses += bar_of(point) != BAR_HOLDS;
+		panel->total++;
+	}
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct panel *first = a, *second = b;
+
+	return (first->place > second->place) - (first->place < second->place);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct panel *first = a, *second = b;
+
+	return first->miss == second->miss ? by_place(a, b) : (first->miss < second->miss ? 1 : -1);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* Pours count panels into the first of them. */
+static void pool(struct panel *panels, size_t count, const char *kind)
+{
+	for (size_t i = 1; i < count; i++) {
+		panel_add(panels, &panels[i].series);
+		free(panels[i].series.points);
+	}
+	if (count > 1) {
+		snprintf(panels->label, sizeof(panels->label), "%zu %s, overlaid", count, kind);
+		panels->place = SIZE_MAX - !panels->misses;
+	}
+	/* x is a point's first member. */
+	qsort(panels->series.points, panels->series.count, sizeof(struct point), by_value);
+}
+
+/* When there are too many, the worst keep their own panels, and the bad and the good stay apart. */
+static size_t choose_panels(struct panel *panels, size_t count, size_t limit)
+{
+	size_t bad = 0, shown;
+
+	if (count <= limit)
+		return count;
+	qsort(panels, count, sizeof(*panels), worst_first);
+	while (bad < count && panels[bad].misses)
+		bad++;
+	shown = MIN(bad, limit - (bad < count));
+	if (shown < bad)
+		pool(&panels[shown - 1], bad - shown + 1, "more that miss zero");
+	if (bad < count) {
+		pool(&panels[bad], count - bad, bad ? "others" : "series");
+		panels[shown++] = panels[bad];
+	}
+	qsort(panels, shown, sizeof(*panels), by_place);
+	return shown;
+}
+
+/*
+ * The side of an interval that faces zero is what convicts, and is always in view. The other side
+ * only says how loose the bracket was, so the loosest few may run off the plot.
+ */
+static struct range error_range(const struct series *series, struct range range)
+{
+	double *lows = xcalloc(series->count, sizeof(*lows));
+	double *highs = xcalloc(series->count, sizeof(*highs));
+	size_t low_count = 0, high_count = 0;
+
+	for (size_t i = 0; i < series->count; i++) {
+		const struct point *point = &series->points[i];
+
+		range_hold(&range, MAX(point->low, 0));
+		range_hold(&range, MIN(point->high, 0));
+		if (point->low > -OPEN_END)
+			lows[low_count++] = point->low;
+		if (point->high < OPEN_END)
+			highs[high_count++] = point->high;
+	}
+	qsort(lows, low_count, sizeof(*lows), by_value);
+	qsort(highs, high_count, sizeof(*highs), by_value);
+	range_hold(&range, lows[low_count / 4]);
+	range_hold(&range, highs[high_count - MIN(high_count, 1 + high_count / 4)]);
+	free(lows);
+	free(highs);
+	return range;
+}
+
+static void draw_bars(FILE *out, const struct series *series, enum bar bar, const struct axis *x,
+		      const struct axis *y)
+{
+	static const char *const classes[] = { "holds", "misses", "split" };
+	double width_px = 0.6 * (x->to_px - x->from_px) / (double)series->count;
+
+	html_put(out, "<path class=\"%s\" stroke-width=\"%f\" d=\"", classes[bar],
+		 MIN(MAX(width_px, 1.5), 7));
+	for (size_t i = 0; i < series->count; i++) {
+		const struct point *point = &series->points[i];
+		double low_px = axis_px(y, point->low), high_px = axis_px(y, point->high);
+		double height_px = MAX(fabs(high_px - low_px), LEAST_BAR_HEIGHT);
+
+		if (bar_of(point) == bar)
+			html_put(out, "M%f %fv%f", axis_px(x, point->x),
+				 (low_px + high_px - height_px) / 2, height_px);
+	}
+	html_put(out, "\"/>");
+}
+
+/* A cross above each interval that misses zero, as long as there is room for one. */
+static void draw_rug(FILE *out, const struct series *series, const struct axis *x, double y_px)
+{
+	double last_px = -FIGURE_WIDTH;
+
+	html_put(out, "<path class=\"misses\" d=\"");
+	for (size_t i = 0; i < series->count; i++) {
+		double x_px = axis_px(x, series->points[i].x);
+
+		if (bar_of(&series->points[i]) == BAR_HOLDS || fabs(x_px - last_px) < 8)
+			continue;
+		path_cross(out, x_px, y_px, 2.5);
+		last_px = x_px;
+	}
+	html_put(out, "\"/>");
+}
+
+static void draw_panel(FILE *out, const struct panel *panel, const struct axis *x,
+		       const struct axis *y)
+{
+	double heading_px = y->to_px - RUG_HEIGHT - 6;
+
+	html_put(out, "<text class=\"name\" x=\"%f\" y=\"%f\">%s</text>", x->from_px, heading_px,
+		 panel->label);
+	if (panel->misses)
+		html_put(
+			out,
+			"<text class=\"end alarm\" x=\"%f\" y=\"%f\">✗ %zu of %zu miss zero</text>",
+			x->to_px, heading_px, panel->misses, panel->total);
+	else
+		html_put(out, "<text class=\"end\" x=\"%f\" y=\"%f\">all hold zero</text>",
+			 x->to_px, heading_px);
+	for (enum bar bar = BAR_HOLDS; bar <= BAR_SPLIT; bar++)
+		draw_bars(out, &panel->series, bar, x, y);
+	html_put(out, "<path class=\"zero\" d=\"M%f %fH%f\"/>", x->from_px, axis_px(y, 0),
+		 x->to_px);
+	draw_rug(out, &panel->series, x, y->to_px - RUG_HEIGHT / 2);
+	figure_frame(out, x, y->to_px - RUG_HEIGHT, y->from_px);
+}
+
+static void write_key(FILE *out, const struct plot *plot, bool bound_shown, bool any_miss)
+{
+	struct text key = { 0 };
+
+	text_add(&key, "Each bar is an interval that holds the error; with no error, every bar "
+		       "touches the zero line.");
+	if (any_miss)
+		text_add(&key, " A × above marks one that does not. A dotted bar spans "
+			       "observations that no single error fits.");
+	if (plot->bound > 0)
+		text_add(&key, " %s ±%s%s.",
+			 bound_shown ? "The dashed band is the bound," : "The bound,",
+			 value_with_unit(plot->bound, plot->y_unit).text,
+			 bound_shown ? "" : ", is beyond this scale");
+	figure_end(out, text_get(&key));
+	text_free(&key);
+}
+
+void bands_draw(FILE *out, struct plot *plot)
+{
+	const double row_px = HEADING_HEIGHT + RUG_HEIGHT + PANEL_HEIGHT;
+	struct panel *panels = xcalloc(plot->count, sizeof(*panels));
+	struct range times = EMPTY_RANGE, errors = EMPTY_RANGE;
+	bool bound_shown, any_miss = false;
+	size_t count, columns, rows;
+	double width_px;
+
+	for (size_t i = 0; i < plot->count; i++) {
+		snprintf(panels[i].label, sizeof(panels[i].label), "%s", plot->series[i].label);
+		panels[i].place = i;
+		panel_add(&panels[i], &plot->series[i]);
+		any_miss = any_miss || panels[i].misses;
+	}
+	count = choose_panels(panels, plot->count, plot->brief ? BRIEF_PANELS : PANELS);
+	for (size_t i = 0; i < count; i++) {
+		errors = error_range(&panels[i].series, errors);
+		series_thin(&panels[i].series, plot->brief ? BRIEF_POINTS : SERIES_POINTS);
+		for (size_t j = 0; j < panels[i].series.count; j++)
+			range_hold(&times, panels[i].series.points[j].x);
+	}
+	bound_shown = plot->bound > 0 &&
+		      plot->bound <= (any_miss ? 2 : BOUND_REACH) * MAX(-errors.low, errors.high);
+	if (bound_shown) {
+		range_hold(&errors, plot->bound);
+		range_hold(&errors, -plot->bound);
+	}
+	columns = MIN(count, 2);
+	rows = (count + 1) / 2;
+	width_px = (FIGURE_WIDTH - PLOT_LEFT) / (double)MAX(columns, 1);
+	figure_begin(out, plot, (double)rows * row_px + X_AXIS_HEIGHT);
+	for (size_t i = 0; i < count; i++) {
+		size_t row = i / 2;
+		double left_px = PLOT_LEFT + (double)(i % 2) * width_px;
+		double bottom_px = (double)(row + 1) * row_px;
+		struct axis x =
+			axis_make(times, plot->x_unit, left_px, left_px + width_px - GAP, 60);
+		struct axis y =
+			axis_make(errors, plot->y_unit, bottom_px, bottom_px - PANEL_HEIGHT, 24);
+
+		if (bound_shown)
+			figure_bound(out, &x, &y, plot->bound);
+		axis_draw_x(out, &x, y.to_px, bottom_px, i + columns >= count ? plot->x : NULL);
+		axis_draw_y(out, &y, x.from_px, x.to_px, i % 2 ? NULL : plot->y);
+		draw_panel(out, &panels[i], &x, &y);
+		free(panels[i].series.points);
+	}
+	write_key(out, plot, bound_shown, any_miss);
+	free(panels);
+}

@@ -1,0 +1,36 @@
+/* What every HTML page shares: the frame, the style, and the one way in which text gets in. */
+#pragma once
+
+#include <stdio.h>
+
+#include "judge/result.h"
+
+/* Writes text from anywhere so that it stays text, in an element or in a quoted attribute. */
+void html_text(FILE *out, const char *text);
+/*
+ * As fprintf(), for markup. The format is trusted, and takes only %s (escaped as by html_text()),
+ * %d, %zu and %f (a coordinate).
+ */
+void html_put(FILE *out, const char *format, ...) PRINTF(2, 3);
+
+void html_begin(FILE *out, const char *title);
+void html_end(FILE *out);
+
+/* How a state looks. Each has a sign of its own, so colour is never the only signal. */
+enum tone {
+	TONE_GOOD,
+	TONE_BAD,
+	TONE_WARN,
+	TONE_NONE
+};
+
+enum tone status_tone(enum status status);
+const char *tone_class(enum tone tone);
+const char *tone_sign(enum tone tone);
+void html_headline(FILE *out, enum tone tone, const char *headline, const char *subtitle);
+void html_badge(FILE *out, enum tone tone, const char *word);
+/* Says what a result on a model is worth. Writes nothing if the list of hardware is empty. */
+void html_modelled(FILE *out, const char *modelled);
+void html_warnings(FILE *out, const struct strlist *warnings);
+/* A JSON object of strings, as a list of names and values. */
+void html_facts(FILE *out, const json_t *object);

@@ -1,0 +1,247 @@
+/* The page for one run or analysis: the verdict, its cause, the target, and then the evidence. */
+#include <stdlib.h>
+
+#include "reports/comparison.h"
+#include "reports/failure.h"
+#include "reports/html/html.h"
+#include "reports/html/markup.h"
+#include "reports/html/plot.h"
+#include "reports/target.h"
+#include "reports/words.h"
+#include "run/case.h"
+
+static enum tone verdict(const struct results *results, struct text *words)
+{
+	size_t tally[STATUS_COUNT], judged;
+
+	results_tally(results, tally);
+	judged = results->count - tally[STATUS_SKIP];
+	switch (results_exit_code(results)) {
+	case EXIT_FAILED:
+		text_add(words, "%zu of %zu check%s failed", tally[STATUS_FAIL], judged,
+			 judged == 1 ? "" : "s");
+		return TONE_BAD;
+	case EXIT_BROKEN:
+		text_add(words, "%zu of %zu check%s could not be completed", tally[STATUS_ERROR],
+			 judged, judged == 1 ? "" : "s");
+		return TONE_WARN;
+	case EXIT_NOTHING_CHECKED:
+		text_add(words, "Nothing could be checked");
+		return TONE_NONE;
+	default:
+		judged -= tally[STATUS_XFAIL];
+		text_add(words, "%zu check%s passed", judged, judged == 1 ? "" : "s");
+		if (tally[STATUS_XFAIL])
+			text_add(words, ", %zu failed as expected", tally[STATUS_XFAIL]);
+		if (tally[STATUS_SKIP])
+			text_add(words, ", %zu skipped", tally[STATUS_SKIP]);
+		return tally[STATUS_XFAIL] ? TONE_WARN : TONE_GOOD;
+	}
+}
+
+static void write_fact(FILE *out, const char *label, const char *words)
+{
+	if (words && *words)
+		html_put(out, "<dt>%s</dt><dd>%s</dd>", label, words);
+}
+
+static void write_and_free(FILE *out, const char *label, char *words)
+{
+	write_fact(out, label, words);
+	free(words);
+}
+
+static void write_notes(FILE *out, const struct strlist *notes)
+{
+	if (!notes->count)
+		return;
+	html_put(out, "<ul>");
+	for (size_t i = 0; i < notes->count; i++)
+		html_put(out, "<li>%s</li>", notes->items[i]);
+	html_put(out, "</ul>");
+}
+
+static void write_finding(FILE *out, const struct result *result, size_t index)
+{
+	enum tone tone = status_tone(result->status);
+
+	html_put(out, "<div class=\"finding %s\"><h3>", tone_class(tone));
+	html_badge(out, tone, status_name(result->status));
+	html_put(out, " <a href=\"#r%zu\">%s</a>%s%s</h3><p class=\"reason\">%s</p>", index,
+		 result->name, *result->diagnosis ? ": " : "",
+		 diagnosis_in_words(result->diagnosis), result->reason);
+	write_notes(out, &result->notes);
+	html_put(out, "<dl>");
+	write_and_free(out, "Suspects", suspects_in_words(result->suspects));
+	write_and_free(out, "Ruled out", suspects_cleared(result));
+	write_and_free(out, "Failure rate", failure_rate(result));
+	html_put(out, "</dl></div>\n");
+}
+
+static bool has_section(const struct result *result)
+{
+	return result->status != STATUS_SKIP || result->inconclusive;
+}
+
+static void write_table(FILE *out, const struct results *results)
+{
+	html_put(out, "<h2>Checks</h2><div class=\"scroll\"><table class=\"wide\"><thead><tr>"
+		      "<th>Status</th><th>Check</th><th class=\"n\">Measured</th>"
+		      "<th class=\"n\">Bound</th><th class=\"n\">Samples</th><th>Remark</th>"
+		      "</tr></thead><tbody>\n");
+	for (size_t i = 0; i < results->count; i++) {
+		const struct result *result = &results->items[i];
+
+		html_put(out, "<tr><td>");
+		html_badge(out, status_tone(result->status), status_name(result->status));
+		if (has_section(result))
+			html_put(out, "</td><th><a href=\"#r%zu\">%s</a></th>", i, result->name);
+		else
+			html_put(out, "</td><th>%s</th>", result->name);
+		html_put(out,
+			 "<td class=\"n\">%s</td><td class=\"n\">%s</td><td class=\"n\">%s</td>"
+			 "<td>%s</td></tr>\n",
+			 show_measurement(&result->measurement).text,
+			 show_bound(&result->measurement).text,
+			 result->samples ? show_count((int64_t)result->samples).text : "",
+			 result->status == STATUS_SKIP ? result->reason : result->diagnosis);
+	}
+	html_put(out, "</tbody></table></div>\n");
+}
+
+static void write_violations(FILE *out, const struct result *result)
+{
+	struct violation list[DETAIL_VIOLATIONS];
+	size_t count = violations_read(result, list);
+
+	if (!count)
+		return;
+	html_put(out,
+		 "<div class=\"scroll\"><table><caption>The first stamps outside their brackets"
+		 "</caption><thead><tr><th class=\"n\">CPU</th><th class=\"n\">Ticks</th>"
+		 "<th class=\"n\">Stamped (s)</th><th class=\"n\">Happened after</th>"
+		 "<th class=\"n\">and before</th><th class=\"n\">At least</th></tr></thead>"
+		 "<tbody>\n");
+	for (size_t i = 0; i < count; i++) {
+		struct quoted_violation row = violation_quote(&list[i]);
+		const struct shown *cells[] = { &row.cpu,   &row.ticks,	 &row.time,
+						&row.after, &row.before, &row.miss };
+
+		html_put(out, "<tr>");
+		for (size_t j = 0; j < ARRAY_SIZE(cells); j++)
+			html_put(out, "<td class=\"n\">%s</td>", cells[j]->text);
+		html_put(out, "</tr>\n");
+	}
+	html_put(out, "</tbody></table></div>\n");
+}
+
+static void write_terms(FILE *out, const struct result *result)
+{
+	if (!result->term_count)
+		return;
+	html_put(out, "<table><caption>The figures behind the verdict</caption><tbody>");
+	for (size_t i = 0; i < result->term_count; i++)
+		html_put(out, "<tr><th>%s</th><td class=\"n\">%s</td></tr>", result->terms[i].name,
+			 show_count(result->terms[i].value).text);
+	html_put(out, "</tbody></table>\n");
+}
+
+static void write_section(FILE *out, const struct result *result, size_t index)
+{
+	const struct case_type *type = case_find(result->name);
+	bool is_fault = status_is_failure(result->status);
+
+	html_put(out, "<section id=\"r%zu\"><h3>", index);
+	html_badge(out, status_tone(result->status), status_name(result->status));
+	html_put(out, " %s</h3><dl>", result->name);
+	write_fact(out, "Claim", type ? type->claim : NULL);
+	write_fact(out, "Seen", result->reason);
+	write_fact(out, "Known as", result->expected);
+	if (is_fault)
+		write_fact(out, "Evidence", result->evidence);
+	html_put(out, "</dl>");
+	/* The others' notes are with their findings. */
+	if (!status_is_bad(result->status))
+		write_notes(out, &result->notes);
+	plots_write(out, result->detail, !is_fault);
+	write_violations(out, result);
+	write_terms(out, result);
+	if (is_fault && type && type->reproduce)
+		html_put(out, "<p><b>To see it with stock tools</b></p><pre>%s</pre>",
+			 type->reproduce);
+	if (result->kernel_log && *result->kernel_log)
+		html_put(out, "<p><b>Kernel log</b></p><pre>%s</pre>", result->kernel_log);
+	html_put(out, "</section>\n");
+}
+
+/* Failures first, then the known ones, then the rest. */
+static int urgency(const struct result *result)
+{
+	return status_is_bad(result->status) ? 2 : result->status == STATUS_XFAIL;
+}
+
+static void write_sections(FILE *out, const struct results *results, int level, const char *heading)
+{
+	for (size_t i = 0; i < results->count; i++) {
+		if (!has_section(&results->items[i]) || urgency(&results->items[i]) != level)
+			continue;
+		if (heading)
+			html_put(out, "<h2>%s</h2>\n", heading);
+		heading = NULL;
+		write_section(out, &results->items[i], i);
+	}
+}
+
+static void write_target(FILE *out, const struct results *results)
+{
+	json_t *facts = target_facts(results);
+	char *command = results_command(results);
+	const json_t *recording;
+	size_t i;
+
+	html_put(out, "<h2>Target</h2>");
+	if (*command)
+		json_object_set_new(facts, "Command", json_text(command));
+	json_array_foreach(results->recordings, i, recording) {
+		char *label = xasprintf("Recording %zu", i + 1);
+		char *words = xasprintf(
+			"%s: %s samples, %s SPE records", json_get_text(recording, "path", "?"),
+			show_count(json_integer_value(json_object_get(recording, "samples"))).text,
+			show_count(json_integer_value(json_object_get(recording, "spe_records")))
+				.text);
+
+		json_object_set_new(facts, label, json_text(words));
+		free(words);
+		free(label);
+	}
+	html_facts(out, facts);
+	json_decref(facts);
+	free(command);
+}
+
+void html_write_results(const struct results *results, FILE *out)
+{
+	char *target = target_in_words(results), *modelled = results_modelled(results);
+	const char *started = json_get_text(results->run, "started", "");
+	char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
+	struct text headline = { 0 };
+	enum tone tone = verdict(results, &headline);
+
+	html_begin(out, text_get(&headline));
+	html_headline(out, tone, text_get(&headline), subtitle);
+	html_modelled(out, modelled);
+	html_warnings(out, &results->warnings);
+	for (size_t i = 0; i < results->count; i++)
+		if (status_is_bad(results->items[i].status))
+			write_finding(out, &results->items[i], i);
+	write_target(out, results);
+	write_sections(out, results, 2, "Evidence of the failures");
+	write_table(out, results);
+	write_sections(out, results, 1, "Evidence of the known failures");
+	write_sections(out, results, 0, "Measurements");
+	html_end(out);
+	text_free(&headline);
+	free(subtitle);
+	free(modelled);
+	free(target);
+}

@@ -1,0 +1,192 @@
+#include "reports/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ARM 0x41
+
+static const struct {
+	uint32_t model;
+	const char *name;
+} cores[] = {
+	{ MIDR_MODEL(ARM, 0xd03), "Cortex-A53" },  { MIDR_MODEL(ARM, 0xd05), "Cortex-A55" },
+	{ MIDR_MODEL(ARM, 0xd07), "Cortex-A57" },  { MIDR_MODEL(ARM, 0xd08), "Cortex-A72" },
+	{ MIDR_MODEL(ARM, 0xd09), "Cortex-A73" },  { MIDR_MODEL(ARM, 0xd0a), "Cortex-A75" },
+	{ MIDR_MODEL(ARM, 0xd0b), "Cortex-A76" },  { MIDR_MODEL(ARM, 0xd0c), "Neoverse N1" },
+	{ MIDR_MODEL(ARM, 0xd0d), "Cortex-A77" },  { MIDR_MODEL(ARM, 0xd40), "Neoverse V1" },
+	{ MIDR_MODEL(ARM, 0xd41), "Cortex-A78" },  { MIDR_MODEL(ARM, 0xd44), "Cortex-X1" },
+	{ MIDR_MODEL(ARM, 0xd46), "Cortex-A510" }, { MIDR_MODEL(ARM, 0xd47), "Cortex-A710" },
+	{ MIDR_MODEL(ARM, 0xd48), "Cortex-X2" },   { MIDR_MODEL(ARM, 0xd49), "Neoverse N2" },
+	{ MIDR_MODEL(ARM, 0xd4d), "Cortex-A715" }, { MIDR_MODEL(ARM, 0xd4e), "Cortex-X3" },
+	{ MIDR_MODEL(ARM, 0xd4f), "Neoverse V2" }, { MIDR_MODEL(ARM, 0xd80), "Cortex-A520" },
+	{ MIDR_MODEL(ARM, 0xd81), "Cortex-A720" }, { MIDR_MODEL(ARM, 0xd82), "Cortex-X4" },
+	{ MIDR_MODEL(ARM, 0xd84), "Neoverse V3" }, { MIDR_MODEL(ARM, 0xd8e), "Neoverse N3" },
+	{ MIDR_MODEL(0x48, 0xd01), "TSV110" },	   { MIDR_MODEL(0xc0, 0xac3), "AmpereOne" },
+};
+
+static uint32_t id_register(const json_t *cpu, const char *name)
+{
+	return (uint32_t)strtoull(json_get_text(cpu, name, "0"), NULL, 16);
+}
+
+bool target_has_core(const struct results *results, uint32_t model)
+{
+	const json_t *cpu;
+	size_t i;
+
+	json_array_foreach(json_object_get(results->target, "cpus"), i, cpu)
+		if ((id_register(cpu, "midr") & MIDR_MODEL_MASK) == model)
+			return true;
+	return (id_register(results->target, "cpuid") & MIDR_MODEL_MASK) == model;
+}
+
+/* Empties the text. */
+static void add_fact(json_t *facts, const char *label, struct text *words)
+{
+	char *clean = text_clean(text_get(words), true), *key = text_clean(label, true);
+
+	if (*clean)
+		json_object_set_new(facts, key, json_string(clean));
+	free(clean);
+	free(key);
+	text_free(words);
+}
+
+static void add_scalar(struct text *words, const json_t *value)
+{
+	if (json_is_string(value))
+		text_add(words, "%s", json_string_value(value));
+	else if (json_is_number(value))
+		text_add(words, "%.15g", json_number_value(value));
+	else if (json_is_boolean(value))
+		text_add(words, "%s", json_is_true(value) ? "yes" : "no");
+}
+
+/* Whatever is nested deeper than one level is left to results.json. */
+static void add_value(struct text *words, const json_t *value)
+{
+	size_t start = words->length, i;
+	const json_t *item;
+	const char *key;
+
+	add_scalar(words, value);
+	json_array_foreach(value, i, item) {
+		if (json_is_object(item) || json_is_array(item))
+			continue;
+		text_add(words, "%s", words->length > start ? ", " : "");
+		add_scalar(words, item);
+	}
+	json_object_foreach((json_t *)value, key, item) {
+		if (json_is_object(item) || json_is_array(item))
+			continue;
+		text_add(words, "%s%s=", words->length > start ? ", " : "", key);
+		add_scalar(words, item);
+	}
+}
+
+static void add_core(struct text *words, uint32_t midr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++)
+		if (cores[i].model == (midr & MIDR_MODEL_MASK))
+			text_add(words, "%s r%up%u, ", cores[i].name, midr >> 20 & 0xf, midr & 0xf);
+	text_add(words, "MIDR 0x%08x", midr);
+}
+
+/* A fact for each kind of core. */
+static void add_cpus(json_t *facts, const json_t *cpus)
+{
+	struct cpus done = { 0 };
+	const json_t *first, *other;
+	size_t i, j;
+
+	json_array_foreach(cpus, i, first) {
+		struct text words = { 0 };
+		struct cpus same = { 0 };
+		char *label;
+
+		if (i >= MAX_CPUS || cpus_has(&done, (int64_t)i))
+			continue;
+		json_array_foreach(cpus, j, other) {
+			if (id_register(other, "midr") != id_register(first, "midr") ||
+			    id_register(other, "revidr") != id_register(first, "revidr"))
+				continue;
+			cpus_add(&done, (int64_t)j);
+			cpus_add(&same, json_integer_value(json_object_get(other, "cpu")));
+		}
+		if (id_register(first, "midr"))
+			add_core(&words, id_register(first, "midr"));
+		else
+			text_add(&words, "online");
+		if (id_register(first, "revidr"))
+			text_add(&words, ", REVIDR 0x%x", id_register(first, "revidr"));
+		label = cpus_in_words(&same);
+		add_fact(facts, label, &words);
+		free(label);
+	}
+}
+
+static void add_pmus(json_t *facts, const json_t *pmus)
+{
+	struct text words = { 0 };
+	const json_t *pmu;
+	size_t i;
+
+	json_array_foreach(pmus, i, pmu) {
+		text_add(&words, "%s%s", i ? ", " : "", json_get_text(pmu, "name", "?"));
+		if (json_get_text(pmu, "cpus", NULL))
+			text_add(&words, " (%s)", json_get_text(pmu, "cpus", NULL));
+	}
+	add_fact(facts, "PMUs", &words);
+}
+
+json_t *target_facts(const struct results *results)
+{
+	static const struct {
+		const char *key, *label;
+	} order[] = {
+		{ "board", "Board" },
+		{ "arch", "Architecture" },
+		{ "emulated", "Emulated" },
+		{ "modelled", "Modelled" },
+		{ "cpus", NULL },
+		{ "pmus", NULL },
+		{ "counter_hz", NULL },
+		{ "firmware", "Firmware" },
+		{ "virtualisation", "Hypervisor" },
+		{ "kernel", "Kernel" },
+		{ "kernel_build", "Kernel build" },
+		{ "cmdline", "Boot line" },
+		{ "perf", "perf" },
+		{ "clocksource", "Clock source" },
+		{ "meltdown", "Meltdown" },
+		{ "errata", "Workarounds" },
+		{ "sysctls", "Sysctls" },
+		{ "hostname", "Host" },
+	};
+	json_t *facts = json_object(), *rest = json_copy(results->target);
+	struct text words = { 0 };
+	const json_t *value;
+	const char *key;
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		value = json_object_get(results->target, order[i].key);
+		json_object_del(rest, order[i].key);
+		if (order[i].label) {
+			add_value(&words, value);
+			add_fact(facts, order[i].label, &words);
+		} else if (!strcmp(order[i].key, "cpus")) {
+			add_cpus(facts, value);
+		} else if (!strcmp(order[i].key, "pmus")) {
+			add_pmus(facts, value);
+		} else if (json_number_value(value) > 0) {
+			text_add(&words, "%.9g MHz", json_number_value(value) / 1e6);
+			add_fact(facts, "Counter", &words);
+		}
+	}
+	json_object_foreach(rest, key, value) {
+		add_value(&words, value);
+		add_fact(facts, key, &words);
+	}
+	json_decref(rest);
+	return facts;
+}
