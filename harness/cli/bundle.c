@@ -1,0 +1,71 @@
+/* perfproof bundle, and perfproof replay. */
+#include "reports/bundle/bundle.h"
+
+#include "base/process.h"
+#include "cli/command.h"
+#include "reports/format.h"
+
+static int bundle(const struct arguments *arguments, struct error *error)
+{
+	struct bundle_options options = { .force = flag_given(arguments, "force") };
+	const char *file = flag_value(arguments, "output");
+	int status;
+
+	if (!file)
+		return fail(error, "bundle needs -o FILE, the archive to write");
+	flag_values(arguments, "case", &options.cases);
+	flag_values(arguments, "redact", &options.redact);
+	interrupts_catch();
+	status = bundle_make(arguments->operands.items[0], file, &options, stdout, error);
+	strlist_free(&options.cases);
+	strlist_free(&options.redact);
+	return status;
+}
+
+COMMAND(bundle) = {
+	.name = "bundle",
+	.operands = "DIR",
+	.min_operands = 1,
+	.max_operands = 1,
+	.summary = "pack the failures in a result folder, with a mail for each, into a tar archive",
+	.flags =
+		(const struct flag[]){
+			{ "output", "FILE", "the archive to write", 'o' },
+			{ "case", "GLOB", "only these failures, expected ones too; may be repeated", 0 },
+			{ "redact", "LIST", "leave out hosts, commands, addresses, or all", 0 },
+			{ "force", NULL, "replace FILE if it exists", 0 },
+			{ 0 },
+		},
+	.examples = "perfproof bundle out/tonight -o spe-late.tar\n"
+		    "perfproof bundle out/tonight --case spe-alignment --redact all -o vendor.tar",
+	.run = bundle,
+};
+
+static int replay(const struct arguments *arguments, struct error *error)
+{
+	const struct format *format = format_find(flag_value(arguments, "format"), error);
+	struct results results;
+	int code;
+
+	interrupts_catch();
+	if (!format || bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
+		return -1;
+	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
+	results_free(&results);
+	return code;
+}
+
+COMMAND(replay) = {
+	.name = "replay",
+	.operands = "FILE",
+	.min_operands = 1,
+	.max_operands = 1,
+	.summary = "judge a bundle's evidence again, and say whether each verdict stands",
+	.flags =
+		(const struct flag[]){
+			{ "format", "F", "table, ktap, json, junit, lava, kcidb or html", 0 },
+			{ 0 },
+		},
+	.examples = "perfproof replay spe-late.tar",
+	.run = replay,
+};

@@ -1,0 +1,48 @@
+/* A bundle: failures, their evidence and a mail for each, in one archive. README.md has its form. */
+#pragma once
+
+#include <stdio.h>
+
+#include "reports/bundle/gather.h"
+#include "run/results.h"
+
+#define BUNDLE_FORMAT 1
+#define MANIFEST_FILE "bundle.json"
+#define LISTING_FILE "README.txt"
+#define PAGE_FILE "report.html"
+#define MAIL_FILE "mail.txt"
+#define REPRODUCER_FILE "reproducer.c"
+#define KERNEL_LOG_FILE "kernel.log"
+
+struct bundled {
+	size_t index; /* of its result */
+	struct gathered evidence;
+};
+
+/* A bundle being made. */
+struct bundle {
+	const char *file;	/* the archive's name, without its folder */
+	struct results results; /* redacted; its folder is where the bundle is put together */
+	enum judged_by judge;
+	struct redaction redaction;
+	struct bundled *failures;
+	size_t count;
+};
+
+struct bundle_options {
+	struct strlist cases; /* globs; with none, what failed, or else what failed as expected */
+	struct strlist redact; /* lists for redaction_parse() */
+	bool force;
+};
+
+/* Writes the archive, all or nothing, and then a list of what it holds to the stream. */
+int bundle_make(const char *folder, const char *file, const struct bundle_options *options,
+		FILE *listing, struct error *error);
+/* Gives a new result for each failure. The first note of each says whether its verdict stands. */
+int bundle_replay(const char *file, const struct strlist *command, struct results *results,
+		  struct error *error);
+
+/* The text of README.txt: what the folder holds, what it does not, and how to use it. */
+int bundle_listing(const struct bundle *bundle, struct text *listing, struct error *error);
+/* The text of a failure's mail.txt. */
+void bundle_mail(const struct bundle *bundle, const struct bundled *failure, struct text *mail);

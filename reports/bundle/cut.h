@@ -1,0 +1,36 @@
+/*
+ * Cuts evidence down to what lies at its anchors: the observations whose brackets bind. No stamp
+ * and no reference time is ever changed, so a cut can only know less than the whole.
+ */
+#pragma once
+
+#include "judge/detail.h"
+#include "reports/bundle/redact.h"
+
+struct cut {
+	struct violation *anchors;
+	size_t count;	   /* 0: keep everything */
+	size_t neighbours; /* records or rows to keep on either side of each */
+	const struct redaction *redaction;
+};
+
+/*
+ * Takes the violations in a result's detail, and about this many of its binding observations:
+ * those that bind most tightly in each stretch of each CPU. The caller frees cut->anchors.
+ */
+void cut_choose(struct cut *cut, const struct result *result, size_t limit);
+
+/* Writes a perf.data, which leaves out mappings, call chains, registers and stacks in any case. */
+int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error);
+/* Writes a table of evidence (judge/evidence.h). */
+int cut_table(const struct cut *cut, const char *from, const char *to, struct error *error);
+
+/* A set of times or ticks. Sort it between adding and asking. */
+struct marks {
+	uint64_t *values;
+	size_t count;
+};
+
+void marks_add(struct marks *marks, uint64_t value);
+void marks_sort(struct marks *marks);
+bool marks_has(const struct marks *marks, uint64_t value);

@@ -1,0 +1,24 @@
+/* Puts one failure's evidence into a bundle: as little of it as gives the same verdict. */
+#pragma once
+
+#include "reports/bundle/redact.h"
+#include "reports/bundle/verdict.h"
+
+/* The recording of a failure that `analyze` found. */
+#define BUNDLED_RECORDING "perf.data"
+
+struct gathered {
+	bool replays; /* judged again, it gives the same verdict */
+	bool is_cut;
+	uint64_t whole_bytes, kept_bytes;
+};
+
+/* The source is a case's folder or a recording; the folder that receives it must not exist yet. */
+int gather_evidence(const struct result *stored, enum judged_by judge, const char *source,
+		    const char *folder, const struct redaction *redaction,
+		    struct gathered *gathered, struct error *error);
+/* Learns the host name and the command line of each recording in such a source. */
+void gather_secrets(enum judged_by judge, const char *source, struct redaction *redaction);
+/* Copies a text file without its secrets. */
+int copy_redacted(const char *from, const char *to, const struct redaction *redaction,
+		  struct error *error);

@@ -1,0 +1,86 @@
+#include "reports/bundle/verdict.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/analyze.h"
+#include "reports/comparison.h"
+#include "run/case.h"
+
+static void judge_case(const char *folder, struct result *again)
+{
+	const struct case_type *type = case_find(again->name);
+	struct evidence *evidence;
+
+	if (!type) {
+		result_error(again, "perfproof " PERFPROOF_VERSION " has no such case");
+		return;
+	}
+	evidence = evidence_in_folder(folder);
+	case_judge(type, evidence, again);
+	evidence_free(evidence);
+}
+
+/* Of several recordings, each result has its recording's number after its name. */
+static struct result *find_check(const struct analysis *analysis, const char *name)
+{
+	struct result *found = analysis_find(analysis, name);
+	char *bare = xstrdup(name), *dash = strrchr(bare, '-');
+
+	if (!found && dash && !dash[1 + strspn(dash + 1, "0123456789")]) {
+		*dash = '\0';
+		found = analysis_find(analysis, bare);
+	}
+	free(bare);
+	return found;
+}
+
+static void judge_recording(const char *path, struct result *again)
+{
+	const struct analyze_options options = { .bound_ns = again->bound_ns };
+	struct analysis analysis = { 0 };
+	struct error error;
+	struct reader *reader = reader_open(path, &error);
+	struct result *found;
+
+	if (!reader || analyze(reader, &options, &analysis, &error)) {
+		result_error(again, "%s: %s", path, error.text);
+	} else if (!(found = find_check(&analysis, again->name))) {
+		result_error(again, "perfproof " PERFPROOF_VERSION " makes no such check of it");
+	} else {
+		struct result blank = *again;
+
+		/* They trade everything but their names, and the analysis frees the blank. */
+		*again = *found;
+		*found = blank;
+		found->name = again->name;
+		again->name = blank.name;
+	}
+	analysis_free(&analysis);
+	if (reader)
+		reader_close(reader);
+}
+
+void verdict_again(const struct result *stored, enum judged_by judge, const char *evidence,
+		   struct result *again)
+{
+	int64_t usual_ns = judge == JUDGED_BY_CASE ? LIVE_BOUND_NS : FILE_BOUND_NS;
+
+	result_init(again, stored->name, stored->bound_ns > 0 ? stored->bound_ns : usual_ns);
+	if (judge == JUDGED_BY_CASE)
+		judge_case(evidence, again);
+	else
+		judge_recording(evidence, again);
+}
+
+bool verdict_stands(const struct result *stored, const struct result *again)
+{
+	const struct measurement *was = &stored->measurement, *is = &again->measurement;
+	/* results.json keeps 15 digits. */
+	double slack = 1e-14 * MAX(MAX(was->low, -was->low), MAX(was->high, -was->high));
+
+	return status_is_failure(again->status) && !strcmp(stored->diagnosis, again->diagnosis) &&
+	       !strcmp(stored->cpus ? stored->cpus : "", again->cpus ? again->cpus : "") &&
+	       !strcmp(was->unit, is->unit) && is->low <= was->high + slack &&
+	       was->low <= is->high + slack;
+}
