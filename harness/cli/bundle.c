@@ -31,7 +31,8 @@ COMMAND(bundle) = {
 	.flags =
 		(const struct flag[]){
 			{ "output", "FILE", "the archive to write", 'o' },
-			{ "case", "GLOB", "only these failures, expected ones too; may be repeated", 0 },
+			{ "case", "GLOB", "only these failures, expected ones too; may be repeated",
+			  0 },
 			{ "redact", "LIST", "leave out hosts, commands, addresses, or all", 0 },
 			{ "force", NULL, "replace FILE if it exists", 0 },
 			{ 0 },
@@ -48,7 +49,8 @@ static int replay(const struct arguments *arguments, struct error *error)
 	int code;
 
 	interrupts_catch();
-	if (!format || bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
+	if (!format ||
+	    bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
 		return -1;
 	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
 	results_free(&results);

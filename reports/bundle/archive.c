@@ -120,8 +120,12 @@ static size_t padding(uint64_t bytes)
 static int pack_file(const char *folder, const char *top, const char *name, FILE *out,
 		     uint64_t *total, struct error *error)
 {
-	struct tar_header header = { .mode = "0000644", .uid = "0000000", .gid = "0000000",
-				     .type = REGTYPE,	.magic = TMAGIC,  .version = { '0', '0' } };
+	struct tar_header header = { .mode = "0000644",
+				     .uid = "0000000",
+				     .gid = "0000000",
+				     .type = REGTYPE,
+				     .magic = TMAGIC,
+				     .version = { '0', '0' } };
 	char *path = xasprintf("%s/%s", folder, name);
 	uint64_t bytes = file_bytes(path);
 	FILE *in = fopen(path, "re");
@@ -242,7 +246,8 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 	if (is_folder && *name && name[strlen(name) - 1] == '/')
 		name[strlen(name) - 1] = '\0';
 	if ((*name || !is_folder) && !path_is_inside(name))
-		return fail(error, "the path '%s' leaves the bundle's folder, or is not plain", path);
+		return fail(error, "the path '%s' leaves the bundle's folder, or is not plain",
+			    path);
 	if (bytes > ARCHIVE_MAX_BYTES - state->total)
 		return fail(error, "%s takes it past the limit of %" PRIu64 " GiB", name,
 			    ARCHIVE_MAX_BYTES >> 30);
@@ -262,7 +267,8 @@ static int unpack_next(struct unpacking *state, struct error *error)
 	if (ferror(state->in))
 		return fail_errno(error, "cannot read it");
 	if (!state->top && (got < BLOCK || memcmp(header.magic, TMAGIC, strlen(TMAGIC))))
-		return fail(error, "it is not a tar archive (if it is compressed, unpack that first)");
+		return fail(error,
+			    "it is not a tar archive (if it is compressed, unpack that first)");
 	if (got < BLOCK)
 		return fail(error, "it is cut short");
 	if (!memcmp(&header, zeros, BLOCK))

@@ -128,15 +128,17 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 		if (interrupted())
 			status = fail(error, "interrupted");
 		else if (bundle->judge == JUDGED_BY_ANALYZE && !strcmp(source, "-"))
-			status = fail(error, "%s was found in a pipe, which is gone; save the "
-					     "recording to a file and analyze that",
+			status = fail(error,
+				      "%s was found in a pipe, which is gone; save the "
+				      "recording to a file and analyze that",
 				      result->name);
 		else
 			status = gather_evidence(result, bundle->judge, source, folder,
 						 &bundle->redaction, &failure->evidence, error);
 		if (!status && !failure->evidence.replays)
-			progress("warning: its evidence alone does not fail %s, so replay will skip it",
-				 result->name);
+			progress(
+				"warning: its evidence alone does not fail %s, so replay will skip it",
+				result->name);
 		free(folder);
 		free(source);
 	}
@@ -239,9 +241,8 @@ static int put_kernel_log(const struct bundle *bundle, const struct results *who
 	add_log_tail(&log, whole->folder, "console.log");
 	if (!log.length)
 		text_add(&log, "%s\n",
-			 bundle->judge == JUDGED_BY_CASE
-				 ? "The run kept no kernel messages."
-				 : "A recording holds no kernel messages.");
+			 bundle->judge == JUDGED_BY_CASE ? "The run kept no kernel messages."
+							 : "A recording holds no kernel messages.");
 	clean = redact_text(&bundle->redaction, text_get(&log));
 	status = put_file(bundle->results.folder, ".", KERNEL_LOG_FILE, clean, error);
 	free(clean);
@@ -271,18 +272,19 @@ static int put_manifest(const struct bundle *bundle, struct error *error)
 	json_t *failures = json_array(), *manifest;
 	struct strlist redacted = { 0 };
 
-	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count; at++)
-		json_array_append_new(
-			failures, json_pack("{ss sb sb sI sI}", "name",
-					    bundle->results.items[at->index].name, "replays",
-					    at->evidence.replays, "cut", at->evidence.is_cut,
-					    "whole_bytes", (json_int_t)at->evidence.whole_bytes,
-					    "kept_bytes", (json_int_t)at->evidence.kept_bytes));
+	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count;
+	     at++)
+		json_array_append_new(failures,
+				      json_pack("{ss sb sb sI sI}", "name",
+						bundle->results.items[at->index].name, "replays",
+						at->evidence.replays, "cut", at->evidence.is_cut,
+						"whole_bytes", (json_int_t)at->evidence.whole_bytes,
+						"kept_bytes", (json_int_t)at->evidence.kept_bytes));
 	redaction_names(&bundle->redaction, &redacted);
-	manifest = json_pack("{si ss ss so so}", "format", BUNDLE_FORMAT, "version",
-			     PERFPROOF_VERSION, "made_from",
-			     bundle->judge == JUDGED_BY_CASE ? "run" : "analyze", "redacted",
-			     strlist_to_json(&redacted), "failures", failures);
+	manifest =
+		json_pack("{si ss ss so so}", "format", BUNDLE_FORMAT, "version", PERFPROOF_VERSION,
+			  "made_from", bundle->judge == JUDGED_BY_CASE ? "run" : "analyze",
+			  "redacted", strlist_to_json(&redacted), "failures", failures);
 	strlist_free(&redacted);
 	return put_json(bundle->results.folder, MANIFEST_FILE, manifest, error);
 }
@@ -299,8 +301,8 @@ static int put_archive(const struct bundle *bundle, const char *file, struct err
 	if (!out) {
 		status = fail_errno(error, "cannot write %s", file);
 	} else {
-		status = archive_pack(bundle->results.folder, name_is_plain(top) ? top : "bundle", out,
-				      error);
+		status = archive_pack(bundle->results.folder, name_is_plain(top) ? top : "bundle",
+				      out, error);
 		if (!status && (fsync(fileno(out)) || rename(part, file)))
 			status = fail_errno(error, "cannot write %s", file);
 		fclose(out);

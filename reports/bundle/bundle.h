@@ -1,4 +1,5 @@
-/* A bundle: failures, their evidence and a mail for each, in one archive. README.md has its form. */
+/* A bundle: failures, their evidence and a mail for each, in one archive. README.md has its form.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -30,7 +31,7 @@ struct bundle {
 };
 
 struct bundle_options {
-	struct strlist cases; /* globs; with none, what failed, or else what failed as expected */
+	struct strlist cases;  /* globs; with none, what failed, or else what failed as expected */
 	struct strlist redact; /* lists for redaction_parse() */
 	bool force;
 };

@@ -39,7 +39,8 @@ bool marks_has(const struct marks *marks, uint64_t value)
 /* The error is at least the one and at most the other. */
 static int64_t least_error(const struct violation *seen)
 {
-	return seen->before_ns == OPEN_BEFORE ? INT64_MIN : (int64_t)(seen->time_ns - seen->before_ns);
+	return seen->before_ns == OPEN_BEFORE ? INT64_MIN
+					      : (int64_t)(seen->time_ns - seen->before_ns);
 }
 
 static int64_t most_error(const struct violation *seen)
@@ -73,7 +74,8 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 	for (size_t i = 0; i < count; i++)
 		binding[i] = violation_from_json(json_array_get(stored, i));
 	for (size_t from = 0, to; from < count; from = to) {
-		for (to = from; to < MIN(from + stretch, count) && binding[to].cpu == binding[from].cpu;)
+		for (to = from;
+		     to < MIN(from + stretch, count) && binding[to].cpu == binding[from].cpu;)
 			to++;
 		add_tightest(cut, binding + from, to - from);
 	}

@@ -82,7 +82,8 @@ static void write_description(struct rewrite *rewrite, const struct recording *r
 		[FEATURE_COMPRESSED] = true,
 		[FEATURE_DIR_FORMAT] = true,
 		[FEATURE_HOSTNAME] = hides(rewrite->cut, SECRET_HOSTS),
-		[FEATURE_OSRELEASE] = recording->kernel && has_secret(rewrite->cut, recording->kernel),
+		[FEATURE_OSRELEASE] =
+			recording->kernel && has_secret(rewrite->cut, recording->kernel),
 		[FEATURE_CMDLINE] =
 			hides(rewrite->cut, SECRET_COMMANDS) || has_secret(rewrite->cut, command),
 	};
@@ -106,10 +107,11 @@ static int check_can_hide(const struct cut *cut, const struct recording *recordi
 		const struct perf_event_attr *attr = &recording->events[i]->attr;
 
 		if (attr->type >= PERF_TYPE_MAX && !attr->exclude_kernel)
-			return fail(error,
-				    "its branch trace includes the kernel, whose addresses cannot be "
-				    "taken out of it. Record user space alone (-e cs_etm//u), or "
-				    "use --redact hosts,commands");
+			return fail(
+				error,
+				"its branch trace includes the kernel, whose addresses cannot be "
+				"taken out of it. Record user space alone (-e cs_etm//u), or "
+				"use --redact hosts,commands");
 	}
 	return 0;
 }
@@ -131,8 +133,8 @@ static void hide_field(uint8_t *field, uint64_t address)
 static size_t trim_sample(const struct cut *cut, const struct record *record, uint8_t *bytes)
 {
 	const uint64_t each = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-	const uint64_t once = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-			      PERF_FORMAT_GROUP;
+	const uint64_t once =
+		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_GROUP;
 	uint64_t type = record->event->attr.sample_type, format = record->event->attr.read_format;
 	uint64_t before_ip = type & PERF_SAMPLE_IDENTIFIER;
 	uint64_t before_addr = before_ip | (type & (PERF_SAMPLE_ADDR - 1));
@@ -145,7 +147,8 @@ static size_t trim_sample(const struct cut *cut, const struct record *record, ui
 	if (hides(cut, SECRET_ADDRESSES) && type & PERF_SAMPLE_IP)
 		hide_field(bytes + RECORD_HEADER_SIZE + fields_size(before_ip), record->sample.ip);
 	if (hides(cut, SECRET_ADDRESSES) && type & PERF_SAMPLE_ADDR)
-		hide_field(bytes + RECORD_HEADER_SIZE + fields_size(before_addr), record->sample.addr);
+		hide_field(bytes + RECORD_HEADER_SIZE + fields_size(before_addr),
+			   record->sample.addr);
 	stated = (uint16_t)MIN(size, record->size);
 	memcpy(bytes + offsetof(struct perf_event_header, size), &stated, sizeof(stated));
 	return stated;
@@ -160,7 +163,8 @@ static size_t clean_copy(struct rewrite *rewrite, const struct record *record)
 	if (record->type == PERF_RECORD_COMM && record->size >= COMM_OFFSET + sizeof(uint64_t)) {
 		char *comm = (char *)rewrite->bytes + COMM_OFFSET;
 
-		if (hides(rewrite->cut, SECRET_COMMANDS) || has_secret(rewrite->cut, record->task.comm)) {
+		if (hides(rewrite->cut, SECRET_COMMANDS) ||
+		    has_secret(rewrite->cut, record->task.comm)) {
 			memset(comm, 0, strnlen(comm, record->size - COMM_OFFSET));
 			memcpy(comm, HIDDEN_COMM, sizeof(HIDDEN_COMM));
 		}

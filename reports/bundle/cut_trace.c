@@ -7,7 +7,8 @@
 #include "reports/bundle/archive.h"
 #include "trace/spe.h"
 
-/* Packet headers, from chapter D of the Arm ARM ("Statistical Profiling Extension Sample Record"). */
+/* Packet headers, from chapter D of the Arm ARM ("Statistical Profiling Extension Sample Record").
+ */
 #define SPE_END 0x01
 #define SPE_TIMESTAMP 0x71
 #define SPE_EXTENDED_MASK 0xfc
@@ -28,7 +29,7 @@ struct gathering {
 	struct open_window {
 		struct blob trace;
 		bool wanted, headless;
-	} *buffers;
+	} * buffers;
 };
 
 /* Where one sound SPE record lies. */
@@ -117,7 +118,8 @@ static size_t find_records(const struct blob *trace, bool headless, struct exten
 		if (at > trace->size || (header != SPE_END && header != SPE_TIMESTAMP))
 			continue;
 		extent.to = from = at;
-		spe_decode(&decoder, trace->bytes + extent.from, at - extent.from, note_ticks, &extent);
+		spe_decode(&decoder, trace->bytes + extent.from, at - extent.from, note_ticks,
+			   &extent);
 		if (decoder.totals.records == 1 && !unsure)
 			*APPEND(*extents, count) = extent;
 		else if (decoder.totals.records == 1)
@@ -240,7 +242,8 @@ int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *
 struct kept_window *trace_window(const struct kept_trace *kept, const struct record *aux)
 {
 	const struct kept_window key = {
-		.before_ns = aux->sample.fields & PERF_SAMPLE_TIME ? aux->sample.time_ns : UINT64_MAX,
+		.before_ns =
+			aux->sample.fields & PERF_SAMPLE_TIME ? aux->sample.time_ns : UINT64_MAX,
 		.offset = aux->aux.offset,
 		.window_cpu = aux->sample.cpu,
 	};

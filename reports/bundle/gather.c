@@ -60,7 +60,8 @@ static void source_list(struct source *source, const char *path)
 	for (size_t i = 0; i < names.count; i++) {
 		char *file = xasprintf("%s/%s", path, names.items[i]);
 
-		if (lstat(file, &about) || !S_ISREG(about.st_mode) || !name_is_plain(names.items[i])) {
+		if (lstat(file, &about) || !S_ISREG(about.st_mode) ||
+		    !name_is_plain(names.items[i])) {
 			progress("warning: %s is not a plain file, and is left out", file);
 		} else if (strcmp(names.items[i], DETAIL_FILE)) {
 			strlist_add(&source->paths, file);
@@ -252,7 +253,8 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 	} else if (judge == JUDGED_BY_ANALYZE && whole.status == STATUS_ERROR) {
 		status = fail(error, "%s", whole.reason);
 	} else if (judge == JUDGED_BY_ANALYZE) {
-		status = fail(error, "%s is no longer the recording that failed %s; analyze it again",
+		status = fail(error,
+			      "%s is no longer the recording that failed %s; analyze it again",
 			      path, stored->name);
 	} else {
 		/* The run failed it for something that no judge sees, such as a kernel warning. */

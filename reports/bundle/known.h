@@ -8,8 +8,8 @@ struct defect {
 	const char *check, *diagnosis;
 	const char *subject;
 	const char *symptom;
-	const char *cause; /* a paragraph that begins with a space is quoted line by line */
-	const char *program; /* a C source that shows it without perfproof */
+	const char *cause;    /* a paragraph that begins with a space is quoted line by line */
+	const char *program;  /* a C source that shows it without perfproof */
 	const char *commands; /* that run the program, once it is built as ./reproducer */
 	const char *recipients;
 };

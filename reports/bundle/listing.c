@@ -41,8 +41,8 @@ static void add_files(struct text *out, const char *folder, const struct strlist
 		if (!starts_with(paths->items[i], prefix) || strchr(name, '/'))
 			continue;
 		path = xasprintf("%s/%s", folder, paths->items[i]);
-		text_add(out, "  %-17s %11s  %s\n", name, show_count((int64_t)file_bytes(path)).text,
-			 purpose(name));
+		text_add(out, "  %-17s %11s  %s\n", name,
+			 show_count((int64_t)file_bytes(path)).text, purpose(name));
 		free(path);
 	}
 	free(prefix);
@@ -82,17 +82,19 @@ int bundle_listing(const struct bundle *bundle, struct text *out, struct error *
 	add_files(out, folder, &paths, "");
 	text_add(out, "  %-17s %11s  %s\n", LISTING_FILE, "", "this list");
 	text_add(out, "  %-17s %11s  %s\n", SUMS_FILE, "", "for `sha256sum -c " SUMS_FILE "`");
-	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count; at++) {
+	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count;
+	     at++) {
 		const struct result *result = &bundle->results.items[at->index];
 
 		prose_paragraph(out, "%s/ (%s)", result->name, result->diagnosis);
 		add_files(out, folder, &paths, result->name);
 		if (at->evidence.is_cut)
-			prose_wrap(out, "  ",
-				   "Cut from %s bytes to the records whose brackets bind. Stamps and "
-				   "reference times are untouched; AUX offsets and sizes fit the cut. "
-				   "It supports this verdict, and no other analysis.",
-				   show_count((int64_t)at->evidence.whole_bytes).text);
+			prose_wrap(
+				out, "  ",
+				"Cut from %s bytes to the records whose brackets bind. Stamps and "
+				"reference times are untouched; AUX offsets and sizes fit the cut. "
+				"It supports this verdict, and no other analysis.",
+				show_count((int64_t)at->evidence.whole_bytes).text);
 		if (!at->evidence.replays)
 			prose_wrap(out, "  ", "The evidence alone does not show this failure.");
 	}

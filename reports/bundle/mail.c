@@ -7,6 +7,7 @@
 #include "reports/bundle/bundle.h"
 #include "reports/bundle/known.h"
 #include "reports/bundle/prose.h"
+#include "reports/comparison.h"
 #include "reports/failure.h"
 #include "reports/target.h"
 #include "reports/words.h"
@@ -63,9 +64,9 @@ static void add_opening(const struct letter *letter)
 	const char *tag = json_array_size(faults) ? "[TEST]" : "[BUG]";
 	char *modelled = results_modelled(letter->results);
 	char *target = target_in_words(letter->results);
-	bool uses_model = !starts_with(result->name, "spe-")   ? starts_with(result->name, "etm-") &&
-								       strstr(modelled, "etm")
-							       : !!strstr(modelled, "spe");
+	bool uses_model = !starts_with(result->name, "spe-")
+				  ? starts_with(result->name, "etm-") && strstr(modelled, "etm")
+				  : !!strstr(modelled, "spe");
 
 	if (letter->defect)
 		prose_wrap(letter->out, "Subject: ", "%s %s", tag, letter->defect->subject);
@@ -113,9 +114,10 @@ static void add_numbers(const struct letter *letter)
 	if (letter->type)
 		add_labelled(letter->out, "Expected", letter->type->claim);
 	else if (result->has_error_ns)
-		add_labelled(letter->out, "Expected",
-			     "each timestamp, converted by TIME_CONV, lies between the kernel's own "
-			     "records from before and after it was taken");
+		add_labelled(
+			letter->out, "Expected",
+			"each timestamp, converted by TIME_CONV, lies between the kernel's own "
+			"records from before and after it was taken");
 	else
 		add_labelled(letter->out, "Expected", "the recording agrees with itself");
 	add_labelled(letter->out, "Seen", result->reason);
@@ -149,8 +151,9 @@ static void add_sample_rows(struct text *out, char *cells[][SAMPLE_COLUMNS], siz
 	size_t widths[SAMPLE_COLUMNS] = { 0 };
 
 	for (size_t i = 0; i < rows * SAMPLE_COLUMNS; i++)
-		widths[i % SAMPLE_COLUMNS] = MAX(widths[i % SAMPLE_COLUMNS],
-						 strlen(cells[i / SAMPLE_COLUMNS][i % SAMPLE_COLUMNS]));
+		widths[i % SAMPLE_COLUMNS] =
+			MAX(widths[i % SAMPLE_COLUMNS],
+			    strlen(cells[i / SAMPLE_COLUMNS][i % SAMPLE_COLUMNS]));
 	for (size_t row = 0; row < rows; row++) {
 		size_t used = 0;
 
@@ -277,7 +280,8 @@ static void add_cause(const struct letter *letter)
 	prose_heading(letter->out, "Known errata and fixes with this signature");
 	known_causes(letter->results, result, &causes);
 	if (letter->type && letter->type->fixed_by)
-		strlist_addf(&causes, "Check that the kernel or perf has: %s", letter->type->fixed_by);
+		strlist_addf(&causes, "Check that the kernel or perf has: %s",
+			     letter->type->fixed_by);
 	for (size_t i = 0; i < causes.count; i++)
 		prose_wrap(letter->out, "  - ", "%s", causes.items[i]);
 	if (!causes.count)
@@ -300,9 +304,9 @@ static void add_machine(const struct letter *letter)
 /* The flags that shaped the evidence, and none that only say where it went. */
 static void add_own_flags(const struct results *results, struct strlist *line)
 {
-	static const char *const kept[] = { "--kernel",	    "--perf",	"--fault",    "--quirk",
-					    "--timing",	    "--cpus",	"--bound",    "--counter-hz",
-					    "--spe-terms",  "--repeat", "--duration", "--seed" };
+	static const char *const kept[] = { "--kernel",	   "--perf",   "--fault",    "--quirk",
+					    "--timing",	   "--cpus",   "--bound",    "--counter-hz",
+					    "--spe-terms", "--repeat", "--duration", "--seed" };
 	const json_t *command = json_object_get(results->run, "command"), *word;
 	size_t at;
 
@@ -327,9 +331,10 @@ static void add_recording_steps(const struct letter *letter)
 
 	if (file_exists(path) && violations_read(letter->result, list) &&
 	    starts_with(letter->result->name, "spe-")) {
-		prose_paragraph(letter->out,
-				"Stock perf shows the first sample above in the attached recording, "
-				"and then the kernel's records (in ns) and their TIME_CONV:");
+		prose_paragraph(
+			letter->out,
+			"Stock perf shows the first sample above in the attached recording, "
+			"and then the kernel's records (in ns) and their TIME_CONV:");
 		text_add(&steps, "cd %s\n", letter->result->name);
 		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -B12 'TS %s'\n",
 			 violation_quote(list).ticks.text);
@@ -368,8 +373,9 @@ static void add_steps(const struct letter *letter)
 		free(command);
 		strlist_free(&line);
 	}
-	prose_paragraph(letter->out, "The attached archive has the evidence, and plots in " PAGE_FILE
-				     ". To judge it again, on any host:");
+	prose_paragraph(letter->out,
+			"The attached archive has the evidence, and plots in " PAGE_FILE
+			". To judge it again, on any host:");
 	strlist_add_all(&line, "perfproof", "replay", letter->bundle->file, NULL);
 	command = strlist_shell_line(&line);
 	prose_commands(letter->out, command);
@@ -396,7 +402,8 @@ void bundle_mail(const struct bundle *bundle, const struct bundled *failure, str
 	add_machine(&letter);
 	add_steps(&letter);
 	if (result->kernel_log && *result->kernel_log)
-		prose_paragraph(mail, "The kernel logged messages meanwhile: see " KERNEL_LOG_FILE ".");
+		prose_paragraph(mail,
+				"The kernel logged messages meanwhile: see " KERNEL_LOG_FILE ".");
 	prose_paragraph(mail, "Thanks");
 	if (letter.defect)
 		text_add(mail, "\n---8<--- " REPRODUCER_FILE "\n%s", letter.defect->program);

@@ -137,7 +137,8 @@ static size_t match(const struct strlist *texts, const char *at)
 	for (size_t i = 0; i < texts->count; i++) {
 		size_t length = strlen(texts->items[i]);
 
-		if (!strncasecmp(at, texts->items[i], length) && !isalnum((unsigned char)at[length]))
+		if (!strncasecmp(at, texts->items[i], length) &&
+		    !isalnum((unsigned char)at[length]))
 			longest = MAX(longest, length);
 	}
 	return longest;

@@ -14,7 +14,8 @@
 static json_t *read_manifest(const char *folder, struct error *error)
 {
 	char *path = xasprintf("%s/" MANIFEST_FILE, folder);
-	json_t *manifest = file_bytes(path) <= MANIFEST_LIMIT ? json_load_file(path, 0, NULL) : NULL;
+	json_t *manifest =
+		file_bytes(path) <= MANIFEST_LIMIT ? json_load_file(path, 0, NULL) : NULL;
 	json_int_t format = json_integer_value(json_object_get(manifest, "format"));
 
 	free(path);
@@ -35,7 +36,8 @@ static void note_standing(struct result *again, const struct result *stored)
 	again->notes = (struct strlist){ 0 };
 	result_note(again, "the verdict %s: the bundle says %s%s%s",
 		    verdict_stands(stored, again) ? "stands" : "does NOT stand", stored->diagnosis,
-		    *stored->measurement.unit ? ", " : "", show_measurement(&stored->measurement).text);
+		    *stored->measurement.unit ? ", " : "",
+		    show_measurement(&stored->measurement).text);
 	for (size_t i = 0; i < notes.count; i++)
 		strlist_add(&again->notes, notes.items[i]);
 	strlist_free(&notes);
@@ -50,7 +52,8 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 	char *evidence;
 
 	if (!was || !status_is_failure(was->status) || results_find(results, name))
-		return fail(error, MANIFEST_FILE " lists '%.200s', which is no failure in " RESULTS_FILE,
+		return fail(error,
+			    MANIFEST_FILE " lists '%.200s', which is no failure in " RESULTS_FILE,
 			    name);
 	if (interrupted())
 		return fail(error, "interrupted");
@@ -58,7 +61,8 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 			     judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
 	if (json_is_false(json_object_get(failure, "replays"))) {
 		result_init(&again, name, was->bound_ns);
-		result_skip(&again, "its evidence alone never showed this failure: %s", was->reason);
+		result_skip(&again, "its evidence alone never showed this failure: %s",
+			    was->reason);
 	} else {
 		verdict_again(was, judge, evidence, &again);
 		note_standing(&again, was);
