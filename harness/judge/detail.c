@@ -8,6 +8,8 @@ static json_t *list_in(struct result *result, const char *key)
 {
 	if (!result->detail)
 		result->detail = json_pack("{s[] s[]}", "plots", "violations");
+	if (!json_object_get(result->detail, key))
+		json_object_set_new(result->detail, key, json_array());
 	return json_object_get(result->detail, key);
 }
 
@@ -51,14 +53,22 @@ static json_t *decimal(uint64_t value)
 	return json_sprintf("%" PRIu64, value);
 }
 
+static json_t *stamp_to_json(const struct violation *stamp)
+{
+	return json_pack("{si so so so so}", "cpu", stamp->cpu, "ticks", decimal(stamp->ticks),
+			 "time_ns", decimal(stamp->time_ns), "after_ns", decimal(stamp->after_ns),
+			 "before_ns", decimal(stamp->before_ns));
+}
+
 void detail_violation(struct result *result, const struct violation *violation)
 {
 	json_t *list = list_in(result, "violations");
 
 	if (json_array_size(list) < DETAIL_VIOLATIONS)
-		json_array_append_new(list, json_pack("{si so so so so}", "cpu", violation->cpu,
-						      "ticks", decimal(violation->ticks), "time_ns",
-						      decimal(violation->time_ns), "after_ns",
-						      decimal(violation->after_ns), "before_ns",
-						      decimal(violation->before_ns)));
+		json_array_append_new(list, stamp_to_json(violation));
+}
+
+void detail_binding(struct result *result, const struct violation *stamp)
+{
+	json_array_append_new(list_in(result, "binding"), stamp_to_json(stamp));
 }

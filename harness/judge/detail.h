@@ -12,7 +12,9 @@
  * timeline: a point is [x, low, high], a sample stamped x that really happened between the
  *           software events at low and high; x is the only axis.
  *
- * A violation is a stamp outside its bracket. Its 64-bit values are decimal strings.
+ * A violation is a stamp outside its bracket. Its 64-bit values are decimal strings. A failure of
+ * the time judge also has the counts "brackets" and "violated", and, in memory only, "binding": the
+ * stamps that set the limits of each slice, from which the same verdict follows.
  */
 #pragma once
 
@@ -39,3 +41,4 @@ json_t *plot_series(json_t *plot, const char *label_format, ...) PRINTF(2, 3);
 void series_point(json_t *series, double x, double y);
 void series_interval(json_t *series, double x, double low, double high);
 void detail_violation(struct result *result, const struct violation *violation);
+void detail_binding(struct result *result, const struct violation *stamp);

@@ -42,7 +42,7 @@ void timing_add_run(struct timing *timing, const struct observation *least,
 		    const struct observation *greatest, uint64_t count);
 /*
  * Gives the verdict against result->bound_ns, with samples, error_ns, CPUs, notes and detail.
- * Failures are: zero, stuck, raw-ticks, offset, cpu-offset, drift, step, spike and jitter.
+ * Failures are: zero, raw-ticks, stuck, backwards, drift, step, spike, jitter, cpu-offset, offset.
  */
 void timing_judge(const struct timing *timing, const struct timing_claim *claim,
 		  struct result *result);

@@ -212,11 +212,14 @@ int results_load(struct results *results, const char *path, struct error *error)
 int detail_save(const char *folder, const struct result *result, struct error *error)
 {
 	char *own = xasprintf("%s/%s", folder, result->name);
+	json_t *stored = json_copy(result->detail);
 	int status = 0;
 
-	if (result->detail && (folder_make(own, error) ||
-			       save_json(result->detail, JSON_COMPACT, own, DETAIL_FILE, error)))
+	json_object_del(stored, "binding");
+	if (stored &&
+	    (folder_make(own, error) || save_json(stored, JSON_COMPACT, own, DETAIL_FILE, error)))
 		status = -1;
+	json_decref(stored);
 	free(own);
 	return status;
 }
