@@ -1,0 +1,20 @@
+/* Choosing an SPE interval for this machine, and naming its SPE events to perf. */
+#pragma once
+
+#include "base/text.h"
+#include "live/plan.h"
+
+/* The usable CPUs that have SPE. */
+void spe_cpus(const struct plan *plan, struct cpus *cpus);
+/*
+ * The interval, in operations, at which a busy CPU writes a record about every spacing_ns: as the
+ * driver would round it, and no less than any PMU's minimum. The period in --spe-terms overrides.
+ */
+uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns);
+/*
+ * Adds "-e arm_spe_N/ts_enable=1,period=INTERVAL,TERMS,--spe-terms/MODIFIERS" for each PMU that
+ * has a usable CPU, and the size of the AUX buffer (a later -m overrides it). Either string may be
+ * "".
+ */
+void spe_add_events(struct strlist *options, const struct plan *plan, uint64_t interval,
+		    const char *terms, const char *modifiers);
