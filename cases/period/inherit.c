@@ -1,0 +1,139 @@
+/* The samples of threads and child processes add up to the count that they hand to their parent. */
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/units.h"
+#include "cases/period/sampler.h"
+
+#define PERIOD 4
+#define FAULTS 400
+#define CHILDREN 2 /* a thread and a process */
+
+struct family {
+	int64_t cpu, period, members, faults_made, samples, lost, count;
+};
+
+static const struct table_type families = { "families",
+					    "cpu period members faults_made samples lost count",
+					    sizeof(struct family) };
+
+static void *run_thread(void *error)
+{
+	return fault_pages(FAULTS, error) ? error : NULL;
+}
+
+static int raise_children(struct error *error)
+{
+	pthread_t thread;
+	int status = pthread_create(&thread, NULL, run_thread, error);
+	void *failed;
+	pid_t pid;
+
+	if (status)
+		return fail(error, "cannot start a thread: %s", strerror(status));
+	pthread_join(thread, &failed);
+	if (failed)
+		return -1;
+	pid = process_fork(error);
+	if (!pid)
+		_exit(!!fault_pages(FAULTS, error));
+	if (pid < 0 || process_wait(pid, 0, &status, error))
+		return -1;
+	return status ? fail(error, "a child process could not cause page faults") : 0;
+}
+
+static int visit(void *table, int cpu, struct error *error)
+{
+	struct family family = { cpu, PERIOD, 1 + CHILDREN, CHILDREN * FAULTS, 0, 0, 0 };
+	struct perf_event_attr attr = sampled_attr(&sampled_page_faults);
+	const struct perf_event_header *header;
+	struct event event;
+	int status = 0;
+
+	attr.sample_period = PERIOD;
+	attr.inherit = 1;
+	attr.disabled = 1;
+	if (event_open_on(&event, &attr, 0, cpu, NULL, error))
+		return -1;
+	if (event_map(&event, 64 * 1024, error) ||
+	    event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, error) || raise_children(error) ||
+	    event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0, error) ||
+	    event_read(&event, &family.count, sizeof(family.count), error))
+		status = -1;
+	while (!status && (header = event_next(&event))) {
+		family.samples += header->type == PERF_RECORD_SAMPLE;
+		if (header->type == PERF_RECORD_LOST)
+			family.lost += ((const int64_t *)(header + 1))[1];
+	}
+	table_add(table, &family);
+	event_close(&event);
+	return status;
+}
+
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	return visit_cpus(&plan->cpus, plan->duration_ns, visit, table_create(out, &families),
+			  error);
+}
+
+/* Each member may leave one period unfinished. The faults that we made say which side is wrong. */
+static void judge(struct evidence *in, struct result *result)
+{
+	double count = 0, periods = 0, lost = 0, open = 0, made = 0, residue;
+	struct table *table = table_open(in, &families);
+	struct cpus wrong = { 0 };
+	struct family row;
+
+	while (table_next(table, &row)) {
+		double period = (double)row.period, most = (double)row.members * (period - 1);
+
+		residue = (double)row.count - ((double)row.samples + (double)row.lost) * period;
+		if (residue < 0 || residue > most || row.count < row.faults_made)
+			cpus_add(&wrong, row.cpu);
+		count += (double)row.count;
+		periods += (double)row.samples * period;
+		lost += (double)row.lost * period;
+		made += (double)row.faults_made;
+		open += most;
+		result->samples += row.samples;
+	}
+	residue = count - periods - lost;
+	result_measure(result, "events", residue, residue, open);
+	if (!cpus_count(&wrong)) {
+		result_pass(result, "page-faults: a count of %s balances periods of %s",
+			    show_amount(count).text, show_amount(periods).text);
+		require_seen(result, result->samples, MIN_SAMPLES, "samples came");
+	} else if (count < made || residue <= 0) {
+		result_fail(result, "diverged", SUSPECT_KERNEL,
+			    "children made %s page faults and their periods add up to %s, but "
+			    "read() gives %s",
+			    show_amount(made).text, show_amount(periods).text,
+			    show_amount(count).text);
+	} else if (periods + lost + open < made) {
+		result_fail(result, "dropped", SUSPECT_KERNEL,
+			    "read() gives %s page faults, but the sample periods add up to only %s",
+			    show_amount(count).text, show_amount(periods).text);
+	} else {
+		result_fail(result, "scaled", SUSPECT_KERNEL,
+			    "read() gives %s page faults, %.3f times the sum of the sample periods",
+			    show_amount(count).text, count / (periods + lost));
+		result_measure(result, "ratio", count / (periods + lost + open),
+			       count / (periods + lost), RATIO_BOUND);
+	}
+	if (cpus_count(&wrong))
+		result_cpus(result, &wrong);
+	result_term(result, "count", to_count(count));
+	result_term(result, "sample_periods", to_count(periods));
+	result_term(result, "lost_samples", to_count(lost));
+	result_term(result, cpus_count(&wrong) ? "unexplained" : "unfinished", to_count(residue));
+}
+
+CASE(period_inherit) = {
+	.name = "period-inherit",
+	.claim = "the sample periods of inherited events add up to the parent's read()",
+	.record = record,
+	.judge = judge,
+};

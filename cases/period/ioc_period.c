@@ -1,0 +1,58 @@
+/* After PERF_EVENT_IOC_PERIOD samples come at the new period, and say so. */
+
+#include "cases/period/sampler.h"
+
+#define SAMPLES_BEFORE 8
+#define FACTOR 4
+
+static int step(struct sampler *sampler, struct error *error)
+{
+	bool changed = sampler->period >= FACTOR * sampler->drill->period;
+
+	if (!changed && sampler->samples >= SAMPLES_BEFORE &&
+	    sampler_set_period(sampler, FACTOR * sampler->period, error))
+		return -1;
+	return sampler_work(sampler, error);
+}
+
+static const struct drill cycles = { &sampled_cycles, .period = USUAL_PERIOD / 2, .samples = 40,
+				     .step = step };
+static const struct drill cpu_clock = { &sampled_cpu_clock, .period = USUAL_PERIOD / 2,
+					.samples = 40, .step = step };
+
+static void judge(struct evidence *in, struct result *result)
+{
+	postings_judge(in, result);
+	require_seen(result, postings_with(in, CAUSE_NEW_PERIOD), 1, "changes of period were made");
+}
+
+static void judge_clock(struct evidence *in, struct result *result)
+{
+	struct account *account = postings_account(in);
+
+	judge(in, result);
+	if (account_has_stale_period(account))
+		result_note(
+			result,
+			"__perf_event_period() sets hw.sample_period, which perf_swevent_hrtimer() "
+			"uses for its timer; but it reports hw.last_period, which nothing on the "
+			"hrtimer path refreshes");
+	account_free(account);
+}
+
+CASE(period_ioc_period_cycles) = {
+	.name = "period-ioc-period-cycles",
+	.claim = "after PERF_EVENT_IOC_PERIOD samples of cycles have the new period",
+	.needs = NEED_CYCLES,
+	.variant = &cycles,
+	.record = sampler_record,
+	.judge = judge,
+};
+
+CASE(period_ioc_period_cpu_clock) = {
+	.name = "period-ioc-period-cpu-clock",
+	.claim = "after PERF_EVENT_IOC_PERIOD samples of cpu-clock have the new period",
+	.variant = &cpu_clock,
+	.record = sampler_record,
+	.judge = judge_clock,
+};

@@ -1,0 +1,356 @@
+#include "cases/period/sampler.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/process.h"
+
+#define USUAL_SAMPLES 48
+#define RING_BYTES (64 * 1024)
+#define FEWEST_TURNS 8192
+/* Longer than a throttle or a round of multiplexing, on any machine. */
+#define PATIENCE_POLLS 2000
+#define PATIENCE_NS (NS_PER_S / 10)
+
+const struct sampled sampled_cycles = { "cycles", SOURCE_COUNTER, PERF_TYPE_HARDWARE,
+					PERF_COUNT_HW_CPU_CYCLES, 0 };
+const struct sampled sampled_instructions = { "instructions", SOURCE_COUNTER, PERF_TYPE_HARDWARE,
+					      PERF_COUNT_HW_INSTRUCTIONS, 0 };
+const struct sampled sampled_cpu_clock = { "cpu-clock", SOURCE_TIMER, PERF_TYPE_SOFTWARE,
+					   PERF_COUNT_SW_CPU_CLOCK, 0 };
+const struct sampled sampled_task_clock = { "task-clock", SOURCE_TIMER, PERF_TYPE_SOFTWARE,
+					    PERF_COUNT_SW_TASK_CLOCK, 0 };
+const struct sampled sampled_page_faults = { "page-faults", SOURCE_SOFTWARE, PERF_TYPE_SOFTWARE,
+					     PERF_COUNT_SW_PAGE_FAULTS, 0 };
+
+/* What read() and a sample give. Every event is read as a group, of one or of two. */
+struct group_values {
+	uint64_t members, enabled_ns, running_ns, values[2];
+};
+
+struct run {
+	const struct drill *drill;
+	struct table *table;
+	uint64_t random;
+	bool kernel;
+};
+
+struct perf_event_attr sampled_attr(const struct sampled *event)
+{
+	struct perf_event_attr attr = event_attr(event->type, event->config);
+
+	attr.config1 = event->config1;
+	return attr;
+}
+
+static size_t values_size(const struct sampler *sampler)
+{
+	return sizeof(struct group_values) - (sampler->drill->company ? 0 : sizeof(uint64_t));
+}
+
+static void take_values(struct sampler *sampler, const struct group_values *group)
+{
+	bool is_sibling = sampler->drill->company == SAMPLING_LEADER;
+
+	sampler->next.count = sampler->base + (int64_t)group->values[is_sibling];
+	if (sampler->drill->event->source == SOURCE_TIMER)
+		sampler->next.twin = (int64_t)group->running_ns;
+	else if (sampler->drill->company)
+		sampler->next.twin = (int64_t)group->values[!is_sibling];
+	if (sampler->drill->multiplexed && group->running_ns < group->enabled_ns)
+		sampler->next.causes |= CAUSE_MULTIPLEXED;
+}
+
+static int read_group(struct sampler *sampler, struct group_values *group, struct error *error)
+{
+	if (event_read(&sampler->event, group, values_size(sampler), error))
+		return fail(error, "%s; other pinned events may hold every counter", error->text);
+	return 0;
+}
+
+int sampler_read(struct sampler *sampler, int64_t *count, struct error *error)
+{
+	struct group_values group = { 0 };
+
+	if (read_group(sampler, &group, error))
+		return -1;
+	*count = (int64_t)group.values[sampler->drill->company == SAMPLING_LEADER];
+	return 0;
+}
+
+static void post(struct sampler *sampler, enum row_kind kind)
+{
+	struct posting_row row = { kind, sampler->cpu, sampler->next };
+
+	table_add(sampler->table, &row);
+	sampler->next = (struct posting){ .asked = sampler->drill->hz ? 0 : sampler->period };
+	memset(&sampler->silence, 0, sizeof(sampler->silence));
+}
+
+static void take_sample(struct sampler *sampler, const uint64_t *field)
+{
+	struct group_values group = { 0 };
+
+	sampler->next.time_ns = (int64_t)*field++;
+	sampler->next.period = sampler->has_period ? (int64_t)*field++ : sampler->period;
+	memcpy(&group, field, values_size(sampler));
+	take_values(sampler, &group);
+	post(sampler, ROW_SAMPLE);
+	sampler->samples++;
+}
+
+void sampler_drain(struct sampler *sampler)
+{
+	const struct perf_event_header *header;
+
+	while ((header = event_next(&sampler->event))) {
+		const uint64_t *body = (const uint64_t *)(header + 1);
+
+		if (header->type == PERF_RECORD_SAMPLE)
+			take_sample(sampler, body);
+		else if (header->type == PERF_RECORD_LOST)
+			sampler->next.lost += (int64_t)body[1];
+		else if (header->type == PERF_RECORD_THROTTLE)
+			sampler->next.causes |= CAUSE_THROTTLE;
+		else if (header->type == PERF_RECORD_UNTHROTTLE)
+			sampler->next.causes |= CAUSE_UNTHROTTLE;
+		else if (header->type == PERF_RECORD_SWITCH)
+			sampler->next.stops += !!(header->misc & PERF_RECORD_MISC_SWITCH_OUT);
+	}
+}
+
+/* The kernel lowers its limit when interrupts are slow, and refuses a frequency above it. */
+static int64_t allowed_hz(int64_t hz)
+{
+	return MIN(hz, file_number(hz, "/proc/sys/kernel/perf_event_max_sample_rate"));
+}
+
+/* A sample that is in the ring by the end of the call may be from before it or after. */
+int sampler_set_period(struct sampler *sampler, int64_t value, struct error *error)
+{
+	uint64_t argument = sampler->drill->hz ? allowed_hz(value) : value;
+
+	if (event_ioctl(&sampler->event, PERF_EVENT_IOC_PERIOD, (unsigned long)&argument, error))
+		return -1;
+	sampler->period = 0;
+	sampler->next.asked = 0;
+	sampler->next.causes |= CAUSE_NEW_PERIOD;
+	sampler_drain(sampler);
+	sampler->period = value;
+	sampler->next.asked = sampler->drill->hz ? 0 : value;
+	sampler->next.causes |= CAUSE_NEW_PERIOD;
+	return 0;
+}
+
+int sampler_work(struct sampler *sampler, struct error *error)
+{
+	if (sampler->drill->event->source == SOURCE_SOFTWARE)
+		return fault_pages(1, error);
+	spin(sampler->turns);
+	return 0;
+}
+
+/*
+ * Whether an interrupt that was owed at the last such poll must have come by now. A PMU's has once
+ * the workload has run on. A timer's has when another timer, set later, has expired.
+ */
+static bool interrupts_came(const struct sampler *sampler)
+{
+	uint64_t expiries;
+
+	return sampler->timer < 0 || read(sampler->timer, &expiries, sizeof(expiries)) > 0;
+}
+
+static int poll_once(struct sampler *sampler, struct error *error)
+{
+	unsigned int samples = sampler->samples;
+	bool came = false;
+
+	if (!sampler->drill->blind) {
+		if (sampler_read(sampler, &sampler->count, error))
+			return -1;
+		sampler->count += sampler->base;
+		came = interrupts_came(sampler);
+	}
+	sampler_drain(sampler);
+	sampler->polls++;
+	if (sampler->samples != samples)
+		return 0;
+	if (!sampler->silence.polls++)
+		sampler->silence.since_ns = monotonic_ns();
+	if (came) {
+		if (sampler->silence.begun)
+			sampler->next.quiet = sampler->silence.armed - sampler->silence.first;
+		else
+			sampler->silence.first = sampler->count;
+		sampler->silence.begun = true;
+		sampler->silence.armed = sampler->count;
+	}
+	return 0;
+}
+
+static int work_and_poll(struct sampler *sampler, struct error *error)
+{
+	const struct drill *drill = sampler->drill;
+	unsigned int wanted = drill->samples ? drill->samples : USUAL_SAMPLES;
+	int64_t shortest_ns = INT64_MAX, last_ns = monotonic_ns();
+
+	while (sampler->samples < wanted && !sampler->done) {
+		int64_t now_ns;
+
+		if ((drill->step ? drill->step : sampler_work)(sampler, error) ||
+		    poll_once(sampler, error))
+			return -1;
+		now_ns = monotonic_ns();
+		shortest_ns = MIN(shortest_ns, now_ns - last_ns);
+		/* Nothing is known yet of how long the first should take. */
+		sampler->next.delay_ns += now_ns - last_ns - (sampler->polls > 1 ? shortest_ns : 0);
+		last_ns = now_ns;
+		if (sampler->silence.polls > PATIENCE_POLLS &&
+		    now_ns - sampler->silence.since_ns > PATIENCE_NS)
+			break;
+	}
+	return 0;
+}
+
+/* Makes the work between polls at least as long as a poll. */
+static int calibrate(struct sampler *sampler, struct error *error)
+{
+	int64_t read_ns = INT64_MAX, spin_ns = INT64_MAX, count;
+
+	for (int i = 0; i < 8; i++) {
+		int64_t begin_ns = monotonic_ns(), middle_ns;
+
+		if (sampler_read(sampler, &count, error))
+			return -1;
+		middle_ns = monotonic_ns();
+		spin(FEWEST_TURNS);
+		read_ns = MIN(read_ns, middle_ns - begin_ns);
+		spin_ns = MIN(spin_ns, monotonic_ns() - middle_ns);
+	}
+	sampler->turns = FEWEST_TURNS * (1 + read_ns / MAX(spin_ns, 1));
+	return 0;
+}
+
+/* An event that names its CPU goes to that CPU's own PMU, whichever kind of core it is. */
+static int open_events(struct sampler *sampler, const struct run *run, struct error *error)
+{
+	const struct drill *drill = sampler->drill;
+	bool is_software = drill->event->source == SOURCE_SOFTWARE;
+	struct perf_event_attr attr = sampled_attr(drill->event), other;
+	struct perf_event_attr *leader = drill->company == SAMPLING_LEADER ? &other : &attr;
+	int pid = drill->cpu_wide ? -1 : 0, cpu = sampler->cpu;
+
+	attr.exclude_kernel = !run->kernel;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	other = attr;
+	/* With PERF_SAMPLE_PERIOD a software event ignores a fixed period. */
+	sampler->has_period = !is_software || drill->hz;
+	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
+			   (sampler->has_period ? PERF_SAMPLE_PERIOD : 0);
+	attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.freq = drill->hz != 0;
+	attr.sample_period = drill->hz ? allowed_hz(drill->hz) : sampler->period;
+	attr.context_switch = !is_software && !drill->cpu_wide;
+	leader->disabled = 1;
+	leader->pinned = !drill->multiplexed;
+
+	if (drill->company == SAMPLING_LEADER) {
+		other.sample_period = sampler->period * 5 / 3;
+		if (event_open_on(&sampler->other, &other, pid, cpu, NULL, error))
+			return -1;
+		return event_open_on(&sampler->event, &attr, pid, cpu, &sampler->other, error);
+	}
+	if (event_open_on(&sampler->event, &attr, pid, cpu, NULL, error))
+		return -1;
+	if (drill->company == COUNTING_TWIN)
+		return event_open_on(&sampler->other, &other, pid, cpu, &sampler->event, error);
+	return 0;
+}
+
+static int start_timer(struct sampler *sampler, struct error *error)
+{
+	struct timespec interval = { 0, USUAL_PERIOD / 16 };
+	struct itimerspec setting = { interval, interval };
+
+	if (sampler->drill->event->source != SOURCE_TIMER || sampler->drill->blind)
+		return 0;
+	sampler->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (sampler->timer < 0 || timerfd_settime(sampler->timer, 0, &setting, NULL))
+		return fail_errno(error, "cannot start a timer");
+	return 0;
+}
+
+static int sample(struct sampler *sampler, struct error *error)
+{
+	const struct drill *drill = sampler->drill;
+	struct event *leader =
+		drill->company == SAMPLING_LEADER ? &sampler->other : &sampler->event;
+	struct group_values group = { 0 };
+
+	if (event_map(&sampler->event, drill->small_ring ? 1 : RING_BYTES, error) ||
+	    calibrate(sampler, error) || start_timer(sampler, error))
+		return -1;
+	/* Frequency mode starts at period 1, but a clock turns it into a fixed period. */
+	sampler->next.period = drill->hz ? 1 : sampler->period;
+	sampler->next.time_ns = monotonic_ns();
+	post(sampler, ROW_OPEN);
+	if (event_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0, error) || work_and_poll(sampler, error) ||
+	    event_ioctl(leader, PERF_EVENT_IOC_DISABLE, 0, error) ||
+	    read_group(sampler, &group, error))
+		return -1;
+	sampler_drain(sampler);
+	take_values(sampler, &group);
+	sampler->next.time_ns = monotonic_ns();
+	post(sampler, ROW_CLOSE);
+	return 0;
+}
+
+static int visit(void *context, int cpu, struct error *error)
+{
+	struct run *run = context;
+	const struct drill *drill = run->drill;
+	struct sampler sampler = { .drill = drill, .table = run->table, .cpu = cpu, .timer = -1 };
+	int status;
+
+	sampler.period = drill->period +
+			 (int64_t)random_between(&run->random, 0, MIN(drill->period / 16, 65536));
+	status = open_events(&sampler, run, error);
+	/* Firmware may leave one kind of core without a PMU. */
+	if (status && errno == ENOENT)
+		status = record_skip(error, "CPU %d cannot count %s; leave it out with --cpus", cpu,
+				     drill->event->name);
+	if (!status)
+		status = sample(&sampler, error);
+	if (sampler.timer >= 0)
+		close(sampler.timer);
+	event_close(&sampler.other);
+	event_close(&sampler.event);
+	return status;
+}
+
+int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *drill,
+		struct error *error)
+{
+	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
+	unsigned int rules = drill->rules | RULE_STOPS_KNOWN;
+
+	rules |= drill->blind ? 0 : RULE_WITNESSED;
+	rules |= run.kernel ? 0 : RULE_USER_ONLY;
+	if (drill->event->source == SOURCE_TIMER || drill->company == COUNTING_TWIN)
+		rules |= RULE_TWIN;
+	if (drill->hz && drill->event->source != SOURCE_TIMER)
+		rules |= RULE_FREQUENCY;
+	run.table = postings_create(out, drill->event->name, drill->event->source, rules);
+	return visit_cpus(&plan->cpus, plan->duration_ns, visit, &run, error);
+}
+
+int sampler_record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	return sampler_run(out, plan, plan->variant, error);
+}

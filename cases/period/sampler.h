@@ -1,0 +1,94 @@
+/*
+ * Records a sampling event on each CPU while it works. Between short steps it calls read() and
+ * empties the ring, which makes it a witness: it knows how far the count ran, with interrupts
+ * enabled, without a sample. That tells a missing sample from a late one.
+ */
+#pragma once
+
+#include "cases/period/postings.h"
+#include "cases/period/work.h"
+#include "run/case.h"
+
+/* Long beside the skid and the cost of an interrupt; each visit adds a little at random. */
+#define USUAL_PERIOD 500000
+#define USUAL_HZ 2000
+
+/* Bits of config1 on an arm PMU. */
+#define CONFIG1_LONG 1
+#define CONFIG1_USER_READ 2
+
+struct sampled {
+	const char *name;
+	enum source source;
+	uint32_t type;
+	uint64_t config, config1;
+};
+
+extern const struct sampled sampled_cycles, sampled_instructions, sampled_cpu_clock,
+	sampled_task_clock, sampled_page_faults;
+
+enum company {
+	ALONE,
+	COUNTING_TWIN,	 /* a sibling that counts the same thing */
+	SAMPLING_LEADER, /* it is the sibling of a leader that samples at another period */
+};
+
+struct sampler;
+
+/* A case's variant. */
+struct drill {
+	const struct sampled *event;
+	int64_t period, hz;   /* one of the two */
+	unsigned int samples; /* on each CPU; 0 for the usual number */
+	enum company company;
+	unsigned int rules; /* RULE_OWNS_* */
+	bool blind;	    /* no read() while it runs */
+	bool cpu_wide;
+	bool multiplexed;
+	bool small_ring;
+	/* Runs in place of the usual work between two polls. */
+	int (*step)(struct sampler *sampler, struct error *error);
+	void *state; /* the step's own */
+};
+
+/* One visit to one CPU. A step may change what is above the gap. */
+struct sampler {
+	struct event event;
+	struct posting next; /* what has happened since the last sample */
+	int64_t period;	     /* as last set */
+	int64_t base;	     /* what resets have taken from the count */
+	bool done;
+
+	const struct drill *drill;
+	struct table *table;
+	int cpu;
+	unsigned int samples;
+	uint64_t polls;
+	int64_t count; /* at the last poll */
+	struct event other;
+	int timer;
+	uint64_t turns;
+	bool has_period;
+	struct {
+		bool begun;
+		int64_t first, armed;
+		uint64_t polls;
+		int64_t since_ns;
+	} silence;
+};
+
+/* A case's record(), for the drill that is its variant. */
+int sampler_record(struct evidence *out, const struct plan *plan, struct error *error);
+/* The same for any drill. */
+int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *drill,
+		struct error *error);
+
+struct perf_event_attr sampled_attr(const struct sampled *event);
+
+/* For steps. */
+int sampler_work(struct sampler *sampler, struct error *error);
+void sampler_drain(struct sampler *sampler);
+/* The count by read(), without the base. */
+int sampler_read(struct sampler *sampler, int64_t *count, struct error *error);
+/* PERF_EVENT_IOC_PERIOD, with a period or a frequency as the drill has. */
+int sampler_set_period(struct sampler *sampler, int64_t value, struct error *error);

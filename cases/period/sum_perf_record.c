@@ -1,0 +1,81 @@
+/* In what perf record writes, the periods of cycles add up to the counts in the same samples. */
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analyze/analyze.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "cases/period/sampler.h"
+#include "live/perf_tool.h"
+#include "workload/workload.h"
+
+#define VISIT_NS (30 * NS_PER_MS)
+
+/* An emulator notices an overflow at once on a system call, and otherwise when its host lets it. */
+static int keep_busy(void *context, int cpu, struct error *error)
+{
+	int64_t left_ns = VISIT_NS, last_ns = monotonic_ns();
+
+	(void)context, (void)cpu, (void)error;
+	while (left_ns > 0) {
+		int64_t now_ns;
+
+		spin(8192);
+		getppid();
+		now_ns = monotonic_ns();
+		/* Time for which we did not run gives no samples. */
+		left_ns -= MIN(now_ns - last_ns, NS_PER_MS / 4);
+		last_ns = now_ns;
+	}
+	return 0;
+}
+
+static int run_busy(const struct strlist *arguments, struct error *error)
+{
+	int64_t duration_ns;
+	struct cpus cpus;
+
+	if (arguments->count != 2)
+		return fail(error, "usage: perfproof workload busy CPUS DURATION_NS");
+	if (cpus_parse(arguments->items[0], &cpus, error) ||
+	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error))
+		return -1;
+	return visit_cpus(&cpus, duration_ns, keep_busy, NULL, error);
+}
+
+WORKLOAD(busy) = { .name = "busy", .run = run_busy };
+
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	struct strlist options = { 0 }, workload = { 0 };
+	char *cpus = cpus_format(&plan->cpus);
+	int status;
+
+	/* Before 6.12 an inherited event cannot put its count in a sample. */
+	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
+			"--sample-cpu", "--running-time", "-c", NULL);
+	strlist_addf(&options, "%d", USUAL_PERIOD);
+	strlist_add_all(&workload, "busy", cpus, NULL);
+	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);
+	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
+	strlist_free(&workload);
+	strlist_free(&options);
+	free(cpus);
+	return status;
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	analyze_into(evidence_open(in, PERF_DATA), "period-samples", result);
+}
+
+CASE(period_sum_perf_record) = {
+	.name = "period-sum-perf-record",
+	.claim = "in perf record's file the sample periods of cycles add up to the count",
+	.needs = NEED_CYCLES | NEED_PERF_TOOL,
+	.reproduce = "perf record -e cycles:S --no-inherit -c 500000 -- timeout 1 yes >/dev/null\n"
+		     "perf report -D | grep -E 'period:|value'",
+	.record = record,
+	.judge = judge,
+};

@@ -1,0 +1,119 @@
+/*
+ * Throttling withholds samples and says so. It may stop the count too, but it never adds to the
+ * count, and never stops only a part of a group.
+ */
+
+#include <string.h>
+
+#include "cases/period/sampler.h"
+
+/* Five times the rate that the sysctl allows, on a core of 1 GHz. */
+#define PERIOD 100000
+#define SAMPLES 64
+#define MIN_THROTTLES 4
+
+/* The kernel refuses a new rate while it may not lower the rate by itself. */
+#define LOW_RATE                                                         \
+	{                                                                \
+		{ "kernel/perf_cpu_time_max_percent", "25" },            \
+			{ "kernel/perf_event_max_sample_rate", "2000" }, \
+	}
+#define LOWER_RATE "sysctl kernel.perf_event_max_sample_rate=2000\n"
+
+static const struct drill cycles = { &sampled_cycles, .period = PERIOD, .samples = SAMPLES };
+static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,
+				    .company = COUNTING_TWIN, .rules = RULE_OWNS_THROTTLE };
+/* A read() brings the context's time up to date, which would hide a stale one. */
+static const struct drill cpu_clock = { &sampled_cpu_clock, .period = PERIOD,
+					.samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
+					.blind = true };
+static const struct drill task_clock = { &sampled_task_clock, .period = PERIOD,
+					 .samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
+					 .blind = true };
+
+static void judge_with_cause(struct evidence *in, struct result *result, const char *cause)
+{
+	struct account *account = postings_account(in);
+	bool owned = fact(in, "rules") & RULE_OWNS_THROTTLE;
+	struct span ratio;
+
+	account_judge(account, MIN_SAMPLES, result);
+	require_seen(result, postings_with(in, CAUSE_UNTHROTTLE),
+		     owned ? MIN_RATIOS : MIN_THROTTLES, "throttles happened");
+	if (owned && fact(in, "source") == SOURCE_COUNTER)
+		require_twin(result, account, true);
+	if (cause && !strcmp(result->diagnosis, "diverged") &&
+	    account_twin_ratio(account, true, &ratio) && span_is_off(ratio, RATIO_BOUND))
+		result_note(result, "%s", cause);
+	account_free(account);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_cause(in, result, NULL);
+}
+
+static void judge_group(struct evidence *in, struct result *result)
+{
+	judge_with_cause(in, result,
+			 "the overflow handler stops only the event that was throttled, so its "
+			 "siblings count on and every ratio within the group is wrong");
+}
+
+static void judge_task_clock(struct evidence *in, struct result *result)
+{
+	judge_with_cause(
+		in, result,
+		"at the unthrottling tick task_clock_event_start() sets prev_count from "
+		"ctx->time, which nothing has updated, so the next read counts all the time "
+		"since that update again");
+}
+
+CASE(period_throttle_cycles) = {
+	.name = "period-throttle-cycles",
+	.claim = "the sample periods of throttled cycles add up to read()",
+	.needs = NEED_CYCLES,
+	.sysctls = LOW_RATE,
+	.variant = &cycles,
+	.record = sampler_record,
+	.judge = judge,
+};
+
+CASE(period_throttle_group) = {
+	.name = "period-throttle-group",
+	.claim = "a throttled leader and its sibling stop and start together",
+	.needs = NEED_CYCLES,
+	.sysctls = LOW_RATE,
+	.fixed_by = "9734e25fbf5a (\"perf: Fix the throttle logic for a group\")",
+	.reproduce = LOWER_RATE
+	"perf record -e '{cycles,cycles}:S' -c 100000 -- timeout 1 yes >/dev/null\n"
+	"perf report -D | grep value | tail -n 2",
+	.variant = &group,
+	.record = sampler_record,
+	.judge = judge_group,
+};
+
+/* Throttling a clock event hung some kernels of 2025. */
+CASE(period_throttle_cpu_clock) = {
+	.name = "period-throttle-cpu-clock",
+	.claim = "a throttled cpu-clock counts no more than the time that passed",
+	.needs = NEED_INTRUSIVE,
+	.sysctls = LOW_RATE,
+	.variant = &cpu_clock,
+	.record = sampler_record,
+	.judge = judge,
+};
+
+CASE(period_throttle_task_clock) = {
+	.name = "period-throttle-task-clock",
+	.claim = "a throttled task-clock counts no more than the time that passed",
+	.needs = NEED_INTRUSIVE,
+	.sysctls = LOW_RATE,
+	.reproduce = LOWER_RATE
+	"perf record -e task-clock:S --no-inherit -c 100000 -- sh -c "
+	"'i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done'\n"
+	"perf report -D | grep value | tail -n 1 # more nanoseconds than the command took",
+	.variant = &task_clock,
+	.record = sampler_record,
+	.judge = judge_task_clock,
+};

@@ -1,0 +1,24 @@
+/* A sampling event counts the same as a twin in its group that only counts. */
+
+#include "cases/period/sampler.h"
+
+static const struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD,
+				    .company = COUNTING_TWIN };
+
+static void judge(struct evidence *in, struct result *result)
+{
+	struct account *account = postings_account(in);
+
+	account_judge(account, MIN_SAMPLES, result);
+	require_twin(result, account, false);
+	account_free(account);
+}
+
+CASE(period_twin) = {
+	.name = "period-twin",
+	.claim = "a sampling event counts the same as a counting twin",
+	.needs = NEED_CYCLES,
+	.variant = &drill,
+	.record = sampler_record,
+	.judge = judge,
+};

@@ -1,0 +1,240 @@
+/*
+ * A counter read in user space, and extended by the mmap page, lies between the read() before it
+ * and the one after.
+ */
+
+#include <math.h>
+
+#include "base/units.h"
+#include "cases/period/sampler.h"
+
+#define READS 48 /* for each period, on each CPU */
+#define TURNS 8192
+/* More than the counter's half range, so that the sign of a 32-bit value matters. */
+#define LONG_PERIOD ((UINT64_C(1) << 33) + 12345)
+#define BOUND_EVENTS (USUAL_PERIOD / 10.0)
+#define CYCLE_COUNTER_INDEX 32
+
+struct variant {
+	bool is_long, resets;
+};
+
+struct bracket {
+	int64_t cpu, before, user, after, width, page_version;
+};
+
+static const struct table_type brackets = { "brackets", "cpu before user after width page_version",
+					    sizeof(struct bracket) };
+
+struct run {
+	const struct variant *variant;
+	struct table *table;
+};
+
+static uint64_t read_counter(uint32_t index)
+{
+	uint64_t value = 0;
+
+#ifdef __aarch64__
+	if (index == CYCLE_COUNTER_INDEX)
+		__asm__ volatile("isb; mrs %0, pmccntr_el0; isb" : "=r"(value) : : "memory");
+	else
+		__asm__ volatile("msr pmselr_el0, %1; isb; mrs %0, pmxevcntr_el0; isb"
+				 : "=r"(value)
+				 : "r"((uint64_t)index - 1)
+				 : "memory");
+#else
+	(void)index;
+#endif
+	return value;
+}
+
+/* As the comment on struct perf_event_mmap_page prescribes. False if the page forbids it. */
+static bool read_in_user_space(const struct event *event, struct bracket *row)
+{
+	const volatile struct perf_event_mmap_page *page = event->page;
+
+	do {
+		uint32_t index;
+		int unused;
+
+		row->page_version = page->lock;
+		index = page->index;
+		row->width = page->pmc_width;
+		if (!page->cap_user_rdpmc || !index || row->width < 1 || row->width > 64)
+			return false;
+		unused = 64 - (int)row->width;
+		row->user = page->offset + ((int64_t)(read_counter(index) << unused) >> unused);
+	} while (page->lock != row->page_version);
+	return true;
+}
+
+static int take_brackets(const struct run *run, const struct event *event, int cpu,
+			 struct error *error)
+{
+	for (int i = 0; i < READS; i++) {
+		struct bracket row = { .cpu = cpu };
+
+		spin(TURNS);
+		if (run->variant->resets
+			    ? event_ioctl(event, PERF_EVENT_IOC_RESET, 0, error)
+			    : event_read(event, &row.before, sizeof(row.before), error))
+			return -1;
+		if (!read_in_user_space(event, &row))
+			return record_skip(
+				error, "the PMU of CPU %d does not allow reads in user space", cpu);
+		if (event_read(event, &row.after, sizeof(row.after), error))
+			return -1;
+		table_add(run->table, &row);
+	}
+	return 0;
+}
+
+static int read_with_period(const struct run *run, int cpu, uint64_t period, struct error *error)
+{
+	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
+	struct event event;
+	int status;
+
+	attr.config1 = CONFIG1_USER_READ | (run->variant->is_long ? CONFIG1_LONG : 0);
+	attr.sample_period = period;
+	attr.pinned = 1;
+	attr.disabled = 1;
+	if (event_open_on(&event, &attr, 0, cpu, NULL, error))
+		return -1;
+	status = event_map(&event, 0, error);
+	if (!status)
+		status = event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, error);
+	if (!status)
+		status = take_brackets(run, &event, cpu, error);
+	event_close(&event);
+	return status;
+}
+
+static int visit(void *context, int cpu, struct error *error)
+{
+	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
+	const struct run *run = context;
+	struct event squatter = { 0 };
+	int status = read_with_period(run, cpu, USUAL_PERIOD, error);
+
+	/* The cycle counter is always 64 bits wide, so keep a 32-bit event off it this time. */
+	attr.pinned = 1;
+	if (!status && !run->variant->is_long)
+		status = event_open_on(&squatter, &attr, 0, cpu, NULL, error);
+	if (!status)
+		status = read_with_period(run, cpu, LONG_PERIOD, error);
+	event_close(&squatter);
+	return status;
+}
+
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	struct run run = { plan->variant, table_create(out, &brackets) };
+
+	fact_set(out, "resets", run.variant->resets);
+	return visit_cpus(&plan->cpus, plan->duration_ns, visit, &run, error);
+}
+
+struct findings {
+	struct span error;    /* the intersection of all brackets */
+	struct ratios ratios; /* how much faster read() grows while the page stays the same */
+	struct bracket worst;
+	double worst_by;
+	uint64_t outside;
+	struct cpus cpus;
+};
+
+static struct span error_of(const struct bracket *row)
+{
+	return (struct span){ (double)row->user - (double)row->after,
+			      (double)row->user - (double)row->before };
+}
+
+static void report_outside(const struct findings *found, bool resets, struct result *result)
+{
+	const struct bracket *worst = &found->worst;
+	struct span error = error_of(worst), ratio = { 1, 1 };
+	bool wrapped = is_wrap(to_count(error.low), INT64_MAX);
+
+	if (found->ratios.count >= MIN_RATIOS)
+		ratio = ratios_quartiles(&found->ratios);
+	result_fail(
+		result,
+		wrapped				  ? "wrapped"
+		: span_is_off(ratio, RATIO_BOUND) ? "scaled"
+						  : "diverged",
+		SUSPECT_KERNEL,
+		"%s of %s reads in user space%s disagree with read(): %s against %s, with pmc_width %s",
+		show_amount((double)found->outside).text, show_amount((double)result->samples).text,
+		resets ? " after PERF_EVENT_IOC_RESET" : "", show_count(worst->user).text,
+		show_count(worst->after).text, show_count(worst->width).text);
+	if (!wrapped && span_is_off(ratio, RATIO_BOUND))
+		result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
+	else
+		result_measure(result, "events", error.low, error.high, BOUND_EVENTS);
+	if (wrapped && resets)
+		result_note(
+			result,
+			"_perf_event_reset() reads the event, which leaves hw.prev_count "
+			"zero-extended from 32 bits, and publishes offset = count - prev_count; "
+			"user space sign-extends the counter, so its sum is 2^32 short until "
+			"the next period is set");
+	result_cpus(result, &found->cpus);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	struct findings found = { .error = { -0x1p63, 0x1p63 } };
+	struct table *table = table_open(in, &brackets);
+	struct bracket row, last = { .cpu = -1 };
+	bool resets = fact(in, "resets");
+
+	for (; table_next(table, &row); last = row) {
+		struct span error = error_of(&row);
+		double by = fmax(error.low, -error.high);
+
+		result->samples++;
+		found.error.low = fmax(found.error.low, error.low);
+		found.error.high = fmin(found.error.high, error.high);
+		if (row.cpu == last.cpu && row.page_version == last.page_version &&
+		    row.user > last.user)
+			ratios_add(&found.ratios, ((double)row.after - (double)last.after) /
+							  ((double)row.user - (double)last.user));
+		if (by <= 0)
+			continue;
+		found.outside++;
+		cpus_add(&found.cpus, row.cpu);
+		if (by > found.worst_by) {
+			found.worst_by = by;
+			found.worst = row;
+		}
+	}
+	if (found.outside) {
+		report_outside(&found, resets, result);
+		return;
+	}
+	result_pass(result, "reads in user space are within [%s, +%s] events of read()",
+		    show_amount(found.error.low).text, show_amount(found.error.high).text);
+	result_measure(result, "events", found.error.low, found.error.high, BOUND_EVENTS);
+	require_seen(result, result->samples, MIN_SAMPLES, "reads were made");
+	if (result->status == STATUS_PASS &&
+	    fmax(-found.error.low, found.error.high) > BOUND_EVENTS)
+		result_inconclusive(result, "no read() came close enough to a read in user space");
+}
+
+#define USER_READ_CASE(id, suffix, what, ...)                                   \
+	static const struct variant variant_##id = { __VA_ARGS__ };             \
+	CASE(period_user_read_##id) = {                                         \
+		.name = "period-user-read-" suffix,                             \
+		.claim = "a read in user space of " what " agrees with read()", \
+		.needs = NEED_CYCLES,                                           \
+		.sysctls = { { "kernel/perf_user_access", "1" } },              \
+		.variant = &variant_##id,                                       \
+		.record = record,                                               \
+		.judge = judge,                                                 \
+	}
+
+USER_READ_CASE(32, "32", "a 32-bit sampling event", .is_long = false);
+USER_READ_CASE(64, "64", "a 64-bit sampling event", .is_long = true);
+USER_READ_CASE(reset, "reset", "a running 32-bit event that was reset", .resets = true);

@@ -1,0 +1,21 @@
+/* What the period cases make the machine do, and where and when. */
+#pragma once
+
+#include "live/event.h"
+#include "live/plan.h"
+
+/* About three instructions a turn, all in user space. */
+void spin(uint64_t turns);
+/* Causes this many page faults. */
+int fault_pages(unsigned int count, struct error *error);
+
+/* Whether we may count in the kernel as well. */
+bool may_count_kernel(void);
+
+typedef int (*visitor)(void *context, int cpu, struct error *error);
+/*
+ * Calls the visitor on each of the CPUs in turn, until one returns other than 0. A duration is
+ * spread over a bounded number of rounds, so that a soak's evidence stays small.
+ */
+int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
+	       struct error *error);

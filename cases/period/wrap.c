@@ -1,0 +1,79 @@
+/* A count and a period go past 2^32 on a counter that is 32 bits wide. */
+
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "cases/period/sampler.h"
+#include "live/machine.h"
+
+#define PERIOD ((INT64_C(1) << 32) + (1 << 20))
+#define STEP_NS (20 * NS_PER_MS)
+/* A minute: enough for a core of 75 MHz. */
+#define MOST_STEPS 3000
+
+/* Where cycles count on while the CPU is idle, as in an emulator, sleeping is far cheaper. */
+static int step(struct sampler *sampler, struct error *error)
+{
+	bool *counts_idle = sampler->drill->state;
+	int64_t end_ns = monotonic_ns() + STEP_NS;
+
+	(void)error;
+	if (sampler->polls == 1)
+		*counts_idle = sampler->drill->cpu_wide && sampler->count >= STEP_NS / 2;
+	sampler->done = sampler->polls >= MOST_STEPS || sampler->count > 3 * PERIOD;
+	if (!sampler->polls || *counts_idle)
+		sleep_ns(STEP_NS);
+	while (monotonic_ns() < end_ns)
+		spin(100000);
+	return 0;
+}
+
+static bool may_count_cpu(int cpu)
+{
+	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
+	struct error ignored;
+	struct event event;
+
+	if (event_open_on(&event, &attr, -1, cpu, NULL, &ignored))
+		return false;
+	event_close(&event);
+	return true;
+}
+
+/* It takes seconds, and the arithmetic is the driver's: one CPU of each PMU will do. */
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	bool counts_idle = false;
+	struct drill drill = { &sampled_cycles,		 .period = PERIOD, .samples = 1,
+			       .company = COUNTING_TWIN, .step = step,	   .state = &counts_idle };
+	struct plan few = *plan;
+	struct pmu *pmus;
+	size_t pmu_count = core_pmus_find(&pmus);
+
+	few.cpus = (struct cpus){ 0 };
+	for (size_t i = 0; i < pmu_count; i++) {
+		cpus_intersect(&pmus[i].cpus, &plan->cpus);
+		cpus_add(&few.cpus, cpus_next(&pmus[i].cpus, -1));
+	}
+	free(pmus);
+	if (!cpus_count(&few.cpus))
+		cpus_add(&few.cpus, cpus_next(&plan->cpus, -1));
+	drill.cpu_wide = may_count_cpu(cpus_next(&few.cpus, -1));
+	return sampler_run(out, &few, &drill, error);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	struct account *account = postings_account(in);
+
+	account_judge(account, 1, result);
+	account_free(account);
+}
+
+CASE(period_wrap) = {
+	.name = "period-wrap",
+	.claim = "a count and a period longer than 32 bits are kept whole",
+	.needs = NEED_CYCLES,
+	.record = record,
+	.judge = judge,
+};

@@ -1,0 +1,79 @@
+#include "analyze/period_events.h"
+
+#define MISC_LOST_SAMPLES_BPF (1 << 15)
+
+static bool is_core_pmu(const char *name)
+{
+	return name && (starts_with(name, "cpu") || starts_with(name, "armv") ||
+			starts_with(name, "apple_"));
+}
+
+bool period_source(const struct recording *recording, const struct recorded_event *event,
+		   enum source *source)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	/* A ring that is written backwards has its samples in reverse, and gaps with no LOST. */
+	if (event->index >= PERIOD_EVENTS || !attr->sample_period || attr->write_backward)
+		return false;
+	*source = SOURCE_SOFTWARE;
+	switch (attr->type) {
+	case PERF_TYPE_SOFTWARE:
+		if (attr->config <= PERF_COUNT_SW_TASK_CLOCK)
+			*source = SOURCE_TIMER;
+		return attr->config != PERF_COUNT_SW_DUMMY &&
+		       attr->config != PERF_COUNT_SW_BPF_OUTPUT;
+	case PERF_TYPE_TRACEPOINT:
+		/* Some count by more than one, which only this mode reports as it is. */
+		return !attr->freq && (attr->sample_type & PERF_SAMPLE_PERIOD);
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+	case PERF_TYPE_RAW:
+		*source = SOURCE_COUNTER;
+		return true;
+	default:
+		*source = SOURCE_COUNTER;
+		return is_core_pmu(recording_pmu_name(recording, attr->type));
+	}
+}
+
+bool is_filter_loss(const struct record *record)
+{
+	return record->type == PERF_RECORD_LOST_SAMPLES && (record->misc & MISC_LOST_SAMPLES_BPF);
+}
+
+const struct read_value *own_value(const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->read.count; i++) {
+		if (sample->read.values[i].id == sample->id)
+			return &sample->read.values[i];
+	}
+	return sample->read.count ? sample->read.values : NULL;
+}
+
+/* An event with next to no samples must not hide a pass, nor a pass a real doubt. */
+static int weight(const struct result *result)
+{
+	if (result->status == STATUS_FAIL)
+		return 4;
+	if (result->status == STATUS_PASS)
+		return 2;
+	return result->samples >= 4 * MIN_RATIOS ? 3 : result->status != STATUS_ERROR;
+}
+
+void period_merge(struct result *result, struct result *one)
+{
+	if (weight(one) > weight(result)) {
+		struct result lighter = *result;
+
+		*result = *one;
+		*one = lighter;
+	}
+	if (one->status != STATUS_ERROR)
+		result_note(result, "also (%s): %s", status_name(one->status), one->reason);
+	for (size_t i = 0; i < one->notes.count; i++) {
+		if (starts_with(one->notes.items[i], "also ("))
+			strlist_add(&result->notes, one->notes.items[i]);
+	}
+	result_free(one);
+}

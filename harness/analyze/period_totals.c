@@ -1,0 +1,235 @@
+/* period-totals: each thread's sum of periods against the READ records that it left at its exit. */
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "analyze/period_events.h"
+
+#define NAME "period-totals"
+
+/* Of one thread on one event, and then of all the event's threads that have a READ record. */
+struct totals {
+	double count, periods, running_ns, samples;
+	double instances; /* that counted anything: each may leave a period unfinished */
+	double longest_period;
+	double steady_ns; /* the time between samples that came at the pace of the one before */
+};
+
+struct thread {
+	size_t event;
+	int32_t tid;
+	bool was_read;
+	struct totals totals;
+	uint64_t last_ns;
+	double last_pace;
+};
+
+struct totals_check {
+	const struct recording *recording;
+	void *threads;
+	size_t thread_count;
+	bool filtered, throttled[PERIOD_EVENTS];
+	struct totals events[PERIOD_EVENTS];
+};
+
+static void *begin(struct analysis *analysis)
+{
+	struct totals_check *check = xcalloc(1, sizeof(*check));
+
+	check->recording = analysis->recording;
+	return check;
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	if (a->event != b->event)
+		return a->event < b->event ? -1 : 1;
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static struct thread *thread_of(struct totals_check *check, size_t event, int32_t tid)
+{
+	struct thread key = { .event = event, .tid = tid }, *thread;
+	struct thread **found = tfind(&key, &check->threads, compare);
+
+	if (found || check->thread_count == PERIOD_INSTANCES)
+		return found ? *found : NULL;
+	thread = xcalloc(1, sizeof(*thread));
+	*thread = key;
+	if (!tsearch(thread, &check->threads, compare)) {
+		free(thread);
+		return NULL;
+	}
+	check->thread_count++;
+	return thread;
+}
+
+static void take_sample(struct thread *thread, const struct sample *sample)
+{
+	double period = (double)sample->period,
+	       gap_ns = (double)(sample->time_ns - thread->last_ns);
+	double pace = gap_ns / fmax(period, 1);
+
+	if (period >= STEADY_PERIOD && fabs(pace - thread->last_pace) < pace / 50)
+		thread->totals.steady_ns += gap_ns;
+	thread->totals.samples++;
+	thread->totals.periods += period;
+	thread->totals.longest_period = fmax(thread->totals.longest_period, period);
+	thread->last_ns = sample->time_ns;
+	thread->last_pace = pace;
+}
+
+static void take_read(struct thread *thread, const struct sample *sample)
+{
+	const struct read_value *value = own_value(sample);
+
+	if (!value)
+		return;
+	thread->was_read = true;
+	thread->totals.count += (double)value->value;
+	thread->totals.running_ns += (double)sample->read.running_ns;
+	thread->totals.instances += value->value != 0;
+}
+
+static void take_record(void *state, const struct record *record)
+{
+	const struct recorded_event *event = record->event;
+	bool is_read = record->type == PERF_RECORD_READ;
+	struct totals_check *check = state;
+	struct thread *thread;
+
+	check->filtered |= is_filter_loss(record);
+	if (!event || !event->attr.inherit_stat || event->index >= PERIOD_EVENTS)
+		return;
+	if (record->type == PERF_RECORD_THROTTLE)
+		check->throttled[event->index] = true;
+	if (!is_read && record->type != PERF_RECORD_SAMPLE)
+		return;
+	thread = thread_of(check, event->index, is_read ? record->task.tid : record->sample.tid);
+	if (thread)
+		(is_read ? take_read : take_sample)(thread, &record->sample);
+}
+
+static void add_thread(const void *node, VISIT order, void *state)
+{
+	const struct thread *thread = *(const struct thread *const *)node;
+	struct totals *all = &((struct totals_check *)state)->events[thread->event];
+
+	if ((order != postorder && order != leaf) || !thread->was_read)
+		return;
+	all->count += thread->totals.count;
+	all->periods += thread->totals.periods;
+	all->running_ns += thread->totals.running_ns;
+	all->samples += thread->totals.samples;
+	all->instances += thread->totals.instances;
+	all->longest_period = fmax(all->longest_period, thread->totals.longest_period);
+	all->steady_ns += thread->totals.steady_ns;
+}
+
+/*
+ * Totals alone cannot tell a wrong count from missing samples, and those are legal when interrupts
+ * are late. So a failure needs a second witness: a clock's running time, or samples that fill that
+ * time at a steady pace. Software events are never late.
+ */
+static bool find_scale(const struct totals *all, enum source source, double open,
+		       struct span *ratio)
+{
+	double covered = source == SOURCE_COUNTER ? all->steady_ns / fmax(all->running_ns, 1) : 1;
+
+	if (source == SOURCE_TIMER) {
+		*ratio = (struct span){ all->count / fmax(all->running_ns, 1), 0 };
+		ratio->high = fmax(ratio->low, all->count / all->periods);
+		ratio->low = fmin(ratio->low, all->count / (all->periods + open));
+		return all->running_ns > 0 && all->count > all->running_ns + open &&
+		       ratio->low > 1 + RATIO_BOUND;
+	}
+	if (covered < 0.75 || all->periods <= open)
+		return false;
+	ratio->low = all->count / (all->periods / fmin(covered, 1) + open);
+	ratio->high = all->count / (all->periods - open);
+	return span_is_off(*ratio, RATIO_BOUND);
+}
+
+static void judge(const struct totals_check *check, const struct recorded_event *event,
+		  enum source source, struct result *result)
+{
+	const struct totals *all = &check->events[event->index];
+	/* The kernel may swap two threads' events at a switch, so a period can move either way. */
+	double open = all->instances * all->longest_period, residue = all->count - all->periods;
+	double lost = fmin(fmax(residue - open, 0),
+			   (double)check->recording->lost_records * all->longest_period);
+	double beyond = residue - lost - fmax(-open, fmin(residue - lost, open));
+	bool throttled = check->throttled[event->index], enough = all->samples >= MIN_RATIOS;
+	/* A lost record may be a READ, and a cut may take one. */
+	bool whole = !check->recording->lost_records && !check->recording->is_cut;
+	struct span ratio;
+
+	result->samples = (uint64_t)all->samples;
+	result_measure(result, "events", residue - lost, residue - lost, open);
+	if (enough && beyond == 0 && 4 * open <= all->count) {
+		result_pass(result, "%s: READ records of %s balance periods of %s", event->name,
+			    show_amount(all->count).text, show_amount(all->periods).text);
+	} else if (enough && whole && !throttled && find_scale(all, source, open, &ratio)) {
+		result_fail(result, "scaled", SUSPECT_KERNEL,
+			    "READ records of %s give %.3f to %.3f times the sum of its periods",
+			    event->name, ratio.low, ratio.high);
+		result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
+	} else {
+		result_inconclusive(result, "%s: READ records give %s and periods %s, %s",
+				    event->name, show_amount(all->count).text,
+				    show_amount(all->periods).text,
+				    beyond == 0 ? "in too few samples for each thread"
+				    : throttled ? "and totals cannot show what throttling took"
+						: "and totals cannot show why");
+		result_note(result,
+			    "perf record -e cycles:S --no-inherit puts a count in each sample");
+	}
+	result_term(result, "count", to_count(all->count));
+	result_term(result, "sample_periods", to_count(all->periods));
+	result_term(result, "unfinished", to_count(residue - lost - beyond));
+	result_term(result, "lost_samples", to_count(lost));
+	result_term(result, "unexplained", to_count(beyond));
+}
+
+static void finish(void *state, struct analysis *analysis)
+{
+	const struct recording *recording = analysis->recording;
+	struct result *result = analysis_result(analysis, NAME);
+	struct totals_check *check = state;
+
+	twalk_r(check->threads, add_thread, check);
+	for (size_t i = 0; i < recording->event_count && !check->filtered; i++) {
+		const struct recorded_event *event = recording->events[i];
+		enum source source;
+		struct result one;
+
+		if (!period_source(recording, event, &source) || check->events[i].instances == 0 ||
+		    !(event->attr.sample_type & PERF_SAMPLE_TID))
+			continue;
+		result_init(&one, NAME, analysis->bound_ns);
+		judge(check, event, source, &one);
+		period_merge(result, &one);
+	}
+	if (result->status == STATUS_ERROR)
+		result_skip(result, "it has no READ records to compare sums of periods with; perf "
+				    "record -s writes them as child threads exit");
+}
+
+static void release(void *state)
+{
+	struct totals_check *check = state;
+
+	tdestroy(check->threads, free);
+	free(check);
+}
+
+CHECK(period_totals) = {
+	.name = NAME,
+	.begin = begin,
+	.record = take_record,
+	.finish = finish,
+	.release = release,
+};

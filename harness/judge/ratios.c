@@ -1,0 +1,57 @@
+#include "judge/ratios.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reservoir sampling: taking every nth would alias with the tick. */
+void ratios_add(struct ratios *ratios, double ratio)
+{
+	uint64_t at = ratios->offered++;
+
+	if (at < RATIOS_KEPT)
+		ratios->count++;
+	else
+		at = random_between(&ratios->random, 0, at);
+	if (at < RATIOS_KEPT)
+		ratios->kept[at] = (float)ratio;
+}
+
+static int compare(const void *left, const void *right)
+{
+	float a = *(const float *)left, b = *(const float *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* What is left without this many at either end, widened by the rounding of a float. */
+static struct span trimmed(const struct ratios *ratios, uint32_t outer)
+{
+	float sorted[RATIOS_KEPT];
+	double low, high;
+
+	memcpy(sorted, ratios->kept, sizeof(sorted));
+	qsort(sorted, ratios->count, sizeof(sorted[0]), compare);
+	low = sorted[outer];
+	high = sorted[ratios->count - 1 - outer];
+	return (struct span){ low - fabs(low) * FLT_EPSILON, high + fabs(high) * FLT_EPSILON };
+}
+
+struct span ratios_quartiles(const struct ratios *ratios)
+{
+	return trimmed(ratios, ratios->count / 4);
+}
+
+/* The number below the median is binomial, and 3.3 deviations of it are 1.65 * sqrt(n). */
+struct span ratios_median(const struct ratios *ratios)
+{
+	double outer = ratios->count / 2.0 - 1.65 * sqrt(ratios->count);
+
+	return trimmed(ratios, outer > 0 ? (uint32_t)outer : 0);
+}
+
+bool span_is_off(struct span span, double bound)
+{
+	return span.low > 1 + bound || span.high < 1 - bound;
+}
