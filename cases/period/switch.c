@@ -2,27 +2,70 @@
 
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "base/process.h"
 #include "cases/period/sampler.h"
 
-/* Shorter, and the timer may expire before the task has slept. */
-#define NAP_NS (20 * NS_PER_US)
+/* A nap that is too short ends before the task has slept. */
+#define FIRST_NAP_NS (10 * NS_PER_US)
+#define LONGEST_NAP_NS NS_PER_MS
+#define TRIAL_NAPS 8
+/* The workload vouches for a gap only if it polled several times within it. */
+#define NAPS_PER_PERIOD 10
 #define MIN_SWITCHES 200
+
+struct naps {
+	int64_t length_ns;
+	int64_t least_events, last_count;
+};
+
+static int64_t own_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+static int64_t nap_length_ns(void)
+{
+	int64_t length_ns;
+
+	for (length_ns = FIRST_NAP_NS; length_ns < LONGEST_NAP_NS; length_ns *= 2) {
+		int64_t before = own_switches();
+
+		for (int i = 0; i < TRIAL_NAPS; i++)
+			sleep_ns(length_ns);
+		if (own_switches() - before >= TRIAL_NAPS)
+			break;
+	}
+	return length_ns;
+}
 
 static int step(struct sampler *sampler, struct error *error)
 {
-	(void)sampler, (void)error;
-	sleep_ns(NAP_NS);
+	struct naps *naps = sampler->drill->state;
+	int64_t events = sampler->count - naps->last_count;
+
+	naps->least_events = sampler->polls <= 1 ? INT32_MAX : MIN(naps->least_events, events);
+	naps->last_count = sampler->count;
+	if (sampler->polls == TRIAL_NAPS &&
+	    NAPS_PER_PERIOD * naps->least_events > sampler->period &&
+	    sampler_set_period(sampler, NAPS_PER_PERIOD * naps->least_events, error))
+		return -1;
+	sleep_ns(naps->length_ns);
 	return 0;
 }
 
-static const struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD / 4, .samples = 64,
-				    .rules = RULE_OWNS_STOPS, .step = step };
-
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
+	struct naps naps = { 0 };
+	struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD / 4,
+			       .rules = RULE_OWNS_STOPS, .step = step, .state = &naps };
+
 	prctl(PR_SET_TIMERSLACK, 1);
+	naps.length_ns = nap_length_ns();
 	return sampler_run(out, plan, &drill, error);
 }
 
