@@ -51,15 +51,18 @@ static size_t values_size(const struct sampler *sampler)
 	return sizeof(struct group_values) - (sampler->drill->company ? 0 : sizeof(uint64_t));
 }
 
+static int own_index(const struct sampler *sampler)
+{
+	return sampler->drill->company == SAMPLING_LEADER;
+}
+
 static void take_values(struct sampler *sampler, const struct group_values *group)
 {
-	bool is_sibling = sampler->drill->company == SAMPLING_LEADER;
-
-	sampler->next.count = sampler->base + (int64_t)group->values[is_sibling];
+	sampler->next.count = sampler->base + (int64_t)group->values[own_index(sampler)];
 	if (sampler->drill->event->source == SOURCE_TIMER)
 		sampler->next.twin = (int64_t)group->running_ns;
 	else if (sampler->drill->company)
-		sampler->next.twin = (int64_t)group->values[!is_sibling];
+		sampler->next.twin = (int64_t)group->values[!own_index(sampler)];
 	if (sampler->drill->multiplexed && group->running_ns < group->enabled_ns)
 		sampler->next.causes |= CAUSE_MULTIPLEXED;
 }
@@ -77,7 +80,7 @@ int sampler_read(struct sampler *sampler, int64_t *count, struct error *error)
 
 	if (read_group(sampler, &group, error))
 		return -1;
-	*count = (int64_t)group.values[sampler->drill->company == SAMPLING_LEADER];
+	*count = (int64_t)group.values[own_index(sampler)];
 	return 0;
 }
 
@@ -170,9 +173,12 @@ static int poll_once(struct sampler *sampler, struct error *error)
 	bool came = false;
 
 	if (!sampler->drill->blind) {
-		if (sampler_read(sampler, &sampler->count, error))
+		struct group_values group = { 0 };
+
+		if (read_group(sampler, &group, error))
 			return -1;
-		sampler->count += sampler->base;
+		sampler->count = sampler->base + (int64_t)group.values[own_index(sampler)];
+		sampler->twin = (int64_t)group.values[!own_index(sampler)];
 		came = interrupts_came(sampler);
 	}
 	sampler_drain(sampler);

@@ -64,7 +64,7 @@ struct sampler {
 	int cpu;
 	unsigned int samples;
 	uint64_t polls;
-	int64_t count; /* at the last poll */
+	int64_t count, twin; /* at the last poll */
 	struct event other;
 	int timer;
 	uint64_t turns;

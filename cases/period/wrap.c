@@ -19,8 +19,8 @@ static int step(struct sampler *sampler, struct error *error)
 
 	(void)error;
 	if (sampler->polls == 1)
-		*counts_idle = sampler->drill->cpu_wide && sampler->count >= STEP_NS / 2;
-	sampler->done = sampler->polls >= MOST_STEPS || sampler->count > 3 * PERIOD;
+		*counts_idle = sampler->drill->cpu_wide && sampler->twin >= STEP_NS / 2;
+	sampler->done = sampler->polls >= MOST_STEPS || sampler->twin > 5 * PERIOD / 2;
 	if (!sampler->polls || *counts_idle)
 		sleep_ns(STEP_NS);
 	while (monotonic_ns() < end_ns)

@@ -10,6 +10,8 @@
 #define SLEW_DIVISOR 1000
 /* Skid on silicon is some thousands of events at most, and tens of thousands under a hypervisor. */
 #define SKID_EVENTS 50000
+/* CONFIG_HZ is at most 1000, and perf_event_mux_interval_ms at least 1. */
+#define SHORTEST_TICK_NS NS_PER_MS
 /* Keeps sums of a few values from overflowing. No real interval comes near it. */
 #define LARGEST (INT64_C(1) << 59)
 
@@ -17,6 +19,7 @@ struct ledger {
 	struct account *account;
 	int cpu;
 	bool begun;
+	int64_t begin_ns;
 	struct posting last;
 	int64_t residue;   /* the count less the periods and terms so far: the last sample's skid */
 	int64_t most_skid; /* what that skid can be at most, if a term was given too much */
@@ -30,7 +33,7 @@ struct interval {
 	int64_t events;
 	int64_t due; /* the events after which a sample was owed */
 	int64_t residue;
-	bool on_time, gap, whole, early, dropped;
+	bool on_time, gap, whole, restarted, early, dropped;
 	int64_t missing, wrap;
 };
 
@@ -78,6 +81,7 @@ struct ledger *ledger_open(struct account *account, int cpu, const struct postin
 	ledger->refund = start ? BOOK_TIMER : BOOK_BEFORE;
 	ledger->begun = start != NULL;
 	if (start) {
+		ledger->begin_ns = start->time_ns;
 		ledger->last.time_ns = start->time_ns;
 		ledger->last.period = MAX(1, limited(start->period));
 	}
@@ -128,22 +132,38 @@ static void explain_late(struct ledger *ledger, struct interval *interval)
 	explain(ledger, interval, BOOK_LATE, timer ? whole_periods(interval) : interval->residue);
 }
 
+/*
+ * Frequency mode and multiplexing stop the event at a tick, and leave no record. That explains one
+ * gap for each tick, but not that no sample ever came.
+ */
+static bool spend_tick(struct ledger *ledger, const struct interval *interval)
+{
+	int64_t ticks = 1 + difference(interval->end->time_ns, ledger->begin_ns) / SHORTEST_TICK_NS;
+
+	return (ledger->tally.samples || !overdue(interval, 8)) &&
+	       (int64_t)ledger->tally.restarts < ticks;
+}
+
 static void explain_witnessed_gap(struct ledger *ledger, struct interval *interval)
 {
 	const struct posting *end = interval->end;
 	unsigned int rules = ledger->account->rules;
 	int64_t stops = rules & RULE_OWNS_STOPS ? 0 : MAX(0, limited(end->stops));
-	/* Stops that leave no record explain a gap, but not that no sample ever came. */
-	bool sampled = ledger->tally.samples || !overdue(interval, 8);
+	bool unrecorded = (rules & RULE_FREQUENCY) || (end->causes & CAUSE_MULTIPLEXED);
 
-	if (!overdue(interval, 1))
+	if (!overdue(interval, 1)) {
 		explain_late(ledger, interval);
-	else if (sampled && (rules & RULE_FREQUENCY))
-		explain(ledger, interval, BOOK_FREQUENCY, interval->residue);
-	else if (sampled && ((end->causes & CAUSE_MULTIPLEXED) || !overdue(interval, 1 + stops)))
+	} else if (!overdue(interval, 1 + stops)) {
 		explain(ledger, interval, BOOK_VANISHED, whole_periods(interval));
-	else
+	} else if (unrecorded && spend_tick(ledger, interval)) {
+		interval->restarted = true;
+		if (rules & RULE_FREQUENCY)
+			explain(ledger, interval, BOOK_FREQUENCY, interval->residue);
+		else
+			explain(ledger, interval, BOOK_VANISHED, whole_periods(interval));
+	} else {
 		drop(ledger, interval);
+	}
 }
 
 /*
@@ -249,6 +269,7 @@ static void tally_findings(struct tally *tally, const struct interval *interval)
 	double periods = (double)interval->missing / (double)interval->due;
 
 	tally->gaps += interval->gap;
+	tally->restarts += interval->restarted;
 	if (interval->early) {
 		tally->early++;
 		tally->early_events -= (double)interval->missing;

@@ -92,6 +92,26 @@ static bool has_whole_gaps(const struct account *account, const struct tally *ta
 	       4 * tally->whole_gaps >= 3 * tally->gaps;
 }
 
+static bool is_scaled(const struct account *account, const struct tally *tally, struct span *ratio)
+{
+	/* Gaps at stops are what that case looks for, however many they are. */
+	bool unbalanced = (tally->early || tally->dropped) && !(account->rules & RULE_OWNS_STOPS);
+
+	if (!tally->ratios.count)
+		return false;
+	*ratio = ratios_quartiles(&tally->ratios);
+	if (!span_is_off(*ratio, RATIO_BOUND))
+		return false;
+	if (tally->ratios.count >= MIN_RATIOS)
+		return unbalanced || is_steadily_scaled(account, tally, *ratio);
+	/* A few intervals will do if the twin is off by as much. */
+	if (!unbalanced || tally->twin_total[0] <= 0)
+		return false;
+	ratio->low = fmin(ratio->low, tally->twin_count[0] / tally->twin_total[0]);
+	ratio->high = fmax(ratio->high, tally->twin_count[0] / tally->twin_total[0]);
+	return ratio->high <= ratio->low * (1 + RATIO_BOUND) && span_is_off(*ratio, RATIO_BOUND);
+}
+
 static struct span exactly(double value)
 {
 	return (struct span){ value, value };
@@ -100,7 +120,6 @@ static struct span exactly(double value)
 static enum flaw find_flaw(const struct account *account, const struct tally *tally,
 			   struct span *size)
 {
-	bool unbalanced = tally->early || tally->dropped;
 
 	*size = exactly((double)tally->wrap_events);
 	if (tally->wraps)
@@ -112,15 +131,8 @@ static enum flaw find_flaw(const struct account *account, const struct tally *ta
 		*size = exactly((double)tally->stale_asked / fmax(1, (double)tally->stale_period));
 		return FLAW_STALE_PERIOD;
 	}
-	/* Gaps at stops are what that case looks for, however many they are. */
-	if (tally->ratios.count >= MIN_RATIOS) {
-		bool proven = unbalanced && !(account->rules & RULE_OWNS_STOPS);
-
-		*size = ratios_quartiles(&tally->ratios);
-		if (span_is_off(*size, RATIO_BOUND) &&
-		    (proven || is_steadily_scaled(account, tally, *size)))
-			return FLAW_SCALED;
-	}
+	if (is_scaled(account, tally, size))
+		return FLAW_SCALED;
 	if (twin_is_off(account, tally, false, size))
 		return FLAW_TWIN_RATIO;
 	*size = exactly(tally->dropped ? tally->dropped_events : tally->whole_events);
@@ -317,6 +329,12 @@ static void report_balance(const struct account *account, uint64_t min_samples,
 				    "%s whole periods of %s have no sample, and nothing shows "
 				    "whether a context switch took them",
 				    show_amount(all->whole_periods).text, account->subject);
+	} else if (all->restarts >= MIN_WHOLE_GAPS && 16 * all->restarts > all->samples) {
+		result_inconclusive(
+			result,
+			"%s of %s intervals of %s have a gap, which is more than ticks usually cause",
+			show_amount((double)all->restarts).text,
+			show_amount((double)all->samples).text, account->subject);
 	} else if (all->ratios.count && span_is_off(ratios_quartiles(&all->ratios), RATIO_BOUND)) {
 		result_inconclusive(result,
 				    "most intervals of %s differ from their period, too "

@@ -46,7 +46,7 @@ QUIRK(period_skid) = {
 	NUMBER("EVENTS", 20000, 0, 40000),
 };
 QUIRK(period_late) = {
-	COUNT("period-late", "late_one_in", "one overflow interrupt in N is 1.5 ms late"),
+	COUNT("period-late", "late_one_in", "one overflow interrupt in N is 1 to 2 ms late"),
 	NUMBER("N", 16, 0, 1000000),
 };
 QUIRK(period_keep_overflows) = {
