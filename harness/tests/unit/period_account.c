@@ -1,0 +1,327 @@
+/* The account judge: legal behaviour never fails, and each defect gets its name and its size. */
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "tests/support/sim_pmu.h"
+
+#define PERIOD INT64_C(500000)
+#define LIVE (RULE_WITNESSED | RULE_STOPS_KNOWN)
+#define WRAP (INT64_C(1) << 32)
+
+static struct result result;
+
+static void release(void)
+{
+	result_free(&result);
+}
+
+TestSuite(period_account, .fini = release);
+
+static int64_t term(const char *name)
+{
+	for (size_t i = 0; i < result.term_count; i++) {
+		if (!strcmp(result.terms[i].name, name))
+			return result.terms[i].value;
+	}
+	return 0;
+}
+
+/* Whatever the verdict, the terms after the count add up to it. */
+static void conclude(struct account *account)
+{
+	uint64_t sum = 0;
+
+	result_free(&result);
+	result_init(&result, "period-test", 0);
+	account_judge(account, 2, &result);
+	account_free(account);
+	for (size_t i = 1; i < result.term_count; i++)
+		sum += (uint64_t)result.terms[i].value;
+	cr_assert_eq((int64_t)sum, term("count"));
+	cr_assert_str_not_empty(result.measurement.unit);
+}
+
+static void add_cpu(struct account *account, int cpu, struct sim_pmu pmu, int samples, bool live)
+{
+	struct posting start = { .period = pmu.period };
+	struct ledger *ledger = ledger_open(account, cpu, live ? &start : NULL);
+
+	while (samples--) {
+		struct posting sample = sim_pmu_sample(&pmu);
+
+		ledger_sample(ledger, &sample);
+	}
+	ledger_close(ledger, NULL);
+}
+
+static void simulate(struct sim_pmu pmu, unsigned int rules)
+{
+	struct account *account =
+		account_new("cycles", SOURCE_COUNTER, rules | (pmu.wanders ? RULE_FREQUENCY : 0));
+
+	add_cpu(account, 0, pmu, 200, rules & RULE_WITNESSED);
+	conclude(account);
+}
+
+/* The last posting is the closing read(). */
+static void post_all(enum source source, unsigned int rules, int64_t period,
+		     const struct posting *postings, size_t count)
+{
+	struct account *account = account_new("event", source, rules);
+	struct posting start = { .period = period };
+	struct ledger *ledger = ledger_open(account, 0, &start);
+
+	for (size_t i = 0; i + 1 < count; i++) {
+		struct posting sample = postings[i];
+
+		sample.period = sample.period ? sample.period : period;
+		ledger_sample(ledger, &sample);
+	}
+	ledger_close(ledger, &postings[count - 1]);
+	conclude(account);
+}
+
+#define POST(source, rules, period, ...)                                         \
+	do {                                                                     \
+		const struct posting postings[] = { __VA_ARGS__ };               \
+		post_all(source, rules, period, postings, ARRAY_SIZE(postings)); \
+	} while (0)
+
+static void assert_passes_with(const char *name, int64_t value)
+{
+	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
+	cr_assert_eq(term(name), value, "%s is %lld", name, (long long)term(name));
+	cr_assert_eq(term("unexplained"), 0);
+}
+
+static void assert_fails(const char *diagnosis, double size)
+{
+	cr_assert_str_eq(result.diagnosis, diagnosis, "%s", result.reason);
+	cr_assert(result.measurement.low <= size && size <= result.measurement.high,
+		  "%g is outside [%g, %g]", size, result.measurement.low, result.measurement.high);
+}
+
+Test(period_account, noise_never_fails)
+{
+	static const unsigned int rules[] = { LIVE | RULE_TWIN, RULE_STOPS_KNOWN, 0 };
+	uint64_t random = 1;
+
+	for (int i = 0; i < 3000; i++) {
+		struct sim_pmu pmu = { .random = random_next(&random), .period = PERIOD };
+
+		pmu.skid = (int64_t)random_between(&random, 0, PERIOD) >>
+			   random_between(&random, 0, 12);
+		pmu.stall_one_in = random_between(&random, 0, 20);
+		pmu.switch_one_in = i % 4 ? 0 : random_between(&random, 3, 50);
+		pmu.wanders = i % 5 == 0;
+		simulate(pmu, rules[i % 3]);
+		cr_assert_neq(result.status, STATUS_FAIL, "run %d: %s", i, result.reason);
+		if (pmu.stall_one_in >= 10 && !pmu.switch_one_in)
+			cr_assert_eq(result.status, STATUS_PASS, "run %d: %s", i, result.reason);
+	}
+}
+
+Test(period_account, a_scale_is_measured_with_or_without_a_witness)
+{
+	static const double scales[] = { 0.25, 0.9, 1.05, 1.5, 2, 4, 64 };
+
+	for (uint64_t i = 0; i < 40 * ARRAY_SIZE(scales); i++) {
+		struct sim_pmu pmu = { .random = i,
+				       .period = PERIOD,
+				       .skid = 2000,
+				       .stall_one_in = 40,
+				       .wanders = i % 4 < 2,
+				       .scale = scales[i % ARRAY_SIZE(scales)] };
+
+		simulate(pmu, i % 2 ? LIVE : 0);
+		assert_fails("scaled", pmu.scale);
+		cr_assert_eq(result.suspects, SUSPECT_KERNEL);
+	}
+}
+
+Test(period_account, a_lag_is_named)
+{
+	for (uint64_t i = 0; i < 50; i++) {
+		simulate((struct sim_pmu){ i, PERIOD, 2000, 40, .wanders = true, .lags = true },
+			 i % 2 ? LIVE : 0);
+		assert_fails("lagged", 1);
+	}
+}
+
+Test(period_account, dropped_samples_are_counted)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 2000, .drop_one_in = 21 };
+
+	simulate(pmu, LIVE);
+	assert_fails("dropped", 9 * PERIOD);
+	simulate(pmu, RULE_STOPS_KNOWN);
+	assert_fails("dropped", 9 * PERIOD);
+	/* Context switches could have taken them. */
+	simulate(pmu, 0);
+	cr_assert(result.inconclusive);
+	pmu.wanders = true;
+	pmu.drop_one_in = 10;
+	simulate(pmu, LIVE);
+	cr_assert_neq(result.status, STATUS_PASS);
+}
+
+Test(period_account, vanished_overflows_fail_only_their_owner)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 2000, .switch_one_in = 5 };
+	int64_t vanished;
+
+	simulate(pmu, LIVE);
+	vanished = term("vanished_overflows");
+	cr_assert_gt(vanished, 20 * PERIOD);
+	assert_passes_with("late_interrupts", 0);
+	simulate(pmu, RULE_STOPS_KNOWN);
+	assert_passes_with("late_interrupts", 0);
+	simulate(pmu, LIVE | RULE_OWNS_STOPS);
+	assert_fails("dropped", (double)vanished);
+}
+
+Test(period_account, one_wrong_cluster_among_256_cpus)
+{
+	struct account *account = account_new("cycles", SOURCE_COUNTER, LIVE);
+
+	for (int cpu = 0; cpu < 256; cpu++)
+		add_cpu(account, cpu,
+			(struct sim_pmu){ cpu, PERIOD, 500, .scale = cpu < 252 ? 1 : 1.1 }, 48,
+			true);
+	conclude(account);
+	assert_fails("scaled", 1.1);
+	cr_assert_str_eq(result.cpus, "252-255");
+	cr_assert_eq(result.samples, 256 * 48);
+}
+
+Test(period_account, the_plot_is_thinned)
+{
+	struct account *account = account_new("cycles", SOURCE_COUNTER, LIVE);
+	json_t *points = NULL;
+
+	add_cpu(account, 0, (struct sim_pmu){ .period = PERIOD }, 100000, true);
+	conclude(account);
+	cr_assert_eq(json_unpack(result.detail, "{s:[{s:[{}{s:o}]}]}", "plots", "series", "points",
+				 &points),
+		     0);
+	cr_assert(json_array_size(points) >= SERIES_POINTS / 2 &&
+		  json_array_size(points) <= SERIES_POINTS);
+}
+
+Test(period_account, a_sample_one_event_early_fails)
+{
+	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1300 }, { .count = 2000 }, { .count = 2400 });
+	assert_passes_with("unfinished", 400);
+	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1300 }, { .count = 1999 }, { .count = 2400 });
+	assert_fails("diverged", -1);
+}
+
+Test(period_account, a_late_interrupt_drops_the_backlog)
+{
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 4 * PERIOD + 7 },
+	     { .count = 5 * PERIOD + 7 }, { .count = 5 * PERIOD + 9 });
+	assert_passes_with("late_interrupts", 2 * PERIOD + 7);
+}
+
+Test(period_account, a_count_with_no_samples)
+{
+	POST(SOURCE_COUNTER, LIVE, PERIOD,
+	     { .count = 90 * PERIOD, .quiet = 89 * PERIOD, .stops = 3 });
+	assert_fails("dropped", 90 * PERIOD);
+	cr_assert(result.suspects & SUSPECT_FIRMWARE);
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = 0 });
+	cr_assert(result.inconclusive);
+}
+
+Test(period_account, wraps_either_way)
+{
+	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 }, { .count = 2000 + WRAP },
+	     { .count = 2000 + WRAP });
+	assert_fails("wrapped", (double)WRAP);
+	POST(SOURCE_COUNTER, LIVE, WRAP + 1000, { .count = 1000, .time_ns = WRAP },
+	     { .count = 1000 });
+	assert_fails("wrapped", (double)-WRAP);
+}
+
+Test(period_account, a_new_period_discards_the_unfinished_one)
+{
+	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 },
+	     { .count = 5600, .period = 4000, .asked = 4000, .causes = CAUSE_NEW_PERIOD },
+	     { .count = 9600, .period = 4000, .asked = 4000 }, { .count = 9600 });
+	assert_passes_with("period_changes", 600);
+	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD },
+	     { .count = 5 * PERIOD, .asked = 4 * PERIOD, .causes = CAUSE_NEW_PERIOD },
+	     { .count = 5 * PERIOD });
+	assert_fails("scaled", 4);
+}
+
+Test(period_account, software_frequency_mode_runs_one_period_ahead)
+{
+	POST(SOURCE_SOFTWARE, LIVE | RULE_FREQUENCY, 1, { .count = 1, .period = 5 },
+	     { .count = 6, .period = 30 }, { .count = 36, .period = 41 }, { .count = 50 });
+	assert_passes_with("reported_ahead", -40);
+}
+
+Test(period_account, lost_records_explain_no_more_than_they_count)
+{
+	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 }, { .count = 21, .lost = 4 },
+	     { .count = 22 });
+	assert_passes_with("lost_samples", 12);
+	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 }, { .count = 21, .lost = 3 },
+	     { .count = 22 });
+	assert_fails("dropped", 3);
+}
+
+Test(period_account, a_throttled_software_event_counts_on)
+{
+	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 },
+	     { .count = 100, .causes = CAUSE_UNTHROTTLE }, { .count = 100 });
+	assert_passes_with("throttled", 91);
+}
+
+Test(period_account, clocks_have_a_floor_skip_expiries_and_may_exclude_the_kernel)
+{
+	POST(SOURCE_TIMER, LIVE, 1000, { .count = 10000 }, { .count = 20000 }, { .count = 20000 });
+	assert_passes_with("timer_restarts", 18000);
+	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD }, { .count = 4 * PERIOD + 70 },
+	     { .count = 5 * PERIOD }, { .count = 5 * PERIOD });
+	assert_passes_with("late_interrupts", 2 * PERIOD);
+	POST(SOURCE_TIMER, LIVE | RULE_USER_ONLY, PERIOD, { .count = PERIOD },
+	     { .count = 4 * PERIOD, .quiet = 3 * PERIOD }, { .count = 5 * PERIOD },
+	     { .count = 5 * PERIOD });
+	assert_passes_with("excluded_kernel_time", 2 * PERIOD);
+}
+
+Test(period_account, a_twin_that_jumps_once)
+{
+	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, PERIOD, { .count = PERIOD, .twin = PERIOD },
+	     { .count = 2 * PERIOD, .twin = 3 * PERIOD },
+	     { .count = 2 * PERIOD, .twin = 3 * PERIOD, .time_ns = 3 * PERIOD });
+	assert_fails("diverged", -PERIOD);
+	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, PERIOD, { .count = PERIOD, .twin = PERIOD },
+	     { .count = 2 * PERIOD, .twin = 3 * PERIOD, .delay_ns = PERIOD },
+	     { .count = 2 * PERIOD, .twin = 3 * PERIOD, .time_ns = 3 * PERIOD });
+	cr_assert_eq(result.status, STATUS_PASS);
+}
+
+Test(period_account, any_numbers_are_safe)
+{
+	static const int64_t odd[] = {
+		0, 1, -1, PERIOD, WRAP, INT64_MAX, INT64_MIN, INT64_MAX / 3
+	};
+	uint64_t random = 2;
+
+	for (int i = 0; i < 2000; i++) {
+		struct posting postings[24];
+		int64_t values[sizeof(postings) / (sizeof(int64_t))];
+
+		for (size_t at = 0; at < ARRAY_SIZE(values); at++)
+			values[at] = random_next(&random) % 2
+					     ? 0
+					     : odd[random_next(&random) % ARRAY_SIZE(odd)];
+		memcpy(postings, values, sizeof(postings));
+		post_all(i % 3, random_next(&random) % 256, odd[i % ARRAY_SIZE(odd)], postings,
+			 ARRAY_SIZE(postings));
+		cr_assert_neq(result.status, STATUS_ERROR);
+	}
+}

@@ -1,0 +1,204 @@
+/* analyze's period checks, on synthetic recordings. */
+#include <criterion/criterion.h>
+
+#include "analyze/analyze.h"
+#include "tests/support/sim_pmu.h"
+#include "tests/support/synth.h"
+
+#define PERIOD 500000
+#define ID 100
+#define FIELDS (SYNTH_ID_FIELDS | PERF_SAMPLE_PERIOD)
+
+static struct result result;
+static struct synth *synth;
+static uint64_t fields;
+
+static void release(void)
+{
+	result_free(&result);
+}
+
+TestSuite(period_analyze, .fini = release);
+
+static void begin(struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	attr.sample_type = fields = FIELDS | (attr.inherit_stat ? 0 : PERF_SAMPLE_READ);
+	attr.read_format =
+		PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.sample_period = attr.sample_period ? attr.sample_period : PERIOD;
+	synth = synth_new(FORM_FILE);
+	synth_event(synth, "event", &attr, ID, 2);
+}
+
+static void add(int cpu, int tid, struct posting posting)
+{
+	struct read_value value = { .value = posting.count, .id = ID + cpu };
+	struct sample sample = { .fields = fields,
+				 .pid = tid,
+				 .tid = tid,
+				 .cpu = cpu,
+				 .time_ns = posting.time_ns,
+				 .id = value.id,
+				 .period = posting.period,
+				 .read = { .count = 1, .values = &value } };
+	struct origin origin = { value.id, cpu, tid, posting.time_ns };
+
+	if (posting.stops)
+		synth_record(synth, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, "", 0,
+			     &origin);
+	if (posting.lost)
+		synth_record(synth, PERF_RECORD_LOST, 0, (uint64_t[]){ value.id, posting.lost }, 16,
+			     &origin);
+	if (posting.causes)
+		synth_record(synth, PERF_RECORD_UNTHROTTLE, 0,
+			     (uint64_t[]){ posting.time_ns, value.id, value.id }, 24, &origin);
+	synth_sample(synth, &sample);
+}
+
+static void expect(const char *check, enum status status, const char *diagnosis)
+{
+	result_free(&result);
+	result_init(&result, check, NS_PER_MS);
+	analyze_into(synth_finish(synth), check, &result);
+	synth_free(synth);
+	cr_assert_eq(result.status, status, "%s", result.reason);
+	cr_assert_str_eq(result.diagnosis, diagnosis, "%s", result.reason);
+}
+
+static void add_two(struct sim_pmu first, struct sim_pmu second, bool same_cpu)
+{
+	first.period = second.period = PERIOD;
+	first.skid = second.skid = 900;
+	second.random = 7;
+	for (int i = 0; i < 100; i++) {
+		add(0, 10, sim_pmu_sample(&first));
+		add(!same_cpu, 11, sim_pmu_sample(&second));
+	}
+}
+
+Test(period_analyze, each_cpu_has_its_own_account)
+{
+	begin((struct perf_event_attr){ 0 });
+	add_two((struct sim_pmu){ .stall_one_in = 9 }, (struct sim_pmu){ 0 }, false);
+	expect("period-samples", STATUS_PASS, "");
+	cr_assert_eq(result.samples, 200);
+
+	begin((struct perf_event_attr){ 0 });
+	add_two((struct sim_pmu){ 0 }, (struct sim_pmu){ .scale = 4 }, false);
+	expect("period-samples", STATUS_FAIL, "scaled");
+}
+
+Test(period_analyze, each_inherited_thread_has_its_own_account)
+{
+	begin((struct perf_event_attr){ .inherit = 1 });
+	add_two((struct sim_pmu){ .stall_one_in = 9 }, (struct sim_pmu){ 0 }, true);
+	add_two((struct sim_pmu){ 0 }, (struct sim_pmu){ 0 }, true);
+	expect("period-samples", STATUS_PASS, "");
+}
+
+Test(period_analyze, switch_records_tell_vanished_from_dropped)
+{
+	begin((struct perf_event_attr){ .context_switch = 1 });
+	add_two((struct sim_pmu){ .switch_one_in = 6 }, (struct sim_pmu){ 0 }, false);
+	expect("period-samples", STATUS_PASS, "");
+
+	begin((struct perf_event_attr){ .context_switch = 1 });
+	add_two((struct sim_pmu){ .drop_one_in = 6 }, (struct sim_pmu){ 0 }, false);
+	expect("period-samples", STATUS_FAIL, "dropped");
+}
+
+static void add_faults(int64_t lost)
+{
+	begin((struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS });
+	for (int i = 1; i <= 30; i++)
+		add(0, 10,
+		    (struct posting){ i, 1, .count = i + (i >= 20 ? 5 : 0),
+				      .lost = i == 20 ? lost : 0 });
+}
+
+Test(period_analyze, lost_samples_are_a_term)
+{
+	add_faults(5);
+	expect("period-samples", STATUS_PASS, "");
+	add_faults(0);
+	expect("period-samples", STATUS_FAIL, "dropped");
+	add_faults(0);
+	synth_record(synth, PERF_RECORD_LOST_SAMPLES, 1 << 15, (uint64_t[]){ 5 }, 8,
+		     &(struct origin){ ID, 0, 10, 31 });
+	expect("period-samples", STATUS_SKIP, "");
+}
+
+static void add_throttled_clock(int64_t gap_counted_ns)
+{
+	struct posting posting = { .period = PERIOD };
+
+	begin((struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK });
+	for (int i = 1; i <= 100; i++) {
+		posting.causes = i % 4 ? 0 : CAUSE_UNTHROTTLE;
+		posting.time_ns += PERIOD + (posting.causes ? 2 * NS_PER_MS : 0);
+		posting.count += PERIOD + (posting.causes ? gap_counted_ns : 0);
+		add(0, 10, posting);
+	}
+}
+
+Test(period_analyze, a_throttled_clock_may_lose_the_gap_but_not_outrun_time)
+{
+	add_throttled_clock(0);
+	expect("period-samples", STATUS_PASS, "");
+	add_throttled_clock(2 * NS_PER_MS);
+	expect("period-samples", STATUS_PASS, "");
+	add_throttled_clock(9 * NS_PER_MS);
+	expect("period-samples", STATUS_FAIL, "diverged");
+}
+
+static void add_thread(struct sim_pmu pmu)
+{
+	struct read_value value = { .id = ID };
+	struct posting last;
+
+	begin((struct perf_event_attr){ .inherit = 1, .inherit_stat = 1 });
+	pmu.period = PERIOD;
+	pmu.skid = 900;
+	for (int i = 0; i < 200; i++)
+		add(0, 11, last = sim_pmu_sample(&pmu));
+	value.value = last.count + PERIOD / 2;
+	synth_read(synth, (struct origin){ ID, 0, 11, last.time_ns },
+		   &(struct read_values){ last.time_ns, last.time_ns, 1, &value });
+}
+
+Test(period_analyze, totals_fail_only_with_a_second_witness)
+{
+	add_thread((struct sim_pmu){ 0 });
+	expect("period-totals", STATUS_PASS, "");
+	add_thread((struct sim_pmu){ .scale = 4 });
+	expect("period-totals", STATUS_FAIL, "scaled");
+	cr_assert(result.measurement.low <= 4 && result.measurement.high >= 4);
+	for (uint64_t one_in = 1; one_in < 60; one_in++) {
+		add_thread((struct sim_pmu){ .random = one_in, .stall_one_in = one_in });
+		expect("period-totals", STATUS_SKIP, "");
+		cr_assert(result.inconclusive);
+	}
+}
+
+Test(period_analyze, a_skip_gives_the_options)
+{
+	add_thread((struct sim_pmu){ 0 });
+	expect("period-samples", STATUS_SKIP, "");
+	cr_assert(strstr(result.reason, "-e cycles:S"));
+	add_faults(5);
+	expect("period-totals", STATUS_SKIP, "");
+	cr_assert(strstr(result.reason, "record -s"));
+}
+
+Test(period_analyze, the_real_lagged_recording)
+{
+	FILE *file = fopen("../shared/corpus/x86-simpleperf-group-read.data", "re");
+
+	if (!file)
+		cr_skip_test("no corpus");
+	result_init(&result, "period-samples", NS_PER_MS);
+	analyze_into(file, "period-samples", &result);
+	fclose(file);
+	cr_assert_str_eq(result.diagnosis, "lagged");
+}
