@@ -152,7 +152,7 @@ int sampler_work(struct sampler *sampler, struct error *error)
 {
 	if (sampler->drill->event->source == SOURCE_SOFTWARE)
 		return fault_pages(1, error);
-	spin(sampler->turns);
+	spin(0, sampler->turns);
 	return 0;
 }
 
@@ -233,7 +233,7 @@ static int calibrate(struct sampler *sampler, struct error *error)
 		if (sampler_read(sampler, &count, error))
 			return -1;
 		middle_ns = monotonic_ns();
-		spin(FEWEST_TURNS);
+		spin(0, FEWEST_TURNS);
 		read_ns = MIN(read_ns, middle_ns - begin_ns);
 		spin_ns = MIN(spin_ns, monotonic_ns() - middle_ns);
 	}

@@ -19,7 +19,7 @@ static int probe(void *context, int cpu, struct error *error)
 
 	if (event_open_on(&event, &attr, 0, cpu, NULL, error))
 		return 0;
-	spin(PROBE_TURNS);
+	spin(0, PROBE_TURNS);
 	status = event_read(&event, &count, sizeof(count), error);
 	event_close(&event);
 	if (count)

@@ -21,7 +21,7 @@ static int keep_busy(void *context, int cpu, struct error *error)
 	while (left_ns > 0) {
 		int64_t now_ns;
 
-		spin(8192);
+		spin(0, 8192);
 		getppid();
 		now_ns = monotonic_ns();
 		/* Time for which we did not run gives no samples. */

@@ -75,7 +75,7 @@ static int take_brackets(const struct run *run, const struct event *event, int c
 	for (int i = 0; i < READS; i++) {
 		struct bracket row = { .cpu = cpu };
 
-		spin(TURNS);
+		spin(0, TURNS);
 		if (run->variant->resets
 			    ? event_ioctl(event, PERF_EVENT_IOC_RESET, 0, error)
 			    : event_read(event, &row.before, sizeof(row.before), error))

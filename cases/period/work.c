@@ -9,12 +9,6 @@
 #define MOST_VISITS 512
 #define SHORTEST_ROUND_NS (NS_PER_S / 4)
 
-void spin(uint64_t turns)
-{
-	for (uint64_t i = 0; i < turns; i++)
-		__asm__ volatile("");
-}
-
 /* One page of its own, so that neither the page size nor huge pages matter. */
 int fault_pages(unsigned int count, struct error *error)
 {

@@ -3,9 +3,8 @@
 
 #include "live/event.h"
 #include "live/plan.h"
+#include "workload/spin.h"
 
-/* About three instructions a turn, all in user space. */
-void spin(uint64_t turns);
 /* Causes this many page faults. */
 int fault_pages(unsigned int count, struct error *error);
 

@@ -24,7 +24,7 @@ static int step(struct sampler *sampler, struct error *error)
 	if (!sampler->polls || *counts_idle)
 		sleep_ns(STEP_NS);
 	while (monotonic_ns() < end_ns)
-		spin(100000);
+		spin(0, 100000);
 	return 0;
 }
 
