@@ -17,6 +17,8 @@ static int run_session(struct session *session, const struct runner *runner,
 	bool troubled, saved;
 	int code;
 
+	session->announce = format_announce;
+	session->announce_context = format;
 	session_pending(session, &pending);
 	troubled = pending.count && runner->run(session, &trouble);
 	strlist_free(&pending);

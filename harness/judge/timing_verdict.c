@@ -41,10 +41,10 @@ static bool runs_backwards(const struct track *track)
 	return is_unsteady(track) && track->falls > 2 * track->rises + 2;
 }
 
-#define for_each_track(track, verdict, test)                                      \
-	for (size_t at = 0; at < (verdict)->timing->track_count; at++)            \
-		for (const struct track *(track) = (verdict)->timing->tracks[at]; \
-		     (track) && test(track); (track) = NULL)
+#define for_each_track(name, verdict, test)                                      \
+	for (size_t at = 0; at < (verdict)->timing->track_count; at++)           \
+		for (const struct track *(name) = (verdict)->timing->tracks[at]; \
+		     (name) && test(name); (name) = NULL)
 
 static bool any(const struct track *track)
 {

@@ -238,8 +238,12 @@ int session_result(struct session *session, struct result *result, struct error 
 		sync_evidence(results->folder, result->name);
 	progress("[%zu/%zu] %s: %s", results->count, session->cases.count, result->name,
 		 status_name(result->status));
-	return journal_append(session->journal, json_pack("{so}", "result", result_to_json(result)),
-			      error);
+	if (journal_append(session->journal, json_pack("{so}", "result", result_to_json(result)),
+			   error))
+		return -1;
+	if (session->announce)
+		session->announce(session->announce_context, results);
+	return 0;
 }
 
 int session_abandon(struct session *session, const char *reason, const char *kernel_log,

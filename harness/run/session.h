@@ -13,6 +13,10 @@ struct session {
 	int journal;
 	struct expectations *expectations;
 
+	/* If set, this hears of each result once it is journalled. */
+	void (*announce)(const void *context, const struct results *results);
+	const void *announce_context;
+
 	/* A runner sets these before it starts. */
 	unsigned int provided;	  /* needs that its target must meet: a skip for one is a failure */
 	char *broken[NEED_COUNT]; /* by bit: why it could not provide a need, which is an error */
