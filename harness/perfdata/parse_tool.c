@@ -54,6 +54,19 @@ static void parse_time_conv(struct recording *recording, const struct record *re
 	recording->time_conv_bytes = record->size;
 }
 
+static void parse_trace_info(struct recording *recording, struct cursor *body)
+{
+	const size_t first_version_size = 2 * sizeof(uint64_t);
+
+	recording->trace_kind = (uint32_t)take_u64(body);
+	if (recording->trace_kind != TRACE_SPE)
+		return;
+	/* Since perf 6.13, a version and a header size come first. */
+	if (body->left > first_version_size)
+		take_bytes(body, first_version_size);
+	recording->trace_pmu_type = (uint32_t)take_u64(body);
+}
+
 int parse_tool_record(struct recording *recording, struct record *record, struct error *error)
 {
 	struct cursor body = record_body(record);
@@ -70,7 +83,7 @@ int parse_tool_record(struct recording *recording, struct record *record, struct
 	case RECORD_ID_INDEX:
 		return recording_place_ids(recording, body, error);
 	case RECORD_AUXTRACE_INFO:
-		recording->trace_kind = take_u32(&body);
+		parse_trace_info(recording, &body);
 		break;
 	case RECORD_AUXTRACE:
 		record->payload_size = take_u64(&body);

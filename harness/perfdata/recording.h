@@ -73,6 +73,7 @@ struct recording {
 	struct time_conv conv;
 	uint32_t time_conv_bytes; /* the size of the TIME_CONV record; 0 without one */
 	uint32_t trace_kind;
+	uint32_t trace_pmu_type; /* of SPE; with several PMUs, the first */
 
 	/* Totals of the records read so far. */
 	uint64_t samples, period_sum;

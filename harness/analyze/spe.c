@@ -1,0 +1,338 @@
+/* The verdicts on SPE trace: it decodes, its times are in order and aligned, its tasks are right.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analyze/check.h"
+#include "analyze/spe_survey.h"
+#include "base/units.h"
+
+#define CONFIG_TS_ENABLE (UINT64_C(1) << 0)
+#define CONFIG_PCT_ENABLE (UINT64_C(1) << 2)
+#define MIN_RECORDS 16
+#define TRACE_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_KERNEL)
+#define RECORD_HINT "perf record -e arm_spe/ts_enable=1/"
+
+/* The config bits that every SPE event of the recording has set, and those that any has. */
+struct spe_config {
+	uint64_t all, any;
+};
+
+static struct spe_config spe_config(const struct recording *recording)
+{
+	struct spe_config config = { .all = UINT64_MAX };
+
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct perf_event_attr *attr = &recording->events[i]->attr;
+		const char *pmu = recording_pmu_name(recording, attr->type);
+
+		if (attr->type == recording->trace_pmu_type ||
+		    (pmu && starts_with(pmu, "arm_spe"))) {
+			config.all &= attr->config;
+			config.any |= attr->config;
+		}
+	}
+	config.all &= config.any;
+	return config;
+}
+
+/* Names the CPUs in the result, and gives " on CPU 1" for its reason, or "". */
+static struct shown blame(struct result *result, const struct cpus *cpus)
+{
+	struct shown shown = { "" };
+	char *words;
+
+	if (!cpus_count(cpus))
+		return shown;
+	result_cpus(result, cpus);
+	words = cpus_in_words(cpus);
+	if (snprintf(shown.text, sizeof(shown.text), " on %s", words) >= (int)sizeof(shown.text))
+		snprintf(shown.text, sizeof(shown.text), " on %d CPUs", cpus_count(cpus));
+	free(words);
+	return shown;
+}
+
+static struct shown counted(uint64_t count)
+{
+	return show_count((int64_t)count);
+}
+
+static bool lacks_records(const struct spe_survey *survey, struct result *result)
+{
+	if (survey->totals.records)
+		return false;
+	if (survey->recording->trace_kind != TRACE_SPE)
+		result_skip(result, "it has no SPE trace; use " RECORD_HINT);
+	else if (survey->snapshot_windows && !survey->auxtraces)
+		result_skip(result, "no snapshot was taken; send perf SIGUSR2, or record with -Se");
+	else
+		result_inconclusive(result, "its SPE trace holds no record; record for longer, or "
+					    "with a smaller interval (-c)");
+	return true;
+}
+
+static bool lacks_stamps(const struct spe_survey *survey, struct result *result)
+{
+	if (lacks_records(survey, result))
+		return true;
+	if (survey->unstamped && spe_config(survey->recording).all & CONFIG_TS_ENABLE) {
+		result_fail(result, "missing", TRACE_SUSPECTS,
+			    "%s of %s SPE records have no timestamp%s, though ts_enable is set",
+			    counted(survey->unstamped).text, counted(survey->totals.records).text,
+			    blame(result, &survey->unstamped_cpus).text);
+		result_note(result, "the driver did not set PMSCR_EL1.TS, or the core ignored it");
+		result->samples = survey->totals.records;
+		return true;
+	}
+	if (!survey->stamped)
+		result_skip(result, "its SPE records have no timestamps; use " RECORD_HINT);
+	return !survey->stamped;
+}
+
+static void judge_decode(const struct spe_survey *survey, struct result *result)
+{
+	if (!survey->bad_bytes && lacks_records(survey, result))
+		return;
+	result->samples = survey->totals.records;
+	result_term(result, "bytes", (int64_t)survey->bytes);
+	result_term(result, "bad_bytes", (int64_t)survey->bad_bytes);
+	result_term(result, "kernel_records", (int64_t)survey->kernel_records);
+	result_term(result, "uncovered_records", (int64_t)survey->uncovered_records);
+	result_term(result, "aux_records", (int64_t)survey->windows);
+	result_term(result, "aux_truncated", (int64_t)survey->truncated);
+	result_term(result, "aux_partial", (int64_t)survey->partial);
+	result_term(result, "aux_collisions", (int64_t)survey->collisions);
+	result_term(result, "aux_overwrite", (int64_t)survey->snapshot_windows);
+	if (survey->bad_bytes) {
+		result_fail(result, "corrupt", TRACE_SUSPECTS | SUSPECT_PERF,
+			    "%s of %s bytes of SPE trace%s belong to no well-formed record",
+			    counted(survey->bad_bytes).text, counted(survey->bytes).text,
+			    blame(result, &survey->bad_cpus).text);
+		result_note(result, "the trace was overwritten or copied from the wrong place, or "
+				    "the file was damaged later");
+		return;
+	}
+	result_pass(result, "%s SPE records are well formed", counted(survey->totals.records).text);
+	if (survey->truncated)
+		result_note(result,
+			    "the buffer filled up %s times and trace was lost; a larger one "
+			    "(-m,PAGES) or interval (-c) avoids that",
+			    counted(survey->truncated).text);
+}
+
+static void fail_backwards(const struct spe_survey *survey, struct result *result)
+{
+	const struct time_conv *conv = &survey->recording->conv;
+	uint64_t from = survey->worst_backwards.from_ticks, to = survey->worst_backwards.to_ticks;
+	struct shown size = show_ns(span_ns(conv, from - to));
+
+	if (conv->mult)
+		result_measure(result, "ns", (double)span_ns(conv, from - to),
+			       (double)span_ns(conv, from - to), 0);
+	else
+		snprintf(size.text, sizeof(size.text), "%" PRIu64 " ticks", from - to);
+	result_fail(result, "backwards", TRACE_SUSPECTS,
+		    "SPE time goes backwards %s times%s, by up to %s",
+		    counted(survey->backwards).text, blame(result, &survey->backwards_cpus).text,
+		    size.text);
+	result_note(result,
+		    "the largest is from tick %" PRIu64 " to %" PRIu64 "; suspect the "
+		    "timestamp source, or stale records in the buffer",
+		    from, to);
+}
+
+static void judge_order(const struct spe_survey *survey, struct result *result)
+{
+	if (lacks_stamps(survey, result))
+		return;
+	result->samples = survey->stamped;
+	if (survey->zeros) {
+		result_fail(result, "zero", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
+			    "%s of %s SPE timestamps are 0%s", counted(survey->zeros).text,
+			    counted(survey->stamped).text, blame(result, &survey->zero_cpus).text);
+		result_note(result, "the counter's value does not reach the profiling unit");
+	} else if (survey->longest_repeat) {
+		result_fail(result, "stuck", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
+			    "SPE repeats one timestamp for %s records%s",
+			    counted(survey->longest_repeat).text,
+			    blame(result, &survey->stuck_cpus).text);
+		result_note(result, "the counter that feeds the profiling unit has stopped");
+	} else if (survey->backwards) {
+		fail_backwards(survey, result);
+	} else if (survey->advances < MIN_RECORDS) {
+		result_inconclusive(result, "SPE time advances only %s times; record for longer",
+				    counted(survey->advances).text);
+	} else {
+		result_pass(result, "%s SPE timestamps advance in order on each CPU",
+			    counted(survey->stamped).text);
+	}
+}
+
+static bool lacks_brackets(const struct spe_survey *survey, struct result *result)
+{
+	const struct recording *recording = survey->recording;
+
+	if (survey->bracketed)
+		return false;
+	if (survey->has_other_clock)
+		result_skip(result,
+			    "its records are on another clock than SPE's; record without -k");
+	else if (!recording->time_conv_bytes || !recording->conv.has_zero)
+		result_skip(result, "no TIME_CONV record comes before its trace; record with Linux "
+				    "5.9 or later, and without --tail-synthesize");
+	else
+		result_skip(result, "no AUX record with a time covers its trace; record with -T");
+	return true;
+}
+
+static void judge_timing(const struct spe_survey *survey, const struct timing *timing,
+			 struct result *result)
+{
+	const struct timing_claim claim = {
+		.subject = "SPE time",
+		.conv = &survey->recording->conv,
+		.min_samples = MIN_RECORDS,
+		/* perf copies TIME_CONV from the mmap page, and a file cannot show that it did. */
+		.suspects = TRACE_SUSPECTS | SUSPECT_FIRMWARE | SUSPECT_PERF,
+	};
+
+	timing_judge(timing, &claim, result);
+	result->samples = survey->bracketed;
+}
+
+/* Context ids that name the wrong tasks would make right times look wrong. */
+static bool schedule_misleads(const struct spe_survey *survey, int64_t bound_ns)
+{
+	struct result alone;
+	bool misleads;
+
+	if (!survey->by_turns.attribution.foreign)
+		return false;
+	result_init(&alone, "", bound_ns);
+	judge_timing(survey, survey->by_windows, &alone);
+	misleads = alone.status != STATUS_FAIL ||
+		   survey->by_turns.attribution.foreign > survey->by_turns.attribution.right;
+	result_free(&alone);
+	return misleads;
+}
+
+static void judge_alignment(const struct spe_survey *survey, struct result *result)
+{
+	if (lacks_stamps(survey, result) || lacks_brackets(survey, result))
+		return;
+	judge_timing(survey,
+		     schedule_misleads(survey, result->bound_ns) ? survey->by_windows
+								 : survey->by_turns.timing,
+		     result);
+	if (result->inconclusive)
+		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
+				    "a workload that often sleeps all narrow the brackets");
+	if (result->status == STATUS_FAIL && spe_config(survey->recording).any & CONFIG_PCT_ENABLE)
+		result_note(result, "pct_enable stamps the physical counter, while TIME_CONV "
+				    "describes the virtual one; record without it");
+}
+
+static void fail_wrong_task(const struct attribution *attribution, struct result *result)
+{
+	struct text first = { 0 };
+
+	result_fail(result, "wrong-task", TRACE_SUSPECTS,
+		    "%s of %s EL0 records%s name a task that was not running",
+		    counted(attribution->wrong).text,
+		    counted(attribution->wrong + attribution->right).text,
+		    blame(result, &attribution->wrong_cpus).text);
+	text_add(&first, "the first names task %d", attribution->first_wrong.named_tid);
+	if (attribution->first_wrong.time_ns)
+		text_add(&first, " at %s", show_timestamp(attribution->first_wrong.time_ns).text);
+	if (attribution->first_wrong.running_tid != ANY_TASK)
+		text_add(&first, ", when task %d ran", attribution->first_wrong.running_tid);
+	result_note(result, "%s; CONTEXTIDR does not follow the scheduler", text_get(&first));
+	text_free(&first);
+}
+
+static void judge_context(const struct spe_survey *survey, bool times_are_wrong,
+			  struct result *result)
+{
+	const struct attribution *attribution = &survey->by_turns.attribution;
+
+	if (lacks_records(survey, result))
+		return;
+	result->samples = attribution->right + attribution->wrong;
+	if (survey->with_context && survey->without_context) {
+		result_fail(
+			result, "missing", TRACE_SUSPECTS,
+			"context packets come and go: %s EL0 records have one, and %s have none",
+			counted(survey->with_context).text, counted(survey->without_context).text);
+		result_note(result, "older drivers decide on PMSCR_EL1.CX at each start, by the "
+				    "privilege of whichever task is running");
+	} else if (!survey->with_context) {
+		result_skip(result,
+			    "no EL0 record has a context packet; record user space as root, "
+			    "on a kernel with CONFIG_PID_IN_CONTEXTIDR");
+	} else if (times_are_wrong) {
+		result_skip(result,
+			    "its SPE times are wrong, so they cannot find the running task");
+	} else if (!result->samples) {
+		result_skip(result, "no context id can be held against a schedule; use " RECORD_HINT
+				    " --switch-events, without -k");
+	} else if (attribution->wrong && (attribution->right || survey->sees_kernel_threads)) {
+		fail_wrong_task(attribution, result);
+	} else if (attribution->wrong) {
+		result_inconclusive(result, "no context id names the running task, as is normal in "
+					    "a pid namespace; record outside it, with -a");
+	} else if (attribution->right < MIN_RECORDS) {
+		result_inconclusive(result,
+				    "only %s context ids could be checked; record for longer",
+				    counted(attribution->right).text);
+	} else {
+		result_pass(result, "%s EL0 records name the task that was running",
+			    counted(attribution->right).text);
+	}
+}
+
+static void finish(void *state, struct analysis *analysis)
+{
+	struct spe_survey *survey = state;
+	struct result *decode = analysis_result(analysis, "spe-decode");
+	struct result *order = analysis_result(analysis, "spe-order");
+	struct result *alignment = analysis_result(analysis, "spe-alignment");
+
+	spe_survey_finish(survey);
+	json_object_set_new(analysis->summary, "spe_records",
+			    json_integer((json_int_t)survey->totals.records));
+	judge_decode(survey, decode);
+	judge_order(survey, order);
+	judge_alignment(survey, alignment);
+	judge_context(survey, order->status == STATUS_FAIL || alignment->status == STATUS_FAIL,
+		      analysis_result(analysis, "spe-context"));
+}
+
+static void *begin(struct analysis *analysis)
+{
+	return spe_survey_new(analysis->recording);
+}
+
+static void take_record(void *state, const struct record *record)
+{
+	spe_survey_record(state, record);
+}
+
+static void take_trace(void *state, const struct aux_piece *piece)
+{
+	spe_survey_trace(state, piece);
+}
+
+static void release(void *state)
+{
+	spe_survey_free(state);
+}
+
+CHECK(spe) = {
+	.name = "spe",
+	.begin = begin,
+	.record = take_record,
+	.trace = take_trace,
+	.trace_kind = TRACE_SPE,
+	.finish = finish,
+	.release = release,
+};

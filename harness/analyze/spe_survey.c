@@ -1,0 +1,344 @@
+#include "analyze/spe_survey.h"
+
+#include <stdlib.h>
+
+#define MAX_USER_RECORDS 262144
+/* How far beyond what its AUX window allows the schedule is searched for an error. */
+#define SEARCH_MARGIN_NS (200 * NS_PER_US)
+#define MAX_SEARCH_NS (3600 * NS_PER_S)
+#define KTHREADD_PID 2
+
+/* The stamps of one AUX window. */
+struct stamps {
+	uint64_t count, zeros, least, greatest;
+};
+
+struct spe_buffer {
+	struct spe_decoder decoder;
+	struct stamps stamps;
+	uint64_t previous_ticks, repeats;
+	uint16_t previous_latency;
+};
+
+struct spe_pass {
+	struct spe_buffer *buffers;
+	size_t buffer_count;
+	struct schedule *schedule;
+	const struct aux_piece *piece;
+	/* A window's pieces nearly always come together, so one list serves every buffer. */
+	struct user_record *user_records;
+	size_t user_count, user_buffer;
+	bool wants_user_records;
+};
+
+struct spe_survey *spe_survey_new(const struct recording *recording)
+{
+	struct spe_survey *survey = xcalloc(1, sizeof(*survey));
+
+	survey->recording = recording;
+	survey->by_windows = timing_new();
+	survey->by_turns.timing = timing_new();
+	survey->pass = xcalloc(1, sizeof(*survey->pass));
+	survey->pass->schedule = schedule_new();
+	return survey;
+}
+
+void spe_survey_free(struct spe_survey *survey)
+{
+	for (size_t i = 0; i < survey->pass->buffer_count; i++)
+		spe_decoder_free(&survey->pass->buffers[i].decoder);
+	free(survey->pass->buffers);
+	free(survey->pass->user_records);
+	schedule_free(survey->pass->schedule);
+	free(survey->pass);
+	timing_free(survey->by_windows);
+	timing_free(survey->by_turns.timing);
+	free(survey);
+}
+
+void spe_survey_record(struct spe_survey *survey, const struct record *record)
+{
+	if (record->type == PERF_RECORD_COMM && record->task.pid == KTHREADD_PID)
+		survey->sees_kernel_threads |= !strcmp(record->task.comm, "kthreadd");
+	if (survey->recording->trace_kind != TRACE_SPE)
+		return;
+	schedule_record(survey->pass->schedule, record);
+	survey->auxtraces += record->type == RECORD_AUXTRACE;
+	if (record->type != PERF_RECORD_AUX)
+		return;
+	survey->windows++;
+	survey->truncated += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
+	survey->partial += !!(record->aux.flags & PERF_AUX_FLAG_PARTIAL);
+	survey->collisions += !!(record->aux.flags & PERF_AUX_FLAG_COLLISION);
+	survey->snapshot_windows += !!(record->aux.flags & PERF_AUX_FLAG_OVERWRITE);
+	survey->has_other_clock |= record->event && record->event->attr.use_clockid;
+}
+
+static int32_t cpu_of(const struct aux_piece *piece)
+{
+	return piece->cpu < 0 && piece->window ? piece->window->cpu : piece->cpu;
+}
+
+static void note_backwards(struct spe_survey *survey, const struct spe_buffer *buffer,
+			   const struct spe_record *record)
+{
+	const struct time_conv *conv = &survey->recording->conv;
+	uint64_t back_ticks = buffer->previous_ticks - record->ticks;
+	uint64_t latency_cycles = (uint64_t)record->latency_cycles + buffer->previous_latency;
+	/* Without TIME_CONV, take the fastest counter that the architecture allows: 1 GHz. */
+	int64_t back_ns = conv->mult ? span_ns(conv, back_ticks)
+				     : (int64_t)MIN(back_ticks, (uint64_t)INT64_MAX);
+
+	if (back_ns <= COUNTER_STEP_NS + (int64_t)latency_cycles * SLOWEST_CYCLE_NS)
+		return;
+	survey->backwards++;
+	cpus_add(&survey->backwards_cpus, cpu_of(survey->pass->piece));
+	if (back_ticks <= survey->worst_backwards.from_ticks - survey->worst_backwards.to_ticks)
+		return;
+	survey->worst_backwards.cpu = cpu_of(survey->pass->piece);
+	survey->worst_backwards.from_ticks = buffer->previous_ticks;
+	survey->worst_backwards.to_ticks = record->ticks;
+}
+
+/* For a record whose stamp is not above the one before it. Returns whether it has a real one. */
+static bool note_unusual(struct spe_survey *survey, struct spe_buffer *buffer,
+			 const struct spe_record *record)
+{
+	int32_t cpu = cpu_of(survey->pass->piece);
+
+	if (!(record->has & SPE_HAS_TIMESTAMP)) {
+		survey->unstamped++;
+		cpus_add(&survey->unstamped_cpus, cpu);
+	} else if (!record->ticks) {
+		buffer->stamps.zeros++;
+		cpus_add(&survey->zero_cpus, cpu);
+	} else if (record->ticks < buffer->previous_ticks) {
+		note_backwards(survey, buffer, record);
+		buffer->repeats = 0;
+	} else if (++buffer->repeats >= STUCK_RECORDS) {
+		survey->longest_repeat = MAX(survey->longest_repeat, buffer->repeats + 1);
+		cpus_add(&survey->stuck_cpus, cpu);
+	}
+	return record->ticks;
+}
+
+static void survey_stamps(struct spe_survey *survey, struct spe_buffer *buffer,
+			  const struct spe_record *records, size_t count)
+{
+	uint64_t least = buffer->stamps.least, greatest = buffer->stamps.greatest, real = 0;
+	uint64_t advances = 0;
+
+	for (const struct spe_record *record = records; record < records + count; record++) {
+		if (record->ticks > buffer->previous_ticks) {
+			buffer->repeats = 0;
+			advances++;
+		} else if (!note_unusual(survey, buffer, record)) {
+			continue;
+		}
+		buffer->previous_ticks = record->ticks;
+		buffer->previous_latency = record->latency_cycles;
+		least = MIN(least, record->ticks);
+		greatest = MAX(greatest, record->ticks);
+		real++;
+	}
+	buffer->stamps.least = least;
+	buffer->stamps.greatest = greatest;
+	buffer->stamps.count += real;
+	survey->advances += advances;
+}
+
+/* Only EL0 is judged: the kernel is sampled in mid-switch too, under either task's id. */
+static void survey_tasks(struct spe_survey *survey, const struct spe_record *records, size_t count)
+{
+	struct spe_pass *pass = survey->pass;
+	bool keep = pass->wants_user_records && pass->user_count + count <= MAX_USER_RECORDS;
+	struct user_record *next = keep ? pass->user_records + pass->user_count : NULL;
+	uint64_t user = 0, with_context = 0;
+
+	for (const struct spe_record *record = records; record < records + count; record++) {
+		bool is_user = !record->el;
+
+		user += is_user;
+		with_context += is_user & !!(record->has & SPE_HAS_CONTEXT);
+		if (keep) {
+			*next = (struct user_record){ record->ticks, (int32_t)record->context,
+						      record->latency_cycles };
+			next += is_user & (record->ticks != 0);
+		}
+	}
+	if (keep)
+		pass->user_count = (size_t)(next - pass->user_records);
+	survey->kernel_records += count - user;
+	survey->with_context += with_context;
+	survey->without_context += user - with_context;
+}
+
+/* A per-thread buffer needs no schedule, and no timestamps. */
+static void survey_thread(struct attribution *attribution, const struct aux_piece *piece,
+			  const struct spe_record *records, size_t count)
+{
+	for (const struct spe_record *record = records; record < records + count; record++) {
+		int32_t tid = (int32_t)record->context;
+
+		if (record->el || !tid)
+			continue;
+		if (tid == piece->tid || tid == piece->window->tid) {
+			attribution->right++;
+		} else {
+			attribution_add_wrong(attribution, cpu_of(piece), tid, piece->tid, 0);
+			attribution->foreign++;
+		}
+	}
+}
+
+static void survey_records(void *context, const struct spe_record *records, size_t count)
+{
+	struct spe_survey *survey = context;
+	const struct aux_piece *piece = survey->pass->piece;
+
+	survey_stamps(survey, &survey->pass->buffers[piece->buffer], records, count);
+	survey_tasks(survey, records, count);
+	if (!piece->window)
+		survey->uncovered_records += count;
+	else if (piece->cpu < 0 && piece->tid > 0)
+		survey_thread(&survey->by_turns.attribution, piece, records, count);
+}
+
+static void ignore_records(void *context, const struct spe_record *records, size_t count)
+{
+	(void)context;
+	(void)records;
+	(void)count;
+}
+
+static bool has_bracket(const struct spe_survey *survey, const struct aux_window *window)
+{
+	const struct recording *recording = survey->recording;
+
+	return window && window->before_ns != OPEN_BEFORE && recording->time_conv_bytes &&
+	       recording->conv.has_zero && !survey->has_other_clock;
+}
+
+static struct observation observed(const struct spe_survey *survey, const struct aux_piece *piece,
+				   uint64_t ticks)
+{
+	/* The driver's barriers keep the whole of each operation inside the window. */
+	return (struct observation){ .cpu = cpu_of(piece),
+				     .ticks = ticks,
+				     .time_ns = ticks_to_ns(&survey->recording->conv, ticks),
+				     .after_ns = piece->window->after_ns,
+				     .before_ns = piece->window->before_ns,
+				     .allowance_ns = COUNTER_STEP_NS };
+}
+
+static void add_run(struct spe_survey *survey, const struct observation *least,
+		    const struct observation *greatest, uint64_t count)
+{
+	if (!count)
+		return;
+	timing_add_run(survey->by_windows, least, greatest, count);
+	timing_add_run(survey->by_turns.timing, least, greatest, count);
+	survey->bracketed += count;
+}
+
+static int64_t searchable(uint64_t difference_ns)
+{
+	return MIN(MAX((int64_t)difference_ns, -MAX_SEARCH_NS), MAX_SEARCH_NS);
+}
+
+static void bracket_window(struct spe_survey *survey, const struct aux_piece *piece,
+			   const struct stamps *stamps)
+{
+	struct spe_pass *pass = survey->pass;
+	struct observation least = observed(survey, piece, stamps->least);
+	struct observation greatest = observed(survey, piece, stamps->greatest);
+	struct observation zero = observed(survey, piece, 0);
+	int64_t at_start_ns = searchable(least.time_ns - least.after_ns);
+	int64_t at_end_ns = searchable(greatest.time_ns - greatest.before_ns);
+	struct turn_window window = {
+		.cpu = piece->cpu,
+		.turns = schedule_turns(pass->schedule, piece->cpu),
+		.conv = &survey->recording->conv,
+		.low_ns = MIN(at_start_ns, at_end_ns) - SEARCH_MARGIN_NS,
+		.high_ns = MAX(at_start_ns, at_end_ns) + SEARCH_MARGIN_NS,
+	};
+
+	add_run(survey, &zero, &zero, stamps->zeros);
+	if (pass->user_buffer == piece->buffer && window.turns.count)
+		turn_check_window(&survey->by_turns, &window, pass->user_records, pass->user_count);
+	add_run(survey, &least, &greatest, stamps->count);
+}
+
+static void begin_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
+			  const struct aux_piece *piece)
+{
+	struct spe_pass *pass = survey->pass;
+
+	spe_decoder_restart(&buffer->decoder, piece->headless);
+	buffer->stamps = (struct stamps){ .least = UINT64_MAX };
+	/* Snapshots that no AUX record places may repeat each other. */
+	if (!piece->window && (piece->headless || !piece->position))
+		buffer->previous_ticks = 0;
+	pass->user_buffer = piece->buffer;
+	pass->user_count = 0;
+	pass->wants_user_records = has_bracket(survey, piece->window) &&
+				   schedule_turns(pass->schedule, piece->cpu).count;
+	if (pass->wants_user_records && !pass->user_records)
+		pass->user_records =
+			xreallocarray(NULL, MAX_USER_RECORDS, sizeof(*pass->user_records));
+}
+
+static void end_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
+			const struct aux_piece *piece)
+{
+	spe_decoder_restart(&buffer->decoder, false);
+	survey->stamped += buffer->stamps.count + buffer->stamps.zeros;
+	survey->zeros += buffer->stamps.zeros;
+	if (has_bracket(survey, piece->window))
+		bracket_window(survey, piece, &buffer->stamps);
+	if (piece->window)
+		schedule_forget(survey->pass->schedule, piece->cpu,
+				piece->window->before_ns -
+					MIN(piece->window->before_ns, (uint64_t)NS_PER_MS));
+}
+
+void spe_survey_trace(struct spe_survey *survey, const struct aux_piece *piece)
+{
+	struct spe_pass *pass = survey->pass;
+	size_t trusted = piece->size;
+	struct spe_buffer *buffer;
+	uint64_t bad_bytes;
+
+	while (pass->buffer_count <= piece->buffer)
+		(void)APPEND(pass->buffers, pass->buffer_count);
+	buffer = &pass->buffers[piece->buffer];
+	pass->piece = piece;
+	if (piece->first)
+		begin_stretch(survey, buffer, piece);
+	if (pass->user_buffer != piece->buffer)
+		pass->wants_user_records = false;
+
+	/* Where data was lost, the last record may be made up of whatever the buffer held before.
+	 */
+	if (piece->window && piece->window->flags & PERF_AUX_FLAG_PARTIAL &&
+	    piece->left < SPE_MAX_RECORD)
+		trusted -= MIN(piece->size, SPE_MAX_RECORD - piece->left);
+	bad_bytes = buffer->decoder.totals.bad_bytes;
+	spe_decode(&buffer->decoder, piece->bytes, trusted, survey_records, survey);
+	if (piece->window && buffer->decoder.totals.bad_bytes > bad_bytes) {
+		survey->bad_bytes += buffer->decoder.totals.bad_bytes - bad_bytes;
+		cpus_add(&survey->bad_cpus, cpu_of(piece));
+	}
+	if (trusted < piece->size)
+		spe_decode(&buffer->decoder, piece->bytes + trusted, piece->size - trusted,
+			   ignore_records, NULL);
+	survey->bytes += piece->size;
+	if (piece->last)
+		end_stretch(survey, buffer, piece);
+}
+
+void spe_survey_finish(struct spe_survey *survey)
+{
+	for (size_t i = 0; i < survey->pass->buffer_count; i++)
+		spe_totals_add(&survey->totals, &survey->pass->buffers[i].decoder.totals);
+}
