@@ -1,0 +1,38 @@
+# make fuzz: libFuzzer on the perf.data reader and on the SPE decoder, under ASan and UBSan.
+
+.PHONY: fuzz fuzz-reader fuzz-spe
+
+FUZZ_SECONDS := 60
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SOURCES := $(filter-out harness/analyze/recordings.c,\
+	$(wildcard $(addprefix harness/,base/*.c perfdata/*.c trace/*.c judge/*.c analyze/*.c)))
+FUZZ_SEEDS := system_wide=0 system_wide=1 snapshot_bytes=4096 trace_first=1 layout=3 drift_ppm=90000
+
+build/fuzz/obj/%.o: %.c | packages-fuzz packages-build
+	$(call say,CC) clang $(LANGUAGE) -MMD -MP $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+build/fuzz/reader: $(patsubst %.c,build/fuzz/obj/%.o,harness/tests/fuzz/reader.c $(FUZZ_SOURCES))
+build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe trace/spe base/base)
+build/fuzz/reader build/fuzz/spe:
+	$(call say,LINK) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# What a run finds worth keeping stays here, for the next to start from.
+build/fuzz/%-corpus: | build/tools/synth
+	@mkdir -p $@
+	@for option in $(FUZZ_SEEDS); do \
+		build/tools/synth $@/$$option records=120 auxtrace_bytes=2000 $$option && \
+		build/tools/synth - records=40 $$option >$@/pipe-$$option || exit; done
+	@cp $(wildcard fixtures/recordings/*.data ../shared/corpus/speraw-*) $@
+	@[ ! -d ../shared/corpus ] || find ../shared/corpus/ -name '*.data' -size -32k -exec cp -t $@ {} +
+
+fuzz-reader: FUZZ_LENGTH := 32768
+fuzz-spe: FUZZ_LENGTH := 6000
+fuzz-reader fuzz-spe: fuzz-%: build/fuzz/% | build/fuzz/%-corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_LENGTH) -timeout=10 -rss_limit_mb=1024 \
+		-verbosity=0 -print_final_stats=1 -artifact_prefix=$<- $<-corpus
+
+fuzz:
+	@$(MAKE) fuzz-reader
+	@$(MAKE) fuzz-spe
+
+-include $(shell find build/fuzz/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,6 @@
+/* What libFuzzer calls. */
+#pragma once
+
+#include "base/base.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
