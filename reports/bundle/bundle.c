@@ -262,8 +262,12 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 	bundle_mail(bundle, failure, &mail);
 	status = put_file(stage, result->name, MAIL_FILE, text_get(&mail), error);
 	text_free(&mail);
-	if (!status && defect)
-		status = put_file(stage, result->name, REPRODUCER_FILE, defect->program, error);
+	if (!status && defect) {
+		char *program = defect_program(defect);
+
+		status = put_file(stage, result->name, REPRODUCER_FILE, program, error);
+		free(program);
+	}
 	return status ? status : detail_save(stage, result, error);
 }
 

@@ -6,6 +6,7 @@
 /* An open defect that has been traced in the kernel's source. Its texts are paragraphs. */
 struct defect {
 	const char *check, *diagnosis;
+	const char *mark; /* in the note that the judge adds when the figures have its signature */
 	const char *subject;
 	const char *symptom;
 	const char *cause;    /* a paragraph that begins with a space is quoted line by line */
@@ -16,6 +17,10 @@ struct defect {
 
 /* NULL unless the failure has the signature of one. */
 const struct defect *known_defect(const struct result *result);
+/* Its program as one file that needs no other. The caller frees it. */
+char *defect_program(const struct defect *defect);
+size_t defect_count(void);
+const struct defect *defect_at(size_t index);
 /* Adds a sentence for each erratum or past defect with this signature that the target may have. */
 void known_causes(const struct results *results, const struct result *result,
 		  struct strlist *causes);

@@ -405,6 +405,10 @@ void bundle_mail(const struct bundle *bundle, const struct bundled *failure, str
 		prose_paragraph(mail,
 				"The kernel logged messages meanwhile: see " KERNEL_LOG_FILE ".");
 	prose_paragraph(mail, "Thanks");
-	if (letter.defect)
-		text_add(mail, "\n---8<--- " REPRODUCER_FILE "\n%s", letter.defect->program);
+	if (letter.defect) {
+		char *program = defect_program(letter.defect);
+
+		text_add(mail, "\n---8<--- " REPRODUCER_FILE "\n%s", program);
+		free(program);
+	}
 }
