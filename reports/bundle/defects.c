@@ -34,22 +34,24 @@ static const struct defect defects[] = {
 		.diagnosis = "diverged",
 		.mark = "task_clock_event_start",
 		.subject = "perf/core: throttled task-clock counts too much time",
-		.symptom = "Once a sampling task-clock event is throttled, its count runs far ahead "
-			   "of its own time_enabled, and of a counting task-clock on the same task. "
-			   "The excess grows with every tick for as long as the task stays on the "
-			   "CPU, so read() and PERF_SAMPLE_READ report more CPU time than has passed.",
-		.cause = "The tick unthrottles the event with pmu->start(), under "
-			 "perf_adjust_freq_unthr_context(), without updating the context's time. "
-			 "task_clock_event_start() then does\n\n"
-			 "  local64_set(&event->hw.prev_count, event->ctx->time);\n\n"
-			 "which moves prev_count back to the last update of ctx->time. "
-			 "task_clock_event_read() uses the current time, so the next hrtimer adds all "
-			 "the time since that update again. A read() or a context switch refreshes "
-			 "ctx->time, which is why polling hides this.\n\n"
-			 "Starting from the time as task_clock_event_read() computes it, ctx->time + "
-			 "(perf_clock() - ctx->timestamp), should fix it; that is untested. " SOURCE_READ
-			 " Throttling a clock event hung some kernels of 2025 (see bc4394e5e79c and "
-			 "eb3182ef0405), so try this in a VM.",
+		.symptom =
+			"Once a sampling task-clock event is throttled, its count runs far ahead "
+			"of its own time_enabled, and of a counting task-clock on the same task. "
+			"The excess grows with every tick for as long as the task stays on the "
+			"CPU, so read() and PERF_SAMPLE_READ report more CPU time than has passed.",
+		.cause =
+			"The tick unthrottles the event with pmu->start(), under "
+			"perf_adjust_freq_unthr_context(), without updating the context's time. "
+			"task_clock_event_start() then does\n\n"
+			"  local64_set(&event->hw.prev_count, event->ctx->time);\n\n"
+			"which moves prev_count back to the last update of ctx->time. "
+			"task_clock_event_read() uses the current time, so the next hrtimer adds all "
+			"the time since that update again. A read() or a context switch refreshes "
+			"ctx->time, which is why polling hides this.\n\n"
+			"Starting from the time as task_clock_event_read() computes it, ctx->time + "
+			"(perf_clock() - ctx->timestamp), should fix it; that is untested. " SOURCE_READ
+			" Throttling a clock event hung some kernels of 2025 (see bc4394e5e79c and "
+			"eb3182ef0405), so try this in a VM.",
 		.program = reproducer_task_clock,
 		.commands = LOWER_RATE "./reproducer",
 		.recipients = CORE_LISTS,
@@ -59,19 +61,21 @@ static const struct defect defects[] = {
 		.diagnosis = "diverged",
 		.mark = "stops only the event",
 		.subject = "perf/core: siblings of a throttled leader count on",
-		.symptom = "When the leader of a group is throttled it stops counting, but its "
-			   "siblings do not. Two cycles events in one group then differ severalfold, "
-			   "and every ratio within the group, such as IPC, is wrong.\n\n"
-			   "Mainline fixed this with commit 9734e25fbf5a (\"perf: Fix the throttle "
-			   "logic for a group\"). The kernel below behaves as before that commit. "
-			   "Could the fix be considered for this stable series?",
-		.cause = "armv8pmu_handle_irq() stops only the event that overflowed:\n\n"
-			 "  if (perf_event_overflow(event, &data, regs))\n"
-			 "          cpu_pmu->disable(event);\n\n"
-			 "and nothing stops the rest of its group until the tick restarts it. The "
-			 "code is the same in 6.1.195 and 6.12.122.\n\n"
-			 "I have not tried a backport. It would need the later fixes for hangs when a "
-			 "clock event is throttled, bc4394e5e79c and eb3182ef0405.",
+		.symptom =
+			"When the leader of a group is throttled it stops counting, but its "
+			"siblings do not. Two cycles events in one group then differ severalfold, "
+			"and every ratio within the group, such as IPC, is wrong.\n\n"
+			"Mainline fixed this with commit 9734e25fbf5a (\"perf: Fix the throttle "
+			"logic for a group\"). The kernel below behaves as before that commit. "
+			"Could the fix be considered for this stable series?",
+		.cause =
+			"armv8pmu_handle_irq() stops only the event that overflowed:\n\n"
+			"  if (perf_event_overflow(event, &data, regs))\n"
+			"          cpu_pmu->disable(event);\n\n"
+			"and nothing stops the rest of its group until the tick restarts it. The "
+			"code is the same in 6.1.195 and 6.12.122.\n\n"
+			"I have not tried a backport. It would need the later fixes for hangs when a "
+			"clock event is throttled, bc4394e5e79c and eb3182ef0405.",
 		.program = reproducer_group,
 		.commands = LOWER_RATE "./reproducer",
 		.recipients = "stable@vger.kernel.org, " CORE_LISTS,
@@ -81,18 +85,20 @@ static const struct defect defects[] = {
 		.diagnosis = "scaled",
 		.mark = "hw.last_period",
 		.subject = "perf/core: stale cpu-clock period after IOC_PERIOD",
-		.symptom = "After PERF_EVENT_IOC_PERIOD a cpu-clock event samples at the new period, "
-			   "but PERF_SAMPLE_PERIOD in every later sample still holds the period that "
-			   "the event was opened with. A profile weighted by period is then off by "
-			   "the ratio of the two.",
-		.cause = "__perf_event_period() sets hw.sample_period, and perf_swevent_hrtimer() "
-			 "rearms its timer from that. But the sample is filled in from another "
-			 "field:\n\n"
-			 "  perf_sample_data_init(&data, 0, event->hw.last_period);\n\n"
-			 "PMU drivers refresh hw.last_period when they reload the counter. Nothing on "
-			 "the hrtimer path does, and task-clock shares that path.\n\n"
-			 "Setting hw.last_period from hw.sample_period in "
-			 "perf_swevent_start_hrtimer() should fix it; that is untested. " SOURCE_READ,
+		.symptom =
+			"After PERF_EVENT_IOC_PERIOD a cpu-clock event samples at the new period, "
+			"but PERF_SAMPLE_PERIOD in every later sample still holds the period that "
+			"the event was opened with. A profile weighted by period is then off by "
+			"the ratio of the two.",
+		.cause =
+			"__perf_event_period() sets hw.sample_period, and perf_swevent_hrtimer() "
+			"rearms its timer from that. But the sample is filled in from another "
+			"field:\n\n"
+			"  perf_sample_data_init(&data, 0, event->hw.last_period);\n\n"
+			"PMU drivers refresh hw.last_period when they reload the counter. Nothing on "
+			"the hrtimer path does, and task-clock shares that path.\n\n"
+			"Setting hw.last_period from hw.sample_period in "
+			"perf_swevent_start_hrtimer() should fix it; that is untested. " SOURCE_READ,
 		.program = reproducer_ioc_period,
 		.commands = "./reproducer",
 		.recipients = CORE_LISTS,
@@ -102,20 +108,22 @@ static const struct defect defects[] = {
 		.diagnosis = "wrapped",
 		.mark = "prev_count",
 		.subject = "arm_pmu: user read is 2^32 too low after IOC_RESET",
-		.symptom = "After PERF_EVENT_IOC_RESET of a running 32-bit event, reading the counter "
-			   "from user space as perf_event.h describes gives a count that is 2^32 too "
-			   "low, and so negative. read() is right. It stays wrong until the counter "
-			   "is next reloaded.",
-		.cause = "User space adds the counter, sign-extended from pmc_width, to an offset "
-			 "that perf_event_update_userpage() computes as\n\n"
-			 "  userpg->offset -= local64_read(&event->hw.prev_count);\n\n"
-			 "so prev_count must be sign-extended too. It is after "
-			 "armpmu_event_set_period(), which stores (u64)-left. But "
-			 "armpmu_event_update() stores the raw 32-bit value, zero-extended, and "
-			 "_perf_event_reset() publishes the page right after that update. Counters "
-			 "start in their upper half, so the two differ by 2^32.\n\n"
-			 "Sign-extending the value that armpmu_event_update() stores should fix it, as "
-			 "the delta is masked anyway; that is untested. " SOURCE_READ,
+		.symptom =
+			"After PERF_EVENT_IOC_RESET of a running 32-bit event, reading the counter "
+			"from user space as perf_event.h describes gives a count that is 2^32 too "
+			"low, and so negative. read() is right. It stays wrong until the counter "
+			"is next reloaded.",
+		.cause =
+			"User space adds the counter, sign-extended from pmc_width, to an offset "
+			"that perf_event_update_userpage() computes as\n\n"
+			"  userpg->offset -= local64_read(&event->hw.prev_count);\n\n"
+			"so prev_count must be sign-extended too. It is after "
+			"armpmu_event_set_period(), which stores (u64)-left. But "
+			"armpmu_event_update() stores the raw 32-bit value, zero-extended, and "
+			"_perf_event_reset() publishes the page right after that update. Counters "
+			"start in their upper half, so the two differ by 2^32.\n\n"
+			"Sign-extending the value that armpmu_event_update() stores should fix it, as "
+			"the delta is masked anyway; that is untested. " SOURCE_READ,
 		.program = reproducer_reset,
 		.commands = "sysctl kernel.perf_user_access=1\n./reproducer",
 		.recipients = ARM_LISTS,
@@ -125,22 +133,24 @@ static const struct defect defects[] = {
 		.diagnosis = "dropped",
 		.mark = "armv8pmu_disable_intens",
 		.subject = "arm_pmuv3: overflows are lost at context switches",
-		.symptom = "A per-task sampling event loses samples when its task sleeps often. The "
-			   "count includes whole periods for which no sample is written, and there is "
-			   "no LOST or THROTTLE record. It looks like what rr reported on Graviton in "
-			   "https://github.com/rr-debugger/rr/issues/3607.",
-		.cause = "If the counter overflows while the scheduler has interrupts masked, the "
-			 "event is stopped before the interrupt is taken. armv8pmu_disable_intens() "
-			 "then discards it:\n\n"
-			 "  /* Clear the overflow flag in case an interrupt is pending. */\n\n"
-			 "armpmu_stop() leaves period_left <= 0. When the task runs again, "
-			 "armpmu_start() calls armpmu_event_set_period(), which begins the next period "
-			 "and returns 1. That value is ignored, so perf_event_overflow() is never "
-			 "called for the period that ended.\n\n"
-			 "How often this happens depends on the share of events that fall in that "
-			 "window, so the rate under emulation says little about hardware.\n\n"
-			 "Raising the overflow again at start, when period_left <= 0, would keep the "
-			 "sample. " SOURCE_READ,
+		.symptom =
+			"A per-task sampling event loses samples when its task sleeps often. The "
+			"count includes whole periods for which no sample is written, and there is "
+			"no LOST or THROTTLE record. It looks like what rr reported on Graviton in "
+			"https://github.com/rr-debugger/rr/issues/3607.",
+		.cause =
+			"If the counter overflows while the scheduler has interrupts masked, the "
+			"event is stopped before the interrupt is taken. armv8pmu_disable_intens() "
+			"then discards it:\n\n"
+			"  /* Clear the overflow flag in case an interrupt is pending. */\n\n"
+			"armpmu_stop() leaves period_left <= 0. When the task runs again, "
+			"armpmu_start() calls armpmu_event_set_period(), which begins the next period "
+			"and returns 1. That value is ignored, so perf_event_overflow() is never "
+			"called for the period that ended.\n\n"
+			"How often this happens depends on the share of events that fall in that "
+			"window, so the rate under emulation says little about hardware.\n\n"
+			"Raising the overflow again at start, when period_left <= 0, would keep the "
+			"sample. " SOURCE_READ,
 		.program = reproducer_switch,
 		.commands = "./reproducer # as root, to count in the kernel too",
 		.recipients = ARM_LISTS,
@@ -175,6 +185,7 @@ char *defect_program(const struct defect *defect)
 	const char *rest = defect->program + strlen(common);
 
 	if (starts_with(rest, ring))
-		return xasprintf("%s\n%s%s", reproducer_common, reproducer_ring, rest + strlen(ring));
+		return xasprintf("%s\n%s%s", reproducer_common, reproducer_ring,
+				 rest + strlen(ring));
 	return xasprintf("%s%s", reproducer_common, rest);
 }

@@ -30,7 +30,8 @@ static void pack(void)
 	FILE *out;
 
 	root = folder_temporary(&error);
-	cr_assert(!shell("mkdir -p in/case; echo one >in/a.txt; : >in/empty; seq 900 >in/case/b.tsv"));
+	cr_assert(!shell(
+		"mkdir -p in/case; echo one >in/a.txt; : >in/empty; seq 900 >in/case/b.tsv"));
 	path = xasprintf("%s/b.tar", root);
 	out = fopen(path, "we");
 	strcpy(strrchr(path, '/'), "/in");

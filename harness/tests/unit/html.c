@@ -82,9 +82,10 @@ Test(html, markup_stays_text_in_every_field)
 	json_object_set_new(results.target, "<i>", json_text(MARKUP));
 	json_object_set_new(results.target, "modelled", json_pack("[s]", "<i>"));
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		json_t *series = plot_series(detail_plot(result, kinds[i], MARKUP,
-							 (struct axes){ "<i>", "<i>", "<i>", "<i>" }, 1),
-					     MARKUP);
+		json_t *series =
+			plot_series(detail_plot(result, kinds[i], MARKUP,
+						(struct axes){ "<i>", "<i>", "<i>", "<i>" }, 1),
+				    MARKUP);
 
 		series_point(series, 1, 2);
 		series_interval(series, 1, 2, 3);
@@ -107,7 +108,8 @@ Test(html, thinning_keeps_every_extreme_and_the_order)
 {
 	for (uint64_t seed = 1; seed <= 50; seed++) {
 		uint64_t state = seed;
-		size_t count = random_between(&state, 1, 5000), limit = random_between(&state, 8, 300);
+		size_t count = random_between(&state, 1, 5000),
+		       limit = random_between(&state, 8, 300);
 		struct series series = { "", xcalloc(count, sizeof(struct point)), count };
 		struct range before[2] = { EMPTY_RANGE, EMPTY_RANGE };
 		struct range after[2] = { EMPTY_RANGE, EMPTY_RANGE };
@@ -163,8 +165,11 @@ Test(html, the_timeline_zooms_to_the_first_violation)
 	char *page;
 
 	for (int i = 0; i < 100; i++)
-		series_interval(series, i * 1000 + (i == 60 ? 1250 : i == 90 ? -7 : 500), i * 1000,
-				i * 1000 + 1000);
+		series_interval(series,
+				i * 1000 + (i == 60   ? 1250
+					    : i == 90 ? -7
+						      : 500),
+				i * 1000, i * 1000 + 1000);
 	page = page_of(&results);
 	cr_assert(strstr(page, "250 ns late") && !strstr(page, "7 ns early"));
 	cr_assert(eq(sz, occurrences(page, ">inside<"), 9));
@@ -173,15 +178,16 @@ Test(html, the_timeline_zooms_to_the_first_violation)
 
 Test(html, any_numbers_make_a_sound_plot)
 {
-	static const double values[] = { 0, 1, -1, 1e-300, 1e18, -1e18, 9.3e18, 1.7e308, -1.7e308,
-					 1e15, 1e15 + 1 };
+	static const double values[] = { 0,	 1,	  -1,	    1e-300, 1e18,    -1e18,
+					 9.3e18, 1.7e308, -1.7e308, 1e15,   1e15 + 1 };
 	static const char *const kinds[] = { "bands", "lines", "timeline", "pie" };
 	uint64_t state = 1;
 
 #define ANY() values[random_between(&state, 0, ARRAY_SIZE(values) - 1)]
 	for (int round = 0; round < 400; round++) {
 		struct results results;
-		json_t *plot = detail_plot(failed_run(&results), kinds[round % 4], "", time_axes, ANY());
+		json_t *plot =
+			detail_plot(failed_run(&results), kinds[round % 4], "", time_axes, ANY());
 		char *page;
 
 		for (uint64_t count = random_between(&state, 0, 11); count--;) {

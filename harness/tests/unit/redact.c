@@ -23,19 +23,23 @@ static json_t *document_of(struct redaction *redaction, const char *kinds)
 Test(redact, each_kind_goes_and_the_rest_stays)
 {
 	static const char *const cases[][3] = {
-		{ "hosts", "ci@juno.lab.example, JUNO: rack7 rack71", "[host], [host]: [host] rack71" },
-		{ "hosts", "Linux version 6.1 (me@build) (gcc)", "Linux version 6.1 ([host]) (gcc)" },
+		{ "hosts", "ci@juno.lab.example, JUNO: rack7 rack71",
+		  "[host], [host]: [host] rack71" },
+		{ "hosts", "Linux version 6.1 (me@build) (gcc)",
+		  "Linux version 6.1 ([host]) (gcc)" },
 		{ "hosts", "ffff800008012345 root=/dev/nfs ip=dhcp",
 		  "ffff800008012345 root=/dev/nfs ip=dhcp" },
 		{ "commands", "got root=/dev/nfs ip=dhcp.", "got [command line]." },
 		{ "commands", "[0.1] Kernel command line: a=b c\nrack7",
 		  "[0.1] Kernel command line: [command line]\nrack7" },
-		{ "commands", "PID: 3 Comm: secret Not tainted", "PID: 3 Comm: [task] Not tainted" },
+		{ "commands", "PID: 3 Comm: secret Not tainted",
+		  "PID: 3 Comm: [task] Not tainted" },
 		{ "addresses", "x0 : ffff800008012345 [<0xFFF0000012345678>]",
 		  "x0 : ffff000000000000 [<0xffff000000000000>]" },
 		{ "addresses", "0000ffffb7a01234 ffffb7a01234 18446744073595551616",
 		  "0000ffffb7a01234 ffffb7a01234 18446744073595551616" },
-		{ "addresses", "Kernel Offset: 0x2c4e00000 from x\n", "Kernel Offset: [address]\n" },
+		{ "addresses", "Kernel Offset: 0x2c4e00000 from x\n",
+		  "Kernel Offset: [address]\n" },
 		{ "addresses, hosts", "rack7=ffffffff81000000", "[host]=ffff000000000000" },
 	};
 
@@ -60,7 +64,8 @@ Test(redact, json_loses_its_secrets_but_not_its_keywords)
 	redact_json(&redaction, document);
 	text = json_dumps(document, JSON_COMPACT);
 	cr_assert(strstr(text, "{\"run\":{},\"target\":{\"board\":"), "%s", text);
-	cr_assert(strstr(text, "{\"status\":\"pass\",\"reason\":\"[host] lost [host]\"}"), "%s", text);
+	cr_assert(strstr(text, "{\"status\":\"pass\",\"reason\":\"[host] lost [host]\"}"), "%s",
+		  text);
 	free(text);
 	json_decref(document);
 	redaction_free(&redaction);
