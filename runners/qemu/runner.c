@@ -35,6 +35,12 @@ static void describe(struct session *session, const struct guest *guest)
 		"{sbsssI}", "emulated", true, "timing", options->free_timing ? "free" : "exact",
 		"counter_hz",
 		(json_int_t)(options->counter_hz ? options->counter_hz : DEFAULT_COUNTER_HZ));
+	if (options->faults.count)
+		json_object_set_new(session->target_extra, "faults",
+				    strlist_to_json(&options->faults));
+	if (options->quirks.count)
+		json_object_set_new(session->target_extra, "quirks",
+				    strlist_to_json(&options->quirks));
 }
 
 static char *agent_job(const struct session *session)

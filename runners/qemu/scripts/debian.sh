@@ -8,6 +8,12 @@ debian() {
 	shift 2
 	# Bullseye's updates have left the mirrors, though their indexes are still served.
 	[ "$suite" != bullseye ] || set -- "$@" --setup-hook='sed -i "2,\$d" "$1/etc/apt/sources.list"'
+	# mmdebstrap ignores how the host's apt is told to reach and accept a mirror.
+	while read -r setting; do
+		[ -z "$setting" ] || set -- "$@" --aptopt="$setting"
+	done <<-END
+		$(apt-config dump --no-empty | grep -E '^Acquire::(https?::|Check-|Retries)')
+	END
 	mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless,cleanup \
 		"$@" "$suite" "$folder" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
 		echo "Could not fetch from Debian $suite. PERFPROOF_MIRROR names another mirror."
