@@ -53,12 +53,6 @@ static int seal(const char *folder, enum digest_depth depth, struct error *error
 	return status;
 }
 
-static bool intact(const struct cache *cache, const char *folder)
-{
-	return seal_holds(folder, DIGEST_SIZES) &&
-	       (!cache->thorough || seal_holds(folder, DIGEST_CONTENT));
-}
-
 int cache_lock(const struct cache *cache, const char *name, const char *action, struct error *error)
 {
 	char *path = xasprintf("%s/%s.lock", cache->folder, name);
@@ -114,17 +108,14 @@ static void remove_unused(const struct cache *cache)
 	strlist_free(&names);
 }
 
-static int make_part(struct cache *cache, const struct recipe *recipe, const char *folder,
-		     struct error *error)
+static int make_part(const struct recipe *recipe, const char *folder, struct error *error)
 {
 	char *draft = xasprintf("%s.part", folder);
 	struct error ignored;
 	int status = -1;
 
-	if (file_exists(folder)) {
+	if (file_exists(folder))
 		progress("%s is damaged, and is made again", folder);
-		cache->mended = true;
-	}
 	if (folder_remove(folder, error) || folder_remove(draft, error) ||
 	    folder_make(draft, error) ||
 	    script_run(recipe->script, &recipe->arguments, draft, recipe->action, error) ||
@@ -143,11 +134,11 @@ char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 	char *name = part_name(recipe);
 	char *folder = xasprintf("%s/%s", cache->folder, name);
 
-	if (!intact(cache, folder)) {
+	if (!seal_holds(folder, DIGEST_SIZES)) {
 		int lock = cache_lock(cache, name, recipe->action, error);
 
 		if (lock < 0 ||
-		    (!intact(cache, folder) && make_part(cache, recipe, folder, error))) {
+		    (!seal_holds(folder, DIGEST_SIZES) && make_part(recipe, folder, error))) {
 			free(folder);
 			folder = NULL;
 		}
@@ -155,11 +146,27 @@ char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 			close(lock);
 	}
 	/* Its time says when it was last of use. */
-	if (folder)
+	if (folder) {
 		utimensat(AT_FDCWD, folder, NULL, 0);
+		strlist_add(&cache->used, folder);
+	}
 	strlist_free(&recipe->arguments);
 	free(name);
 	return folder;
+}
+
+bool cache_find_damage(const struct cache *cache)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < cache->used.count && !interrupted(); i++) {
+		char *path = xasprintf("%s/%s", cache->used.items[i], seal_names[DIGEST_SIZES]);
+
+		if (!seal_holds(cache->used.items[i], DIGEST_CONTENT) && !unlink(path))
+			found = true;
+		free(path);
+	}
+	return found;
 }
 
 void cache_close(struct cache *cache)
@@ -168,4 +175,5 @@ void cache_close(struct cache *cache)
 		remove_unused(cache);
 	free(cache->folder);
 	cache->folder = NULL;
+	strlist_free(&cache->used);
 }

@@ -9,8 +9,7 @@
 
 struct cache {
 	char *folder;
-	bool thorough; /* check every byte of a part, not only its names and sizes */
-	bool mended;   /* a damaged part was made again */
+	struct strlist used; /* the folders of the parts that it gave */
 };
 
 struct recipe {
@@ -27,5 +26,10 @@ char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 /* Locks NAME against other runs until the descriptor is closed. */
 int cache_lock(const struct cache *cache, const char *name, const char *action,
 	       struct error *error);
+/*
+ * cache_get() checks only names and sizes. After a failure, this checks every byte of the parts
+ * that it gave, and says whether any is damaged. Those are made again when next asked for.
+ */
+bool cache_find_damage(const struct cache *cache);
 /* Also removes the parts that no run has used for 30 days. */
 void cache_close(struct cache *cache);

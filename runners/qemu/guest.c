@@ -114,9 +114,9 @@ static int gather(struct guest *guest, struct error *error)
 	return modules_prepare(guest, error);
 }
 
-static int gather_thoroughly(struct guest *guest, struct error *error)
+static int gather_again(struct guest *guest, struct error *error)
 {
-	struct guest fresh = { guest->options, guest->extras, .cache.thorough = true };
+	struct guest fresh = { guest->options, guest->extras, .mended = true };
 
 	guest_free(guest);
 	*guest = fresh;
@@ -128,6 +128,7 @@ int guest_prepare(struct guest *guest, const struct options *options,
 {
 	char *agent = place_data(AGENT);
 	int status = 0;
+	bool whole;
 
 	*guest = (struct guest){ .options = options, .extras = extras };
 	if (!file_exists(agent))
@@ -135,15 +136,16 @@ int guest_prepare(struct guest *guest, const struct options *options,
 	free(agent);
 	if (status || guest_check(options, error))
 		return -1;
-	return gather(guest, error);
+	status = gather(guest, error);
+	whole = !status;
+	for (size_t i = 0; i < guest->modelled_count; i++)
+		whole &= !guest->modelled[i].trouble;
+	return !whole && cache_find_damage(&guest->cache) ? gather_again(guest, error) : status;
 }
 
-bool guest_mend(struct guest *guest)
+bool guest_mend(struct guest *guest, struct error *error)
 {
-	struct error ignored;
-
-	return !guest->cache.thorough && !interrupted() && !gather_thoroughly(guest, &ignored) &&
-	       guest->cache.mended;
+	return !guest->mended && cache_find_damage(&guest->cache) && !gather_again(guest, error);
 }
 
 void guest_free(struct guest *guest)

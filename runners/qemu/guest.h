@@ -36,6 +36,7 @@ struct guest {
 	struct strlist module_lines; /* ...and for each, its name and parameters */
 	struct hardware *modelled;
 	size_t modelled_count;
+	bool mended; /* once is enough */
 };
 
 /* Refuses bad options, at no cost. */
@@ -44,7 +45,7 @@ int guest_check(const struct options *options, struct error *error);
 int guest_prepare(struct guest *guest, const struct options *options,
 		  const struct guest_extras *extras, struct error *error);
 /* Checks every cached byte of it, and says whether something was damaged and is now mended. */
-bool guest_mend(struct guest *guest);
+bool guest_mend(struct guest *guest, struct error *error);
 void guest_free(struct guest *guest);
 
 /* Its initramfs, as a descriptor. init.sh ends by running the job, a piece of shell. */

@@ -119,7 +119,7 @@ static int run(struct session *session, struct error *error)
 		end = run_boot(session, &guest, console_path, error);
 		if (end == STREAM_LOST && !cases_remain(session))
 			end = STREAM_COMPLETE;
-		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_mend(&guest));
+		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_mend(&guest, error));
 	}
 	guest_free(&guest);
 	free(console_path);
