@@ -149,12 +149,20 @@ static char *read_console(const struct boot *boot)
 	return log;
 }
 
+const char *console_oops(const char *console)
+{
+	static const char *const openings[] = { "Unable to handle kernel", "kernel BUG at",
+						"Internal error:" };
+	const char *found = NULL;
+
+	for (size_t i = 0; !found && i < ARRAY_SIZE(openings); i++)
+		found = strstr(console, openings[i]);
+	return found;
+}
+
 char *guest_halt(struct boot *boot)
 {
-	/* A crash's cause comes before its long backtraces. */
-	static const char *const landmarks[] = { "Unable to handle kernel", "kernel BUG at",
-						 "Internal error:", "Kernel panic" };
-	const char *landmark = NULL;
+	const char *panic, *oops;
 	char *log, *excerpt;
 
 	process_stop(boot->watchdog);
@@ -162,11 +170,13 @@ char *guest_halt(struct boot *boot)
 	kill(boot->qemu, SIGKILL);
 	process_stop(boot->qemu);
 	close(boot->port);
+
+	/* A crash's cause comes before its long backtraces. An oops that was survived is old news.
+	 */
 	log = read_console(boot);
-	for (size_t i = 0; !landmark && i < ARRAY_SIZE(landmarks); i++)
-		if (strstr(log, landmarks[i]))
-			landmark = landmarks[i];
-	excerpt = log_excerpt(log, landmark, QUOTED_LINES);
+	panic = strstr(log, "Kernel panic");
+	oops = strstr(log, "Fatal exception") ? console_oops(log) : NULL;
+	excerpt = log_excerpt(log, oops ? oops : panic, QUOTED_LINES);
 	free(log);
 	return excerpt;
 }

@@ -67,3 +67,5 @@ int guest_boot(const struct guest *guest, const char *job, const char *console_p
 	       struct boot *boot, struct error *error);
 /* Ends QEMU, and gives this boot's crash or else its console's tail, for the caller to free. */
 char *guest_halt(struct boot *boot);
+/* Where an oops or a BUG begins in text from the console, or NULL. */
+const char *console_oops(const char *console);

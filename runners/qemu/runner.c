@@ -1,5 +1,6 @@
 /* --target qemu: runs the cases in a guest, and boots another when one of them takes it down. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/process.h"
 #include "run/runner.h"
@@ -69,11 +70,31 @@ static bool cases_remain(const struct session *session)
 	return remain;
 }
 
-/* One boot. It ends as STREAM_LOST only when the case that was running has been made an error. */
+/* An oops fails its case even if it is fatal, so that it can be bisected. Any other end is an
+ * error. */
+static int end_lost_case(struct session *session, const char *console, struct error *error)
+{
+	const char *oops = console_oops(console);
+	struct result result;
+
+	if (!oops)
+		return session_abandon(session,
+				       strstr(console, "Kernel panic")
+					       ? "the guest's kernel panicked"
+					       : "the guest hung or stopped",
+				       console, error);
+	result_init(&result, session->running, session->options->bound_ns);
+	result_fail(&result, "kernel-warning", SUSPECT_KERNEL, "the kernel crashed: %.*s",
+		    (int)strcspn(oops, "\n"), oops);
+	result.kernel_log = xstrdup(console);
+	return session_result(session, &result, error);
+}
+
+/* One boot. It ends as STREAM_LOST only when the case that was running has its result. */
 static enum stream_end run_boot(struct session *session, const struct guest *guest,
 				const char *console_path, struct error *error)
 {
-	char *job = agent_job(session), *console, *reason;
+	char *job = agent_job(session), *console;
 	enum stream_end end;
 	struct boot boot;
 	int status = guest_boot(guest, job, console_path, &boot, error);
@@ -91,10 +112,8 @@ static enum stream_end run_boot(struct session *session, const struct guest *gue
 			     error);
 	console = guest_halt(&boot);
 	if (end == STREAM_LOST && session->running) {
-		reason = xasprintf("the guest crashed or hung: %s", error->text);
-		if (session_abandon(session, reason, console, error))
+		if (end_lost_case(session, console, error))
 			end = STREAM_FAILED;
-		free(reason);
 	} else if (end == STREAM_LOST || end == STREAM_NO_START) {
 		error_format(error, 0, "the guest %s (%s). From %s:\n%s",
 			     end == STREAM_LOST ? "died outside any case" : "did not boot",

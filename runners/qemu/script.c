@@ -31,7 +31,7 @@ char *script_path(const char *name)
 
 char *log_excerpt(const char *log, const char *landmark, size_t max_lines)
 {
-	const char *start = landmark ? strstr(log, landmark) : NULL, *end;
+	const char *start = landmark, *end;
 	struct text kept = { 0 };
 	char *clean;
 
@@ -135,7 +135,8 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 	if (pid > 0)
 		collect(output[0], action, &log);
 	if (pid > 0 && !process_wait(pid, 0, &status, error) && status) {
-		char *excerpt = log_excerpt(text_get(&log), " error: ", QUOTED_LINES);
+		char *excerpt = log_excerpt(text_get(&log), strstr(text_get(&log), " error: "),
+					    QUOTED_LINES);
 
 		error_format(error, 0, "%s failed:\n%s", action, excerpt);
 		free(excerpt);

@@ -1,0 +1,51 @@
+/* build/tools/models [KERNEL...]: builds every guest module, and fails on a compiler's warning. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "runners/qemu/model.h"
+#include "runners/qemu/places.h"
+
+static bool builds_cleanly(const struct models *models, const struct model *model,
+			   const struct kernel *kernel, struct cache *cache)
+{
+	struct error error;
+	char *folder = model_build(models, model, kernel, cache, &error);
+	char *warnings = folder ? file_value("%s/warnings", folder) : NULL;
+	bool clean = folder && (!warnings || !*warnings);
+
+	if (!clean)
+		progress("%s on Linux %s:\n%s", model->name, kernel->release,
+			 folder ? warnings : error.text);
+	free(warnings);
+	free(folder);
+	return clean;
+}
+
+int main(int argc, char **argv)
+{
+	struct cache cache = { 0 };
+	struct models models;
+	struct kernel kernel;
+	struct error error;
+	bool clean = true;
+
+	cache.folder = place_cache(&error);
+	if (!cache.folder || models_read(&models, &error))
+		goto failed;
+	for (int k = 1; k < MAX(argc, 2); k++) {
+		if (kernel_check(argv[k], &error) ||
+		    kernel_prepare(&kernel, &cache, argv[k], &error))
+			goto failed;
+		for (size_t i = 0; i < models.count; i++)
+			if (model_suits(&models.items[i], &kernel))
+				clean &= builds_cleanly(&models, &models.items[i], &kernel, &cache);
+		kernel_free(&kernel);
+	}
+	models_free(&models);
+	cache_close(&cache);
+	return clean ? EXIT_PASSED : EXIT_FAILED;
+failed:
+	progress("%s", error.text);
+	return EXIT_BROKEN;
+}
