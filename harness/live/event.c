@@ -136,3 +136,15 @@ void event_page_time(const struct event *event, struct page_time *time)
 		time->ticks = counter_read();
 	} while (page->lock != sequence);
 }
+
+int fresh_page_time(struct page_time *time, struct error *error)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct event event;
+	int status = event_open(&event, &attr, NULL, error) ? -1 : event_map(&event, 0, error);
+
+	if (!status)
+		event_page_time(&event, time);
+	event_close(&event);
+	return status;
+}

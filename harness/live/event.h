@@ -40,3 +40,5 @@ struct page_time {
 };
 
 void event_page_time(const struct event *event, struct page_time *time);
+/* The same from an event opened for the purpose. */
+int fresh_page_time(struct page_time *time, struct error *error);

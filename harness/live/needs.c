@@ -106,16 +106,10 @@ static struct finding probe_system_wide(const struct plan *plan)
 static struct finding page_capability(bool zero)
 {
 	const char *name = zero ? "cap_user_time_zero" : "cap_user_time";
-	struct perf_event_attr attr = dummy_attr();
-	struct page_time time = { 0 };
+	struct page_time time;
 	struct error error;
-	struct event event;
-	int status = event_open(&event, &attr, NULL, &error) || event_map(&event, 0, &error);
 
-	if (!status)
-		event_page_time(&event, &time);
-	event_close(&event);
-	if (status)
+	if (fresh_page_time(&time, &error))
 		return finding_unmet(error.text, NULL);
 	if (zero ? time.conv.has_zero : time.has_time)
 		return (struct finding){ true, xasprintf("the mmap page has %s", name), NULL };

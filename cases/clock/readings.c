@@ -1,0 +1,194 @@
+#include "cases/clock/readings.h"
+
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "cases/facts.h"
+#include "judge/timing.h"
+#include "live/event.h"
+#include "live/machine.h"
+#include "live/tour.h"
+#include "workload/spin.h"
+
+#define LAPS 8
+#define BURSTS_PER_VISIT 2
+#define READINGS_PER_BURST 4
+#define MIN_READINGS 32
+#define NAP_NS (200 * NS_PER_US)
+/* Over the laps, long enough for the kernel to rotate the events a few times. */
+#define BUSY_NS NS_PER_MS
+/* PMUv3 has at most 33 counters. Every ninth event is watched, so some run and some wait. */
+#define CROWD 36
+#define WATCH_EVERY 9
+#define ARMV8_CPU_CYCLES 0x11
+
+const struct table_type reading_table = {
+	"readings",
+	"cpu ticks page_enabled_ns page_running_ns delta_ns first_enabled_ns first_running_ns "
+	"second_enabled_ns second_running_ns",
+	sizeof(struct reading_row)
+};
+
+static int take_readings(struct table *table, int cpu, const struct event *event,
+			 struct error *error)
+{
+	struct {
+		uint64_t count, enabled_ns, running_ns;
+	} reads[READINGS_PER_BURST + 1];
+	struct page_time pages[READINGS_PER_BURST];
+
+	for (size_t i = 0; i <= READINGS_PER_BURST; i++) {
+		if (event_read(event, &reads[i], sizeof(reads[i]), error))
+			return -1;
+		if (i < READINGS_PER_BURST)
+			event_page_time(event, &pages[i]);
+	}
+	for (size_t i = 0; i < READINGS_PER_BURST; i++)
+		table_add(table,
+			  &(struct reading_row){
+				  cpu, pages[i].ticks, pages[i].enabled_ns, pages[i].running_ns,
+				  pages[i].offset + ticks_scaled(&pages[i].conv, pages[i].ticks),
+				  reads[i].enabled_ns, reads[i].running_ns, reads[i + 1].enabled_ns,
+				  reads[i + 1].running_ns });
+	return 0;
+}
+
+static int visit(struct table *table, int cpu, const struct event *events, size_t count,
+		 const struct reading_conditions *conditions, struct error *error)
+{
+	if (conditions->multiplexed)
+		spin(0, spin_turns_for(BUSY_NS));
+	for (int burst = 0; burst < BURSTS_PER_VISIT; burst++) {
+		if (conditions->sleeps)
+			sleep_ns(NAP_NS);
+		for (size_t i = 0; i < count; i += WATCH_EVERY)
+			if (take_readings(table, cpu, &events[i], error))
+				return -1;
+	}
+	return 0;
+}
+
+static int tour_with(struct table *table, const struct plan *plan, struct tour *tour,
+		     struct perf_event_attr attr, struct error *error)
+{
+	const struct reading_conditions *conditions = plan->variant;
+	size_t count = conditions->multiplexed ? CROWD : 1;
+	struct event events[CROWD] = { 0 };
+	int status = pin_to_cpus(tour->cpus, error);
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	for (size_t i = 0; !status && i < count; i++) {
+		status = event_open(&events[i], &attr, NULL, error);
+		if (!status && i % WATCH_EVERY == 0)
+			status = event_map(&events[i], 0, error);
+	}
+	while (!status && (status = tour_next(tour, error)) > 0)
+		status = visit(table, tour->cpu, events, count, conditions, error);
+	for (size_t i = 0; i < count; i++)
+		event_close(&events[i]);
+	return status;
+}
+
+/* Each kind of core counts with a PMU of its own. */
+static int tour_each_pmu(struct evidence *out, struct table *table, const struct plan *plan,
+			 struct error *error)
+{
+	struct cpus covered = { 0 };
+	struct pmu *pmus;
+	size_t count = core_pmus_find(&pmus);
+	int status = 0, cpu;
+
+	for (size_t i = 0; !status && i < count; i++) {
+		struct tour tour = { .cpus = &pmus[i].cpus,
+				     .laps = LAPS,
+				     .duration_ns = plan->duration_ns / (int64_t)count };
+
+		cpus_intersect(&pmus[i].cpus, &plan->cpus);
+		for_each_cpu(cpu, &pmus[i].cpus)
+			cpus_add(&covered, cpu);
+		if (cpus_count(&pmus[i].cpus))
+			status = tour_with(table, plan, &tour,
+					   event_attr(pmus[i].type, ARMV8_CPU_CYCLES), error);
+	}
+	free(pmus);
+	if (!cpus_count(&covered))
+		return record_skip(error, "no usable CPU has a PMU");
+	fact_set_cpus(out, &covered);
+	return status;
+}
+
+int record_readings(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	struct tour tour = { .cpus = &plan->cpus, .laps = LAPS, .duration_ns = plan->duration_ns };
+	const struct reading_conditions *conditions = plan->variant;
+	struct table *table = table_create(out, &reading_table);
+
+	fact_set(out, "multiplexed", conditions->multiplexed);
+	if (record_page_facts(out, error))
+		return -1;
+	if (conditions->multiplexed)
+		return tour_each_pmu(out, table, plan, error);
+	fact_set_cpus(out, &plan->cpus);
+	return tour_with(table, plan, &tour, event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
+			 error);
+}
+
+/*
+ * Running time grows only while the event is on a counter. The page's index would say when, but on
+ * arm64 it is 0 unless user access is on. The two read()s say it instead; if the event was
+ * switched between them, nothing is known.
+ */
+static bool observe_running(const struct reading_row *row, struct observation *seen)
+{
+	uint64_t enabled_ns = row->second_enabled_ns - row->first_enabled_ns;
+	uint64_t running_ns = row->second_running_ns - row->first_running_ns;
+
+	/* Put on the axis of enabled time, which never stands still or reads 0. */
+	seen->time_ns = row->page_running_ns + (running_ns ? row->delta_ns : 0) +
+			(row->first_enabled_ns - row->first_running_ns);
+	seen->before_ns = seen->after_ns + running_ns;
+	return enabled_ns && (!running_ns || running_ns == enabled_ns);
+}
+
+static void judge_readings(struct evidence *in, bool running, struct result *result)
+{
+	struct table *table = table_open(in, &reading_table);
+	int64_t allowance_ns = fact_allowance_ns(in);
+	struct time_conv conv = fact_conv(in);
+	struct timing *timing = timing_new();
+	struct reading_row row;
+	bool waited = false;
+	struct cpus cpus;
+
+	fact_cpus(in, &cpus);
+	while (table_next(table, &row)) {
+		struct observation seen = { (int32_t)row.cpu,
+					    row.ticks,
+					    row.page_enabled_ns + row.delta_ns,
+					    row.first_enabled_ns,
+					    row.second_enabled_ns,
+					    allowance_ns };
+
+		waited = waited || row.first_running_ns < row.first_enabled_ns;
+		if (!running || observe_running(&row, &seen))
+			timing_add(timing, &seen);
+	}
+	timing_judge(timing,
+		     &(struct timing_claim){ running ? "running time from time_offset"
+						     : "enabled time from time_offset",
+					     &conv, &cpus, MIN_READINGS, SUSPECT_KERNEL },
+		     result);
+	if (result->status == STATUS_PASS && fact(in, "multiplexed") && !waited)
+		result_inconclusive(result, "no event ever waited for a counter");
+	timing_free(timing);
+}
+
+void judge_enabled(struct evidence *in, struct result *result)
+{
+	judge_readings(in, false, result);
+}
+
+void judge_running(struct evidence *in, struct result *result)
+{
+	judge_readings(in, true, result);
+}

@@ -1,0 +1,24 @@
+/* An event's enabled and running time from its mmap page, between two read()s of it. */
+#pragma once
+
+#include "run/case.h"
+
+/* A case's variant. */
+struct reading_conditions {
+	bool sleeps;	  /* before each reading, which stops a task's enabled time */
+	bool multiplexed; /* more cycles events than counters, in place of one software event */
+};
+
+struct reading_row {
+	int64_t cpu;
+	uint64_t ticks;
+	uint64_t page_enabled_ns, page_running_ns;
+	uint64_t delta_ns; /* since the page's update: time_offset plus the scaled ticks */
+	uint64_t first_enabled_ns, first_running_ns, second_enabled_ns, second_running_ns;
+};
+
+extern const struct table_type reading_table;
+
+int record_readings(struct evidence *out, const struct plan *plan, struct error *error);
+void judge_enabled(struct evidence *in, struct result *result);
+void judge_running(struct evidence *in, struct result *result);

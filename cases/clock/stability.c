@@ -1,0 +1,26 @@
+/*
+ * The page's parameters at the start still convert rightly at the end. perf writes them into a
+ * recording once, so a later drift or step is an error in every trace.
+ */
+#include "cases/clock/stamps.h"
+
+#define LAPS 32
+
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	return record_stamps(out, plan, LAPS, plan->duration_ns ? plan->duration_ns : NS_PER_S,
+			     error);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_stamps(in, "time from the first page", true, result);
+}
+
+CASE(clock_stability) = {
+	.name = "clock-stability",
+	.claim = "one conversion holds for a whole run, with no drift or step",
+	.needs = NEED_TIME_ZERO,
+	.record = record,
+	.judge = judge,
+};

@@ -1,0 +1,17 @@
+/* Reads of the counter between two markers, each with the page's parameters of the moment. */
+#pragma once
+
+#include "run/case.h"
+
+struct stamp_row {
+	int64_t cpu;
+	uint64_t ticks, after_ns, before_ns;
+	uint64_t time_zero, time_mult, time_shift, time_cycles;
+};
+
+extern const struct table_type stamp_table;
+
+int record_stamps(struct evidence *out, const struct plan *plan, int laps, int64_t duration_ns,
+		  struct error *error);
+/* With first_page, all are converted with the parameters from the start, as perf does. */
+void judge_stamps(struct evidence *in, const char *subject, bool first_page, struct result *result);

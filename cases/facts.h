@@ -1,0 +1,16 @@
+/* Facts that many cases record: the CPUs, the counter's step, and the mmap page's conversion. */
+#pragma once
+
+#include "base/cpus.h"
+#include "judge/evidence.h"
+#include "perfdata/timeconv.h"
+
+void fact_set_cpus(struct evidence *out, const struct cpus *cpus);
+void fact_cpus(struct evidence *in, struct cpus *cpus);
+
+/* Reads a fresh page, and records its conversion and the counter's step. */
+int record_page_facts(struct evidence *out, struct error *error);
+void fact_set_conv(struct evidence *out, const struct time_conv *conv, uint64_t step_ticks);
+struct time_conv fact_conv(struct evidence *in);
+/* A stamp may trail the true time by one step of the counter, and by 1 ns of rounding. */
+int64_t fact_allowance_ns(struct evidence *in);

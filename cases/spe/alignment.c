@@ -1,0 +1,172 @@
+/* Each SPE sample's time lies between the software events around the code that it sampled. */
+#include <string.h>
+
+#include "base/units.h"
+#include "cases/facts.h"
+#include "cases/spe/phased.h"
+#include "judge/timing.h"
+
+#define MIN_SAMPLES 100
+/* A stamp may be taken anywhere in an operation's latency; no core runs below 100 MHz. */
+#define SLOWEST_CYCLE_NS 10
+
+struct tally {
+	const struct phased *phased;
+	struct timing *timing;
+	int64_t allowance_ns;
+	uint64_t records, unstamped;
+};
+
+static void take_sample(void *context, const struct spe_sample *sample)
+{
+	const struct spe_record *record = sample->record;
+	struct tally *tally = context;
+	struct observation seen = {
+		.cpu = sample->cpu,
+		.ticks = record->ticks,
+		.time_ns = sample->time_ns,
+		.allowance_ns = tally->allowance_ns + record->latency_cycles * SLOWEST_CYCLE_NS,
+	};
+
+	tally->records++;
+	if (!(record->has & SPE_HAS_TIMESTAMP))
+		tally->unstamped++;
+	else if (spe_retired(record) && phased_bracket(tally->phased, sample->cpu, record->pc,
+						       &seen.after_ns, &seen.before_ns))
+		timing_add(tally->timing, &seen);
+}
+
+/* The workload read the counter in every phase, which tests a conversion with no SPE involved. */
+static enum status test_conversion(struct evidence *in, const struct phased *phased,
+				   const struct time_conv *conv, int64_t bound_ns)
+{
+	struct table *table = table_open(in, &phase_table);
+	struct observation seen = { .allowance_ns = fact_allowance_ns(in) };
+	struct timing *timing = timing_new();
+	struct phase_row row;
+	struct result result;
+	enum status status;
+
+	while (table_next(table, &row)) {
+		seen.cpu = (int32_t)row.cpu;
+		seen.ticks = row.ticks;
+		seen.time_ns = ticks_to_ns(conv, row.ticks);
+		if (phased_bracket(phased, seen.cpu, phased_pc(phased, row.copy), &seen.after_ns,
+				   &seen.before_ns))
+			timing_add(timing, &seen);
+	}
+	result_init(&result, "conversion", bound_ns);
+	timing_judge(timing, &(struct timing_claim){ "the counter", conv, NULL, 1, 0 }, &result);
+	status = result.status;
+	result_free(&result);
+	timing_free(timing);
+	return status;
+}
+
+static void narrow_suspects(struct evidence *in, const struct phased *phased, struct result *result)
+{
+	enum status written = test_conversion(in, phased, &phased->conv, result->bound_ns);
+	struct time_conv page = fact_conv(in);
+
+	if (written == STATUS_PASS || !strcmp(result->diagnosis, "zero")) {
+		result_note(
+			result,
+			"%s, so the stamps themselves are wrong: suspect the trace's timestamp source, or how the driver sets it up",
+			written == STATUS_PASS
+				? "the same TIME_CONV converts the workload's own reads of the counter rightly"
+				: "no conversion is involved");
+	} else if (written != STATUS_FAIL) {
+		result->suspects |= SUSPECT_PERF;
+	} else if (test_conversion(in, phased, &page, result->bound_ns) == STATUS_FAIL) {
+		result->suspects = SUSPECT_KERNEL;
+		result_note(
+			result,
+			"the workload's own reads of the counter convert wrongly too, by TIME_CONV and by the mmap page, so the fault is the page's");
+	} else {
+		result->suspects = SUSPECT_KERNEL | SUSPECT_PERF;
+		result_note(
+			result,
+			"the workload's own reads of the counter convert rightly by the mmap page but not by perf's TIME_CONV");
+	}
+}
+
+static void judge_with(struct evidence *in, unsigned int suspects, struct result *result)
+{
+	struct phased *phased = phased_load(in);
+	struct tally tally = { .phased = phased, .allowance_ns = fact_allowance_ns(in) };
+
+	if (!phased)
+		return;
+	tally.timing = timing_new();
+	phased_walk(in, take_sample, &tally);
+	result->samples = tally.records;
+	if (!tally.records && phased_filtered(in)) {
+		result_inconclusive(result, "the filter in --spe-terms left no record");
+	} else if (!tally.records) {
+		result_fail(result, "missing", suspects | SUSPECT_FIRMWARE | SUSPECT_PERF,
+			    "the recording has no SPE record");
+		result_measure(result, "records", 0, 0, 0);
+	} else if (tally.unstamped) {
+		result_fail(result, "missing", phased->timestamps_asked ? suspects : SUSPECT_PERF,
+			    "%s of %s SPE records have no timestamp, and perf %s for them",
+			    show_count((int64_t)tally.unstamped).text,
+			    show_count((int64_t)tally.records).text,
+			    phased->timestamps_asked ? "did ask the driver"
+						     : "did not ask the driver");
+		result_measure(result, "records", (double)tally.unstamped, (double)tally.unstamped,
+			       0);
+	} else if (!phased->has_conv) {
+		result_inconclusive(
+			result,
+			"perf wrote no TIME_CONV, so the trace cannot be converted; see clock-time-conv");
+	} else {
+		timing_judge(tally.timing,
+			     &(struct timing_claim){ "SPE time", &phased->conv, &phased->cpus,
+						     MIN_SAMPLES, suspects },
+			     result);
+		if (result->status == STATUS_FAIL)
+			narrow_suspects(in, phased, result);
+	}
+	timing_free(tally.timing);
+	phased_free(phased);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with(in, SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
+}
+
+/* The two counters differ by CNTVOFF, which firmware must clear where the kernel cannot. */
+static void judge_physical(struct evidence *in, struct result *result)
+{
+	judge_with(in, SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL, result);
+}
+
+CASE(spe_alignment) = {
+	.name = "spe-alignment",
+	.claim = "SPE timestamps line up with software events",
+	.needs = PHASED_NEEDS,
+	.reproduce =
+		"perf record -e arm_spe/ts_enable=1,period=16384/u -e page-faults/period=1/u -- ls\n"
+		"perf script --ns --itrace=i1i -F cpu,time,event,ip",
+	.variant = &(const struct phased_shape){ .phases = 512,
+						 .mean_phase_ns = 40 * NS_PER_US,
+						 .spacing_ns = 12 * NS_PER_US },
+	.record = record_phased,
+	.judge = judge,
+};
+
+CASE(spe_physical_time) = {
+	.name = "spe-physical-time",
+	.claim = "SPE timestamps line up with pct_enable too",
+	.needs = PHASED_NEEDS | NEED_ROOT,
+	.reproduce =
+		"perf record -e arm_spe/ts_enable=1,pct_enable=1,period=16384/u -e page-faults/period=1/u -- ls\n"
+		"perf script --ns --itrace=i1i -F cpu,time,event,ip",
+	.variant = &(const struct phased_shape){ .phases = 192,
+						 .mean_phase_ns = 40 * NS_PER_US,
+						 .spacing_ns = 12 * NS_PER_US,
+						 .terms = "pct_enable=1" },
+	.record = record_phased,
+	.judge = judge_physical,
+};

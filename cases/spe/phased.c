@@ -1,0 +1,190 @@
+#include "cases/spe/phased.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cases/facts.h"
+#include "live/perf_tool.h"
+#include "live/spe_setup.h"
+#include "perfdata/reader.h"
+#include "workload/spin.h"
+
+#define MANY_CPUS 32
+#define TS_ENABLE 1 /* in attr.config */
+
+struct phased_cpu {
+	uint16_t marker_after[SPIN_COPIES]; /* by copy; 0 if it did not run */
+	struct marker_time markers[MAX_PHASE_MARKERS];
+};
+
+int record_phased(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	const struct phased_shape *shape = plan->variant;
+	struct phases_request request = {
+		.per_cpu = shape->phases,
+		.mean_ns = shape->mean_phase_ns,
+		.duration_ns = plan->duration_ns,
+		.seed = plan->seed,
+		.count_instructions = shape->count_instructions,
+	};
+	uint64_t interval = spe_interval(plan, shape->spacing_ns);
+	struct strlist options = { 0 }, workload = { 0 };
+	int status;
+
+	spe_cpus(plan, &request.cpus);
+	if (cpus_count(&request.cpus) > MANY_CPUS)
+		request.per_cpu = MIN(request.per_cpu, 256);
+	fact_set_cpus(out, &request.cpus);
+	fact_set(out, "interval", (int64_t)interval);
+	fact_set_text(out, "spe_terms", plan->spe_terms ? plan->spe_terms : "");
+	spe_add_events(&options, plan, interval, shape->terms ? shape->terms : "", "u");
+	strlist_add_all(&options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
+			"--data", "--timestamp", "--sample-cpu", NULL);
+	phases_command(&request, out, &workload);
+	status = record_page_facts(out, error);
+	if (!status)
+		status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
+	strlist_free(&options);
+	strlist_free(&workload);
+	return status;
+}
+
+static void load_phases(struct evidence *in, struct phased *phased)
+{
+	struct table *table = table_open(in, &phase_table);
+	struct phase_row row;
+
+	while (table_next(table, &row)) {
+		if (!cpus_has(&phased->cpus, row.cpu) || row.copy >= SPIN_COPIES ||
+		    row.marker >= MAX_PHASE_MARKERS - 1) {
+			evidence_complain(in, "phases.tsv has a phase that cannot be");
+			return;
+		}
+		if (!phased->by_cpu[row.cpu])
+			phased->by_cpu[row.cpu] = xcalloc(1, sizeof(struct phased_cpu));
+		phased->by_cpu[row.cpu]->marker_after[row.copy] = (uint16_t)(row.marker + 1);
+	}
+}
+
+static struct phased_cpu *cpu_of(const struct phased *phased, int32_t cpu)
+{
+	return cpu >= 0 && cpu < MAX_CPUS ? phased->by_cpu[cpu] : NULL;
+}
+
+static void take_setup(const struct recording *recording, struct phased *phased)
+{
+	phased->conv = recording->conv;
+	phased->has_conv = recording->time_conv_bytes;
+	phased->timestamps_asked = true;
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct recorded_event *event = recording->events[i];
+
+		/* The only PMUs in the recording that are not built in are SPE's. */
+		if (event->attr.type < PERF_TYPE_MAX)
+			continue;
+		phased->timestamps_asked &= event->attr.config & TS_ENABLE;
+		phased->period = event->attr.sample_period;
+		for (size_t j = 0; j < event->id_count; j++) {
+			const struct event_instance *instance =
+				recording_instance(recording, event->ids[j]);
+
+			if (instance && instance->is_placed)
+				cpus_add(&phased->recorded, instance->cpu);
+		}
+	}
+}
+
+static void load_markers(struct evidence *in, struct phased *phased)
+{
+	FILE *stream = evidence_open(in, PERF_DATA);
+	const struct record *record;
+	struct reader *reader;
+	struct error error;
+	int status = -1;
+
+	if (!stream)
+		return;
+	reader = reader_from_stream(stream, &error);
+	while (reader && (status = reader_next(reader, &record, &error)) > 0) {
+		struct phased_cpu *cpu = cpu_of(phased, record->sample.cpu);
+
+		if (record->type == PERF_RECORD_SAMPLE && cpu)
+			marker_seen(cpu->markers, MAX_PHASE_MARKERS, phased->layout.marker_addr,
+				    phased->layout.marker_stride, record->sample.addr,
+				    record->sample.time_ns);
+	}
+	if (status)
+		evidence_complain(in, PERF_DATA ": %s", error.text);
+	else
+		take_setup(reader_recording(reader), phased);
+	if (reader)
+		reader_close(reader);
+}
+
+struct phased *phased_load(struct evidence *in)
+{
+	struct phased *phased = xcalloc(1, sizeof(*phased));
+
+	fact_cpus(in, &phased->cpus);
+	if (!table_next(table_open(in, &layout_table), &phased->layout))
+		evidence_complain(in, "layout.tsv is empty");
+	load_phases(in, phased);
+	load_markers(in, phased);
+	if (!evidence_trouble(in))
+		return phased;
+	phased_free(phased);
+	return NULL;
+}
+
+void phased_free(struct phased *phased)
+{
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+		free(phased->by_cpu[cpu]);
+	free(phased);
+}
+
+static size_t marker_after(const struct phased *phased, int32_t cpu, uint64_t pc)
+{
+	uint64_t copy = (pc - phased->layout.code_addr) / SPIN_COPY_BYTES;
+
+	return cpu_of(phased, cpu) && copy < SPIN_COPIES ? cpu_of(phased, cpu)->marker_after[copy]
+							 : 0;
+}
+
+bool phased_ran(const struct phased *phased, int32_t cpu, uint64_t pc)
+{
+	return marker_after(phased, cpu, pc);
+}
+
+bool phased_bracket(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ns,
+		    uint64_t *before_ns)
+{
+	size_t marker = marker_after(phased, cpu, pc);
+
+	if (!marker)
+		return false;
+	*after_ns = phased->by_cpu[cpu]->markers[marker - 1].last_ns;
+	*before_ns = phased->by_cpu[cpu]->markers[marker].first_ns;
+	return *after_ns && *before_ns;
+}
+
+uint64_t phased_pc(const struct phased *phased, uint64_t copy)
+{
+	return phased->layout.code_addr + copy * SPIN_COPY_BYTES;
+}
+
+void phased_walk(struct evidence *in, spe_sample_fn *visit, void *context)
+{
+	FILE *stream = evidence_open(in, PERF_DATA);
+	struct error error;
+
+	if (stream && spe_walk(stream, visit, context, NULL, &error))
+		evidence_complain(in, PERF_DATA ": %s", error.text);
+}
+
+bool phased_filtered(struct evidence *in)
+{
+	const char *terms = fact_text(in, "spe_terms", "");
+
+	return strstr(terms, "filter") || strstr(terms, "min_latency") || strstr(terms, "discard");
+}

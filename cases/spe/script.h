@@ -1,0 +1,19 @@
+/* Reads what `perf script --ns -F SCRIPT_FIELDS` printed about the phased workload. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/base.h"
+
+#define SCRIPT_FILE "script.txt"
+#define SCRIPT_FIELDS "cpu,time,event,ip"
+
+struct script_line {
+	int32_t cpu;
+	uint64_t time_ns, pc;
+	bool is_trace; /* not a marker */
+};
+
+bool script_parse(const char *text, struct script_line *line);
+/* Passes over lines that are not samples. */
+bool script_next(FILE *stream, struct script_line *line);

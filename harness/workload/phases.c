@@ -1,0 +1,171 @@
+#include "workload/phases.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "base/units.h"
+#include "live/event.h"
+#include "live/machine.h"
+#include "live/tour.h"
+#include "workload/markers.h"
+#include "workload/spin.h"
+#include "workload/workload.h"
+
+/* The mean phase lasts at least this many markers, so that most samples land in phases. */
+#define MARKERS_PER_PHASE 4
+#define ARMV8_INST_RETIRED 0x08
+
+const struct table_type layout_table = { "layout", "code_addr marker_addr marker_stride",
+					 sizeof(struct layout_row) };
+const struct table_type phase_table = { "phases", "cpu copy marker ticks instructions",
+					sizeof(struct phase_row) };
+
+void phases_command(const struct phases_request *request, struct evidence *out,
+		    struct strlist *words)
+{
+	char *folder = evidence_path(out, ".");
+	char *cpus = cpus_format(&request->cpus);
+
+	strlist_add_all(words, "phases", folder, cpus, NULL);
+	strlist_addf(words, "%" PRId64, request->per_cpu);
+	strlist_addf(words, "%" PRId64, request->mean_ns);
+	strlist_addf(words, "%" PRId64, request->duration_ns);
+	strlist_addf(words, "%" PRIu64, request->seed >> 1);
+	strlist_addf(words, "%d", request->count_instructions);
+	free(cpus);
+	free(folder);
+}
+
+static int parse_request(const struct strlist *arguments, struct phases_request *request,
+			 struct error *error)
+{
+	char *const *word = arguments->items;
+	int64_t seed, counted;
+
+	if (arguments->count != 7)
+		return fail(error,
+			    "usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT");
+	if (cpus_parse(word[1], &request->cpus, error) ||
+	    parse_integer(word[2], PHASE_LAPS, MAX_PHASES, &request->per_cpu, error) ||
+	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||
+	    parse_integer(word[4], 0, INT64_MAX, &request->duration_ns, error) ||
+	    parse_integer(word[5], 0, INT64_MAX, &seed, error) ||
+	    parse_integer(word[6], 0, 1, &counted, error))
+		return -1;
+	request->seed = (uint64_t)seed;
+	request->count_instructions = counted;
+	return 0;
+}
+
+struct walk {
+	struct phases_request request;
+	struct markers markers;
+	struct table *table;
+	uint16_t order[SPIN_COPIES];
+	uint64_t mean_turns;
+};
+
+static void shuffle(struct walk *walk)
+{
+	for (size_t i = 0; i < SPIN_COPIES; i++) {
+		size_t other = random_between(&walk->request.seed, 0, i);
+
+		walk->order[i] = walk->order[other];
+		walk->order[other] = (uint16_t)i;
+	}
+}
+
+/* With a region of its own, so that its faults name no phase. */
+static int marker_cost_ns(int64_t *cost_ns, struct error *error)
+{
+	struct markers trial;
+
+	if (markers_map(&trial, 16, error))
+		return -1;
+	*cost_ns = INT64_MAX;
+	for (size_t i = 0; i < trial.count; i++) {
+		int64_t start_ns = monotonic_ns(), took_ns;
+
+		marker_hit(&trial, i);
+		took_ns = monotonic_ns() - start_ns;
+		*cost_ns = MIN(*cost_ns, took_ns);
+	}
+	markers_unmap(&trial);
+	return 0;
+}
+
+static int count_instructions_here(struct event *event, int cpu, struct error *error)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
+	struct pmu *pmus;
+	size_t count = core_pmus_find(&pmus);
+
+	for (size_t i = 0; i < count; i++)
+		if (cpus_has(&pmus[i].cpus, cpu))
+			attr = event_attr(pmus[i].type, ARMV8_INST_RETIRED);
+	free(pmus);
+	attr.pinned = 1;
+	return event_open(event, &attr, NULL, error);
+}
+
+static int visit(struct walk *walk, const struct tour *tour, struct error *error)
+{
+	size_t count = walk->request.per_cpu / PHASE_LAPS;
+	size_t first_marker = tour->lap * (count + 1);
+	struct phase_row rows[MAX_PHASES / PHASE_LAPS];
+	bool counted = walk->request.count_instructions;
+	struct event instructions = { 0 };
+	uint64_t before = 0, after = 0;
+	int status = counted ? count_instructions_here(&instructions, tour->cpu, error) : 0;
+
+	markers_rearm(&walk->markers);
+	marker_hit(&walk->markers, first_marker);
+	for (size_t i = 0; !status && i < count; i++) {
+		rows[i] = (struct phase_row){ tour->cpu, walk->order[tour->lap * count + i],
+					      first_marker + i, counter_read(), 0 };
+		if (counted)
+			status = event_read(&instructions, &before, sizeof(before), error);
+		spin(rows[i].copy, random_between(&walk->request.seed, walk->mean_turns / 2,
+						  walk->mean_turns * 3 / 2));
+		if (counted && !status)
+			status = event_read(&instructions, &after, sizeof(after), error);
+		rows[i].instructions = after - before;
+		marker_hit(&walk->markers, first_marker + i + 1);
+	}
+	for (size_t i = 0; !status && i < count; i++)
+		table_add(walk->table, &rows[i]);
+	event_close(&instructions);
+	return status;
+}
+
+static int run(const struct strlist *arguments, struct error *error)
+{
+	static struct walk walk;
+	struct tour tour = { .cpus = &walk.request.cpus, .laps = PHASE_LAPS };
+	struct evidence *out;
+	int64_t cost_ns;
+	int status;
+
+	if (parse_request(arguments, &walk.request, error) ||
+	    markers_map(&walk.markers, MAX_PHASE_MARKERS, error) || marker_cost_ns(&cost_ns, error))
+		return -1;
+	shuffle(&walk);
+	walk.mean_turns = spin_turns_for(MAX(walk.request.mean_ns, MARKERS_PER_PHASE * cost_ns));
+	tour.duration_ns = walk.request.duration_ns;
+
+	out = evidence_in_folder(arguments->items[0]);
+	table_add(table_create(out, &layout_table),
+		  &(struct layout_row){ spin_base(), (uintptr_t)walk.markers.base,
+					walk.markers.stride });
+	walk.table = table_create(out, &phase_table);
+	while ((status = tour_next(&tour, error)) > 0 && !(status = visit(&walk, &tour, error)))
+		;
+	if (!status)
+		status = evidence_finish(out, error);
+	evidence_free(out);
+	markers_unmap(&walk.markers);
+	return status;
+}
+
+WORKLOAD(phases) = { "phases", run };
