@@ -220,6 +220,12 @@ static void judge_alignment(const struct spe_survey *survey, struct result *resu
 {
 	if (lacks_stamps(survey, result) || lacks_brackets(survey, result))
 		return;
+	/* The ends of a window do not show which way time ran in between. */
+	if (survey->backwards > survey->advances) {
+		result->samples = survey->stamped;
+		fail_backwards(survey, result);
+		return;
+	}
 	judge_timing(survey,
 		     schedule_misleads(survey, result->bound_ns) ? survey->by_windows
 								 : survey->by_turns.timing,

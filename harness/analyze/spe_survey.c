@@ -11,6 +11,7 @@
 /* The stamps of one AUX window. */
 struct stamps {
 	uint64_t count, zeros, least, greatest;
+	bool is_disordered;
 };
 
 struct spe_buffer {
@@ -79,7 +80,7 @@ static int32_t cpu_of(const struct aux_piece *piece)
 	return piece->cpu < 0 && piece->window ? piece->window->cpu : piece->cpu;
 }
 
-static void note_backwards(struct spe_survey *survey, const struct spe_buffer *buffer,
+static void note_backwards(struct spe_survey *survey, struct spe_buffer *buffer,
 			   const struct spe_record *record)
 {
 	const struct time_conv *conv = &survey->recording->conv;
@@ -92,6 +93,7 @@ static void note_backwards(struct spe_survey *survey, const struct spe_buffer *b
 	if (back_ns <= COUNTER_STEP_NS + (int64_t)latency_cycles * SLOWEST_CYCLE_NS)
 		return;
 	survey->backwards++;
+	buffer->stamps.is_disordered = true;
 	cpus_add(&survey->backwards_cpus, cpu_of(survey->pass->piece));
 	if (back_ticks <= survey->worst_backwards.from_ticks - survey->worst_backwards.to_ticks)
 		return;
@@ -231,13 +233,13 @@ static struct observation observed(const struct spe_survey *survey, const struct
 				     .allowance_ns = COUNTER_STEP_NS };
 }
 
-static void add_run(struct spe_survey *survey, const struct observation *least,
-		    const struct observation *greatest, uint64_t count)
+static void add_stamp(struct spe_survey *survey, const struct observation *observation,
+		      uint64_t count)
 {
 	if (!count)
 		return;
-	timing_add_run(survey->by_windows, least, greatest, count);
-	timing_add_run(survey->by_turns.timing, least, greatest, count);
+	timing_add_run(survey->by_windows, observation, observation, count);
+	timing_add_run(survey->by_turns.timing, observation, observation, count);
 	survey->bracketed += count;
 }
 
@@ -263,10 +265,12 @@ static void bracket_window(struct spe_survey *survey, const struct aux_piece *pi
 		.high_ns = MAX(at_start_ns, at_end_ns) + SEARCH_MARGIN_NS,
 	};
 
-	add_run(survey, &zero, &zero, stamps->zeros);
-	if (pass->user_buffer == piece->buffer && window.turns.count)
+	add_stamp(survey, &zero, stamps->zeros);
+	/* A window may be long, so its two ends go in apart, with what lies between in order. */
+	add_stamp(survey, &least, stamps->count / 2);
+	if (pass->user_buffer == piece->buffer && window.turns.count && !stamps->is_disordered)
 		turn_check_window(&survey->by_turns, &window, pass->user_records, pass->user_count);
-	add_run(survey, &least, &greatest, stamps->count);
+	add_stamp(survey, &greatest, stamps->count - stamps->count / 2);
 }
 
 static void begin_stretch(struct spe_survey *survey, struct spe_buffer *buffer,

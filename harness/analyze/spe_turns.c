@@ -112,9 +112,9 @@ static void observe(struct turn_check *check, const struct turn_window *window, 
 	timing_add(check->timing, &observation);
 }
 
-/* Takes records for as long as one error explains them all, and returns how many. */
-static size_t search_stretch(struct turn_check *check, const struct turn_window *window,
-			     const struct user_record *records, size_t count)
+/* Takes records for as long as one error explains them all. Returns how many, and the hull. */
+static size_t fit_stretch(struct turn_check *check, const struct turn_window *window,
+			  const struct user_record *records, size_t count, struct range *hull)
 {
 	struct candidates sets[2], *now = &sets[0], *next = &sets[1];
 	size_t taken;
@@ -132,12 +132,28 @@ static size_t search_stretch(struct turn_check *check, const struct turn_window 
 		now = next;
 		next = earlier;
 	}
-	if (taken >= MIN_STRETCH_RECORDS) {
-		observe(check, window, now->ranges[0].high, true);
-		observe(check, window, now->ranges[now->count - 1].low, false);
-	}
+	*hull = (struct range){ now->ranges[now->count - 1].low, now->ranges[0].high };
+	return taken;
+}
+
+/* Returns how many records it has dealt with. */
+static size_t search_stretch(struct turn_check *check, const struct turn_window *window,
+			     const struct user_record *records, size_t count)
+{
+	struct range hull;
+	size_t taken = fit_stretch(check, window, records, count, &hull);
+	bool high_first;
+
 	check->attribution.foreign += !taken;
-	return MAX(taken, 1);
+	if (taken < MIN_STRETCH_RECORDS)
+		return MAX(taken, 1);
+	/* The error has changed, and the first records after that may have fitted by chance. */
+	if (taken < count)
+		fit_stretch(check, window, records, taken / 2, &hull);
+	high_first = hull.high.record && hull.low.record && hull.high.record < hull.low.record;
+	observe(check, window, high_first ? hull.high : hull.low, high_first);
+	observe(check, window, high_first ? hull.low : hull.high, !high_first);
+	return taken;
 }
 
 void attribution_add_wrong(struct attribution *attribution, int32_t cpu, int32_t named_tid,
