@@ -35,7 +35,7 @@ static struct decoded decode(const uint8_t *bytes, size_t size, size_t step, boo
 
 static struct spe_record random_record(uint64_t *state, uint8_t always)
 {
-	uint8_t has = (random_next(state) & 31) | always, el = random_next(state) % 3;
+	uint8_t has = (random_next(state) & 31) | always, el = (uint8_t)(random_next(state) % 3);
 
 	return (struct spe_record){
 		.pc = random_next(state) >> 16 | (el ? UINT64_C(0xffff) << 48 : 0),
