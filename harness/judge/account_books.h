@@ -45,7 +45,7 @@ struct tally {
 	uint64_t gaps;	     /* a period or more went unsampled, with no record to say why */
 	uint64_t whole_gaps; /* those of an exact number of periods, that nothing explains */
 	uint64_t restarts;   /* those that a tick may have caused */
-	uint64_t unthrottles;
+	uint64_t unthrottles, twin_clears;
 	uint64_t early, dropped, wraps, stale;
 	double early_events, dropped_events, dropped_periods, whole_events, whole_periods;
 	int64_t wrap_events, stale_period, stale_asked;

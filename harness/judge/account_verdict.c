@@ -317,13 +317,21 @@ static void report_balance(const struct account *account, uint64_t min_samples,
 				    "when they were due",
 				    show_amount((double)all->on_time).text,
 				    show_amount((double)all->samples).text, account->subject);
+	} else if (all->twin_clears) {
+		result_inconclusive(
+			result,
+			"the counter of the twin of %s was cleared while it ran, so it is no reference",
+			account->subject);
+		result_note(
+			result,
+			"QEMU does this now and then without -icount; on silicon, suspect firmware that loses the PMU's state");
 	} else if (cpus_count(&account->starved)) {
 		char *cpus = cpus_in_words(&account->starved);
 
 		result_inconclusive(result, "no sample of %s came on time on %s", account->subject,
 				    cpus);
 		free(cpus);
-	} else if (all->whole_gaps >= MIN_WHOLE_GAPS && 8 * all->whole_gaps > all->gaps &&
+	} else if (all->whole_gaps >= MIN_WHOLE_GAPS && 2 * all->whole_gaps > all->gaps &&
 		   64 * all->whole_gaps > all->samples) {
 		result_inconclusive(result,
 				    "%s whole periods of %s have no sample, and nothing shows "

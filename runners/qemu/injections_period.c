@@ -46,7 +46,8 @@ QUIRK(period_skid) = {
 	NUMBER("EVENTS", 20000, 0, 40000),
 };
 QUIRK(period_late) = {
-	COUNT("period-late", "late_one_in", "one overflow interrupt in N is 1 to 2 ms late"),
+	COUNT("period-late", "late_one_in",
+	      "after one sample in N, interrupts stay masked for 1 to 2 ms"),
 	NUMBER("N", 16, 0, 1000000),
 };
 QUIRK(period_keep_overflows) = {

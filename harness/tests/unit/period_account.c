@@ -325,3 +325,20 @@ Test(period_account, any_numbers_are_safe)
 		cr_assert_neq(result.status, STATUS_ERROR);
 	}
 }
+
+/* The numbers are from QEMU 7.2. */
+Test(period_account, a_cleared_twin_is_no_reference)
+{
+	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, 512052,
+	     { .time_ns = 512052, .count = 512052, .twin = 512052 },
+	     { .time_ns = 1089844, .count = 1086742, .twin = 2147547197 },
+	     { .time_ns = 1089844, .count = 1086742, .twin = 2147547197 });
+	cr_assert(result.inconclusive, "%s", result.reason);
+}
+
+Test(period_account, a_stall_before_a_vanished_overflow)
+{
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
+	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1 }, { .count = 11 * PERIOD });
+	assert_passes_with("vanished_overflows", 8 * PERIOD);
+}
