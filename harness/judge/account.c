@@ -1,7 +1,4 @@
-if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
-    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
-	end->lost || was_throttled(ledger, end) /* Keeps the books: what each interval between two
-						   samples adds to which term. */
+/* Keeps the books: what each interval between two samples adds to which term. */
 
 #include <stdlib.h>
 
@@ -22,18 +19,18 @@ if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
 /* Keeps sums of a few values from overflowing. No real interval comes near it. */
 #define LARGEST (INT64_C(1) << 59)
 
-		struct ledger {
-		struct account *account;
-		int cpu;
-		bool begun;
-		int64_t begin_ns;
-		struct posting last;
-		int64_t residue;   /* the count less the periods and terms so far: the last sample's
-				      skid */
-		int64_t most_skid; /* what that skid can be at most, if a term was given too much */
-		enum book refund;  /* that term */
-		struct tally tally;
-	};
+struct ledger {
+	struct account *account;
+	int cpu;
+	bool begun;
+	int64_t begin_ns;
+	struct posting last;
+	int64_t residue;   /* the count less the periods and terms so far: the last sample's
+			      skid */
+	int64_t most_skid; /* what that skid can be at most, if a term was given too much */
+	enum book refund;  /* that term */
+	struct tally tally;
+};
 
 /* From one posting to the next. */
 struct interval {
@@ -146,8 +143,7 @@ static bool spend_tick(struct ledger *ledger, const struct interval *interval)
 {
 	int64_t ticks = 1 + difference(interval->end->time_ns, ledger->begin_ns) / SHORTEST_TICK_NS;
 
-	return (ledger->tally.samples || !overdue(interval, 8)) &&
-	       (int64_t)ledger->tally.restarts < ticks;
+	return (int64_t)ledger->tally.restarts < ticks;
 }
 
 static void explain_witnessed_gap(struct ledger *ledger, struct interval *interval)
@@ -218,304 +214,283 @@ static void explain_excess(struct ledger *ledger, struct interval *interval)
 			counted ? samples * interval->due : interval->residue);
 	} else if (was_throttled(ledger, end)) {
 		/* A counter or cpu-clock stops with its samples, so there is no more than skid. */
-		interval->on_time = in_period;| CAUSE_UNTHROTTLE))
-		{
-			explain(ledger, interval, BOOK_THROTTLED, interval->residue);
-		}
-		else if (end->causes & CAUSE_NEW_PERIOD)
-		{
-			explain(ledger, interval, BOOK_NEW_PERIOD, interval->residue);
-		}
-		else if (timer && end->stops)
-		{
-			explain(ledger, interval, BOOK_TIMER, interval->residue);
-		}
-		else if (in_period && !hidden)
-		{
-			interval->on_time = true;
-		}
-		else if (timer && (account->rules & RULE_USER_ONLY))
-		{
-			explain(ledger, interval, BOOK_KERNEL_TIME, whole_periods(interval));
-		}
-		else if (!exact)
-		{
-			interval->gap = true;
-			if (account->rules & RULE_WITNESSED)
-				explain_witnessed_gap(ledger, interval);
-			else
-				explain_unwitnessed_gap(ledger, interval);
-		}
-		if (exact && interval->residue > 0)
-			drop(ledger, interval);
+		interval->on_time = in_period;
+		explain(ledger, interval, BOOK_THROTTLED, interval->residue);
+	} else if (end->causes & CAUSE_NEW_PERIOD) {
+		explain(ledger, interval, BOOK_NEW_PERIOD, interval->residue);
+	} else if (timer && end->stops) {
+		explain(ledger, interval, BOOK_TIMER, interval->residue);
+	} else if (in_period && !hidden) {
+		interval->on_time = true;
+	} else if (timer && (account->rules & RULE_USER_ONLY)) {
+		explain(ledger, interval, BOOK_KERNEL_TIME, whole_periods(interval));
+	} else if (!exact) {
+		interval->gap = true;
+		if (account->rules & RULE_WITNESSED)
+			explain_witnessed_gap(ledger, interval);
+		else
+			explain_unwitnessed_gap(ledger, interval);
 	}
+	if (exact && interval->residue > 0)
+		drop(ledger, interval);
+}
 
-	/* A sample cannot come before its period is over, however noisy the machine. */
-	static void check_not_early(struct ledger * ledger, struct interval * interval)
-	{
-		const struct account *account = ledger->account;
-		const struct posting *end = interval->end;
-		int64_t most =
-			MIN(ledger->most_skid, interval->due) + interval->events - interval->due;
+/* A sample cannot come before its period is over, however noisy the machine. */
+static void check_not_early(struct ledger *ledger, struct interval *interval)
+{
+	const struct account *account = ledger->account;
+	const struct posting *end = interval->end;
+	int64_t most = MIN(ledger->most_skid, interval->due) + interval->events - interval->due;
 
-		if (account->source == SOURCE_SOFTWARE) {
-			most = interval->residue;
-		} else if (account->source == SOURCE_TIMER) {
-			/* A clock and its timer are stopped and started at slightly different
-			 * times. */
-			if (end->stops || end->causes || end->lost ||
-			    !(account->rules & RULE_STOPS_KNOWN))
-				most = interval->events < 0 ? most : interval->due;
-			else
-				most += interval->due / SLEW_DIVISOR + 1;
-		}
-		interval->early = most < 0;
-		ledger->most_skid = MAX(most, 0);
-		if (interval->early) {
-			interval->missing = most;
-			explain(ledger, interval, BOOK_UNEXPLAINED, interval->residue);
-		} else if (interval->residue < 0) {
-			explain(ledger, interval, ledger->refund, interval->residue);
-		}
+	if (account->source == SOURCE_SOFTWARE) {
+		most = interval->residue;
+	} else if (account->source == SOURCE_TIMER) {
+		/* A clock and its timer are stopped and started at slightly different times. */
+		if (end->stops || end->causes || end->lost || !(account->rules & RULE_STOPS_KNOWN))
+			most = interval->events < 0 ? most : interval->due;
+		else
+			most += interval->due / SLEW_DIVISOR + 1;
 	}
-
-	static bool check_wrap(struct ledger * ledger, struct interval * interval)
-	{
-		const struct posting *end = interval->end;
-
-		if (end->lost || end->causes & (CAUSE_THROTTLE | CAUSE_UNTHROTTLE))
-			return false;
-		/* No core counts 2^32 of anything in a tenth of a second. */
-		if (interval->residue > 0 &&
-		    difference(end->time_ns, ledger->last.time_ns) > NS_PER_S / 10)
-			return false;
-		if (!is_wrap(interval->residue, INT64_MAX))
-			return false;
-		interval->wrap = interval->residue;
+	interval->early = most < 0;
+	ledger->most_skid = MAX(most, 0);
+	if (interval->early) {
+		interval->missing = most;
 		explain(ledger, interval, BOOK_UNEXPLAINED, interval->residue);
-		ledger->most_skid = LARGEST;
-		return true;
+	} else if (interval->residue < 0) {
+		explain(ledger, interval, ledger->refund, interval->residue);
 	}
+}
 
-	static void tally_findings(struct tally * tally, const struct interval *interval)
-	{
-		double periods = (double)interval->missing / (double)interval->due;
+static bool check_wrap(struct ledger *ledger, struct interval *interval)
+{
+	const struct posting *end = interval->end;
 
-		tally->gaps += interval->gap;
-		tally->restarts += interval->restarted;
-		if (interval->early) {
-			tally->early++;
-			tally->early_events -= (double)interval->missing;
-		}
-		if (interval->dropped) {
-			tally->dropped++;
-			tally->dropped_events += (double)interval->missing;
-			tally->dropped_periods += periods;
-		}
-		if (interval->whole) {
-			tally->whole_gaps++;
-			tally->whole_events += (double)interval->missing;
-			tally->whole_periods += periods;
-		}
-		if (interval->wrap && !tally->wraps++)
-			tally->wrap_events = interval->wrap;
+	if (end->lost || was_throttled(ledger, end))
+		return false;
+	/* No core counts 2^32 of anything in a tenth of a second. */
+	if (interval->residue > 0 && difference(end->time_ns, ledger->last.time_ns) > NS_PER_S / 10)
+		return false;
+	if (!is_wrap(interval->residue, INT64_MAX))
+		return false;
+	interval->wrap = interval->residue;
+	explain(ledger, interval, BOOK_UNEXPLAINED, interval->residue);
+	ledger->most_skid = LARGEST;
+	return true;
+}
+
+static void tally_findings(struct tally *tally, const struct interval *interval)
+{
+	double periods = (double)interval->missing / (double)interval->due;
+
+	tally->gaps += interval->gap;
+	tally->restarts += interval->restarted;
+	if (interval->early) {
+		tally->early++;
+		tally->early_events -= (double)interval->missing;
 	}
-
-	/* Where the period changed, an interval that is far closer to one of the two votes for it.
-	 */
-	static void tally_lag(struct tally * tally, const struct interval *interval,
-			      int64_t previous)
-	{
-		int64_t off_own = llabs(interval->events - interval->due);
-		int64_t off_previous = llabs(interval->events - previous);
-
-		if (llabs(interval->due - previous) <= interval->due / 64)
-			return;
-		tally->changes++;
-		tally->match_own += off_own < off_previous / 4;
-		tally->match_previous += off_previous < off_own / 8;
+	if (interval->dropped) {
+		tally->dropped++;
+		tally->dropped_events += (double)interval->missing;
+		tally->dropped_periods += periods;
 	}
-
-	/*
-	 * An event that only counts starts its counter 2^31 - 1 below zero. If something clears
-	 * that, the count leaps to the next such multiple, faster than any core counts, and is no
-	 * reference.
-	 */
-	static bool twin_was_cleared(const struct ledger *ledger, const struct posting *end,
-				     int64_t events)
-	{
-		int64_t elapsed_ns = difference(end->time_ns, ledger->last.time_ns);
-
-		return ledger->account->source == SOURCE_COUNTER && events > INT32_MAX / 2 &&
-		       events / FASTEST_PER_NS > elapsed_ns &&
-		       end->twin % INT32_MAX / FASTEST_PER_NS <= elapsed_ns;
+	if (interval->whole) {
+		tally->whole_gaps++;
+		tally->whole_events += (double)interval->missing;
+		tally->whole_periods += periods;
 	}
+	if (interval->wrap && !tally->wraps++)
+		tally->wrap_events = interval->wrap;
+}
 
-	static void tally_twin(struct tally * tally, const struct ledger *ledger,
-			       const struct interval *interval)
-	{
-		const struct posting *end = interval->end;
-		int64_t twin = difference(end->twin, ledger->last.twin);
-		bool throttled = end->causes & CAUSE_UNTHROTTLE;
+/* Where the period changed, an interval that is far closer to one of the two votes for it. */
+static void tally_lag(struct tally *tally, const struct interval *interval, int64_t previous)
+{
+	int64_t off_own = llabs(interval->events - interval->due);
+	int64_t off_previous = llabs(interval->events - previous);
 
-		tally->elapsed_ns += (double)difference(end->time_ns, ledger->last.time_ns);
-		tally->delay_ns += (double)end->delay_ns;
-		if (!(ledger->account->rules & RULE_TWIN) || end->lost)
-			return;
-		/* A last read() may find the event still throttled. */
-		if (!throttled && (ledger->last.causes & CAUSE_THROTTLE))
-			return;
-		if (twin_was_cleared(ledger, end, twin)) {
-			tally->twin_clears++;
-			return;
-		}
-		tally->twin_count[throttled] += (double)interval->events;
-		tally->twin_total[throttled] += (double)twin;
-		if (twin >= STEADY_PERIOD)
-			ratios_add(&tally->twin[throttled],
-				   (double)interval->events / (double)twin);
+	if (llabs(interval->due - previous) <= interval->due / 64)
+		return;
+	tally->changes++;
+	tally->match_own += off_own < off_previous / 4;
+	tally->match_previous += off_previous < off_own / 8;
+}
+
+/*
+ * An event that only counts starts its counter 2^31 - 1 below zero. If something clears
+ * that, the count leaps to the next such multiple, faster than any core counts, and is no
+ * reference.
+ */
+static bool twin_was_cleared(const struct ledger *ledger, const struct posting *end, int64_t events)
+{
+	int64_t elapsed_ns = difference(end->time_ns, ledger->last.time_ns);
+
+	return ledger->account->source == SOURCE_COUNTER && events > INT32_MAX / 2 &&
+	       events / FASTEST_PER_NS > elapsed_ns &&
+	       end->twin % INT32_MAX / FASTEST_PER_NS <= elapsed_ns;
+}
+
+static void tally_twin(struct tally *tally, const struct ledger *ledger,
+		       const struct interval *interval)
+{
+	const struct posting *end = interval->end;
+	int64_t twin = difference(end->twin, ledger->last.twin);
+	bool throttled = end->causes & CAUSE_UNTHROTTLE;
+
+	tally->elapsed_ns += (double)difference(end->time_ns, ledger->last.time_ns);
+	tally->delay_ns += (double)end->delay_ns;
+	if (!(ledger->account->rules & RULE_TWIN) || end->lost)
+		return;
+	/* A last read() may find the event still throttled. */
+	if (!throttled && (ledger->last.causes & CAUSE_THROTTLE))
+		return;
+	if (twin_was_cleared(ledger, end, twin)) {
+		tally->twin_clears++;
+		return;
 	}
+	tally->twin_count[throttled] += (double)interval->events;
+	tally->twin_total[throttled] += (double)twin;
+	if (twin >= STEADY_PERIOD)
+		ratios_add(&tally->twin[throttled], (double)interval->events / (double)twin);
+}
 
-	static void tally_sample(struct tally * tally, const struct ledger *ledger,
-				 const struct interval *interval)
-	{
-		const struct posting *end = interval->end;
+static void tally_sample(struct tally *tally, const struct ledger *ledger,
+			 const struct interval *interval)
+{
+	const struct posting *end = interval->end;
 
-		tally->samples++;
-		tally->on_time += interval->on_time;
-		tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
-		tally_findings(tally, interval);
-		tally_twin(tally, ledger, interval);
-		if (end->asked && end->asked != end->period) {
-			tally->stale++;
-			tally->stale_period = end->period;
-			tally->stale_asked = end->asked;
-		}
-		if (end->lost || (end->causes & ~CAUSE_MULTIPLEXED))
-			return;
-		ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
-		tally->short_periods += interval->due < STEADY_PERIOD;
-		if (ledger->account->source == SOURCE_COUNTER)
-			tally_lag(tally, interval, ledger->last.period);
+	tally->samples++;
+	tally->on_time += interval->on_time;
+	tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
+	tally_findings(tally, interval);
+	tally_twin(tally, ledger, interval);
+	if (end->asked && end->asked != end->period) {
+		tally->stale++;
+		tally->stale_period = end->period;
+		tally->stale_asked = end->asked;
 	}
+	if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
+	    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
+		return;
+	ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
+	tally->short_periods += interval->due < STEADY_PERIOD;
+	if (ledger->account->source == SOURCE_COUNTER)
+		tally_lag(tally, interval, ledger->last.period);
+}
 
-	static void add_point(struct account * account)
-	{
-		if (account->all.samples % account->point_stride)
-			return;
-		account->points[account->point_count][0] = (double)account->books[BOOK_COUNT];
-		account->points[account->point_count++][1] = (double)account->books[BOOK_PERIODS];
-		if (account->point_count < SERIES_POINTS)
-			return;
-		account->point_count /= 2;
-		account->point_stride *= 2;
-		for (size_t i = 0; i < account->point_count; i++) {
-			account->points[i][0] = account->points[2 * i + 1][0];
-			account->points[i][1] = account->points[2 * i + 1][1];
-		}
+static void add_point(struct account *account)
+{
+	if (account->all.samples % account->point_stride)
+		return;
+	account->points[account->point_count][0] = (double)account->books[BOOK_COUNT];
+	account->points[account->point_count++][1] = (double)account->books[BOOK_PERIODS];
+	if (account->point_count < SERIES_POINTS)
+		return;
+	account->point_count /= 2;
+	account->point_stride *= 2;
+	for (size_t i = 0; i < account->point_count; i++) {
+		account->points[i][0] = account->points[2 * i + 1][0];
+		account->points[i][1] = account->points[2 * i + 1][1];
 	}
+}
 
-	/* The events that a sample of this period stands for, with the rest booked. */
-	static int64_t events_due(struct ledger * ledger, int64_t period)
-	{
-		struct account *account = ledger->account;
+/* The events that a sample of this period stands for, with the rest booked. */
+static int64_t events_due(struct ledger *ledger, int64_t period)
+{
+	struct account *account = ledger->account;
 
-		if (account->source == SOURCE_TIMER && period < TIMER_FLOOR_NS) {
-			book(account, BOOK_TIMER, TIMER_FLOOR_NS - period);
-			return TIMER_FLOOR_NS;
-		}
-		/* perf_swevent_set_period() arms the period that the sample reports. */
-		if (account->source == SOURCE_SOFTWARE && (account->rules & RULE_FREQUENCY)) {
-			book(account, BOOK_AHEAD, ledger->last.period - period);
-			return ledger->last.period;
-		}
-		return period;
+	if (account->source == SOURCE_TIMER && period < TIMER_FLOOR_NS) {
+		book(account, BOOK_TIMER, TIMER_FLOOR_NS - period);
+		return TIMER_FLOOR_NS;
 	}
-
-	void ledger_sample(struct ledger * ledger, const struct posting *sample)
-	{
-		struct account *account = ledger->account;
-		struct interval interval = { .end = sample };
-		int64_t period = MAX(1, limited(sample->period));
-
-		interval.events = difference(sample->count, ledger->last.count);
-		book(account, BOOK_COUNT, interval.events);
-		book(account, BOOK_PERIODS, period);
-		if (ledger->begun) {
-			interval.due = events_due(ledger, period);
-			interval.residue = ledger->residue + interval.events - interval.due;
-			if (!check_wrap(ledger, &interval))
-				check_not_early(ledger, &interval);
-			if (!interval.wrap && !interval.early)
-				explain_excess(ledger, &interval);
-			if (interval.on_time) {
-				account->most_skid = MAX(account->most_skid, interval.residue);
-				account->longest_period =
-					MAX(account->longest_period, interval.due);
-			}
-			tally_sample(&ledger->tally, ledger, &interval);
-			tally_sample(&account->all, ledger, &interval);
-		} else {
-			book(account, BOOK_BEFORE, interval.events - period);
-			ledger->most_skid = LARGEST;
-			ledger->begun = true;
-			ledger->tally.samples++;
-			account->all.samples++;
-		}
-		add_point(account);
-		ledger->residue = interval.residue;
-		ledger->last = *sample;
-		ledger->last.period = period;
+	/* perf_swevent_set_period() arms the period that the sample reports. */
+	if (account->source == SOURCE_SOFTWARE && (account->rules & RULE_FREQUENCY)) {
+		book(account, BOOK_AHEAD, ledger->last.period - period);
+		return ledger->last.period;
 	}
+	return period;
+}
 
-	static void post_end(struct ledger * ledger, const struct posting *end)
-	{
-		struct account *account = ledger->account;
-		struct interval interval = { .end = end,
-					     .is_last = true,
-					     .due = ledger->last.period };
-		/* In frequency mode no sample has told a counter's last period yet. */
-		bool known = account->source != SOURCE_COUNTER ||
-			     !(account->rules & RULE_FREQUENCY) || !ledger->tally.samples;
+void ledger_sample(struct ledger *ledger, const struct posting *sample)
+{
+	struct account *account = ledger->account;
+	struct interval interval = { .end = sample };
+	int64_t period = MAX(1, limited(sample->period));
 
-		interval.events = difference(end->count, ledger->last.count);
-		interval.residue = interval.events;
-		book(account, BOOK_COUNT, interval.events);
-		if (!check_wrap(ledger, &interval) && interval.events < 0) {
-			interval.early = true;
-			interval.missing = interval.events;
-			explain(ledger, &interval, BOOK_UNEXPLAINED, interval.events);
-		}
-		if (known && interval.residue >= interval.due) {
-			int64_t unfinished = interval.residue % interval.due;
-
-			interval.residue -= unfinished;
+	interval.events = difference(sample->count, ledger->last.count);
+	book(account, BOOK_COUNT, interval.events);
+	book(account, BOOK_PERIODS, period);
+	if (ledger->begun) {
+		interval.due = events_due(ledger, period);
+		interval.residue = ledger->residue + interval.events - interval.due;
+		if (!check_wrap(ledger, &interval))
+			check_not_early(ledger, &interval);
+		if (!interval.wrap && !interval.early)
 			explain_excess(ledger, &interval);
-			interval.residue += unfinished;
+		if (interval.on_time) {
+			account->most_skid = MAX(account->most_skid, interval.residue);
+			account->longest_period = MAX(account->longest_period, interval.due);
 		}
-		book(account, BOOK_UNFINISHED, interval.residue);
-		tally_findings(&ledger->tally, &interval);
-		tally_findings(&account->all, &interval);
-		tally_twin(&ledger->tally, ledger, &interval);
-		tally_twin(&account->all, ledger, &interval);
+		tally_sample(&ledger->tally, ledger, &interval);
+		tally_sample(&account->all, ledger, &interval);
+	} else {
+		book(account, BOOK_BEFORE, interval.events - period);
+		ledger->most_skid = LARGEST;
+		ledger->begun = true;
+		ledger->tally.samples++;
+		account->all.samples++;
 	}
+	add_point(account);
+	ledger->residue = interval.residue;
+	ledger->last = *sample;
+	ledger->last.period = period;
+}
 
-	void ledger_close(struct ledger * ledger, const struct posting *end)
-	{
-		struct account *account = ledger->account;
-		struct verdict verdict;
+static void post_end(struct ledger *ledger, const struct posting *end)
+{
+	struct account *account = ledger->account;
+	struct interval interval = { .end = end, .is_last = true, .due = ledger->last.period };
+	/* In frequency mode no sample has told a counter's last period yet. */
+	bool known = account->source != SOURCE_COUNTER || !(account->rules & RULE_FREQUENCY) ||
+		     !ledger->tally.samples;
 
-		if (end && ledger->begun)
-			post_end(ledger, end);
-		book(account, BOOK_SKID, ledger->residue);
-
-		/* One CPU may be wrong among many that are right, as on big.LITTLE. */
-		tally_diagnose(account, &ledger->tally, &verdict);
-		if (verdict.flaw)
-			cpus_add(&account->flawed, ledger->cpu);
-		if (verdict.flaw > account->worst.flaw)
-			account->worst = verdict;
-		if (end && !ledger->tally.on_time)
-			cpus_add(&account->starved, ledger->cpu);
-		free(ledger);
+	interval.events = difference(end->count, ledger->last.count);
+	interval.residue = interval.events;
+	book(account, BOOK_COUNT, interval.events);
+	if (!check_wrap(ledger, &interval) && interval.events < 0) {
+		interval.early = true;
+		interval.missing = interval.events;
+		explain(ledger, &interval, BOOK_UNEXPLAINED, interval.events);
 	}
+	if (known && interval.residue >= interval.due) {
+		int64_t unfinished = interval.residue % interval.due;
+
+		interval.residue -= unfinished;
+		explain_excess(ledger, &interval);
+		interval.residue += unfinished;
+	}
+	book(account, BOOK_UNFINISHED, interval.residue);
+	tally_findings(&ledger->tally, &interval);
+	tally_findings(&account->all, &interval);
+	tally_twin(&ledger->tally, ledger, &interval);
+	tally_twin(&account->all, ledger, &interval);
+}
+
+void ledger_close(struct ledger *ledger, const struct posting *end)
+{
+	struct account *account = ledger->account;
+	struct verdict verdict;
+
+	if (end && ledger->begun)
+		post_end(ledger, end);
+	book(account, BOOK_SKID, ledger->residue);
+
+	/* One CPU may be wrong among many that are right, as on big.LITTLE. */
+	tally_diagnose(account, &ledger->tally, &verdict);
+	if (verdict.flaw)
+		cpus_add(&account->flawed, ledger->cpu);
+	if (verdict.flaw > account->worst.flaw)
+		account->worst = verdict;
+	if (end && !ledger->tally.on_time)
+		cpus_add(&account->starved, ledger->cpu);
+	free(ledger);
+}
