@@ -139,29 +139,44 @@ static void add_pmus(json_t *facts, const json_t *pmus)
 	add_fact(facts, "PMUs", &words);
 }
 
-json_t *target_facts(const struct results *results)
+static void add_counter(json_t *facts, const json_t *hz)
+{
+	struct text words = { 0 };
+
+	if (json_number_value(hz) > 0)
+		text_add(&words, "%.9g MHz", json_number_value(hz) / 1e6);
+	add_fact(facts, "Counter", &words);
+}
+
+json_t *target_facts(const struct results *results, unsigned int ranks)
 {
 	static const struct {
+		enum fact_rank rank;
 		const char *key, *label;
+		void (*add)(json_t *facts, const json_t *value); /* for one with no label */
 	} order[] = {
-		{ "board", "Board" },
-		{ "arch", "Architecture" },
-		{ "emulated", "Emulated" },
-		{ "modelled", "Modelled" },
-		{ "cpus", NULL },
-		{ "pmus", NULL },
-		{ "counter_hz", NULL },
-		{ "firmware", "Firmware" },
-		{ "virtualisation", "Hypervisor" },
-		{ "kernel", "Kernel" },
-		{ "kernel_build", "Kernel build" },
-		{ "cmdline", "Boot line" },
-		{ "perf", "perf" },
-		{ "clocksource", "Clock source" },
-		{ "meltdown", "Meltdown" },
-		{ "errata", "Workarounds" },
-		{ "sysctls", "Sysctls" },
-		{ "hostname", "Host" },
+		{ FACTS_MAIN, "board", .label = "Board" },
+		{ FACTS_MAIN, "cpus", .add = add_cpus },
+		{ FACTS_MAIN, "cpuid", .label = "CPU" },
+		{ FACTS_MAIN, "pmus", .add = add_pmus },
+		{ FACTS_MAIN, "counter_hz", .add = add_counter },
+		{ FACTS_MAIN, "kernel", .label = "Kernel" },
+		{ FACTS_MAIN, "kernel_build", .label = "Build" },
+		{ FACTS_MAIN, "perf", .label = "perf" },
+		{ FACTS_MAIN, "virtualisation", .label = "Hypervisor" },
+		{ FACTS_MAIN, "errata", .label = "Workarounds" },
+		{ FACTS_OTHER, "arch", .label = "Architecture" },
+		{ FACTS_OTHER, "firmware", .label = "Firmware" },
+		{ FACTS_OTHER, "emulated", .label = "Emulated" },
+		{ FACTS_OTHER, "timing", .label = "QEMU timing" },
+		{ FACTS_OTHER, "modelled", .label = "Modelled" },
+		{ FACTS_OTHER, "faults", .label = "Injected" },
+		{ FACTS_OTHER, "quirks", .label = "Quirks" },
+		{ FACTS_OTHER, "cmdline", .label = "Boot line" },
+		{ FACTS_OTHER, "clocksource", .label = "Clock source" },
+		{ FACTS_OTHER, "meltdown", .label = "Meltdown" },
+		{ FACTS_OTHER, "sysctls", .label = "Sysctls" },
+		{ FACTS_OTHER, "hostname", .label = "Host" },
 	};
 	json_t *facts = json_object(), *rest = json_copy(results->target);
 	struct text words = { 0 };
@@ -171,22 +186,27 @@ json_t *target_facts(const struct results *results)
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 		value = json_object_get(results->target, order[i].key);
 		json_object_del(rest, order[i].key);
-		if (order[i].label) {
+		if (!(ranks & order[i].rank))
+			continue;
+		if (order[i].add) {
+			order[i].add(facts, value);
+		} else {
 			add_value(&words, value);
 			add_fact(facts, order[i].label, &words);
-		} else if (!strcmp(order[i].key, "cpus")) {
-			add_cpus(facts, value);
-		} else if (!strcmp(order[i].key, "pmus")) {
-			add_pmus(facts, value);
-		} else if (json_number_value(value) > 0) {
-			text_add(&words, "%.9g MHz", json_number_value(value) / 1e6);
-			add_fact(facts, "Counter", &words);
 		}
 	}
-	json_object_foreach(rest, key, value) {
+	json_object_foreach(ranks &FACTS_OTHER ? rest : NULL, key, value) {
 		add_value(&words, value);
 		add_fact(facts, key, &words);
 	}
 	json_decref(rest);
 	return facts;
+}
+
+char *target_faults(const struct results *results)
+{
+	struct text words = { 0 };
+
+	add_value(&words, json_object_get(results->target, "faults"));
+	return text_take(&words);
 }

@@ -14,6 +14,7 @@
 
 EMBED(common, "common.h");
 EMBED(ring, "ring.h");
+EMBED(spin, "spin.h");
 EMBED(task_clock, "throttle_task_clock.c");
 EMBED(group, "throttle_group.c");
 EMBED(ioc_period, "ioc_period.c");
@@ -25,8 +26,7 @@ EMBED(switch, "switch.c");
 #define ARM_LISTS "linux-arm-kernel@lists.infradead.org, linux-perf-users@vger.kernel.org"
 
 #define LOWER_RATE "sysctl kernel.perf_event_max_sample_rate=2000\n"
-#define SOURCE_READ \
-	"The code is the same in 6.1.195 and 6.12.122. I have not checked later kernels."
+#define SOURCE_READ "This is from the source of 6.1.195 and 6.12.122; other versions are unchecked."
 
 static const struct defect defects[] = {
 	{
@@ -48,11 +48,12 @@ static const struct defect defects[] = {
 			"task_clock_event_read() uses the current time, so the next hrtimer adds all "
 			"the time since that update again. A read() or a context switch refreshes "
 			"ctx->time, which is why polling hides this.\n\n"
-			"Starting from the time as task_clock_event_read() computes it, ctx->time + "
-			"(perf_clock() - ctx->timestamp), should fix it; that is untested. " SOURCE_READ
+			"Starting from the current time, as task_clock_event_read() computes it, "
+			"should fix it; that is untested. " SOURCE_READ
 			" Throttling a clock event hung some kernels of 2025 (see bc4394e5e79c and "
 			"eb3182ef0405), so try this in a VM.",
 		.program = reproducer_task_clock,
+		.output = "sampling 4226 ms, counting 199 ms",
 		.commands = LOWER_RATE "./reproducer",
 		.recipients = CORE_LISTS,
 	},
@@ -72,11 +73,12 @@ static const struct defect defects[] = {
 			"armv8pmu_handle_irq() stops only the event that overflowed:\n\n"
 			"  if (perf_event_overflow(event, &data, regs))\n"
 			"          cpu_pmu->disable(event);\n\n"
-			"and nothing stops the rest of its group until the tick restarts it. The "
-			"code is the same in 6.1.195 and 6.12.122.\n\n"
-			"I have not tried a backport. It would need the later fixes for hangs when a "
-			"clock event is throttled, bc4394e5e79c and eb3182ef0405.",
+			"and nothing stops the rest of its group until the tick restarts it. " SOURCE_READ
+			"\n\n"
+			"A backport is untested. See also the later fixes for hangs when a clock "
+			"event is throttled, bc4394e5e79c and eb3182ef0405.",
 		.program = reproducer_group,
+		.output = "leader 20500000 cycles, sibling 99569221",
 		.commands = LOWER_RATE "./reproducer",
 		.recipients = "stable@vger.kernel.org, " CORE_LISTS,
 	},
@@ -100,6 +102,7 @@ static const struct defect defects[] = {
 			"Setting hw.last_period from hw.sample_period in "
 			"perf_swevent_start_hrtimer() should fix it; that is untested. " SOURCE_READ,
 		.program = reproducer_ioc_period,
+		.output = "24 samples in 99993984 ns; the last says period 1000000",
 		.commands = "./reproducer",
 		.recipients = CORE_LISTS,
 	},
@@ -117,7 +120,7 @@ static const struct defect defects[] = {
 			"User space adds the counter, sign-extended from pmc_width, to an offset "
 			"that perf_event_update_userpage() computes as\n\n"
 			"  userpg->offset -= local64_read(&event->hw.prev_count);\n\n"
-			"so prev_count must be sign-extended too. It is after "
+			"so prev_count must be sign-extended too. That holds after "
 			"armpmu_event_set_period(), which stores (u64)-left. But "
 			"armpmu_event_update() stores the raw 32-bit value, zero-extended, and "
 			"_perf_event_reset() publishes the page right after that update. Counters "
@@ -125,6 +128,7 @@ static const struct defect defects[] = {
 			"Sign-extending the value that armpmu_event_update() stores should fix it, as "
 			"the delta is masked anyway; that is untested. " SOURCE_READ,
 		.program = reproducer_reset,
+		.output = "before the reset 61, after it -4294967275, read() 47",
 		.commands = "sysctl kernel.perf_user_access=1\n./reproducer",
 		.recipients = ARM_LISTS,
 	},
@@ -147,12 +151,16 @@ static const struct defect defects[] = {
 			"armpmu_start() calls armpmu_event_set_period(), which begins the next period "
 			"and returns 1. That value is ignored, so perf_event_overflow() is never "
 			"called for the period that ended.\n\n"
-			"How often this happens depends on the share of events that fall in that "
-			"window, so the rate under emulation says little about hardware.\n\n"
+			"A kretprobe on armpmu_event_set_period() bears this out. In one run of the "
+			"program, with 104 periods and 60 samples, it returned 1 to "
+			"armv8pmu_handle_irq() 60 times and to armpmu_start() 44 times. How often it "
+			"happens depends on the share of events that fall in that window, so that "
+			"rate, from QEMU, says little about hardware.\n\n"
 			"Raising the overflow again at start, when period_left <= 0, would keep the "
 			"sample. " SOURCE_READ,
 		.program = reproducer_switch,
-		.commands = "./reproducer # as root, to count in the kernel too",
+		.output = "102 periods, 47 samples, 0 LOST or THROTTLE",
+		.commands = "./reproducer",
 		.recipients = ARM_LISTS,
 	},
 };
@@ -181,11 +189,20 @@ const struct defect *known_defect(const struct result *result)
 
 char *defect_program(const struct defect *defect)
 {
-	static const char common[] = "#include \"common.h\"\n", ring[] = "#include \"ring.h\"\n";
-	const char *rest = defect->program + strlen(common);
+	static const char *const headers[][2] = {
+		{ "#include \"common.h\"\n", reproducer_common },
+		{ "#include \"ring.h\"\n", reproducer_ring },
+		{ "#include \"spin.h\"\n", reproducer_spin },
+	};
+	const char *rest = defect->program;
+	struct text whole = { 0 };
 
-	if (starts_with(rest, ring))
-		return xasprintf("%s\n%s%s", reproducer_common, reproducer_ring,
-				 rest + strlen(ring));
-	return xasprintf("%s%s", reproducer_common, rest);
+	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
+		if (!starts_with(rest, headers[i][0]))
+			continue;
+		text_add(&whole, "%s%s", i ? "\n" : "", headers[i][1]);
+		rest += strlen(headers[i][0]);
+	}
+	text_add(&whole, "%s", rest);
+	return text_take(&whole);
 }

@@ -3,6 +3,8 @@
 
 #include "run/results.h"
 
+#define REFERENCE_MACHINE "Debian's 6.1.195 in QEMU 7.2 (-icount shift=0, untainted)"
+
 /* An open defect that has been traced in the kernel's source. Its texts are paragraphs. */
 struct defect {
 	const char *check, *diagnosis;
@@ -12,6 +14,7 @@ struct defect {
 	const char *cause;    /* a paragraph that begins with a space is quoted line by line */
 	const char *program;  /* a C source that shows it without perfproof */
 	const char *commands; /* that run the program, once it is built as ./reproducer */
+	const char *output;   /* of the program on REFERENCE_MACHINE */
 	const char *recipients;
 };
 

@@ -57,38 +57,51 @@ static void add_paragraphs(struct text *out, const char *paragraphs)
 	}
 }
 
-static void add_opening(const struct letter *letter)
+static void add_subject(const struct letter *letter)
 {
-	const struct result *result = letter->result;
-	const json_t *faults = json_object_get(letter->results->target, "faults");
-	const char *tag = json_array_size(faults) ? "[TEST]" : "[BUG]";
-	char *modelled = results_modelled(letter->results);
-	char *target = target_in_words(letter->results);
-	bool uses_model = !starts_with(result->name, "spe-")
-				  ? starts_with(result->name, "etm-") && strstr(modelled, "etm")
-				  : !!strstr(modelled, "spe");
+	char *faults = target_faults(letter->results);
+	const char *tag = *faults ? "[TEST]" : "[BUG]";
 
-	if (letter->defect)
+	if (letter->defect) {
 		prose_wrap(letter->out, "Subject: ", "%s %s", tag, letter->defect->subject);
-	else
-		prose_wrap(letter->out, "Subject: ", "%s perf: %s: %s", tag, result->name,
-			   diagnosis_in_words(result->diagnosis));
-	if (letter->defect)
-		prose_wrap(letter->out, "Cc: ", "%s", letter->defect->recipients);
+		prose_wrap(letter->out, "To: ", "%s", letter->defect->recipients);
+	} else {
+		prose_wrap(letter->out, "Subject: ", "%s perf: %s: %s", tag, letter->result->name,
+			   diagnosis_in_words(letter->result->diagnosis));
+	}
 	prose_paragraph(letter->out, "Hi,");
-	if (json_array_size(faults))
-		prose_paragraph(letter->out, "NOTE: a fault was injected into this run on purpose. "
-					     "It does not show a real defect.");
-	if (letter->defect)
-		add_paragraphs(letter->out, letter->defect->symptom);
-	else
-		prose_paragraph(letter->out, "%s. This is on %s.", result->reason, target);
-	if (uses_model)
+	if (*faults)
 		prose_paragraph(letter->out,
-				"The trace hardware was a software model under the kernel's own "
-				"driver, so this says nothing about silicon.");
+				"NOTE: a fault was injected into this run on purpose (%s).",
+				faults);
+	free(faults);
+}
+
+static bool ran_on_model(const struct letter *letter)
+{
+	const json_t *model;
+	size_t i;
+
+	json_array_foreach(json_object_get(letter->results->target, "modelled"), i, model)
+		if (json_is_string(model) &&
+		    starts_with(letter->result->name, json_string_value(model)))
+			return true;
+	return false;
+}
+
+static void add_setting(const struct letter *letter)
+{
+	char *target = target_in_words(letter->results);
+	const char *caveat = "";
+
+	if (ran_on_model(letter))
+		caveat =
+			" The trace hardware was a software model under the kernel's own driver, so "
+			"this says nothing about silicon.";
+	else if (json_is_true(json_object_get(letter->results->target, "emulated")))
+		caveat = " That is an emulator; this report makes no claim about hardware.";
+	prose_paragraph(letter->out, "Seen on %s.%s", target, caveat);
 	free(target);
-	free(modelled);
 }
 
 static void add_terms(struct text *out, const struct result *result)
@@ -121,18 +134,21 @@ static void add_numbers(const struct letter *letter)
 	else
 		add_labelled(letter->out, "Expected", "the recording agrees with itself");
 	add_labelled(letter->out, "Seen", result->reason);
-	if (*measurement->unit)
+	if (*measurement->unit && !letter->defect)
 		add_and_free(letter->out, result->has_error_ns ? "Error" : "Measured",
 			     xasprintf("%s%s", show_measurement(measurement).text,
 				       result->has_error_ns ? " (stamp minus true time)" : ""));
 	add_labelled(letter->out, "CPUs", result->cpus);
+	for (size_t i = 0; letter->type && i < CASE_SYSCTLS && letter->type->sysctls[i].name; i++)
+		add_and_free(letter->out, "With",
+			     xasprintf("%s = %s", letter->type->sysctls[i].name,
+				       letter->type->sysctls[i].value));
 	if (result->samples)
 		add_labelled(letter->out, "Samples", show_count((int64_t)result->samples).text);
 	add_labelled(letter->out, "Failure rate",
 		     *rate	    ? rate
 		     : letter->type ? "1 of 1 runs"
 				    : "one recording was judged");
-	add_terms(letter->out, result);
 	free(rate);
 }
 
@@ -213,11 +229,8 @@ static void add_witness(const struct letter *letter, const char *witness, const 
 		says = "WRONG";
 	else if (result && (result->status == STATUS_PASS || result->status == STATUS_XPASS))
 		says = "agrees";
-	text_add(letter->out, "  %-39s%-12s%s\n", witness, says, result ? name : "");
-	if (!result) {
-		letter->out->length = strlen(text_trim(letter->out->data));
-		text_add(letter->out, "\n");
-	}
+	text_add(letter->out, "  %-34s%s%s%s%s\n", witness, says, result ? " (" : "",
+		 result ? name : "", result ? ")" : "");
 }
 
 static void add_witnesses(const struct letter *letter)
@@ -254,10 +267,9 @@ static void add_siblings(const struct letter *letter, const char *label, bool fa
 	strlist_free(&names);
 }
 
-static void add_cause(const struct letter *letter)
+static void add_ruled_out(const struct letter *letter)
 {
 	const struct result *result = letter->result;
-	struct strlist causes = { 0 };
 
 	prose_heading(letter->out, "What the evidence rules out");
 	add_and_free(letter->out, "Suspects", suspects_in_words(result->suspects));
@@ -269,19 +281,16 @@ static void add_cause(const struct letter *letter)
 		prose_wrap(letter->out, "  - ", "%s", result->notes.items[i]);
 	if (letter->type)
 		add_witnesses(letter);
+}
 
-	if (letter->defect) {
-		prose_heading(letter->out, "Cause and fixes");
-		/* The heading needs no empty line under it. */
-		letter->out->length--;
-		add_paragraphs(letter->out, letter->defect->cause);
-		return;
-	}
+static void add_known(const struct letter *letter)
+{
+	struct strlist causes = { 0 };
+
 	prose_heading(letter->out, "Known errata and fixes with this signature");
-	known_causes(letter->results, result, &causes);
+	known_causes(letter->results, letter->result, &causes);
 	if (letter->type && letter->type->fixed_by)
-		strlist_addf(&causes, "Check that the kernel or perf has: %s",
-			     letter->type->fixed_by);
+		strlist_addf(&causes, "Check for this fix: %s", letter->type->fixed_by);
 	for (size_t i = 0; i < causes.count; i++)
 		prose_wrap(letter->out, "  - ", "%s", causes.items[i]);
 	if (!causes.count)
@@ -289,9 +298,9 @@ static void add_cause(const struct letter *letter)
 	strlist_free(&causes);
 }
 
-static void add_machine(const struct letter *letter)
+static void add_machine(const struct letter *letter, unsigned int ranks)
 {
-	json_t *facts = target_facts(letter->results), *value;
+	json_t *facts = target_facts(letter->results, ranks), *value;
 	const char *label;
 
 	prose_heading(letter->out, "Hardware and versions");
@@ -345,42 +354,86 @@ static void add_recording_steps(const struct letter *letter)
 	free(path);
 }
 
+/* Frees the words. */
+static void add_command(struct text *out, struct strlist *words)
+{
+	char *command = strlist_shell_line(words);
+
+	prose_commands(out, command);
+	free(command);
+	strlist_free(words);
+}
+
 static void add_steps(const struct letter *letter)
 {
-	struct strlist line = { 0 };
-	char *command;
+	struct strlist words = { 0 };
 
-	prose_heading(letter->out, "To reproduce");
-	letter->out->length--;
-	if (letter->defect) {
-		prose_paragraph(letter->out, "With the program at the end of this mail:");
-		command = xasprintf("cc -O2 -o reproducer " REPRODUCER_FILE "\n%s",
-				    letter->defect->commands);
-		prose_commands(letter->out, command);
-		free(command);
-	}
 	if (letter->type && letter->type->reproduce) {
 		prose_paragraph(letter->out, "With stock tools:");
 		prose_commands(letter->out, letter->type->reproduce);
 	}
 	add_recording_steps(letter);
 	if (letter->type) {
-		strlist_add_all(&line, "perfproof", "run", letter->result->name, NULL);
-		add_own_flags(letter->results, &line);
-		prose_paragraph(letter->out, "With perfproof:");
-		command = strlist_shell_line(&line);
-		prose_commands(letter->out, command);
-		free(command);
-		strlist_free(&line);
+		prose_paragraph(letter->out, "With perfproof, the test suite that found it:");
+		strlist_add_all(&words, "perfproof", "run", letter->result->name, NULL);
+		add_own_flags(letter->results, &words);
+		add_command(letter->out, &words);
 	}
+	/* The kernel's lists want no attachments, and the program is enough for them. */
+	if (letter->defect)
+		return;
 	prose_paragraph(letter->out,
 			"The attached archive has the evidence, and plots in " PAGE_FILE
 			". To judge it again, on any host:");
-	strlist_add_all(&line, "perfproof", "replay", letter->bundle->file, NULL);
-	command = strlist_shell_line(&line);
-	prose_commands(letter->out, command);
-	free(command);
-	strlist_free(&line);
+	strlist_add_all(&words, "perfproof", "replay", letter->bundle->file, NULL);
+	add_command(letter->out, &words);
+}
+
+/* The cause is known, so this leads with the program and the code at fault. */
+static void write_defect(const struct letter *letter)
+{
+	const struct defect *defect = letter->defect;
+	char *commands =
+		xasprintf("cc -O2 -o reproducer " REPRODUCER_FILE "\n%s", defect->commands);
+	char *program = defect_program(defect);
+
+	add_paragraphs(letter->out, defect->symptom);
+	add_setting(letter);
+	add_numbers(letter);
+	prose_heading(letter->out, "To reproduce");
+	prose_paragraph(letter->out, "As root, with the program at the end of this mail:");
+	prose_commands(letter->out, commands);
+	prose_paragraph(letter->out, "It exits with 1 if the defect is there. On " REFERENCE_MACHINE
+				     " it prints:");
+	text_add(letter->out, "\n  %s\n", defect->output);
+	add_steps(letter);
+	prose_heading(letter->out, "Cause");
+	add_paragraphs(letter->out, defect->cause);
+	add_machine(letter, FACTS_MAIN);
+	text_add(letter->out, "\nThanks\n\n---8<--- " REPRODUCER_FILE "\n%s", program);
+	free(program);
+	free(commands);
+}
+
+static void write_finding(const struct letter *letter)
+{
+	const struct result *result = letter->result;
+
+	prose_paragraph(letter->out, "The check %s finds %s: %s.", result->name,
+			diagnosis_in_words(result->diagnosis), result->reason);
+	add_setting(letter);
+	add_numbers(letter);
+	add_terms(letter->out, result);
+	add_samples(letter);
+	add_ruled_out(letter);
+	add_known(letter);
+	add_machine(letter, FACTS_MAIN | FACTS_OTHER);
+	prose_heading(letter->out, "To reproduce");
+	add_steps(letter);
+	if (result->kernel_log && *result->kernel_log)
+		prose_paragraph(letter->out,
+				"The kernel's messages from then are in " KERNEL_LOG_FILE ".");
+	prose_paragraph(letter->out, "Thanks");
 }
 
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, struct text *mail)
@@ -395,20 +448,6 @@ void bundle_mail(const struct bundle *bundle, const struct bundled *failure, str
 		.defect = known_defect(result),
 	};
 
-	add_opening(&letter);
-	add_numbers(&letter);
-	add_samples(&letter);
-	add_cause(&letter);
-	add_machine(&letter);
-	add_steps(&letter);
-	if (result->kernel_log && *result->kernel_log)
-		prose_paragraph(mail,
-				"The kernel logged messages meanwhile: see " KERNEL_LOG_FILE ".");
-	prose_paragraph(mail, "Thanks");
-	if (letter.defect) {
-		char *program = defect_program(letter.defect);
-
-		text_add(mail, "\n---8<--- " REPRODUCER_FILE "\n%s", program);
-		free(program);
-	}
+	add_subject(&letter);
+	(letter.defect ? write_defect : write_finding)(&letter);
 }

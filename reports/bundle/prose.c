@@ -88,7 +88,8 @@ void prose_paragraph(struct text *out, const char *format, ...)
 {
 	va_list args;
 
-	text_add(out, "\n");
+	if (out->length < 3 || strcmp(out->data + out->length - 3, "--\n"))
+		text_add(out, "\n");
 	va_start(args, format);
 	wrap_list(out, "", format, args);
 	va_end(args);

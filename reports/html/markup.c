@@ -29,6 +29,7 @@ static const char style[] =
 	"margin:.8rem 0}"
 	"dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.1rem 1.2rem;margin:.4rem 0}"
 	"dt{color:var(--soft)}dd{margin:0}.scroll{overflow-x:auto}"
+	"@media(min-width:56rem){.twin dl{grid-template-columns:auto 1fr auto 1fr}}"
 	"table{border-collapse:collapse;margin:.5rem 0;font-size:.92rem}.wide{width:100%}"
 	"caption,figcaption{text-align:left;font-weight:600;padding:.3rem 0}"
 	"caption{white-space:nowrap}"
@@ -161,8 +162,8 @@ void html_modelled(FILE *out, const char *modelled)
 	if (*modelled)
 		html_put(
 			out,
-			"<p class=\"notice\"><b>Modelled hardware: %s.</b> These results speak for the "
-			"driver, the perf core and the perf tool, and say nothing about silicon.</p>\n",
+			"<p class=\"notice\"><b>Modelled hardware: %s.</b> Results there speak for the driver "
+			"and perf, and say nothing about silicon.</p>\n",
 			modelled);
 }
 

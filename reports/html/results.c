@@ -194,14 +194,15 @@ static void write_sections(FILE *out, const struct results *results, int level, 
 
 static void write_target(FILE *out, const struct results *results)
 {
-	json_t *facts = target_facts(results);
+	json_t *facts = target_facts(results, FACTS_MAIN),
+	       *other = target_facts(results, FACTS_OTHER);
 	char *command = results_command(results);
 	const json_t *recording;
 	size_t i;
 
 	html_put(out, "<h2>Target</h2>");
 	if (*command)
-		json_object_set_new(facts, "Command", json_text(command));
+		json_object_set_new(other, "Command", json_text(command));
 	json_array_foreach(results->recordings, i, recording) {
 		char *label = xasprintf("Recording %zu", i + 1);
 		char *words = xasprintf(
@@ -214,7 +215,12 @@ static void write_target(FILE *out, const struct results *results)
 		free(words);
 		free(label);
 	}
+	html_put(out, "<div class=\"twin\">");
 	html_facts(out, facts);
+	html_put(out, "</div><details><summary>Settings and command line</summary>");
+	html_facts(out, other);
+	html_put(out, "</details>\n");
+	json_decref(other);
 	json_decref(facts);
 	free(command);
 }
@@ -224,12 +230,15 @@ void html_write_results(const struct results *results, FILE *out)
 	char *target = target_in_words(results), *modelled = results_modelled(results);
 	const char *started = json_get_text(results->run, "started", "");
 	char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
+	char *faults = target_faults(results);
 	struct text headline = { 0 };
 	enum tone tone = verdict(results, &headline);
 
 	html_begin(out, text_get(&headline));
 	html_headline(out, tone, text_get(&headline), subtitle);
 	html_modelled(out, modelled);
+	if (*faults)
+		html_put(out, "<p class=\"notice\"><b>Injected on purpose:</b> %s</p>\n", faults);
 	html_warnings(out, &results->warnings);
 	for (size_t i = 0; i < results->count; i++)
 		if (status_is_bad(results->items[i].status))
@@ -241,6 +250,7 @@ void html_write_results(const struct results *results, FILE *out)
 	write_sections(out, results, 0, "Measurements");
 	html_end(out);
 	text_free(&headline);
+	free(faults);
 	free(subtitle);
 	free(modelled);
 	free(target);
