@@ -7,12 +7,24 @@
 #include "judge/detail.h"
 #include "reports/bundle/redact.h"
 
+/* Zeroed but for the redaction, it keeps everything. */
 struct cut {
 	struct violation *anchors;
-	size_t count;	   /* 0: keep everything */
+	size_t count;
 	size_t neighbours; /* records or rows to keep on either side of each */
+	/*
+	 * Not 0: in place of the anchors, keep all that happened in one stretch of time of about
+	 * this size, around the first anchor or else from the start. For judges that name no
+	 * brackets.
+	 */
+	uint64_t stretch_bytes;
 	const struct redaction *redaction;
 };
+
+static inline bool cut_keeps_all(const struct cut *cut)
+{
+	return !cut->count && !cut->stretch_bytes;
+}
 
 /*
  * Takes the violations in a result's detail, and about this many of its binding observations:

@@ -187,7 +187,13 @@ static void flush_blob(struct rewrite *rewrite, struct blob *blob)
 
 static bool is_marked(const struct rewrite *rewrite, const struct record *record)
 {
-	return !rewrite->cut->count || marks_has(&rewrite->marks, record->sample.time_ns);
+	const struct cut *cut = rewrite->cut;
+	uint64_t time_ns = record->sample.time_ns;
+
+	if (cut->stretch_bytes && time_ns >= cut->anchors->after_ns &&
+	    time_ns <= cut->anchors->before_ns)
+		return true;
+	return !cut->count || marks_has(&rewrite->marks, time_ns);
 }
 
 /* A sample, a switch and the like: kept if it is a bracket's end, or near one. */
@@ -329,7 +335,7 @@ static void rewrite_free(struct rewrite *rewrite)
 	free(rewrite);
 }
 
-int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error)
+static int write_cut(const struct cut *cut, const char *from, const char *to, struct error *error)
 {
 	struct rewrite *rewrite = xcalloc(1, sizeof(*rewrite));
 	struct reader *reader = reader_open(from, error);
@@ -357,5 +363,53 @@ done:
 	if (reader)
 		reader_close(reader);
 	rewrite_free(rewrite);
-	return status ? fail(error, "%s: %s", from, error->text) : 0;
+	return status;
+}
+
+/* The stretch as one anchor on any CPU. It assumes that bytes are spread evenly over time. */
+static int find_stretch(const struct cut *cut, const char *from, struct violation *stretch,
+			struct error *error)
+{
+	uint64_t first_ns = UINT64_MAX, last_ns = 0, bytes = 1, length_ns, focus_ns = 0;
+	struct reader *reader = reader_open(from, error);
+	const struct record *record;
+	int status;
+
+	if (!reader)
+		return -1;
+	while ((status = reader_next(reader, &record, error)) > 0) {
+		bytes += record->size + record->payload_size;
+		if (record->sample.time_ns) {
+			first_ns = MIN(first_ns, record->sample.time_ns);
+			last_ns = MAX(last_ns, record->sample.time_ns);
+		}
+	}
+	reader_close(reader);
+	first_ns = MIN(first_ns, last_ns);
+	length_ns = (uint64_t)((unsigned __int128)(last_ns - first_ns) *
+			       MIN(cut->stretch_bytes, bytes) / bytes);
+	if (cut->count)
+		focus_ns =
+			cut->anchors->after_ns ? cut->anchors->after_ns : cut->anchors->before_ns;
+	*stretch = (struct violation){ .cpu = -1, .before_ns = first_ns + length_ns };
+	if (focus_ns > first_ns + length_ns / 2 && focus_ns <= last_ns) {
+		stretch->after_ns = focus_ns - length_ns / 2;
+		stretch->before_ns = focus_ns + length_ns / 2;
+	}
+	return status;
+}
+
+int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error)
+{
+	struct violation stretch;
+	struct cut own = *cut;
+
+	if (cut->stretch_bytes) {
+		own.anchors = &stretch;
+		own.count = 1;
+	}
+	if ((cut->stretch_bytes && find_stretch(cut, from, &stretch, error)) ||
+	    write_cut(&own, from, to, error))
+		return fail(error, "%s: %s", from, error->text);
+	return 0;
 }

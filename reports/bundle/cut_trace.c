@@ -153,7 +153,7 @@ static struct blob cut_spe(const struct cut *cut, const struct aux_piece *piece,
 
 	choose_records(cut, piece, extents, count);
 	for (const struct extent *at = extents; at < extents + count; at++) {
-		if (cut->count && !at->keep)
+		if (cut->count && !cut->stretch_bytes && !at->keep)
 			continue;
 		if (cut->redaction->secrets & SECRET_ADDRESSES)
 			hide_addresses(open->trace.bytes + at->from, at->to - at->from);

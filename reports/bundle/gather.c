@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/process.h"
 #include "live/perf_tool.h"
 #include "perfdata/reader.h"
 #include "reports/bundle/archive.h"
@@ -18,7 +19,11 @@
 /* Each is tried in turn, until one gives the verdict of the whole. */
 static const struct {
 	size_t anchors, neighbours;
-} ladder[] = { { 96, 2 }, { 384, 4 }, { 1536, 16 }, { 65536, 256 } };
+	uint64_t stretch_bytes;
+} ladder[] = {
+	{ 96, 2, 0 },	   { 384, 4, 0 },     { 1, 0, 192 << 10 }, { 1536, 16, 0 },
+	{ 1, 0, 2 << 20 }, { 65536, 256, 0 }, { 1, 0, 16 << 20 },  { 1, 0, 128 << 20 },
+};
 
 struct source {
 	enum judged_by judge;
@@ -161,13 +166,14 @@ static int copy_file(const char *from, const char *folder, const char *name, str
 	bool is_split = is_folder(from);
 	int status = 0;
 
-	if (!is_split && file_bytes(from) <= SMALL_BYTES)
-		cut.count = 0;
-	if (is_split || (is_recording(from) && (cut.count || secrets))) {
-		*is_cut |= cut.count > 0;
+	if ((!is_split && file_bytes(from) <= MAX(SMALL_BYTES, cut.stretch_bytes)) ||
+	    (is_table && cut.stretch_bytes))
+		cut = (struct cut){ .redaction = cut.redaction };
+	if (is_split || (is_recording(from) && (!cut_keeps_all(&cut) || secrets))) {
+		*is_cut |= !cut_keeps_all(&cut);
 		status = cut_recording(&cut, from, to, error);
 	} else if (is_table) {
-		*is_cut |= cut.count > 0;
+		*is_cut |= !cut_keeps_all(&cut);
 		status = cut_table(&cut, from, to, error);
 	} else if (strcmp(name, PERF_LOG) || !(secrets & SECRET_COMMANDS)) {
 		status = copy_redacted(from, to, cut.redaction, error);
@@ -220,13 +226,18 @@ static int climb(const struct source *source, const struct result *whole, const 
 		 const struct redaction *redaction, struct gathered *gathered, struct error *error)
 {
 	for (size_t rung = 0; rung < ARRAY_SIZE(ladder); rung++) {
-		struct cut cut = { .neighbours = ladder[rung].neighbours, .redaction = redaction };
+		struct cut cut = { .neighbours = ladder[rung].neighbours,
+				   .stretch_bytes = ladder[rung].stretch_bytes,
+				   .redaction = redaction };
 		int status;
 
 		cut_choose(&cut, whole, ladder[rung].anchors);
-		status = try_cut(source, whole, &cut, folder, gathered, error);
+		if (cut_keeps_all(&cut))
+			continue;
+		status = interrupted() ? fail(error, "interrupted")
+				       : try_cut(source, whole, &cut, folder, gathered, error);
 		free(cut.anchors);
-		if (status || gathered->replays || !gathered->is_cut)
+		if (status || gathered->replays)
 			return status;
 	}
 	return try_cut(source, whole, &(struct cut){ .redaction = redaction }, folder, gathered,

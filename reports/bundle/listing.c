@@ -91,7 +91,7 @@ int bundle_listing(const struct bundle *bundle, struct text *out, struct error *
 		if (at->evidence.is_cut)
 			prose_wrap(
 				out, "  ",
-				"Cut from %s bytes to the records whose brackets bind. Stamps and "
+				"Cut from %s bytes to the records that decide it. Stamps and "
 				"reference times are untouched; AUX offsets and sizes fit the cut. "
 				"It supports this verdict, and no other analysis.",
 				show_count((int64_t)at->evidence.whole_bytes).text);

@@ -138,7 +138,7 @@ static void add_numbers(const struct letter *letter)
 		add_and_free(letter->out, result->has_error_ns ? "Error" : "Measured",
 			     xasprintf("%s%s", show_measurement(measurement).text,
 				       result->has_error_ns ? " (stamp minus true time)" : ""));
-	add_labelled(letter->out, "CPUs", result->cpus);
+	add_labelled(letter->out, "On CPUs", result->cpus);
 	for (size_t i = 0; letter->type && i < CASE_SYSCTLS && letter->type->sysctls[i].name; i++)
 		add_and_free(letter->out, "With",
 			     xasprintf("%s = %s", letter->type->sysctls[i].name,

@@ -1,5 +1,6 @@
 #include "reports/bundle/verdict.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,11 +77,15 @@ void verdict_again(const struct result *stored, enum judged_by judge, const char
 bool verdict_stands(const struct result *stored, const struct result *again)
 {
 	const struct measurement *was = &stored->measurement, *is = &again->measurement;
+	/* Less evidence can only widen these; a count or a worst case would shrink with it. */
+	bool is_estimate =
+		stored->has_error_ns || !strcmp(was->unit, "ppm") || !strcmp(was->unit, "ratio");
 	/* results.json keeps 15 digits. */
-	double slack = 1e-14 * MAX(MAX(was->low, -was->low), MAX(was->high, -was->high));
+	double slack = 1e-14 * MAX(fabs(was->low), fabs(was->high));
 
-	return status_is_failure(again->status) && !strcmp(stored->diagnosis, again->diagnosis) &&
-	       !strcmp(stored->cpus ? stored->cpus : "", again->cpus ? again->cpus : "") &&
-	       !strcmp(was->unit, is->unit) && is->low <= was->high + slack &&
-	       was->low <= is->high + slack;
+	if (!status_is_failure(again->status) || strcmp(stored->diagnosis, again->diagnosis) ||
+	    strcmp(stored->cpus ? stored->cpus : "", again->cpus ? again->cpus : ""))
+		return false;
+	return !is_estimate || (!strcmp(was->unit, is->unit) && is->low <= was->high + slack &&
+				was->low <= is->high + slack);
 }

@@ -11,5 +11,5 @@ enum judged_by {
 /* With the stored name and bound. Evidence that cannot be read makes the new result an error. */
 void verdict_again(const struct result *stored, enum judged_by judge, const char *evidence,
 		   struct result *again);
-/* The same diagnosis on the same CPUs, with a measurement that overlaps the stored one. */
+/* The same diagnosis on the same CPUs, with an error that overlaps the stored one. */
 bool verdict_stands(const struct result *stored, const struct result *again);

@@ -199,15 +199,25 @@ static void draw_panel(FILE *out, const struct panel *panel, const struct axis *
 	figure_frame(out, x, y->to_px - RUG_HEIGHT, y->from_px);
 }
 
-static void write_key(FILE *out, const struct plot *plot, bool bound_shown, bool any_miss)
+static bool plot_has(const struct plot *plot, enum bar bar)
+{
+	for (const struct series *at = plot->series; at < plot->series + plot->count; at++)
+		for (size_t i = 0; i < at->count; i++)
+			if (bar_of(&at->points[i]) == bar)
+				return true;
+	return false;
+}
+
+static void write_key(FILE *out, const struct plot *plot, bool bound_shown)
 {
 	struct text key = { 0 };
 
 	text_add(&key, "Each bar is an interval that holds the error; with no error, every bar "
 		       "touches the zero line.");
-	if (any_miss)
-		text_add(&key, " A × above marks one that does not. A dotted bar spans "
-			       "observations that no single error fits.");
+	if (plot_has(plot, BAR_MISSES) || plot_has(plot, BAR_SPLIT))
+		text_add(&key, " A × in the top margin marks one that does not.");
+	if (plot_has(plot, BAR_SPLIT))
+		text_add(&key, " A striped bar spans observations that no single error fits.");
 	if (plot->bound > 0)
 		text_add(&key, " %s ±%s%s.",
 			 bound_shown ? "The dashed band is the bound," : "The bound,",
@@ -265,6 +275,6 @@ void bands_draw(FILE *out, struct plot *plot)
 		draw_panel(out, &panels[i], &x, &y);
 		free(panels[i].series.points);
 	}
-	write_key(out, plot, bound_shown, any_miss);
+	write_key(out, plot, bound_shown);
 	free(panels);
 }
