@@ -1,4 +1,6 @@
 /* `perfproof run`. */
+#include <string.h>
+
 #include "base/process.h"
 #include "cli/boards.h"
 #include "cli/options.h"
@@ -27,7 +29,8 @@ static int run_session(struct session *session, const struct runner *runner,
 		progress("perfproof: %s", error->text);
 	if (format_print(format, &session->results, error))
 		return -1;
-	if (saved)
+	/* The table ends with this line itself. */
+	if (saved && strcmp(format->name, "table"))
 		progress("results and evidence: %s", session->results.folder);
 	if (troubled)
 		progress("perfproof: %s", trouble.text);

@@ -1,14 +1,15 @@
 #!/bin/sh
 # Unpacks the arm64 static libraries into the folder $1. Needs no root.
 set -eu
+# shellcheck source=runners/qemu/scripts/debian.sh
+. runners/qemu/scripts/debian.sh
 echo "  FETCH  arm64 libraries" >&2
 rm -rf "$1.part"
 mkdir -p "$(dirname "$1")"
-if ! mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless \
-	--include=libjansson-dev,libzstd-dev,libopencsd-dev,libmd-dev \
-	bookworm "$1.part" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} </dev/null >"$1.log" 2>&1; then
+if ! debian bookworm "$1.part" --include=libjansson-dev,libzstd-dev,libopencsd-dev,libmd-dev \
+	</dev/null >"$1.log" 2>&1; then
 	tail -n 15 "$1.log" >&2
-	echo "Could not fetch the arm64 libraries; PERFPROOF_MIRROR names another Debian mirror." >&2
+	echo "Could not fetch the arm64 libraries." >&2
 	exit 1
 fi
 # The C library is the cross compiler's own.

@@ -40,6 +40,7 @@ test-slow: build/tests/full $(PROGRAMS) | packages-run packages-full
 test: build/tests/unit build/tests/guest $(PROGRAMS)
 	@$(MAKE) test-unit
 	@$(MAKE) test-guest
+	@$(MAKE) matrix
 
 test-full:
 	@$(MAKE) test
