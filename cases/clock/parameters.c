@@ -62,8 +62,8 @@ static void judge(struct evidence *in, struct result *result)
 	result_inconclusive(result, "no page was read");
 	while (table_next(table, &row)) {
 		const char *wrong = contradiction(&row);
-		/* time_mult is a whole number, so it may be one from the ideal. */
-		double rounding_ppm = 1e6 / (double)MAX(row.mult, 1);
+		/* time_mult may be one from the ideal; the kernel gives it at least 20 bits. */
+		double rounding_ppm = 1e6 / (double)MAX(row.mult, 1 << 20);
 		double ppm =
 			(ldexp((double)row.mult * (double)row.hz, -(int)(row.shift & 63)) / 1e9 -
 			 1) *

@@ -1,5 +1,4 @@
 /* A result to and from its form in results.json, which reports/README.md describes. */
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +20,7 @@ static json_t *number(double value)
 		return json_integer(0);
 	if (fabs(value) < 0x1p62 && value == floor(value))
 		return json_integer((json_int_t)value);
-	return json_real(fmax(-DBL_MAX, fmin(value, DBL_MAX)));
+	return json_real(fmax(-1e300, fmin(value, 1e300)));
 }
 
 static void set_figures(json_t *object, const struct result *result)

@@ -131,6 +131,9 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 		if (counted && !status)
 			status = event_read(&instructions, &after, sizeof(after), error);
 		rows[i].instructions = after - before;
+		/* A read near one marker bounds the error on that side, so both get a turn. */
+		if (i % 2)
+			rows[i].ticks = counter_read();
 		marker_hit(&walk->markers, first_marker + i + 1);
 	}
 	for (size_t i = 0; !status && i < count; i++)
