@@ -1,0 +1,165 @@
+/* The ssh runner and the journal, against a mock ssh that runs a mock agent on this machine. */
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "base/process.h"
+#include "tests/support/assert_text.h"
+#include "tests/support/shell.h"
+
+#define CASES "clock-time-offset clock-time-zero"
+#define PERFPROOF "env TMPDIR=$T/tmp PERFPROOF_SSH_COMMAND=\"sh $T/ssh\" $T/build/perfproof"
+#define RUN PERFPROOF " run " CASES " -o $T/out"
+
+static const char mock_ssh[] = "while [ $1 != -- ]; do shift; done\n"
+			       "export HOST=$2\n"
+			       "[ $HOST != dead ] || { echo 'Connection refused' >&2; exit 255; }\n"
+			       "echo 'Welcome to the board'\n"
+			       "exec sh -c \"$3\"\n";
+
+/* The files $T/die and $T/hang stop it in its second case. */
+static const char mock_agent[] =
+	"#!/bin/sh\n"
+	"[ $1 = agent ] || exit 0\n"
+	"printf '%s\\n' \"$@\" >$T/arguments\n"
+	"printf '\\nperfproof stream 1\\n{\"target\": {\"arch\": \"aarch64\"}}\\n'\n"
+	"for name; do\n"
+	"  case $name in clock-*) ;; *) continue ;; esac\n"
+	"  echo \"{\\\"begin\\\": \\\"$name\\\", \\\"timeout_s\\\": 60}\"\n"
+	"  [ -z \"$status\" ] || [ ! -e $T/die ] || exit 255\n"
+	"  [ -z \"$status\" ] || [ ! -e $T/hang ] || { read -r _; exit 1; }\n"
+	"  printf '{\"file\": \"data\", \"size\": 9000}\\n%9000s' x\n"
+	"  [ $HOST = sick ] && status=fail || status=pass\n"
+	"  echo \"{\\\"result\\\": {\\\"name\\\": \\\"$name\\\", \\\"status\\\": \\\"$status\\\","
+	" \\\"diagnosis\\\": \\\"offset\\\", \\\"reason\\\": \\\"mock\\\"}}\"\n"
+	"done\n"
+	"echo '{\"end\": true}'\n";
+
+static struct shell shell;
+
+static void begin(void)
+{
+	shell_open(&shell);
+	shell_write(&shell, "ssh", mock_ssh);
+	shell_write(&shell, "build/arm64/perfproof", mock_agent);
+	assert_exit(&shell, 0,
+		    "mkdir -p $T/tmp $T/runners/qemu/scripts; cp build/perfproof $T/build");
+}
+
+static void end(void)
+{
+	shell_close(&shell);
+}
+
+TestSuite(ssh, .init = begin, .fini = end);
+
+static void assert_board_is_tidy(void)
+{
+	cr_assert(shell_await(&shell, 30, "[ -z \"$(ls -A $T/tmp)\" ]"));
+}
+
+/* The first case has ended and the second hangs. */
+static pid_t start_hanging(const char *flags)
+{
+	pid_t pid = shell_start(&shell, "touch $T/hang; exec " RUN " %s >$T/stdout", flags);
+
+	cr_assert(shell_await(&shell, 60, "[ $(grep -rh begin $T/out | wc -l) -ge 2 ]"));
+	return pid;
+}
+
+Test(ssh, brings_results_and_evidence_home_and_tidies_up)
+{
+	assert_exit(&shell, 0, RUN " --target ssh:good --perf \"/a b/it's \\$HOME\" --intrusive");
+	assert_has(shell.out.data, "\nok 2 clock-time-zero\n");
+	assert_exit(&shell, 0, "wc -c <$T/out/clock-time-zero/data; cat $T/arguments");
+	assert_has(shell.out.data, "9000\n");
+	assert_has(shell.out.data, "\n--perf=/a b/it's $HOME\n--intrusive\n");
+	assert_board_is_tidy();
+}
+
+Test(ssh, a_program_that_cannot_run_there_is_named)
+{
+	shell_write(&shell, "build/arm64/perfproof", "exit 126\n");
+	assert_exit(&shell, 99, RUN " --target ssh:good");
+	assert_has(shell.err.data, "the arm64 program does not run on this ");
+	assert_board_is_tidy();
+}
+
+Test(ssh, a_lost_link_costs_the_running_case)
+{
+	assert_exit(&shell, 99, "touch $T/die; " RUN " --target ssh:good");
+	assert_has(shell.out.data, "\nok 1 clock-time-offset\n");
+	assert_has(shell.out.data, "\nnot ok 2 clock-time-zero # ERROR lost the board: ");
+}
+
+Test(ssh, a_dead_board_is_resumed_whole)
+{
+	assert_exit(&shell, 99, RUN " --target ssh:dead");
+	assert_has(shell.out.data, "not run: cannot start on the board: Connection refused");
+	assert_exit(&shell, 0, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
+}
+
+Test(ssh, kill_9_loses_nothing_finished)
+{
+	kill_and_wait(start_hanging("--target ssh:good"));
+	assert_exit(&shell, 99, PERFPROOF " report $T/out");
+	assert_has(shell.out.data, "\nok 1 clock-time-offset\n");
+	assert_has(shell.out.data, "\nnot ok 2 clock-time-zero # ERROR the run was cut off");
+	/* The next run on that board removes what the killed one left. */
+	assert_exit(&shell, 0, "rm $T/hang; " RUN " --target ssh:good --force");
+	assert_board_is_tidy();
+}
+
+Test(ssh, a_journal_cut_at_any_point_is_resumed)
+{
+	long size;
+
+	assert_exit(
+		&shell, 0,
+		RUN
+		" --target ssh:good >/dev/null; cp $T/out/journal.jsonl $T/whole; wc -c <$T/whole");
+	size = strtol(shell.out.data, NULL, 10);
+	for (long cut = 0; cut < size; cut += 61) {
+		int code = shell_run(
+			&shell,
+			"rm $T/out/results.json; head -c %ld $T/whole >$T/out/journal.jsonl; " RUN
+			" --target ssh:good --resume",
+			cut);
+
+		cr_assert(code == 0 || code == 99);
+		assert_has(shell.out.data,
+			   code ? "pass:1 fail:0 xfail:0 xpass:0 skip:0 error:1" : "pass:2");
+		assert_lacks(shell.out.data, "not run");
+	}
+}
+
+Test(ssh, boards_run_side_by_side_and_a_dead_one_costs_only_itself)
+{
+	shell_write(&shell, "typo.txt", "clock-time-zeor\n");
+	shell_write(&shell, "boards.txt", "good\ndead\ngood name=typo expect=typo.txt\n");
+	assert_exit(&shell, 1, RUN " --boards $T/boards.txt --target ssh:sick --format table");
+	assert_has(shell.out.data, "4 boards, 4 runs: 1 passed, 1 failed, 2 with errors");
+	assert_has(shell.out.data, "  clock-time-zero    ERROR  pass  FAIL\n");
+	assert_has(shell.out.data, "typo.txt:1: ");
+	assert_exit(&shell, 99, RUN " --boards $T/boards.txt");
+	assert_has(shell.err.data, "holds an earlier run");
+	assert_exit(&shell, 0,
+		    "sed -i s/dead/gone/ $T/ssh; : >$T/typo.txt; " RUN
+		    " --boards $T/boards.txt --resume");
+	assert_has(shell.out.data, "\n1..6\n");
+}
+
+Test(ssh, an_interrupt_lets_every_board_save_its_results)
+{
+	pid_t pid = start_hanging("--target ssh:a --target ssh:b");
+	struct error error;
+	int status;
+
+	cr_assert(shell_await(&shell, 60, "[ $(grep -rh begin $T/out | wc -l) = 4 ]"));
+	kill(pid, SIGINT);
+	cr_assert_eq(process_wait(pid, 60 * NS_PER_S, &status, &error), 0, "%s", error.text);
+	cr_assert_eq(WEXITSTATUS(status), EXIT_BROKEN);
+	assert_exit(&shell, 0, "ls $T/out/a/results.json $T/out/b/results.json; cat $T/stdout");
+	assert_has(shell.out.data, "\nok 3 b.clock-time-offset\n");
+}
