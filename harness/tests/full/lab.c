@@ -1,0 +1,240 @@
+/* Boards that die, disks that fill, and Debian's own LAVA. */
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "run/case.h"
+#include "run/session.h"
+#include "tests/support/assert_text.h"
+#include "tests/support/guest_board.h"
+
+#define KILLS 20
+#define SMALL_BOARD "--no-perf --no-models"
+#define RUN           \
+	PERFPROOF_SSH \
+		" run 'clock-time-*' period-sum-page-faults --bound 1ms --target ssh:127.0.0.1:%d -o $T/out"
+
+static struct shell shell;
+
+static void begin(void)
+{
+	shell_open(&shell);
+}
+
+static void end(void)
+{
+	shell_close(&shell);
+}
+
+TestSuite(lab, .init = begin, .fini = end);
+
+static pid_t boot(int port)
+{
+	pid_t board = board_boot(&shell, port, SMALL_BOARD);
+
+	cr_assert(board_await(&shell, port), "%s", shell.out.data);
+	return board;
+}
+
+static void load(struct results *results)
+{
+	char *folder = xasprintf("%s/out", shell.folder);
+	struct error error;
+
+	cr_assert_eq(session_load_results(results, folder, &error), 0, "%s", error.text);
+	free(folder);
+}
+
+/* Resumes, and gives how many cases had ended before. */
+static size_t resume_and_check(int port)
+{
+	struct results before, after;
+	size_t finished = 0, errors = 0;
+
+	load(&before);
+	/* What the user saw end must be there, and its evidence must not change. */
+	shell_run(&shell, "grep -cE '^\\[.*: (pass|skip)$' $T/progress");
+	for (size_t i = 0; i < before.count; i++)
+		finished += before.items[i].status != STATUS_ERROR;
+	cr_assert_eq(finished, strtoul(shell.out.data, NULL, 10));
+	assert_exit(&shell, 0,
+		    "sed -nE 's/^\\[.* (.*): pass$/\\1/p' $T/progress | while read -r name; do "
+		    "sha256sum $T/out/$name/* || exit; done >$T/sums");
+
+	shell_run(&shell, RUN " --resume", port);
+	load(&after);
+	cr_assert_eq(after.count, before.count);
+	for (size_t i = 0; i < after.count; i++) {
+		const struct result *old = results_find(&before, after.items[i].name);
+		json_t *was = result_to_json(old), *is = result_to_json(&after.items[i]);
+
+		if (starts_with(old->reason, "not run"))
+			cr_assert(after.items[i].status == STATUS_PASS ||
+					  after.items[i].status == STATUS_SKIP,
+				  "%s: %s", old->name, after.items[i].reason);
+		else
+			cr_assert(json_equal(was, is), "%s changed", old->name);
+		errors += after.items[i].status == STATUS_ERROR;
+		json_decref(was);
+		json_decref(is);
+	}
+	cr_assert_leq(errors, 1);
+	assert_exit(&shell, 0, "[ ! -s $T/sums ] || sha256sum -c $T/sums");
+	results_free(&before);
+	results_free(&after);
+	return finished;
+}
+
+Test(lab, twenty_killed_guests_lose_no_finished_result)
+{
+	int port = port_find(), kills = 0, after_a_result = 0;
+	pid_t board = boot(port);
+	int64_t start_ns = monotonic_ns(), length_ns;
+	uint64_t seed = 7;
+
+	assert_exit(&shell, 0, RUN, port);
+	length_ns = monotonic_ns() - start_ns;
+	while (kills < KILLS) {
+		int64_t wait_ns = (int64_t)random_between(&seed, 0, length_ns);
+		size_t finished;
+		int status;
+		pid_t run;
+
+		assert_exit(&shell, 0, "rm -r $T/out");
+		run = shell_start(&shell, "exec " RUN " 2>$T/progress", port);
+		sleep_ns(wait_ns);
+		kill_and_wait(board);
+		cr_assert_eq(process_wait(run, 300 * NS_PER_S, &status, &(struct error){ "" }), 0);
+		board = boot(port);
+		finished = resume_and_check(port);
+		/* A run that had already ended does not count. */
+		if (!status) {
+			length_ns = wait_ns;
+			continue;
+		}
+		after_a_result += finished > 0;
+		progress("kill %d at %.2f s, after %zu results", ++kills, (double)wait_ns / 1e9,
+			 finished);
+	}
+	cr_assert_geq(after_a_result, 3, "the kills all came too early to show anything");
+	kill_and_wait(board);
+}
+
+Test(lab, a_panic_costs_only_the_running_case)
+{
+	int port = port_find();
+	pid_t board = boot(port);
+	pid_t run = shell_start(&shell, "exec " RUN " --duration 3s 2>$T/progress", port);
+	struct results results;
+
+	cr_assert(shell_await(&shell, 300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
+	shell_run(&shell, BOARD_SSH " 'echo c >/proc/sysrq-trigger'", port);
+	cr_assert_eq(process_wait(run, 300 * NS_PER_S, &(int){ 0 }, &(struct error){ "" }), 0);
+	assert_exit(&shell, 0, "grep 'Kernel panic' $T/boards/%d/console.log", port);
+	kill_and_wait(board);
+	board = boot(port);
+	assert_exit(&shell, 99, RUN " --duration 3s --resume", port);
+	load(&results);
+	for (size_t i = 0; i < results.count; i++)
+		cr_expect_eq(results.items[i].status == STATUS_ERROR, i == 1, "%s", shell.out.data);
+	assert_has(results.items[1].reason, "lost the board");
+	results_free(&results);
+	kill_and_wait(board);
+}
+
+Test(lab, a_kernel_warning_on_a_board_fails_the_running_case)
+{
+	int port = port_find();
+	pid_t board = boot(port);
+	pid_t run = shell_start(&shell, "exec " RUN " --duration 3s", port);
+
+	cr_assert(shell_await(&shell, 300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
+	/* 512 is TAINT_WARN. */
+	assert_exit(&shell, 0, BOARD_SSH " 'echo 512 >/proc/sys/kernel/tainted'", port);
+	cr_assert_eq(process_wait(run, 300 * NS_PER_S, &(int){ 0 }, &(struct error){ "" }), 0);
+	assert_exit(&shell, 1, "build/perfproof report $T/out");
+	assert_has(shell.out.data, "# diagnosis: kernel-warning\n");
+	assert_has(shell.out.data, " fail:1 ");
+	kill_and_wait(board);
+}
+
+Test(lab, a_full_disk_on_the_board_is_named_and_left_tidy)
+{
+	int port = port_find();
+	pid_t board = boot(port);
+
+	assert_exit(&shell, 0, BOARD_SSH " mount -t tmpfs -o size=256k tmpfs /tmp", port);
+	assert_exit(&shell, 99, RUN, port);
+	assert_has(shell.err.data, "cannot copy the program to /tmp");
+	assert_exit(&shell, 0, BOARD_SSH " 'ls -A /tmp; mount -o remount,size=64m,noexec /tmp'",
+		    port);
+	cr_assert_str_empty(shell.out.data);
+	assert_exit(&shell, 0, RUN " --resume", port);
+	kill_and_wait(board);
+}
+
+Test(lab, a_full_disk_under_the_journal_loses_nothing)
+{
+	shell_write(
+		&shell, "job.sh",
+		"mkdir /small && mount -t tmpfs -o size=32m tmpfs /small\n"
+		"run='perfproof run clock-time-* period-sum-page-faults --bound 1ms --duration 1s -o /small/run'\n"
+		"$run >/dev/null 2>&1 &\n"
+		"until grep -qs '\"result\"' /small/run/journal.jsonl; do sleep 0.05; done\n"
+		"grep '\"result\"' /small/run/journal.jsonl | head -n 1 >first\n"
+		"cat /dev/zero >/small/filler 2>/dev/null\n"
+		"wait $!; echo \"full: $?\"\n"
+		"perfproof report /small/run | grep -E '^(not )?ok'\n"
+		"rm /small/filler\n"
+		"$run --resume 2>/dev/null | grep -E '^(not )?ok' | sed 's/^/resumed: /'\n"
+		"grep -qFf first /small/run/journal.jsonl\n");
+	assert_exit(&shell, 0, "build/tools/guest " SMALL_BOARD " $T/job.sh");
+	assert_has(shell.out.data, "full: 99\nok 1 ");
+	assert_has(shell.out.data, "\nresumed: ok 1 ");
+	assert_lacks(strstr(shell.out.data, "resumed"), "not run");
+	progress("%s", shell.out.data);
+}
+
+Test(lab, the_jobs_pass_the_strict_schema_of_lava)
+{
+	assert_exit(&shell, 0,
+		    "runners/lava/debian-lava.sh share/lava-common/lava-schema.py job --strict "
+		    "runners/lava/qemu-job.yaml runners/lava/board-job.yaml");
+}
+
+/* The line on which LAVA records a case's result. */
+static char *recorded(const char *name)
+{
+	char *key = xasprintf("{\"definition\": \"0_perfproof\", \"case\": \"%s\", ", name);
+	const char *line = strstr(shell.out.data, key);
+
+	cr_assert(line, "LAVA did not record %s:\n%s", name, shell.out.data);
+	cr_assert_null(strstr(line + 1, key), "LAVA recorded %s twice", name);
+	free(key);
+	return xasprintf("%.*s", (int)strcspn(line, "\n"), line);
+}
+
+Test(lab, lava_runs_the_qemu_job_and_records_every_case)
+{
+	assert_exit(
+		&shell, 0,
+		"env -u MAKEFLAGS make lava-guest LAVA_GUEST=$T/guest ARGS='--fault time-offset-epoch'");
+	assert_exit(
+		&shell, 0,
+		"runners/lava/run-job.sh $T/guest $T/job 2>$T/log || { tail -n 30 $T/log; exit 1; }; "
+		"grep '\"lvl\": \"results\"' $T/log");
+	for (size_t i = 0; i < case_count(); i++) {
+		char *line = recorded(case_at(i)->name);
+
+		assert_has(line, "\"set\": \"modelled-spe");
+		if (!strcmp(case_at(i)->name, "clock-time-offset"))
+			assert_has(line, "\"result\": \"fail\"");
+		if (!strcmp(case_at(i)->name, "spe-alignment"))
+			assert_has(line, "\"result\": \"pass\"");
+		if (!strstr(line, "\"result\": \"skip\""))
+			assert_has(line, "\"measurement\": ");
+		free(line);
+	}
+	assert_has(recorded("perfproof-run"), "\"result\": \"fail\"");
+}
