@@ -11,8 +11,10 @@
 
 #include "base/files.h"
 #include "base/process.h"
+#include "cli/options.h"
 #include "reports/format.h"
 #include "reports/history.h"
+#include "run/case.h"
 #include "run/folder.h"
 #include "runners/ssh/board_list.h"
 
@@ -252,19 +254,21 @@ static int run_jobs(const struct arguments *arguments, const struct board_list *
 	return code;
 }
 
+/* A slip on the command line is refused before --force can clear anything. */
 static char *claim(const struct arguments *arguments, struct error *error)
 {
-	bool force = flag_given(arguments, "force"), resume = flag_given(arguments, "resume");
-	const char *wanted = flag_value(arguments, "output");
+	struct options options;
+	int status = options_parse(&options, arguments, error);
+	char *folder = NULL;
 
-	if (force && resume)
-		error_format(error, 0, "--force and --resume contradict each other");
-	else if (resume && (!wanted || !file_exists(wanted)))
-		error_format(error, 0,
-			     "--resume needs -o with the folder of the run to go on with");
-	else
-		return folder_claim(wanted, force, resume, error);
-	return NULL;
+	for (size_t i = 0; !status && i < options.globs.count; i++)
+		status = case_glob_check(options.globs.items[i], error);
+	for (size_t i = 0; !status && i < options.require.count; i++)
+		status = case_glob_check(options.require.items[i], error);
+	if (!status)
+		folder = folder_claim(options.folder, options.force, options.resume, error);
+	options_free(&options);
+	return folder;
 }
 
 int run_boards(const struct arguments *arguments, struct error *error)
