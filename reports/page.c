@@ -136,7 +136,8 @@ static void write_row(const struct cell *cells, const char *alignment, const siz
 
 	for (size_t i = 0; alignment[i]; start += widths[i++] + GUTTER) {
 		size_t width = cell_width(&cells[i]);
-		size_t column = start + (alignment[i] == 'r' ? widths[i] - width : 0);
+		size_t end = start + (alignment[i] == 'r' ? widths[i] : width);
+		size_t column = MAX(end, (reached ? reached + GUTTER : 0) + width) - width;
 
 		if (!width)
 			continue;
@@ -155,8 +156,13 @@ void grid_write(struct grid *grid, FILE *out, size_t indent)
 	size_t columns = strlen(grid->alignment);
 	size_t *widths = xcalloc(columns, sizeof(*widths));
 
-	for (size_t i = 0; i < grid->count; i++)
-		widths[i % columns] = MAX(widths[i % columns], cell_width(&grid->cells[i]));
+	for (size_t i = 0; i < grid->count; i++) {
+		size_t width = cell_width(&grid->cells[i]);
+		size_t limit = grid->limits ? grid->limits[i % columns] : 0;
+
+		if (!limit || width <= limit)
+			widths[i % columns] = MAX(widths[i % columns], width);
+	}
 	for (size_t i = 0; i + columns <= grid->count; i += columns)
 		write_row(&grid->cells[i], grid->alignment, widths, indent, out);
 	free(widths);
@@ -168,7 +174,8 @@ void grid_free(struct grid *grid)
 	for (size_t i = 0; i < grid->count; i++)
 		free(grid->cells[i].text);
 	free(grid->cells);
-	*grid = (struct grid){ .alignment = grid->alignment };
+	grid->cells = NULL;
+	grid->count = 0;
 }
 
 void page_paragraph(FILE *out, enum ink ink, size_t indent, const char *format, ...)

@@ -24,6 +24,7 @@ struct cell {
 /* Cells fill it row by row. */
 struct grid {
 	const char *alignment; /* a letter for each column: l or r */
+	const size_t *limits;  /* NULL, or for each column 0 or a width that only outliers pass */
 	struct cell *cells;
 	size_t count;
 };

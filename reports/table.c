@@ -48,7 +48,8 @@ static void add_row(struct grid *grid, const struct result *result)
 
 static void write_rows(const struct results *results, FILE *out)
 {
-	struct grid grid = { .alignment = "lllrrl" };
+	static const size_t limits[] = { 0, 0, 26, 10, 0, 0 };
+	struct grid grid = { .alignment = "lllrrl", .limits = limits };
 
 	for (size_t i = 0; i < results->count; i++) {
 		const struct result *result = &results->items[i];
