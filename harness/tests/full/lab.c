@@ -13,33 +13,21 @@
 #define SMALL_BOARD "--no-perf --no-models"
 #define RUN           \
 	PERFPROOF_SSH \
-		" run 'clock-time-*' period-sum-page-faults --bound 1ms --target ssh:127.0.0.1:%d -o $T/out"
+	" run 'clock-time-*' period-sum-page-faults --bound 1ms --target ssh:127.0.0.1:%d -o $T/out"
 
-static struct shell shell;
-
-static void begin(void)
-{
-	shell_open(&shell);
-}
-
-static void end(void)
-{
-	shell_close(&shell);
-}
-
-TestSuite(lab, .init = begin, .fini = end);
+TestSuite(lab, .init = scratch_make, .fini = scratch_remove);
 
 static pid_t boot(int port)
 {
-	pid_t board = board_boot(&shell, port, SMALL_BOARD);
+	pid_t board = board_boot(port, SMALL_BOARD);
 
-	cr_assert(board_await(&shell, port), "%s", shell.out.data);
+	cr_assert(board_await(port), "%s", scratch_output());
 	return board;
 }
 
 static void load(struct results *results)
 {
-	char *folder = xasprintf("%s/out", shell.folder);
+	char *folder = xstrdup(scratch_path("out"));
 	struct error error;
 
 	cr_assert_eq(session_load_results(results, folder, &error), 0, "%s", error.text);
@@ -54,15 +42,14 @@ static size_t resume_and_check(int port)
 
 	load(&before);
 	/* What the user saw end must be there, and its evidence must not change. */
-	shell_run(&shell, "grep -cE '^\\[.*: (pass|skip)$' $T/progress");
+	scratch_shell("grep -cE '^\\[.*: (pass|skip)$' $T/progress");
 	for (size_t i = 0; i < before.count; i++)
 		finished += before.items[i].status != STATUS_ERROR;
-	cr_assert_eq(finished, strtoul(shell.out.data, NULL, 10));
-	assert_exit(&shell, 0,
-		    "sed -nE 's/^\\[.* (.*): pass$/\\1/p' $T/progress | while read -r name; do "
-		    "sha256sum $T/out/$name/* || exit; done >$T/sums");
+	cr_assert_eq(finished, strtoul(scratch_output(), NULL, 10));
+	assert_exit(0, "sed -nE 's/^\\[.* (.*): pass$/\\1/p' $T/progress | while read -r name; do "
+		       "sha256sum $T/out/$name/* || exit; done >$T/sums");
 
-	shell_run(&shell, RUN " --resume", port);
+	scratch_shell(RUN " --resume", port);
 	load(&after);
 	cr_assert_eq(after.count, before.count);
 	for (size_t i = 0; i < after.count; i++) {
@@ -80,7 +67,7 @@ static size_t resume_and_check(int port)
 		json_decref(is);
 	}
 	cr_assert_leq(errors, 1);
-	assert_exit(&shell, 0, "[ ! -s $T/sums ] || sha256sum -c $T/sums");
+	assert_exit(0, "[ ! -s $T/sums ] || sha256sum -c $T/sums");
 	results_free(&before);
 	results_free(&after);
 	return finished;
@@ -93,7 +80,7 @@ Test(lab, twenty_killed_guests_lose_no_finished_result)
 	int64_t start_ns = monotonic_ns(), length_ns;
 	uint64_t seed = 7;
 
-	assert_exit(&shell, 0, RUN, port);
+	assert_exit(0, RUN, port);
 	length_ns = monotonic_ns() - start_ns;
 	while (kills < KILLS) {
 		int64_t wait_ns = (int64_t)random_between(&seed, 0, length_ns);
@@ -101,8 +88,8 @@ Test(lab, twenty_killed_guests_lose_no_finished_result)
 		int status;
 		pid_t run;
 
-		assert_exit(&shell, 0, "rm -r $T/out");
-		run = shell_start(&shell, "exec " RUN " 2>$T/progress", port);
+		assert_exit(0, "rm -r $T/out");
+		run = scratch_start("exec " RUN " 2>$T/progress", port);
 		sleep_ns(wait_ns);
 		kill_and_wait(board);
 		cr_assert_eq(process_wait(run, 300 * NS_PER_S, &status, &(struct error){ "" }), 0);
@@ -125,19 +112,20 @@ Test(lab, a_panic_costs_only_the_running_case)
 {
 	int port = port_find();
 	pid_t board = boot(port);
-	pid_t run = shell_start(&shell, "exec " RUN " --duration 3s 2>$T/progress", port);
+	pid_t run = scratch_start("exec " RUN " --duration 3s 2>$T/progress", port);
 	struct results results;
 
-	cr_assert(shell_await(&shell, 300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
-	shell_run(&shell, BOARD_SSH " 'echo c >/proc/sysrq-trigger'", port);
+	cr_assert(scratch_await(300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
+	scratch_shell(BOARD_SSH " 'echo c >/proc/sysrq-trigger'", port);
 	cr_assert_eq(process_wait(run, 300 * NS_PER_S, &(int){ 0 }, &(struct error){ "" }), 0);
-	assert_exit(&shell, 0, "grep 'Kernel panic' $T/boards/%d/console.log", port);
+	assert_exit(0, "grep 'Kernel panic' $T/boards/%d/console.log", port);
 	kill_and_wait(board);
 	board = boot(port);
-	assert_exit(&shell, 99, RUN " --duration 3s --resume", port);
+	assert_exit(99, RUN " --duration 3s --resume", port);
 	load(&results);
 	for (size_t i = 0; i < results.count; i++)
-		cr_expect_eq(results.items[i].status == STATUS_ERROR, i == 1, "%s", shell.out.data);
+		cr_expect_eq(results.items[i].status == STATUS_ERROR, i == 1, "%s",
+			     scratch_output());
 	assert_has(results.items[1].reason, "lost the board");
 	results_free(&results);
 	kill_and_wait(board);
@@ -147,15 +135,15 @@ Test(lab, a_kernel_warning_on_a_board_fails_the_running_case)
 {
 	int port = port_find();
 	pid_t board = boot(port);
-	pid_t run = shell_start(&shell, "exec " RUN " --duration 3s", port);
+	pid_t run = scratch_start("exec " RUN " --duration 3s", port);
 
-	cr_assert(shell_await(&shell, 300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
+	cr_assert(scratch_await(300, "[ $(grep -c begin $T/out/journal.jsonl) -ge 2 ]"));
 	/* 512 is TAINT_WARN. */
-	assert_exit(&shell, 0, BOARD_SSH " 'echo 512 >/proc/sys/kernel/tainted'", port);
+	assert_exit(0, BOARD_SSH " 'echo 512 >/proc/sys/kernel/tainted'", port);
 	cr_assert_eq(process_wait(run, 300 * NS_PER_S, &(int){ 0 }, &(struct error){ "" }), 0);
-	assert_exit(&shell, 1, "build/perfproof report $T/out");
-	assert_has(shell.out.data, "# diagnosis: kernel-warning\n");
-	assert_has(shell.out.data, " fail:1 ");
+	assert_exit(1, "build/perfproof report $T/out");
+	assert_has(scratch_output(), "# diagnosis: kernel-warning\n");
+	assert_has(scratch_output(), " fail:1 ");
 	kill_and_wait(board);
 }
 
@@ -164,20 +152,19 @@ Test(lab, a_full_disk_on_the_board_is_named_and_left_tidy)
 	int port = port_find();
 	pid_t board = boot(port);
 
-	assert_exit(&shell, 0, BOARD_SSH " mount -t tmpfs -o size=256k tmpfs /tmp", port);
-	assert_exit(&shell, 99, RUN, port);
-	assert_has(shell.err.data, "cannot copy the program to /tmp");
-	assert_exit(&shell, 0, BOARD_SSH " 'ls -A /tmp; mount -o remount,size=64m,noexec /tmp'",
-		    port);
-	cr_assert_str_empty(shell.out.data);
-	assert_exit(&shell, 0, RUN " --resume", port);
+	assert_exit(0, BOARD_SSH " mount -t tmpfs -o size=256k tmpfs /tmp", port);
+	assert_exit(99, RUN, port);
+	assert_has(scratch_output(), "cannot copy the program to /tmp");
+	assert_exit(0, BOARD_SSH " 'ls -A /tmp; mount -o remount,size=64m,noexec /tmp'", port);
+	cr_assert_str_empty(scratch_output());
+	assert_exit(0, RUN " --resume", port);
 	kill_and_wait(board);
 }
 
 Test(lab, a_full_disk_under_the_journal_loses_nothing)
 {
-	shell_write(
-		&shell, "job.sh",
+	scratch_write(
+		"job.sh",
 		"mkdir /small && mount -t tmpfs -o size=32m tmpfs /small\n"
 		"run='perfproof run clock-time-* period-sum-page-faults --bound 1ms --duration 1s -o /small/run'\n"
 		"$run >/dev/null 2>&1 &\n"
@@ -189,27 +176,26 @@ Test(lab, a_full_disk_under_the_journal_loses_nothing)
 		"rm /small/filler\n"
 		"$run --resume 2>/dev/null | grep -E '^(not )?ok' | sed 's/^/resumed: /'\n"
 		"grep -qFf first /small/run/journal.jsonl\n");
-	assert_exit(&shell, 0, "build/tools/guest " SMALL_BOARD " $T/job.sh");
-	assert_has(shell.out.data, "full: 99\nok 1 ");
-	assert_has(shell.out.data, "\nresumed: ok 1 ");
-	assert_lacks(strstr(shell.out.data, "resumed"), "not run");
-	progress("%s", shell.out.data);
+	assert_exit(0, "build/tools/guest " SMALL_BOARD " $T/job.sh");
+	assert_has(scratch_output(), "full: 99\nok 1 ");
+	assert_has(scratch_output(), "\nresumed: ok 1 ");
+	assert_lacks(strstr(scratch_output(), "resumed"), "not run");
+	progress("%s", scratch_output());
 }
 
 Test(lab, the_jobs_pass_the_strict_schema_of_lava)
 {
-	assert_exit(&shell, 0,
-		    "runners/lava/debian-lava.sh share/lava-common/lava-schema.py job --strict "
-		    "runners/lava/qemu-job.yaml runners/lava/board-job.yaml");
+	assert_exit(0, "runners/lava/debian-lava.sh share/lava-common/lava-schema.py job --strict "
+		       "runners/lava/qemu-job.yaml runners/lava/board-job.yaml");
 }
 
 /* The line on which LAVA records a case's result. */
 static char *recorded(const char *name)
 {
 	char *key = xasprintf("{\"definition\": \"0_perfproof\", \"case\": \"%s\", ", name);
-	const char *line = strstr(shell.out.data, key);
+	const char *line = strstr(scratch_output(), key);
 
-	cr_assert(line, "LAVA did not record %s:\n%s", name, shell.out.data);
+	cr_assert(line, "LAVA did not record %s:\n%s", name, scratch_output());
 	cr_assert_null(strstr(line + 1, key), "LAVA recorded %s twice", name);
 	free(key);
 	return xasprintf("%.*s", (int)strcspn(line, "\n"), line);
@@ -218,10 +204,10 @@ static char *recorded(const char *name)
 Test(lab, lava_runs_the_qemu_job_and_records_every_case)
 {
 	assert_exit(
-		&shell, 0,
+		0,
 		"env -u MAKEFLAGS make lava-guest LAVA_GUEST=$T/guest ARGS='--fault time-offset-epoch'");
 	assert_exit(
-		&shell, 0,
+		0,
 		"runners/lava/run-job.sh $T/guest $T/job 2>$T/log || { tail -n 30 $T/log; exit 1; }; "
 		"grep '\"lvl\": \"results\"' $T/log");
 	for (size_t i = 0; i < case_count(); i++) {

@@ -29,19 +29,17 @@ int port_find(void)
 	return port;
 }
 
-pid_t board_boot(struct shell *shell, int port, const char *flags)
+pid_t board_boot(int port, const char *flags)
 {
-	shell_run(shell, "rm -rf $T/boards/%d $T/boot-%d.log", port, port);
-	return shell_start(shell,
-			   "exec runners/ssh/guest-board.sh $T/boards %d %s 2>$T/boot-%d.log", port,
-			   flags, port);
+	scratch_shell("rm -rf $T/boards/%d $T/boot-%d.log", port, port);
+	return scratch_start("exec runners/ssh/guest-board.sh $T/boards %d %s 2>$T/boot-%d.log",
+			     port, flags, port);
 }
 
-bool board_await(struct shell *shell, int port)
+bool board_await(int port)
 {
-	shell_await(shell, BOOT_LIMIT_S,
-		    "[ -s $T/boards/%d/ready ] || grep -qs '^perfproof: ' $T/boot-%d.log", port,
-		    port);
-	return !shell_run(shell, "cat $T/boot-%d.log; grep -x ready $T/boards/%d/ready", port,
-			  port);
+	scratch_await(BOOT_LIMIT_S,
+		      "[ -s $T/boards/%d/ready ] || grep -qs '^perfproof: ' $T/boot-%d.log", port,
+		      port);
+	return !scratch_shell("cat $T/boot-%d.log; grep -x ready $T/boards/%d/ready", port, port);
 }

@@ -1,7 +1,7 @@
 /* Guests on loopback that stand in for boards. */
 #pragma once
 
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
 /* For a shell command: perfproof, with the ssh configuration that reaches these boards. */
 #define PERFPROOF_SSH "env PERFPROOF_SSH_COMMAND=\"ssh -F $T/boards/config\" build/perfproof"
@@ -12,6 +12,6 @@ int port_reserve(int *fd);
 /* A port that was free a moment ago. */
 int port_find(void);
 /* The flags are those of build/tools/guest. Killing the process kills the guest. */
-pid_t board_boot(struct shell *shell, int port, const char *flags);
-/* If it never comes up, shell->out says why. */
-bool board_await(struct shell *shell, int port);
+pid_t board_boot(int port, const char *flags);
+/* If it never comes up, scratch_output() says why. */
+bool board_await(int port);

@@ -68,6 +68,7 @@ void sample_mixed_run(struct results *results)
 	result->expected = xstrdup("a stale context time");
 	result = sample_result(results, "period-sum-cycles", STATUS_XPASS, 0, 0);
 	result_pass(result, "the account balances");
+	result->status = STATUS_XPASS;
 	result->has_error_ns = false;
 	result_measure(result, "events", -3, 12, 50);
 	result_term(result, "read", 1000012);

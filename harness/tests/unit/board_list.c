@@ -4,38 +4,37 @@
 #include "runners/ssh/address.h"
 #include "runners/ssh/board_list.h"
 #include "tests/support/assert_text.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
 static const struct flag run_flags[] = {
 	{ "expect", "FILE", "", 0 },  { "require", "GLOB", "", 0 }, { "spe-terms", "TERMS", "", 0 },
 	{ "intrusive", NULL, "", 0 }, { "output", "DIR", "", 'o' }, { 0 },
 };
 
-static struct shell shell;
 static struct board_list list;
 static struct error error;
 
 static void begin(void)
 {
-	shell_open(&shell);
-	shell_write(&shell, "juno fails.txt", "");
+	scratch_make();
+	scratch_write("juno fails.txt", "");
 }
 
 static void end(void)
 {
 	board_list_free(&list);
-	shell_close(&shell);
+	scratch_remove();
 }
 
 TestSuite(board_list, .init = begin, .fini = end);
 
 static int read_list(const char *text)
 {
-	char *path = xasprintf("%s/boards.txt", shell.folder);
+	char *path = xstrdup(scratch_path("boards.txt"));
 	int status;
 
 	board_list_free(&list);
-	shell_write(&shell, "boards.txt", text);
+	scratch_write("boards.txt", text);
 	status = board_list_read(&list, path, run_flags, &error);
 	free(path);
 	return status;
@@ -56,7 +55,7 @@ Test(board_list, reads_the_same_however_it_is_typed)
 		cr_assert_str_eq(list.boards[0].name, "j");
 		cr_assert_str_eq(list.boards[0].target, "ssh:root@juno:22");
 		cr_assert_eq(list.boards[0].flags.count, 3);
-		assert_has(list.boards[0].flags.items[0], shell.folder);
+		assert_has(list.boards[0].flags.items[0], getenv("T"));
 		cr_assert_str_eq(list.boards[0].flags.items[1], "--spe-terms=a=1");
 		cr_assert_str_eq(list.boards[0].flags.items[2], "--intrusive");
 		cr_assert_str_eq(list.boards[1].name, "qemu");

@@ -4,7 +4,7 @@
 #include "reports/comparison.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
 #define ABSENT STATUS_COUNT
 
@@ -70,9 +70,7 @@ Test(compare, a_measurement_moves_only_beyond_its_interval)
 
 Test(compare, the_command_shows_each_kind_and_exits_1_on_a_regression)
 {
-	struct shell shell;
-
-	shell_open(&shell);
+	scratch_make();
 	sample_result(&old, "clock-broke", STATUS_PASS, -1000, 1000);
 	sample_result(&new, "clock-broke", STATUS_FAIL, 48200, 54100);
 	sample_result(&old, "clock-mended", STATUS_FAIL, 5000, 6000);
@@ -82,26 +80,25 @@ Test(compare, the_command_shows_each_kind_and_exits_1_on_a_regression)
 	sample_result(&new, "spe-worse", STATUS_FAIL, 7000, 8000);
 	json_object_set_new(new.target, "kernel", json_string("6.12.0"));
 	json_array_append_new(json_object_get(new.target, "modelled"), json_string("spe"));
-	sample_save(&old, shell.folder, 0);
-	sample_save(&new, shell.folder, 1);
+	sample_save(&old, getenv("T"), 0);
+	sample_save(&new, getenv("T"), 1);
 
-	assert_exit(&shell, 1, "build/perfproof compare $T/night-0/juno $T/night-1/juno");
-	assert_has(shell.out.data,
+	assert_exit(1, "build/perfproof compare $T/night-0/juno $T/night-1/juno");
+	assert_has(scratch_output(),
 		   "New failures\n  clock-broke  pass [-1.00, +1.00] µs -> fail (offset)");
-	assert_has(shell.out.data, "Stopped running\n  spe-gone ");
-	assert_has(shell.out.data, "Fixed\n  clock-mended ");
-	assert_has(shell.out.data, "Measurements that moved\n  spe-worse ");
-	assert_has(shell.out.data, "kernel: 6.1.0-50-arm64 -> 6.12.0");
-	assert_has(shell.out.data, "modelled: spe (");
-	assert_exit(&shell, 1, "build/perfproof compare $T/night-*/juno --format json");
-	assert_has(shell.out.data, "\"regressions\": 2");
-	assert_exit(&shell, 1, "build/perfproof compare $T/night-*/juno --format ktap");
-	assert_has(shell.out.data, "\nnot ok 2 spe-gone\n");
-	assert_exit(&shell, 0,
-		    "build/perfproof compare $T/night-1/juno $T/night-1/juno/results.json");
-	assert_exit(&shell, 99, "build/perfproof compare $T/night-1/juno $T/nowhere");
-	assert_exit(&shell, 99, "build/perfproof compare $T/night-*/juno --format lava");
-	shell_close(&shell);
+	assert_has(scratch_output(), "Stopped running\n  spe-gone ");
+	assert_has(scratch_output(), "Fixed\n  clock-mended ");
+	assert_has(scratch_output(), "Measurements that moved\n  spe-worse ");
+	assert_has(scratch_output(), "kernel: 6.1.0-50-arm64 -> 6.12.0");
+	assert_has(scratch_output(), "modelled: spe (");
+	assert_exit(1, "build/perfproof compare $T/night-*/juno --format json");
+	assert_has(scratch_output(), "\"regressions\": 2");
+	assert_exit(1, "build/perfproof compare $T/night-*/juno --format ktap");
+	assert_has(scratch_output(), "\nnot ok 2 spe-gone\n");
+	assert_exit(0, "build/perfproof compare $T/night-1/juno $T/night-1/juno/results.json");
+	assert_exit(99, "build/perfproof compare $T/night-1/juno $T/nowhere");
+	assert_exit(99, "build/perfproof compare $T/night-*/juno --format lava");
+	scratch_remove();
 }
 
 Test(compare, two_runs_that_checked_nothing_are_no_pass)

@@ -3,27 +3,21 @@
 
 #include "live/describe.h"
 #include "tests/support/assert_text.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
-static struct shell shell;
 static char *text;
-
-static void begin(void)
-{
-	shell_open(&shell);
-}
 
 static void end(void)
 {
 	free(text);
-	shell_close(&shell);
+	scratch_remove();
 }
 
-TestSuite(describe, .init = begin, .fini = end);
+TestSuite(describe, .init = scratch_make, .fini = end);
 
 static void describe(const char *kernel_log)
 {
-	json_t *target = describe_tree(shell.folder, kernel_log);
+	json_t *target = describe_tree(getenv("T"), kernel_log);
 
 	free(text);
 	text = json_dumps(target, JSON_COMPACT);
@@ -32,16 +26,16 @@ static void describe(const char *kernel_log)
 
 Test(describe, a_server)
 {
-	shell_write(&shell, "sys/class/dmi/id/sys_vendor", "Acme\n");
-	shell_write(&shell, "sys/class/dmi/id/product_name", "Rack \xff\n");
-	shell_write(&shell, "sys/class/dmi/id/bios_version", "2.10\n");
-	shell_write(&shell, "sys/firmware/acpi/tables", "");
-	shell_write(&shell, "sys/devices/system/cpu/online", "0,2\n");
-	shell_write(&shell, "sys/devices/system/cpu/cpu2/regs/identification/midr_el1",
-		    "0x00000000413fd0c1\n");
-	shell_write(&shell, "sys/bus/event_source/devices/arm_spe_0/caps/min_interval", "256\n");
-	shell_write(&shell, "sys/bus/event_source/devices/armv8_pmuv3_0/cpus", "0,2\n");
-	shell_write(&shell, "sys/bus/event_source/devices/arm_cmn_0/cpumask", "0\n");
+	scratch_write("sys/class/dmi/id/sys_vendor", "Acme\n");
+	scratch_write("sys/class/dmi/id/product_name", "Rack \xff\n");
+	scratch_write("sys/class/dmi/id/bios_version", "2.10\n");
+	scratch_write("sys/firmware/acpi/tables", "");
+	scratch_write("sys/devices/system/cpu/online", "0,2\n");
+	scratch_write("sys/devices/system/cpu/cpu2/regs/identification/midr_el1",
+		      "0x00000000413fd0c1\n");
+	scratch_write("sys/bus/event_source/devices/arm_spe_0/caps/min_interval", "256\n");
+	scratch_write("sys/bus/event_source/devices/armv8_pmuv3_0/cpus", "0,2\n");
+	scratch_write("sys/bus/event_source/devices/arm_cmn_0/cpumask", "0\n");
 	describe("<6>Booting Linux on physical CPU 0x0\n"
 		 "<6>CPU features: detected: ARM erratum 1418040\n"
 		 "<6>CPU features: detected: GIC system register CPU interface\n"
@@ -69,12 +63,12 @@ Test(describe, what_cannot_be_learned_is_not_claimed)
 
 Test(describe, qemu_and_its_models)
 {
-	shell_write(&shell, "sys/firmware/devicetree/base/compatible", "linux,dummy-virt");
+	scratch_write("sys/firmware/devicetree/base/compatible", "linux,dummy-virt");
 	describe(NULL);
 	assert_has(text, "\"emulated\":false");
-	shell_write(&shell, "sys/firmware/devicetree/base/fw-cfg@9020000/name", "fw-cfg");
-	shell_write(&shell, "sys/module/perfproof_spe/refcnt", "0");
-	shell_write(&shell, "sys/module/perfproof_ete/refcnt", "0");
+	scratch_write("sys/firmware/devicetree/base/fw-cfg@9020000/name", "fw-cfg");
+	scratch_write("sys/module/perfproof_spe/refcnt", "0");
+	scratch_write("sys/module/perfproof_ete/refcnt", "0");
 	describe(NULL);
 	assert_has(text, "\"modelled\":[\"spe\",\"etm\"],\"emulated\":true");
 }

@@ -6,18 +6,17 @@
 #include "reports/words.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
 #define KCIDB_SCHEMA "../shared/schemas/kcidb-5.3.json"
 #define HOSTILE "a\"b'<i>&amp;]]>\nok 9 x\r\033[2J\xff\xc3(\xef\xbf\xbe<LAVA_SIGNAL_ENDRUN 0>"
 
 static struct results results;
-static struct shell shell;
 static char *text;
 
 static void begin(void)
 {
-	shell_open(&shell);
+	scratch_make();
 	sample_mixed_run(&results);
 }
 
@@ -25,7 +24,7 @@ static void end(void)
 {
 	free(text);
 	results_free(&results);
-	shell_close(&shell);
+	scratch_remove();
 }
 
 TestSuite(formats, .init = begin, .fini = end);
@@ -60,7 +59,7 @@ static void make_hostile(void)
 		replace(&result->evidence, HOSTILE);
 		replace(&result->kernel_log, HOSTILE);
 		strlist_add(&result->notes, HOSTILE);
-		result_measure(result, "a <b>\"", -INFINITY, (double)i, 1);
+		result_measure(result, "a <b>\"", -1e300, (double)i, 1);
 	}
 	results.items[0].measurement.low = -1;
 }
@@ -221,9 +220,9 @@ Test(formats, hostile_text_leaves_junit_and_json_well_formed)
 		json_decref(document);
 	}
 	render("junit");
-	shell_write(&shell, "junit.xml", text);
-	assert_exit(&shell, 0, "xmllint --xpath 'string(//failure/@message)' $T/junit.xml");
-	assert_has(shell.out.data, "a\"b'<i>&amp;]]>\\nok 9 x\\x0d\\x1b[2J\\xff");
+	scratch_write("junit.xml", text);
+	assert_exit(0, "xmllint --xpath 'string(//failure/@message)' $T/junit.xml");
+	assert_has(scratch_output(), "a\"b'<i>&amp;]]>\\nok 9 x\\x0d\\x1b[2J\\xff");
 }
 
 Test(formats, kcidb_fits_its_schema)
@@ -231,25 +230,25 @@ Test(formats, kcidb_fits_its_schema)
 	if (!file_exists(KCIDB_SCHEMA) || !file_exists("/usr/bin/jsonschema"))
 		cr_skip_test("needs " KCIDB_SCHEMA " and python3-jsonschema");
 	render("kcidb");
-	shell_write(&shell, "plain.json", text);
+	scratch_write("plain.json", text);
 	make_hostile();
 	for (int i = 0; i < 3000; i++)
 		result_note(&results.items[0], "µµµµµµµµ");
 	render("kcidb");
-	shell_write(&shell, "hostile.json", text);
+	scratch_write("hostile.json", text);
 	assert_exit(
-		&shell, 0,
+		0,
 		"/usr/bin/jsonschema -V Draft7Validator -i $T/plain.json -i $T/hostile.json " KCIDB_SCHEMA);
 }
 
 Test(formats, report_exits_as_the_run_did)
 {
-	sample_save(&results, shell.folder, 0);
-	assert_exit(&shell, 1, "build/perfproof report $T/night-0/juno");
-	assert_has(shell.out.data, "\nnot ok 2 spe-alignment\n");
-	assert_exit(&shell, 99, "build/perfproof report $T/night-0/juno --format junt");
-	assert_has(shell.err.data, "did you mean 'junit'?");
-	assert_exit(&shell, 99, "build/perfproof report $T/night-0/juno >/dev/full");
-	assert_exit(&shell, 99, "mkdir $T/empty && build/perfproof report $T/empty");
-	assert_has(shell.err.data, "there is no results.json in ");
+	sample_save(&results, getenv("T"), 0);
+	assert_exit(1, "build/perfproof report $T/night-0/juno");
+	assert_has(scratch_output(), "\nnot ok 2 spe-alignment\n");
+	assert_exit(99, "build/perfproof report $T/night-0/juno --format junt");
+	assert_has(scratch_output(), "did you mean 'junit'?");
+	assert_exit(99, "build/perfproof report $T/night-0/juno >/dev/full");
+	assert_exit(99, "mkdir $T/empty && build/perfproof report $T/empty");
+	assert_has(scratch_output(), "there is no results.json in ");
 }

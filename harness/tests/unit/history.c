@@ -4,25 +4,19 @@
 #include "reports/history.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
-static struct shell shell;
 static struct history history;
 static char *text;
-
-static void begin(void)
-{
-	shell_open(&shell);
-}
 
 static void end(void)
 {
 	free(text);
 	history_free(&history);
-	shell_close(&shell);
+	scratch_remove();
 }
 
-TestSuite(history, .init = begin, .fini = end);
+TestSuite(history, .init = scratch_make, .fini = end);
 
 /* A letter for each night: pass, Fail, Error, skip, or a space for no run. */
 static void save_nights(const char *board, const char *nights)
@@ -36,7 +30,7 @@ static void save_nights(const char *board, const char *nights)
 		sample_run(&results, board, night);
 		sample_result(&results, "clock-a", strchr(letters, nights[night]) - letters, -1000,
 			      1000);
-		sample_save(&results, shell.folder, night);
+		sample_save(&results, getenv("T"), night);
 	}
 }
 
@@ -45,7 +39,7 @@ static void load(void)
 	struct strlist folders = { 0 };
 	struct error error;
 
-	cr_assert_eq(history_find(shell.folder, &folders, &error), 0, "%s", error.text);
+	cr_assert_eq(history_find(getenv("T"), &folders, &error), 0, "%s", error.text);
 	cr_assert_eq(history_load(&history, &folders, &error), 0, "%s", error.text);
 	strlist_free(&folders);
 	text = written_history("table", &history);
@@ -89,7 +83,7 @@ Test(history, mixed_repeats_are_flaky_in_one_night)
 	result = sample_result(&results, "clock-a", STATUS_FAIL, 5, 6);
 	result->runs = 20;
 	result->failures = 3;
-	sample_save(&results, shell.folder, 0);
+	sample_save(&results, getenv("T"), 0);
 	load();
 	assert_has(text, "3 of 20  15.0%");
 }
@@ -125,7 +119,7 @@ Test(history, trends_have_a_direction_and_ignore_one_outlier)
 		sample_result(&results, "b", STATUS_FAIL, night * 100, night * 100 + 50);
 		sample_result(&results, "c", STATUS_FAIL, night * -100 - 50, night * -100);
 		sample_result(&results, "d", STATUS_PASS, -100, 100 + night * 900);
-		sample_save(&results, shell.folder, night);
+		sample_save(&results, getenv("T"), night);
 	}
 	load();
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
@@ -137,8 +131,8 @@ Test(history, trends_have_a_direction_and_ignore_one_outlier)
 Test(history, a_damaged_folder_costs_only_itself_and_links_count_once)
 {
 	save_nights("a", "..");
-	shell_write(&shell, "night-1/b/results.json", "{\"format\": 1, \"resu");
-	assert_exit(&shell, 0, "ln -s night-1 $T/latest && ln -s .. $T/night-0/loop");
+	scratch_write("night-1/b/results.json", "{\"format\": 1, \"resu");
+	assert_exit(0, "ln -s night-1 $T/latest && ln -s .. $T/night-0/loop");
 	load();
 	cr_assert_eq(history.board_count, 1);
 	cr_assert_eq(history.boards->night_count, 2);
@@ -164,17 +158,17 @@ Test(history, every_format_names_the_boards)
 {
 	save_nights("a<b", ".F");
 	save_nights("c", "..");
-	assert_exit(&shell, 1, "build/perfproof report $T --format ktap");
-	assert_has(shell.out.data, "\n1..2\n");
-	assert_has(shell.out.data, "\nnot ok 1 a_b.clock-a\n");
-	assert_has(shell.out.data, "\nok 2 c.clock-a\n");
-	assert_exit(&shell, 1, "build/perfproof report $T --format lava");
-	assert_has(shell.out.data, "<LAVA_SIGNAL_TESTSET START a_b>");
-	assert_exit(&shell, 1, "build/perfproof report $T --format kcidb");
-	assert_has(shell.out.data, "perfproof:c/2026-10-02T03:00:00Z/0/clock-a");
-	assert_exit(&shell, 1, "build/perfproof report $T/*/* --format json");
-	assert_has(shell.out.data, "\"change\": \"new-failure\"");
-	assert_exit(&shell, 0,
+	assert_exit(1, "build/perfproof report $T --format ktap");
+	assert_has(scratch_output(), "\n1..2\n");
+	assert_has(scratch_output(), "\nnot ok 1 a_b.clock-a\n");
+	assert_has(scratch_output(), "\nok 2 c.clock-a\n");
+	assert_exit(1, "build/perfproof report $T --format lava");
+	assert_has(scratch_output(), "<LAVA_SIGNAL_TESTSET START a_b>");
+	assert_exit(1, "build/perfproof report $T --format kcidb");
+	assert_has(scratch_output(), "perfproof:c/2026-10-02T03:00:00Z/0/clock-a");
+	assert_exit(1, "build/perfproof report $T/*/* --format json");
+	assert_has(scratch_output(), "\"change\": \"new-failure\"");
+	assert_exit(0,
 		    "build/perfproof report $T --format junit | xmllint --xpath '//@hostname' -");
-	assert_has(shell.out.data, "hostname=\"a&lt;b\"");
+	assert_has(scratch_output(), "hostname=\"a&lt;b\"");
 }

@@ -6,7 +6,7 @@
 
 #include "base/process.h"
 #include "tests/support/assert_text.h"
-#include "tests/support/shell.h"
+#include "tests/support/scratch_jobs.h"
 
 #define CASES "clock-time-offset clock-time-zero"
 #define PERFPROOF "env TMPDIR=$T/tmp PERFPROOF_SSH_COMMAND=\"sh $T/ssh\" $T/build/perfproof"
@@ -36,78 +36,70 @@ static const char mock_agent[] =
 	"done\n"
 	"echo '{\"end\": true}'\n";
 
-static struct shell shell;
-
 static void begin(void)
 {
-	shell_open(&shell);
-	shell_write(&shell, "ssh", mock_ssh);
-	shell_write(&shell, "build/arm64/perfproof", mock_agent);
-	assert_exit(&shell, 0,
-		    "mkdir -p $T/tmp $T/runners/qemu/scripts; cp build/perfproof $T/build");
+	scratch_make();
+	scratch_write("ssh", mock_ssh);
+	scratch_write("build/arm64/perfproof", mock_agent);
+	assert_exit(0, "mkdir -p $T/tmp $T/runners/qemu/scripts; cp build/perfproof $T/build");
 }
 
-static void end(void)
-{
-	shell_close(&shell);
-}
-
-TestSuite(ssh, .init = begin, .fini = end);
+TestSuite(ssh, .init = begin, .fini = scratch_remove);
 
 static void assert_board_is_tidy(void)
 {
-	cr_assert(shell_await(&shell, 30, "[ -z \"$(ls -A $T/tmp)\" ]"));
+	cr_assert(scratch_await(30, "[ -z \"$(ls -A $T/tmp)\" ]"));
 }
 
 /* The first case has ended and the second hangs. */
 static pid_t start_hanging(const char *flags)
 {
-	pid_t pid = shell_start(&shell, "touch $T/hang; exec " RUN " %s >$T/stdout", flags);
+	pid_t pid = scratch_start("touch $T/hang; exec " RUN " %s >$T/stdout", flags);
 
-	cr_assert(shell_await(&shell, 60, "[ $(grep -rh begin $T/out | wc -l) -ge 2 ]"));
+	cr_assert(scratch_await(60, "[ $(grep -rh begin $T/out | wc -l) -ge 2 ]"));
 	return pid;
 }
 
 Test(ssh, brings_results_and_evidence_home_and_tidies_up)
 {
-	assert_exit(&shell, 0, RUN " --target ssh:good --perf \"/a b/it's \\$HOME\" --intrusive");
-	assert_has(shell.out.data, "\nok 2 clock-time-zero\n");
-	assert_exit(&shell, 0, "wc -c <$T/out/clock-time-zero/data; cat $T/arguments");
-	assert_has(shell.out.data, "9000\n");
-	assert_has(shell.out.data, "\n--perf=/a b/it's $HOME\n--intrusive\n");
+	assert_exit(0, RUN " --target ssh:good --perf \"/a b/it's \\$HOME\" --intrusive");
+	assert_has(scratch_output(), "\nok 2 clock-time-zero\n");
+	assert_exit(0, "wc -c <$T/out/clock-time-zero/data; cat $T/arguments");
+	assert_has(scratch_output(), "9000\n");
+	assert_has(scratch_output(), "\n--perf=/a b/it's $HOME\n--intrusive\n");
 	assert_board_is_tidy();
 }
 
 Test(ssh, a_program_that_cannot_run_there_is_named)
 {
-	shell_write(&shell, "build/arm64/perfproof", "exit 126\n");
-	assert_exit(&shell, 99, RUN " --target ssh:good");
-	assert_has(shell.err.data, "the arm64 program does not run on this ");
+	scratch_write("build/arm64/perfproof", "exit 126\n");
+	assert_exit(99, RUN " --target ssh:good");
+	assert_has(scratch_output(), "the arm64 program does not run on this ");
 	assert_board_is_tidy();
 }
 
 Test(ssh, a_lost_link_costs_the_running_case)
 {
-	assert_exit(&shell, 99, "touch $T/die; " RUN " --target ssh:good");
-	assert_has(shell.out.data, "\nok 1 clock-time-offset\n");
-	assert_has(shell.out.data, "\nnot ok 2 clock-time-zero # ERROR lost the board: ");
+	assert_exit(99, "touch $T/die; " RUN " --target ssh:good");
+	assert_has(scratch_output(), "\nok 1 clock-time-offset\n");
+	assert_has(scratch_output(), "\nnot ok 2 clock-time-zero # ERROR lost the board: ");
 }
 
 Test(ssh, a_dead_board_is_resumed_whole)
 {
-	assert_exit(&shell, 99, RUN " --target ssh:dead");
-	assert_has(shell.out.data, "not run: cannot start on the board: Connection refused");
-	assert_exit(&shell, 0, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
+	assert_exit(99, RUN " --target ssh:dead");
+	assert_has(scratch_output(), "not run: cannot start on the board: Connection refused");
+	assert_exit(0, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
 }
 
 Test(ssh, kill_9_loses_nothing_finished)
 {
 	kill_and_wait(start_hanging("--target ssh:good"));
-	assert_exit(&shell, 99, PERFPROOF " report $T/out");
-	assert_has(shell.out.data, "\nok 1 clock-time-offset\n");
-	assert_has(shell.out.data, "\nnot ok 2 clock-time-zero # ERROR the run was cut off");
+	assert_exit(99, PERFPROOF " report $T/out");
+	assert_has(scratch_output(), "\nok 1 clock-time-offset\n");
+	assert_has(scratch_output(), "\nnot ok 2 clock-time-zero # ERROR the run was cut off");
 	/* The next run on that board removes what the killed one left. */
-	assert_exit(&shell, 0, "rm $T/hang; " RUN " --target ssh:good --force");
+	assert_exit(0, "rm $T/hang; " RUN " --target ssh:good --force");
 	assert_board_is_tidy();
 }
 
@@ -116,10 +108,9 @@ Test(ssh, a_journal_cut_at_any_point_is_resumed)
 	long size;
 
 	assert_exit(
-		&shell, 0,
-		RUN
+		0, RUN
 		" --target ssh:good >/dev/null; cp $T/out/journal.jsonl $T/whole; wc -c <$T/whole");
-	size = strtol(shell.out.data, NULL, 10);
+	size = strtol(scratch_output(), NULL, 10);
 	for (long cut = 0; cut < size; cut += 61) {
 		int code = shell_run(
 			&shell,
@@ -128,26 +119,25 @@ Test(ssh, a_journal_cut_at_any_point_is_resumed)
 			cut);
 
 		cr_assert(code == 0 || code == 99);
-		assert_has(shell.out.data,
+		assert_has(scratch_output(),
 			   code ? "pass:1 fail:0 xfail:0 xpass:0 skip:0 error:1" : "pass:2");
-		assert_lacks(shell.out.data, "not run");
+		assert_lacks(scratch_output(), "not run");
 	}
 }
 
 Test(ssh, boards_run_side_by_side_and_a_dead_one_costs_only_itself)
 {
-	shell_write(&shell, "typo.txt", "clock-time-zeor\n");
-	shell_write(&shell, "boards.txt", "good\ndead\ngood name=typo expect=typo.txt\n");
-	assert_exit(&shell, 1, RUN " --boards $T/boards.txt --target ssh:sick --format table");
-	assert_has(shell.out.data, "4 boards, 4 runs: 1 passed, 1 failed, 2 with errors");
-	assert_has(shell.out.data, "  clock-time-zero    ERROR  pass  FAIL\n");
-	assert_has(shell.out.data, "typo.txt:1: ");
-	assert_exit(&shell, 99, RUN " --boards $T/boards.txt");
-	assert_has(shell.err.data, "holds an earlier run");
-	assert_exit(&shell, 0,
-		    "sed -i s/dead/gone/ $T/ssh; : >$T/typo.txt; " RUN
-		    " --boards $T/boards.txt --resume");
-	assert_has(shell.out.data, "\n1..6\n");
+	scratch_write("typo.txt", "clock-time-zeor\n");
+	scratch_write("boards.txt", "good\ndead\ngood name=typo expect=typo.txt\n");
+	assert_exit(1, RUN " --boards $T/boards.txt --target ssh:sick --format table");
+	assert_has(scratch_output(), "4 boards, 4 runs: 1 passed, 1 failed, 2 with errors");
+	assert_has(scratch_output(), "  clock-time-zero    ERROR  pass  FAIL\n");
+	assert_has(scratch_output(), "typo.txt:1: ");
+	assert_exit(99, RUN " --boards $T/boards.txt");
+	assert_has(scratch_output(), "holds an earlier run");
+	assert_exit(0, "sed -i s/dead/gone/ $T/ssh; : >$T/typo.txt; " RUN
+		       " --boards $T/boards.txt --resume");
+	assert_has(scratch_output(), "\n1..6\n");
 }
 
 Test(ssh, an_interrupt_lets_every_board_save_its_results)
@@ -156,10 +146,10 @@ Test(ssh, an_interrupt_lets_every_board_save_its_results)
 	struct error error;
 	int status;
 
-	cr_assert(shell_await(&shell, 60, "[ $(grep -rh begin $T/out | wc -l) = 4 ]"));
+	cr_assert(scratch_await(60, "[ $(grep -rh begin $T/out | wc -l) = 4 ]"));
 	kill(pid, SIGINT);
 	cr_assert_eq(process_wait(pid, 60 * NS_PER_S, &status, &error), 0, "%s", error.text);
 	cr_assert_eq(WEXITSTATUS(status), EXIT_BROKEN);
-	assert_exit(&shell, 0, "ls $T/out/a/results.json $T/out/b/results.json; cat $T/stdout");
-	assert_has(shell.out.data, "\nok 3 b.clock-time-offset\n");
+	assert_exit(0, "ls $T/out/a/results.json $T/out/b/results.json; cat $T/stdout");
+	assert_has(scratch_output(), "\nok 3 b.clock-time-offset\n");
 }
