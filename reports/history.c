@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "live/machine.h"
+#include "reports/json_arena.h"
 #include "reports/words.h"
 #include "run/folder.h"
 #include "run/session.h"
@@ -120,9 +121,11 @@ static struct outcome outcome_of(const struct result *result)
 {
 	struct outcome outcome = { .present = true, .status = result->status };
 
+	/* An interval that has grown too wide to pass is still part of its trend. */
+	if (status_is_verdict(result->status) || result->inconclusive)
+		outcome.measurement = result->measurement;
 	if (!status_is_verdict(result->status))
 		return outcome;
-	outcome.measurement = result->measurement;
 	outcome.runs = MAX(result->runs, 1);
 	if (status_is_failure(result->status))
 		outcome.failures = MIN(MAX(result->failures, 1), outcome.runs);
@@ -162,12 +165,15 @@ static void *digest_some(void *context)
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) <
-	       loader->folders->count)
+	       loader->folders->count) {
+		json_arena_reset();
 		digest_folder(loader->folders->items[i], &loader->digests[i]);
+	}
+	json_arena_drop();
 	return NULL;
 }
 
-/* Parsing JSON is nearly all of a report's work. */
+/* Parsing JSON is nearly all of a report's work, and a third of that is malloc(). */
 static struct digest *digest_all(const struct strlist *folders)
 {
 	struct loader loader = { folders, xcalloc(folders->count + 1, sizeof(struct digest)), 0 };
@@ -177,12 +183,14 @@ static struct digest *digest_all(const struct strlist *folders)
 	int started = 0;
 
 	cpus_allowed(&allowed, &ignored);
+	json_arenas_begin();
 	while (started < MIN(cpus_count(&allowed) - 1, MOST_THREADS) &&
 	       !pthread_create(&threads[started], NULL, digest_some, &loader))
 		started++;
 	digest_some(&loader);
 	while (started--)
 		pthread_join(threads[started], NULL);
+	json_arenas_end();
 	return loader.digests;
 }
 

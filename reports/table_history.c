@@ -11,7 +11,7 @@
 #define INDENT 2
 /* The width of a status in words, with its gutter. */
 #define STATUS_WIDTH 7
-/* A failure or a change that more cases than this share is not listed by name. */
+/* When more cases than this start or stop at once, they are not listed by name. */
 #define MOST_NAMED 4
 #define SPARK_WIDTH 15
 
@@ -168,6 +168,9 @@ static void add_changes(struct grid *grid, const struct board *board)
 		char *words;
 
 		if (change->kind == CHANGE_NONE || change->kind == CHANGE_STILL_FAILING)
+			continue;
+		/* The size of a known defect often differs from run to run. */
+		if (change->kind == CHANGE_MOVED && change->new->status == STATUS_XFAIL)
 			continue;
 		grid_add(grid, INK_PLAIN, "%s", grid->count == first_cell ? board->name : "");
 		grid_add(grid, ink, "%s", change_name(change->kind));

@@ -45,10 +45,15 @@ static int by_value(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static struct measurement median(const struct measurement *const *measured, size_t count)
+/* The usual interval, and one that spans all but the outermost eighth on each side. */
+struct summary {
+	struct measurement median, spread;
+};
+
+static struct summary summarise(const struct measurement *const *measured, size_t count)
 {
 	double *lows = xcalloc(2 * count, sizeof(*lows)), *highs = lows + count;
-	struct measurement middle = *measured[0];
+	struct summary summary = { *measured[0], *measured[0] };
 
 	for (size_t i = 0; i < count; i++) {
 		lows[i] = measured[i]->low;
@@ -56,21 +61,23 @@ static struct measurement median(const struct measurement *const *measured, size
 	}
 	qsort(lows, count, sizeof(*lows), by_value);
 	qsort(highs, count, sizeof(*highs), by_value);
-	middle.low = lows[count / 2];
-	middle.high = highs[count / 2];
+	summary.median.low = lows[count / 2];
+	summary.median.high = highs[count / 2];
+	summary.spread.low = lows[count / 8];
+	summary.spread.high = highs[count - 1 - count / 8];
 	free(lows);
-	return middle;
+	return summary;
 }
 
-static enum trend direction(const struct measurement *early, const struct measurement *late,
+static enum trend direction(const struct summary *early, const struct summary *late,
 			    size_t nights_each)
 {
-	double early_width = early->high - early->low;
+	double early_width = early->median.high - early->median.low;
 
-	if (measurement_moved(early, late))
-		return late->low > early->low ? TREND_RISING : TREND_FALLING;
+	if (measurement_moved(&early->spread, &late->spread))
+		return late->spread.low > early->spread.low ? TREND_RISING : TREND_FALLING;
 	if (nights_each >= WIDENING_NIGHTS && early_width > 0 &&
-	    late->high - late->low > 2 * early_width)
+	    late->median.high - late->median.low > 2 * (early->spread.high - early->spread.low))
 		return TREND_WIDENING;
 	return TREND_STEADY;
 }
@@ -78,6 +85,7 @@ static enum trend direction(const struct measurement *early, const struct measur
 static void judge_trend(struct track *track, size_t night_count)
 {
 	const struct measurement **newest_first = NULL;
+	struct summary early, late;
 	size_t count = 0, third;
 
 	for (size_t i = night_count; i--;) {
@@ -90,10 +98,12 @@ static void judge_trend(struct track *track, size_t night_count)
 	if (!count)
 		return;
 	third = MAX(count / 3, 1);
-	track->late = median(newest_first, third);
-	track->early = median(newest_first + count - third, third);
+	late = summarise(newest_first, third);
+	early = summarise(newest_first + count - third, third);
+	track->late = late.median;
+	track->early = early.median;
 	if (count > 1)
-		track->trend = direction(&track->early, &track->late, third);
+		track->trend = direction(&early, &late, third);
 	free(newest_first);
 }
 

@@ -79,7 +79,8 @@ struct shown show_measurement(const struct measurement *measurement)
 		return low == high ? show_ns((int64_t)low)
 				   : show_interval_ns((int64_t)floor(low), (int64_t)ceil(high));
 	if (low == high)
-		return show_text("%s %s", show_number(low, decimals + 2, round).text, unit);
+		return show_text("%s %s", show_number(low, decimals ? decimals + 2 : 0, round).text,
+				 unit);
 	return show_text("[%s, %s] %s", show_number(low, decimals, floor).text,
 			 show_number(high, decimals, ceil).text, unit);
 }

@@ -14,8 +14,10 @@ static void vary(struct results *results, int64_t board, int64_t night, uint64_t
 
 		if (board == 3 && i < 2)
 			scale += (double)night / 30;
-		result->measurement.low *= scale;
-		result->measurement.high *= scale;
+		if (result->has_error_ns) {
+			result->measurement.low *= scale;
+			result->measurement.high *= scale;
+		}
 		if (board == (int64_t)i && !random_between(seed, 0, 49))
 			result_fail(result, "spike", SUSPECT_HARDWARE, "a made-up failure");
 	}

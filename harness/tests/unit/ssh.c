@@ -112,8 +112,7 @@ Test(ssh, a_journal_cut_at_any_point_is_resumed)
 		" --target ssh:good >/dev/null; cp $T/out/journal.jsonl $T/whole; wc -c <$T/whole");
 	size = strtol(scratch_output(), NULL, 10);
 	for (long cut = 0; cut < size; cut += 61) {
-		int code = shell_run(
-			&shell,
+		int code = scratch_shell(
 			"rm $T/out/results.json; head -c %ld $T/whole >$T/out/journal.jsonl; " RUN
 			" --target ssh:good --resume",
 			cut);
