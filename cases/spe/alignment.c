@@ -31,8 +31,10 @@ static void take_sample(void *context, const struct spe_sample *sample)
 	tally->records++;
 	if (!(record->has & SPE_HAS_TIMESTAMP))
 		tally->unstamped++;
-	else if (spe_retired(record) && phased_bracket(tally->phased, sample->cpu, record->pc,
-						       &seen.after_ns, &seen.before_ns))
+	else if (spe_retired(record) &&
+		 phased_in_sequence(tally->phased, sample->cpu, record->pc) &&
+		 phased_bracket(tally->phased, sample->cpu, record->pc, &seen.after_ns,
+				&seen.before_ns))
 		timing_add(tally->timing, &seen);
 }
 

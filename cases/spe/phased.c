@@ -10,14 +10,23 @@
 #include "workload/spin.h"
 
 #define MANY_CPUS 32
+#define MAX_UNSAMPLED_PHASES 8
 #define TS_ENABLE 1 /* in attr.config */
 
 struct phased_cpu {
 	uint16_t marker_after[SPIN_COPIES]; /* by copy; 0 if it did not run */
 	struct marker_time markers[MAX_PHASE_MARKERS];
+	size_t latest_marker;
+	bool in_sequence;
 };
 
 int record_phased(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	return record_phased_with(out, plan, &(struct strlist){ 0 }, &(struct strlist){ 0 }, error);
+}
+
+int record_phased_with(struct evidence *out, const struct plan *plan, const struct strlist *more,
+		       const struct strlist *wrapper, struct error *error)
 {
 	const struct phased_shape *shape = plan->variant;
 	struct phases_request request = {
@@ -37,9 +46,15 @@ int record_phased(struct evidence *out, const struct plan *plan, struct error *e
 	fact_set_cpus(out, &request.cpus);
 	fact_set(out, "interval", (int64_t)interval);
 	fact_set_text(out, "spe_terms", plan->spe_terms ? plan->spe_terms : "");
-	spe_add_events(&options, plan, interval, shape->terms ? shape->terms : "", "u");
+	spe_add_events(&options, plan, interval, shape->terms ? shape->terms : "",
+		       shape->system_wide ? "" : "u");
 	strlist_add_all(&options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
 			"--data", "--timestamp", "--sample-cpu", NULL);
+	fact_set(out, "system_wide", shape->system_wide);
+	for (size_t i = 0; i < more->count; i++)
+		strlist_add(&options, more->items[i]);
+	for (size_t i = 0; i < wrapper->count; i++)
+		strlist_add(&workload, wrapper->items[i]);
 	phases_command(&request, out, &workload);
 	status = record_page_facts(out, error);
 	if (!status)
@@ -126,6 +141,7 @@ struct phased *phased_load(struct evidence *in)
 	struct phased *phased = xcalloc(1, sizeof(*phased));
 
 	fact_cpus(in, &phased->cpus);
+	phased->system_wide = fact_or(in, "system_wide", 0);
 	if (!table_next(table_open(in, &layout_table), &phased->layout))
 		evidence_complain(in, "layout.tsv is empty");
 	load_phases(in, phased);
@@ -166,6 +182,19 @@ bool phased_bracket(const struct phased *phased, int32_t cpu, uint64_t pc, uint6
 	*after_ns = phased->by_cpu[cpu]->markers[marker - 1].last_ns;
 	*before_ns = phased->by_cpu[cpu]->markers[marker].first_ns;
 	return *after_ns && *before_ns;
+}
+
+bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc)
+{
+	size_t marker = marker_after(phased, cpu, pc);
+	struct phased_cpu *own = cpu_of(phased, cpu);
+
+	if (!marker || !phased->system_wide)
+		return marker;
+	if (marker != own->latest_marker)
+		own->in_sequence = marker - own->latest_marker <= MAX_UNSAMPLED_PHASES;
+	own->latest_marker = marker;
+	return own->in_sequence;
 }
 
 uint64_t phased_pc(const struct phased *phased, uint64_t copy)

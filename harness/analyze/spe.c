@@ -102,7 +102,7 @@ static void judge_decode(const struct spe_survey *survey, struct result *result)
 	result_term(result, "aux_truncated", (int64_t)survey->truncated);
 	result_term(result, "aux_partial", (int64_t)survey->partial);
 	result_term(result, "aux_collisions", (int64_t)survey->collisions);
-	result_term(result, "aux_overwrite", (int64_t)survey->snapshot_windows);
+	result_term(result, "snapshot_wraps", (int64_t)survey->snapshot_wraps);
 	if (survey->bad_bytes) {
 		result_fail(result, "corrupt", TRACE_SUSPECTS | SUSPECT_PERF,
 			    "%s of %s bytes of SPE trace%s belong to no well-formed record",

@@ -30,6 +30,7 @@ struct spe_pass {
 	struct user_record *user_records;
 	size_t user_count, user_buffer;
 	bool wants_user_records;
+	struct cpus snapshot_cpus;
 };
 
 struct spe_survey *spe_survey_new(const struct recording *recording)
@@ -57,6 +58,18 @@ void spe_survey_free(struct spe_survey *survey)
 	free(survey);
 }
 
+static void note_snapshot_window(struct spe_survey *survey, const struct record *record)
+{
+	struct cpus *begun = &survey->pass->snapshot_cpus;
+
+	survey->snapshot_windows++;
+	/* Its offset is its end, so this one begins the buffer. */
+	if (record->aux.size && record->aux.offset == record->aux.size) {
+		survey->snapshot_wraps += cpus_has(begun, record->sample.cpu);
+		cpus_add(begun, record->sample.cpu);
+	}
+}
+
 void spe_survey_record(struct spe_survey *survey, const struct record *record)
 {
 	if (record->type == PERF_RECORD_COMM && record->task.pid == KTHREADD_PID)
@@ -71,7 +84,8 @@ void spe_survey_record(struct spe_survey *survey, const struct record *record)
 	survey->truncated += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
 	survey->partial += !!(record->aux.flags & PERF_AUX_FLAG_PARTIAL);
 	survey->collisions += !!(record->aux.flags & PERF_AUX_FLAG_COLLISION);
-	survey->snapshot_windows += !!(record->aux.flags & PERF_AUX_FLAG_OVERWRITE);
+	if (record->aux.flags & PERF_AUX_FLAG_OVERWRITE)
+		note_snapshot_window(survey, record);
 	survey->has_other_clock |= record->event && record->event->attr.use_clockid;
 }
 

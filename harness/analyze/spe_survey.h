@@ -19,7 +19,8 @@ struct spe_survey {
 	uint64_t bad_bytes; /* where the kernel vouched for whole records */
 	struct cpus bad_cpus;
 	uint64_t bytes, uncovered_records, kernel_records;
-	uint64_t windows, truncated, partial, collisions, snapshot_windows, auxtraces;
+	uint64_t windows, truncated, partial, collisions, snapshot_windows, snapshot_wraps,
+		auxtraces;
 
 	uint64_t stamped, unstamped, zeros, bracketed;
 	uint64_t advances, backwards, longest_repeat;

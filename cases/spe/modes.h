@@ -1,0 +1,21 @@
+/* What the cases share that record the phased workload in one of perf's other modes. */
+#pragma once
+
+#include "cases/spe/phased.h"
+
+#define MODE_PHASE_NS (40 * NS_PER_US)
+#define MODE_SPACING_NS (12 * NS_PER_US)
+#define SMALLEST_RECORD 32
+
+/*
+ * Tracing every CPU while visiting each would take time in the square of their number. So this
+ * keeps a few, spread over the machine and moved by the seed, and adds -C for them.
+ */
+struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options);
+/* Adds -m for an AUX buffer of at least this size, which is also at least two pages. */
+size_t add_aux_buffer(struct strlist *options, size_t bytes);
+/*
+ * The markers judge the times, as in spe-alignment, and analyze's checks judge every other record.
+ * A pass also needs the named term of analyze's spe-decode to show that the mode took effect.
+ */
+void judge_mode(struct evidence *in, const char *term, const char *what, struct result *result);

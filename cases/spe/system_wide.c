@@ -1,0 +1,34 @@
+/* SPE time is right when whole CPUs are traced, across switches and in the kernel too. */
+#include "cases/spe/modes.h"
+
+static int record(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	struct strlist options = { 0 };
+	struct plan few = trace_whole_cpus(plan, &options);
+	int status;
+
+	/* Each window's ends bracket the records at them, so many small ones test more. */
+	add_aux_buffer(&options, 64 << 10);
+	status = record_phased_with(out, &few, &options, &(struct strlist){ 0 }, error);
+	strlist_free(&options);
+	return status;
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_mode(in, "kernel_records", "records from the kernel", result);
+}
+
+CASE(spe_system_wide) = {
+	.name = "spe-system-wide",
+	.claim = "SPE timestamps are right in a system-wide recording, kernel samples included",
+	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE | NEED_KERNEL_EVENTS,
+	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
+		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
+	.variant = &(const struct phased_shape){ .phases = 192,
+						 .mean_phase_ns = MODE_PHASE_NS,
+						 .spacing_ns = MODE_SPACING_NS,
+						 .system_wide = true },
+	.record = record,
+	.judge = judge,
+};
