@@ -16,7 +16,7 @@ static void add(struct registry *registry, const struct injection *injection)
 {
 	size_t at = registry->count;
 
-	(void)APPEND(registry->items, registry->count);
+	registry->items = grow_by_one(registry->items, registry->count++, sizeof(void *));
 	for (; at && strcmp(registry->items[at - 1]->name, injection->name) > 0; at--)
 		registry->items[at] = registry->items[at - 1];
 	registry->items[at] = injection;
