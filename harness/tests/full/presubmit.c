@@ -105,7 +105,7 @@ Test(presubmit, a_finished_build_is_used_and_a_lacking_option_is_named)
 Test(presubmit, time_offset_without_the_epoch)
 {
 	edit(ARCH_PMU, OLD_TIME_OFFSET);
-	run("--kernel " TREE, EXIT_FAILED);
+	run("clock-time-offset clock-time-zero --kernel " TREE, EXIT_FAILED);
 	expect_failure("clock-time-offset", "offset", SUSPECT_KERNEL);
 	expect_status("clock-time-zero", STATUS_PASS);
 }
@@ -127,7 +127,7 @@ Test(presubmit, the_pmu_driver_scales_sampling_events)
 
 Test(presubmit, the_perf_tool_ignores_time_zero)
 {
-	run("'spe-*' 'etm-*' --kernel " TREE " --perf tree", EXIT_PASSED);
+	run("'*-perf-*' --kernel " TREE " --perf tree", EXIT_PASSED);
 	edit(SPE_TOOL, "s/tc.time_zero = tc->time_zero/tc.time_zero = 0/");
 	run("spe-alignment spe-perf-script --kernel " TREE " --perf tree", EXIT_FAILED);
 	expect_failure("spe-perf-script", "offset", SUSPECT_PERF);

@@ -30,8 +30,8 @@ esac
 # Debian names the very compiler version that it used, which the host need not have.
 compiler=CC=${CROSS_COMPILE}gcc
 ! grep -qx CONFIG_CC_IS_CLANG=y "$build/.config" || compiler=LLVM=1
-kbuild -C "$build" -f "$headers/Makefile" M="$model" CONFIG_DEBUG_INFO_BTF_MODULES= W=1 \
-	"$compiler" modules >"$work/messages" 2>&1 || {
+kbuild -C "$build" -f "$headers/Makefile" KBUILD_OUTPUT="$build" M="$model" W=1 \
+	CONFIG_DEBUG_INFO_BTF_MODULES= "$compiler" modules >"$work/messages" 2>&1 || {
 	sed "s|$work/||g" "$work/messages"
 	exit 1
 }
