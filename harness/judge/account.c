@@ -22,7 +22,7 @@
 struct ledger {
 	struct account *account;
 	int cpu;
-	bool begun;
+	bool begun, after_gap;
 	int64_t begin_ns;
 	struct posting last;
 	int64_t residue;   /* the count less the periods and terms so far: the last sample's
@@ -360,6 +360,8 @@ static void tally_sample(struct tally *tally, const struct ledger *ledger,
 
 	tally->samples++;
 	tally->on_time += interval->on_time;
+	tally->tight += interval->on_time &&
+			(double)interval->events <= (double)interval->due * (1 + RATIO_BOUND);
 	tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
 	tally_findings(tally, interval);
 	tally_twin(tally, ledger, interval);
@@ -370,6 +372,9 @@ static void tally_sample(struct tally *tally, const struct ledger *ledger,
 	}
 	if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
 	    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
+		return;
+	/* The first interval of a new run is longer by all of its skid. */
+	if (ledger->after_gap && interval->on_time)
 		return;
 	ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
 	tally->short_periods += interval->due < STEADY_PERIOD;
@@ -441,6 +446,7 @@ void ledger_sample(struct ledger *ledger, const struct posting *sample)
 	}
 	add_point(account);
 	ledger->residue = interval.residue;
+	ledger->after_gap = interval.gap;
 	ledger->last = *sample;
 	ledger->last.period = period;
 }

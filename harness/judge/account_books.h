@@ -42,7 +42,8 @@ enum flaw {
 struct tally {
 	uint64_t samples;
 	uint64_t on_time;
-	uint64_t gaps;	     /* a period or more went unsampled, with no record to say why */
+	uint64_t tight; /* those of them that were no longer than their period, within the bound */
+	uint64_t gaps;	/* a period or more went unsampled, with no record to say why */
 	uint64_t whole_gaps; /* those of an exact number of periods, that nothing explains */
 	uint64_t restarts;   /* those that a tick may have caused */
 	uint64_t unthrottles, twin_clears;
