@@ -139,8 +139,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 struct findings {
 	struct span error;    /* the intersection of all brackets */
 	struct ratios ratios; /* how much faster read() grows while the page stays the same */
-	struct bracket worst;
-	double worst_by;
+	struct bracket first;
 	uint64_t outside;
 	struct cpus cpus;
 };
@@ -153,9 +152,9 @@ static struct span error_of(const struct bracket *row)
 
 static void report_outside(const struct findings *found, bool resets, struct result *result)
 {
-	const struct bracket *worst = &found->worst;
-	struct span error = error_of(worst), ratio = { 1, 1 };
-	bool wrapped = is_wrap(to_count(error.low), INT64_MAX);
+	const struct bracket *first = &found->first;
+	struct span error = error_of(first), ratio = { 1, 1 };
+	bool wrapped = is_wrap(to_count(error.low));
 
 	if (found->ratios.count >= MIN_RATIOS)
 		ratio = ratios_quartiles(&found->ratios);
@@ -167,8 +166,8 @@ static void report_outside(const struct findings *found, bool resets, struct res
 		SUSPECT_KERNEL,
 		"%s of %s reads in user space%s disagree with read(): %s against %s, with pmc_width %s",
 		show_amount((double)found->outside).text, show_amount((double)result->samples).text,
-		resets ? " after PERF_EVENT_IOC_RESET" : "", show_count(worst->user).text,
-		show_count(worst->after).text, show_count(worst->width).text);
+		resets ? " after PERF_EVENT_IOC_RESET" : "", show_count(first->user).text,
+		show_count(first->after).text, show_count(first->width).text);
 	if (!wrapped && span_is_off(ratio, RATIO_BOUND))
 		result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
 	else
@@ -192,7 +191,6 @@ static void judge(struct evidence *in, struct result *result)
 
 	for (; table_next(table, &row); last = row) {
 		struct span error = error_of(&row);
-		double by = fmax(error.low, -error.high);
 
 		result->samples++;
 		found.error.low = fmax(found.error.low, error.low);
@@ -201,14 +199,11 @@ static void judge(struct evidence *in, struct result *result)
 		    row.user > last.user)
 			ratios_add(&found.ratios, ((double)row.after - (double)last.after) /
 							  ((double)row.user - (double)last.user));
-		if (by <= 0)
+		if (error.low <= 0 && error.high >= 0)
 			continue;
-		found.outside++;
+		if (!found.outside++)
+			found.first = row;
 		cpus_add(&found.cpus, row.cpu);
-		if (by > found.worst_by) {
-			found.worst_by = by;
-			found.worst = row;
-		}
 	}
 	if (found.outside) {
 		report_outside(&found, resets, result);

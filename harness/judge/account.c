@@ -10,6 +10,8 @@
 #define SLEW_DIVISOR 1000
 /* Skid on silicon is some thousands of events at most, and tens of thousands under a hypervisor. */
 #define SKID_EVENTS 50000
+/* A random jump is this close to a multiple of 2^32 one time in 32. */
+#define WRAP_SLACK (INT64_C(1) << 26)
 /* No core runs at 8 GHz. */
 #define FASTEST_PER_NS 8
 /* A stop takes one overflow; it does not make samples cease for this many periods. */
@@ -53,11 +55,11 @@ static int64_t difference(int64_t later, int64_t earlier)
 	return limited((int64_t)((uint64_t)later - (uint64_t)earlier));
 }
 
-bool is_wrap(int64_t error, int64_t slack)
+bool is_wrap(int64_t error)
 {
 	int64_t size = llabs(limited(error)), beyond = llabs((int32_t)(uint32_t)size);
 
-	return size > INT32_MAX && beyond <= MIN(slack, INT64_C(1) << 26);
+	return size > INT32_MAX && beyond <= WRAP_SLACK;
 }
 
 struct account *account_new(const char *subject, enum source source, unsigned int rules)
@@ -270,7 +272,7 @@ static bool check_wrap(struct ledger *ledger, struct interval *interval)
 	/* No core counts 2^32 of anything in a tenth of a second. */
 	if (interval->residue > 0 && difference(end->time_ns, ledger->last.time_ns) > NS_PER_S / 10)
 		return false;
-	if (!is_wrap(interval->residue, INT64_MAX))
+	if (!is_wrap(interval->residue))
 		return false;
 	interval->wrap = interval->residue;
 	explain(ledger, interval, BOOK_UNEXPLAINED, interval->residue);
@@ -298,8 +300,11 @@ static void tally_findings(struct tally *tally, const struct interval *interval)
 		tally->whole_events += (double)interval->missing;
 		tally->whole_periods += periods;
 	}
+	/* Skid, or the unfinished period, is part of the jump. */
 	if (interval->wrap && !tally->wraps++)
-		tally->wrap_events = interval->wrap;
+		tally->wrap =
+			(struct span){ (double)(interval->wrap - MIN(interval->due, WRAP_SLACK)),
+				       (double)interval->wrap };
 }
 
 /* Where the period changed, an interval that is far closer to one of the two votes for it. */

@@ -88,8 +88,8 @@ bool account_twin_ratio(const struct account *account, bool throttled, struct sp
  */
 void account_judge(const struct account *account, uint64_t min_samples, struct result *result);
 
-/* Whether an error is a multiple of 2^32 other than 0, give or take the slack. */
-bool is_wrap(int64_t error, int64_t slack);
+/* Whether an error is close to a multiple of 2^32 other than 0. */
+bool is_wrap(int64_t error);
 /* Sums are kept as doubles where evidence could overflow them. These saturate. */
 int64_t to_count(double amount);
 struct shown show_amount(double amount);

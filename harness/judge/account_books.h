@@ -49,7 +49,8 @@ struct tally {
 	uint64_t unthrottles, twin_clears;
 	uint64_t early, dropped, wraps, stale;
 	double early_events, dropped_events, dropped_periods, whole_events, whole_periods;
-	int64_t wrap_events, stale_period, stale_asked;
+	struct span wrap; /* the first */
+	int64_t stale_period, stale_asked;
 	uint64_t changes, match_own, match_previous;
 	uint64_t short_periods; /* among the ratios, those below STEADY_PERIOD */
 	struct ratios ratios;	/* the count of an interval over its period */

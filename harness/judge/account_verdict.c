@@ -121,7 +121,7 @@ static enum flaw find_flaw(const struct account *account, const struct tally *ta
 			   struct span *size)
 {
 
-	*size = exactly((double)tally->wrap_events);
+	*size = tally->wrap;
 	if (tally->wraps)
 		return FLAW_WRAPPED;
 	*size = exactly(1);
@@ -237,7 +237,7 @@ static void report_flaw(const struct account *account, const struct verdict *ver
 	case FLAW_WRAPPED:
 		result_fail(result, "wrapped", with_hardware(account),
 			    "the count of %s jumps by %s, about %.0f times 2^32", subject,
-			    show_count(tally->wrap_events).text, size.low / 0x1p32);
+			    show_amount(size.high).text, size.high / 0x1p32);
 		result_note(result, "a counter or a count is cut to 32 bits somewhere");
 		break;
 	case FLAW_LAGGED:
