@@ -92,8 +92,9 @@ static void learn_recording(const char *path, struct redaction *redaction)
 
 	if (!reader)
 		return;
-	/* A piped recording describes itself before the kernel's first record. */
-	while (reader_next(reader, &record, &ignored) > 0 && record->type >= RECORD_USER_TYPES)
+	/* A piped recording describes itself in records, which may come anywhere. */
+	while (reader_recording(reader)->form == FORM_PIPE &&
+	       reader_next(reader, &record, &ignored) > 0)
 		;
 	redaction_learn_command(redaction, &reader_recording(reader)->command);
 	host = &reader_recording(reader)->features[FEATURE_HOSTNAME];

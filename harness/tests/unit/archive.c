@@ -1,7 +1,6 @@
 #include "reports/bundle/archive.h"
 
 #include <criterion/criterion.h>
-#include <criterion/new/assert.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,4 @@
 #include <criterion/criterion.h>
-#include <criterion/new/assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +47,7 @@ Test(html, the_verdict_comes_first_and_nothing_is_fetched)
 	cr_assert(strstr(page, "class=\"finding") < strstr(page, "<h2>Target"));
 	cr_assert(strstr(page, "Modelled hardware: spe."));
 	cr_assert(!strstr(page, "<script") && !strstr(page, "src=") && !strstr(page, "url("));
-	cr_assert(eq(sz, occurrences(page, "href="), occurrences(page, "href=\"#")));
+	cr_assert_eq(occurrences(page, "href="), occurrences(page, "href=\"#"));
 	free(page);
 }
 
@@ -99,7 +98,7 @@ Test(html, markup_stays_text_in_every_field)
 	for (size_t i = 0; i < ARRAY_SIZE(pages); i++) {
 		cr_assert(!strstr(pages[i], "<i") && !strpbrk(pages[i], "\x1b\xff"));
 		cr_assert(strstr(pages[i], MARKUP_AS_TEXT));
-		cr_assert(eq(sz, occurrences(pages[i], "<svg"), ARRAY_SIZE(kinds)));
+		cr_assert_eq(occurrences(pages[i], "<svg"), ARRAY_SIZE(kinds));
 		free(pages[i]);
 	}
 }
@@ -172,7 +171,7 @@ Test(html, the_timeline_zooms_to_the_first_violation)
 				i * 1000, i * 1000 + 1000);
 	page = page_of(&results);
 	cr_assert(strstr(page, "250 ns late") && !strstr(page, "7 ns early"));
-	cr_assert(eq(sz, occurrences(page, ">inside<"), 9));
+	cr_assert_eq(occurrences(page, ">inside<"), 9);
 	free(page);
 }
 

@@ -1,7 +1,6 @@
 #include "reports/bundle/redact.h"
 
 #include <criterion/criterion.h>
-#include <criterion/new/assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ Test(redact, each_kind_goes_and_the_rest_stays)
 
 		json_decref(document_of(&redaction, cases[i][0]));
 		text = redact_text(&redaction, cases[i][1]);
-		cr_assert(eq(str, text, (char *)cases[i][2]));
+		cr_assert_str_eq(text, cases[i][2]);
 		free(text);
 		redaction_free(&redaction);
 	}
