@@ -5,21 +5,14 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "base/process.h"
+#include "tests/support/scratch.h"
 
 static struct error error;
-static char *root;
 
 /* Runs it in the test's own folder. */
 static int shell(const char *script)
 {
-	struct strlist argv = { 0 };
-	int code;
-
-	strlist_add_all(&argv, "sh", "-ec", "cd \"$0\"; eval \"$1\"", root, script, NULL);
-	code = process_capture(&argv, 30 * NS_PER_S, NULL, NULL, &error);
-	strlist_free(&argv);
-	return code;
+	return scratch_shell("cd $T; %s", script);
 }
 
 /* Leaves b.tar, and b/ as stock tar unpacks it. */
@@ -28,10 +21,10 @@ static void pack(void)
 	char *path;
 	FILE *out;
 
-	root = folder_temporary(&error);
+	scratch_make();
 	cr_assert(!shell(
 		"mkdir -p in/case; echo one >in/a.txt; : >in/empty; seq 900 >in/case/b.tsv"));
-	path = xasprintf("%s/b.tar", root);
+	path = xstrdup(scratch_path("b.tar"));
 	out = fopen(path, "we");
 	strcpy(strrchr(path, '/'), "/in");
 	cr_assert(!archive_pack(path, "b", out, &error), "%s", error.text);
@@ -40,17 +33,11 @@ static void pack(void)
 	cr_assert(!shell("tar xf b.tar"));
 }
 
-static void clean(void)
-{
-	folder_remove(root, &error);
-	free(root);
-}
-
-TestSuite(archive, .init = pack, .fini = clean);
+TestSuite(archive, .init = pack, .fini = scratch_remove);
 
 static int unpack_stream(FILE *in)
 {
-	char *folder = xasprintf("%s/deep/out", root);
+	char *folder = xstrdup(scratch_path("deep/out"));
 	int status;
 
 	cr_assert(!folder_remove(folder, &error) && !folder_make(folder, &error));
@@ -62,7 +49,7 @@ static int unpack_stream(FILE *in)
 
 static int unpack(void)
 {
-	char *path = xasprintf("%s/b.tar", root);
+	char *path = xstrdup(scratch_path("b.tar"));
 	FILE *in = fopen(path, "re");
 
 	free(path);
@@ -110,7 +97,7 @@ Test(archive, damage_and_escapes_are_refused_by_name)
 
 Test(archive, no_cut_or_flipped_bit_changes_what_comes_out)
 {
-	char *path = xasprintf("%s/b.tar", root);
+	char *path = xstrdup(scratch_path("b.tar"));
 	size_t size, refused = 0;
 	char *bytes = file_read(path, 1 << 20, &size, &error);
 

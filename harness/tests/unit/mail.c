@@ -1,0 +1,135 @@
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "judge/detail.h"
+#include "reports/bundle/bundle.h"
+#include "reports/bundle/known.h"
+#include "reports/bundle/prose.h"
+#include "run/case.h"
+#include "tests/support/assert_text.h"
+#include "tests/support/sample_runs.h"
+#include "tests/support/scratch.h"
+
+static struct result *start(struct bundle *bundle, const char *name, const char *diagnosis)
+{
+	struct result *result;
+
+	*bundle = (struct bundle){ .file = "b.tar" };
+	sample_run(&bundle->results, "board", 0);
+	bundle->results.folder = xstrdup("nowhere");
+	result = sample_result(&bundle->results, name, STATUS_FAIL, 48200, 54100);
+	result_fail(result, diagnosis, SUSPECT_HARDWARE | SUSPECT_KERNEL, "it is 48 µs late");
+	return result;
+}
+
+/* Frees the bundle. */
+static char *mail_of(struct bundle *bundle)
+{
+	struct text mail = { 0 };
+	size_t column = 0;
+
+	bundle_mail(bundle, &(struct bundled){ 0 }, &mail);
+	results_free(&bundle->results);
+	for (const char *at = mail.data; *at; at++) {
+		cr_assert(*at == '\n' || *at == '\t' || (*at >= ' ' && *at < 0x7f), "%s",
+			  mail.data);
+		cr_assert(*at != ' ' || at[1] != '\n', "a trailing space at: %s", at);
+		column = *at == '\n' ? 0 : *at == '\t' ? column / 8 * 8 + 8 : column + 1;
+		cr_assert(column <= MAIL_COLUMNS, "too wide at: %s", at);
+	}
+	return text_take(&mail);
+}
+
+Test(mail, it_fits_and_outside_text_cannot_start_a_line)
+{
+	struct bundle bundle;
+	struct result *result = start(&bundle, "spe-alignment", "offset");
+	char *mail;
+
+	result_note(result, "x\nBcc: a@b\r\x1b[2J %0200d", 0);
+	json_object_set_new(bundle.results.target, "board", json_text("y\nBcc: c@d"));
+	json_object_set_new(bundle.results.target, "modelled", json_pack("[s]", "spe"));
+	json_object_set_new(bundle.results.target, "faults", json_pack("[s]", "spe-skew"));
+	detail_violation(result, &(struct violation){ 127, UINT64_MAX, 314938859071370, 0,
+						      314938859021370 });
+	detail_violation(result,
+			 &(struct violation){ 1, 5, 18000000000000000000U, 18000000009000000000U,
+					      18000000019000000000U });
+	sample_result(&bundle.results, "clock-time-zero", STATUS_PASS, -1, 1);
+	mail = mail_of(&bundle);
+	cr_assert(starts_with(mail, "Subject: [TEST] perf: spe-alignment: a constant offset\n"));
+	assert_lacks(mail, "\nBcc");
+	assert_has(mail, "on purpose (spe-skew)");
+	assert_has(mail, "software model");
+	assert_has(mail, "18446744073709551615");
+	assert_has(mail, "50 us late");
+	assert_has(mail, "9 s early");
+	assert_has(mail, "agrees (clock-time-zero)");
+	assert_has(mail, "Ruled out:    firmware, perf");
+	free(mail);
+}
+
+Test(mail, an_erratum_or_a_fix_is_named_only_where_it_can_apply)
+{
+	static const struct {
+		const char *name, *diagnosis, *midr, *kernel, *text;
+		bool named;
+	} cases[] = {
+		{ "counter-x", "spike", "0x00000000410fd092", "6.1", "858921", true },
+		{ "counter-x", "spike", "0x00000000414fd0c1", "6.1", "858921", false },
+		{ "counter-x", "offset", "0x00000000410fd092", "6.1", "858921", false },
+		{ "clock-x", "offset", "0", "5.4.0-9", "Before Linux 5.9", true },
+		{ "clock-x", "offset", "0", "5.10.0-9", "Before Linux 5.9", false },
+		{ "etm-x", "zero", "0", "6.1", "SC7180", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct bundle bundle;
+		char *mail;
+
+		start(&bundle, cases[i].name, cases[i].diagnosis);
+		json_object_update_new(bundle.results.target,
+				       json_pack("{ss s[{si ss}]}", "kernel", cases[i].kernel,
+						 "cpus", "cpu", 0, "midr", cases[i].midr));
+		mail = mail_of(&bundle);
+		cr_assert(!!strstr(mail, cases[i].text) == cases[i].named, "%s", mail);
+		free(mail);
+	}
+}
+
+Test(mail, a_known_defect_is_told_only_when_its_signature_is_there)
+{
+	for (size_t i = 0; i < 2 * defect_count(); i++) {
+		const struct defect *defect = defect_at(i / 2);
+		struct bundle bundle;
+		struct result *result = start(&bundle, defect->check, defect->diagnosis);
+		char *mail;
+
+		cr_assert(case_find(defect->check), "no case %s", defect->check);
+		result_note(result, "%s", i % 2 ? defect->mark : "something else");
+		mail = mail_of(&bundle);
+		cr_assert(!!strstr(mail, defect->subject) == i % 2, "%s", mail);
+		cr_assert(!!strstr(mail, "\nint main(void)\n") == i % 2);
+		assert_lacks(mail, "#include \"");
+		free(mail);
+	}
+}
+
+Test(mail, a_wrapped_command_means_what_it_did, .init = scratch_make, .fini = scratch_remove)
+{
+	static const char command[] =
+		"printf '[%s]' one two\\ three 'four five six seven eight nine ten eleven twelve' "
+		"\"it's thirteen fourteen fifteen sixteen\" seventeen eighteen # it's a remark";
+	struct text wrapped = { 0 };
+	char *plain;
+
+	prose_commands(&wrapped, command);
+	assert_has(wrapped.data, " \\\n");
+	assert_exit(0, "%s", command);
+	plain = xstrdup(scratch_output());
+	assert_has(plain, "[eighteen]");
+	assert_exit(0, "%s", wrapped.data);
+	cr_assert_str_eq(scratch_output(), plain);
+	free(plain);
+	text_free(&wrapped);
+}
