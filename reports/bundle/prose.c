@@ -30,16 +30,20 @@ char *prose_plain(const char *raw)
 	return text_take(&plain);
 }
 
-/* Up to the last space that fits; a longer word is split, but never inside a character. */
+/* Up to the last space, or else comma, that fits. A longer word is split, but never inside a
+ * character. */
 static size_t fitting(const char *text, size_t room)
 {
 	size_t length = strnlen(text, room + 1);
 	const char *space = memrchr(text, ' ', length);
+	const char *comma = memrchr(text, ',', length - !!length);
 
 	if (length <= room)
 		return length;
 	if (space && space > text)
 		return space - text;
+	if (comma)
+		return comma + 1 - text;
 	while (room > 1 && (text[room] & 0xc0) == 0x80)
 		room--;
 	return room;

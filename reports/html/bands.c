@@ -143,10 +143,10 @@ static void draw_bars(FILE *out, const struct series *series, enum bar bar, cons
 		      const struct axis *y)
 {
 	static const char *const classes[] = { "holds", "misses", "split" };
-	double width_px = 0.6 * (x->to_px - x->from_px) / (double)series->count;
+	double width_px = 0.35 * (x->to_px - x->from_px) / (double)series->count;
 
 	html_put(out, "<path class=\"%s\" stroke-width=\"%f\" d=\"", classes[bar],
-		 MIN(MAX(width_px, 1.5), 7));
+		 MIN(MAX(width_px, 1.5), 6));
 	for (size_t i = 0; i < series->count; i++) {
 		const struct point *point = &series->points[i];
 		double low_px = axis_px(y, point->low), high_px = axis_px(y, point->high);

@@ -34,12 +34,13 @@ static void analyze(struct synth_run run, int code)
 /* Without its policy against scripts, so that the escaping stands alone and our probe can run. */
 static const char *probe(int width_px)
 {
-	assert_exit(0,
-		    "{ grep -v Content-Security-Policy $T/page.html; echo '<script>';"
-		    "  cat harness/tests/full/browser_probe.js; echo '</script>'; } >$T/probed.html\n"
-		    "reports/html/chromium.sh --window-size=%d,900 --dump-dom file://$T/probed.html |"
-		    " sed -n 's/.*<title>\\(.*\\)<.title>.*/\\1/p' | head -n 1",
-		    width_px);
+	assert_exit(
+		0,
+		"{ grep -v Content-Security-Policy $T/page.html; echo '<script>';"
+		"  cat harness/tests/full/browser_probe.js; echo '</script>'; } >$T/probed.html\n"
+		"reports/html/chromium.sh --window-size=%d,900 --dump-dom file://$T/probed.html |"
+		" sed -n 's/.*<title>\\(.*\\)<.title>.*/\\1/p' | head -n 1",
+		width_px);
 	assert_has(scratch_output(), "foreign=0 fetched=0 clipped=0 sideways=0");
 	return scratch_output();
 }
@@ -69,9 +70,11 @@ Test(browser, markup_in_a_comm_stays_text)
 {
 	analyze((struct synth_run){ .skew_ns = 50000 }, 1);
 	/* No check of a recording quotes a comm, but a kernel warning in a run does. */
-	assert_exit(1, "sed -i 's,\"diagnosis\",\"kernel_log\": \"Comm: %s\"\\, &,' $T/out/results.json\n"
-		       "build/perfproof report $T/out --format html >$T/page.html",
-		    "<i id=x>a</i>\\&");
+	assert_exit(
+		1,
+		"sed -i 's,\"diagnosis\",\"kernel_log\": \"Comm: %s\"\\, &,' $T/out/results.json\n"
+		"build/perfproof report $T/out --format html >$T/page.html",
+		"<i id=x>a</i>\\&");
 	probe(1100);
 	assert_has(scratch_output(), "quoted=2");
 }

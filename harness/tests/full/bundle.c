@@ -20,24 +20,32 @@ Test(bundle, a_fault_in_200_mb_travels_in_under_1_mb)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
-		assert_exit(0, "build/tools/synth $T/perf.data records=2100000 %s\n"
-			       "test $(stat -c %%s $T/perf.data) -ge 200000000", faults[i][0]);
-		assert_exit(1, "build/perfproof analyze $T/perf.data -o $T/out --force --format html "
-			       ">$T/page.html");
-		assert_exit(0, "build/perfproof bundle $T/out -o $T/b.tar --force; rm $T/perf.data\n"
-			       UNDER_1_MB("$T/page.html") UNDER_1_MB("$T/b.tar"));
+		assert_exit(0,
+			    "build/tools/synth $T/perf.data records=2100000 %s\n"
+			    "test $(stat -c %%s $T/perf.data) -ge 200000000",
+			    faults[i][0]);
+		assert_exit(1,
+			    "build/perfproof analyze $T/perf.data -o $T/out --force --format html "
+			    ">$T/page.html");
+		assert_exit(
+			0,
+			"build/perfproof bundle $T/out -o $T/b.tar --force; rm $T/perf.data\n" UNDER_1_MB(
+				"$T/page.html") UNDER_1_MB("$T/b.tar"));
 		assert_exit(1, "build/perfproof replay $T/b.tar --format json >$T/again");
-		assert_exit(0, "grep -q 'the verdict stands: the bundle says %s,' $T/again", faults[i][1]);
+		assert_exit(0, "grep -q 'the verdict stands: the bundle says %s,' $T/again",
+			    faults[i][1]);
 	}
 }
 
 Test(bundle, stock_perf_reads_the_cut_of_a_live_run)
 {
 	assert_exit(1, "build/perfproof run spe-alignment --fault spe-skew=50000 -o $T/out");
-	assert_exit(0, "build/perfproof bundle $T/out -o $T/b.tar --redact all\n"
-		       "cd $T; tar xf b.tar; cd b; sha256sum -c SHA256SUMS; grep -q 'Cut from' README.txt\n"
-		       "perf script -i spe-alignment/perf.data --itrace=i1i | grep -q instructions\n"
-		       "sed -n '/^  cd /,/^$/p' spe-alignment/mail.txt | sh -e >../shown");
+	assert_exit(
+		0,
+		"build/perfproof bundle $T/out -o $T/b.tar --redact all\n"
+		"cd $T; tar xf b.tar; cd b; sha256sum -c SHA256SUMS; grep -q 'Cut from' README.txt\n"
+		"perf script -i spe-alignment/perf.data --itrace=i1i | grep -q instructions\n"
+		"sed -n '/^  cd /,/^$/p' spe-alignment/mail.txt | sh -e >../shown");
 	assert_exit(0, "grep -q ' TS [0-9]' $T/shown; grep -q 'Time Zero' $T/shown");
 	assert_exit(1, "build/perfproof replay $T/b.tar");
 	assert_has(scratch_output(), "the verdict stands: the bundle says offset");
@@ -49,17 +57,22 @@ Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 
 	for (size_t i = 0; i < defect_count(); i++)
 		text_add(&names, " %s", defect_at(i)->check);
-	assert_exit(0, "build/perfproof run %s -o $T/out\n"
-		       "build/perfproof bundle $T/out -o $T/b.tar; tar -C $T -xf $T/b.tar\n"
-		       "cc=$(command -v aarch64-linux-gnu-gcc || echo cc)\n"
-		       "for name in %s; do\n"
-		       "  mail=$T/b/$name/mail.txt; to=$T/root/opt/$name; mkdir -p $to\n"
-		       "  sed '1,/^---8<---/d' $mail | $cc -O2 -Wall -Werror -static -o $to/reproducer -x c -\n"
-		       "  sed -n '/^  cc /,/^$/p' $mail | tail -n +2 >$to/steps\n"
-		       "done", names.data, names.data);
-	assert_exit(0, "build/tools/guest --no-models --no-perf --overlay $T/root -c '"
-		       "for name in %s; do cd /opt/$name; sh steps || echo $name shows it with $?; "
-		       "sysctl kernel.perf_event_max_sample_rate=100000; done'", names.data);
+	assert_exit(
+		0,
+		"build/perfproof run %s -o $T/out\n"
+		"build/perfproof bundle $T/out -o $T/b.tar; tar -C $T -xf $T/b.tar\n"
+		"cc=$(command -v aarch64-linux-gnu-gcc || echo cc)\n"
+		"for name in %s; do\n"
+		"  mail=$T/b/$name/mail.txt; to=$T/root/opt/$name; mkdir -p $to\n"
+		"  sed '1,/^---8<---/d' $mail | $cc -O2 -Wall -Werror -static -o $to/reproducer -x c -\n"
+		"  sed -n '/^  cc /,/^$/p' $mail | tail -n +2 >$to/steps\n"
+		"done",
+		names.data, names.data);
+	assert_exit(0,
+		    "build/tools/guest --no-models --no-perf --overlay $T/root -c '"
+		    "for name in %s; do cd /opt/$name; sh steps || echo $name shows it with $?; "
+		    "sysctl kernel.perf_event_max_sample_rate=100000; done'",
+		    names.data);
 	for (size_t i = 0; i < defect_count(); i++) {
 		text_free(&names);
 		text_add(&names, "%s shows it with 1\n", defect_at(i)->check);

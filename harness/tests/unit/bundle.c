@@ -286,8 +286,8 @@ static void judge_rows(struct evidence *in, struct result *result)
 	struct row row;
 
 	while (table_next(table, &row))
-		timing_add(timing, &(struct observation){ 0, row.time_ns / 40, row.time_ns, row.after_ns,
-							  row.before_ns, 0 });
+		timing_add(timing, &(struct observation){ 0, row.time_ns / 40, row.time_ns,
+							  row.after_ns, row.before_ns, 0 });
 	if (result->bound_ns == 777)
 		timing_judge(timing, &claim, result);
 	timing_free(timing);
