@@ -54,6 +54,8 @@ static int print_unannounced(const struct format *format, const struct results *
 	struct results rest = *results;
 	struct printk_hold hold;
 
+	if (announced && announced == results->count && !results->warnings.count)
+		return 0;
 	if (announced) {
 		rest.items += announced;
 		rest.count -= announced;

@@ -15,8 +15,8 @@
 /* From syslog(2). Off leaves only level 0, and an oops turns the console on again by itself. */
 #define SYSLOG_CONSOLE_OFF 6
 #define SYSLOG_CONSOLE_ON 7
-/* Some six seconds of a serial line. dmesg has the rest. */
-#define REPLAY_LIMIT (64 << 10)
+/* About a second of a serial line. */
+#define REPLAY_LIMIT (16 << 10)
 
 static bool is_kernel_console(int fd)
 {
@@ -64,7 +64,7 @@ void printk_hold(struct printk_hold *hold, FILE *out)
 }
 
 /* A record is "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT\n", with the text already escaped. */
-static void add_record(struct text *missed, const char *record, int64_t level)
+static void show_record(const char *record, int64_t level, FILE *out)
 {
 	const char *text = strchr(record, ';');
 	char *field;
@@ -75,39 +75,40 @@ static void add_record(struct text *missed, const char *record, int64_t level)
 	if (!text || !field || (priority & 7) >= level || !(priority & 7))
 		return;
 	us = strtoull(field + 1, NULL, 10);
-	text_add(missed, "[%5llu.%06llu] %.*s\n", us / 1000000, us % 1000000,
-		 (int)strcspn(text + 1, "\n"), text + 1);
+	fprintf(out, "[%5llu.%06llu] %.*s\n", us / 1000000, us % 1000000,
+		(int)strcspn(text + 1, "\n"), text + 1);
 }
 
+/* Drains the line, then shows what came meanwhile, until nothing has. */
 static void replay(const struct printk_hold *hold, FILE *out)
 {
-	struct text missed = { 0 };
 	char record[8192];
 
 	for (size_t total = 0; total < REPLAY_LIMIT;) {
-		ssize_t got = read(hold->log, record, sizeof(record) - 1);
+		ssize_t got;
 
+		fflush(out);
+		tcdrain(fileno(out));
+		got = read(hold->log, record, sizeof(record) - 1);
 		/* EPIPE says that some were overwritten. */
 		if (got <= 0 && (!got || errno != EPIPE))
-			break;
+			return;
 		record[MAX(got, 0)] = '\0';
-		add_record(&missed, record, hold->level);
+		show_record(record, hold->level, out);
 		total += MAX(got, 1);
 	}
-	fputs(text_get(&missed), out);
-	text_free(&missed);
+	fputs("# more kernel messages are in dmesg\n", out);
+	fflush(out);
+	tcdrain(fileno(out));
 }
 
 void printk_release(struct printk_hold *hold, FILE *out)
 {
 	if (hold->held) {
-		fflush(out);
-		tcdrain(fileno(out));
+		replay(hold, out);
 		klogctl(SYSLOG_CONSOLE_ON, NULL, 0);
 		sigprocmask(SIG_SETMASK, &hold->signals, NULL);
 	}
-	if (hold->held && hold->log >= 0)
-		replay(hold, out);
 	if (hold->log >= 0)
 		close(hold->log);
 }

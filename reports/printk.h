@@ -15,5 +15,5 @@ struct printk_hold {
 
 /* Does nothing unless the stream is the kernel's console and we have CAP_SYSLOG. */
 void printk_hold(struct printk_hold *hold, FILE *out);
-/* Waits for the line to drain, then shows the messages that were held back. */
+/* Shows the messages that were held back, and waits for the line to drain. */
 void printk_release(struct printk_hold *hold, FILE *out);

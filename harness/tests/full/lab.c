@@ -175,12 +175,12 @@ Test(lab, a_full_disk_under_the_journal_loses_nothing)
 		"perfproof report /small/run | grep -E '^(not )?ok'\n"
 		"rm /small/filler\n"
 		"$run --resume 2>/dev/null | grep -E '^(not )?ok' | sed 's/^/resumed: /'\n"
+		"echo errors: $(grep -c '\"status\": \"error' /small/run/results.json)\n"
 		"grep -qFf first /small/run/journal.jsonl\n");
 	assert_exit(0, "build/tools/guest " SMALL_BOARD " $T/job.sh");
 	assert_has(scratch_output(), "full: 99\nok 1 ");
 	assert_has(scratch_output(), "\nresumed: ok 1 ");
-	assert_lacks(strstr(scratch_output(), "resumed"), "not run");
-	progress("%s", scratch_output());
+	assert_has(scratch_output(), " period-sum-page-faults\nerrors: 1\n");
 }
 
 Test(lab, the_jobs_pass_the_strict_schema_of_lava)
@@ -192,7 +192,7 @@ Test(lab, the_jobs_pass_the_strict_schema_of_lava)
 /* The line on which LAVA records a case's result. */
 static char *recorded(const char *name)
 {
-	char *key = xasprintf("{\"definition\": \"0_perfproof\", \"case\": \"%s\", ", name);
+	char *key = xasprintf("{\"case\": \"%s\", \"definition\": \"0_perfproof\"", name);
 	const char *line = strstr(scratch_output(), key);
 
 	cr_assert(line, "LAVA did not record %s:\n%s", name, scratch_output());

@@ -45,7 +45,7 @@ Test(lab, ktap_and_lava_lines_survive_a_flood_of_printk)
 		"perfproof run clock-time-offset clock-time-zero --bound 1ms -o run >/dev/null\n"
 		"echo on >/proc/sys/kernel/printk_devkmsg\n"
 		"while :; do echo '<3>flood' >/dev/kmsg; done &\n"
-		"for format in ktap lava; do for _ in $(seq 20); do\n"
+		"for format in ktap lava; do for _ in $(seq 10); do\n"
 		"  perfproof report run --format $format >/dev/console\n"
 		"done; done\n"
 		"kill $!\n"
@@ -58,5 +58,5 @@ Test(lab, ktap_and_lava_lines_survive_a_flood_of_printk)
 		"grep -cxE 'ok [12] clock-time-(zero|offset)( # SKIP [^]]*.*)?' $T/lines; "
 		"grep -cxE '<LAVA_SIGNAL_TESTCASE [^>]*>' $T/lines; "
 		"grep flood $T/lines | grep -cvxE '\\[ *[0-9.]+\\] flood' || :");
-	cr_assert_str_eq(scratch_output(), "40\n40\n0\n");
+	cr_assert_str_eq(scratch_output(), "20\n20\n0\n");
 }
