@@ -12,7 +12,7 @@
 #include "workload/spin.h"
 #include "workload/tasks.h"
 
-#define TURN_NS (200 * NS_PER_US)
+#define TURN_NS NS_PER_MS
 #define MIN_SAMPLES 5 /* of each role */
 #define MAX_TASKS 256
 /* PROC_PID_INIT_INO: the inode of the first pid namespace, whose ids CONTEXTIDR holds. */

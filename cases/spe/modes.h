@@ -3,8 +3,12 @@
 
 #include "cases/spe/phased.h"
 
-#define MODE_PHASE_NS (40 * NS_PER_US)
-#define MODE_SPACING_NS (12 * NS_PER_US)
+/*
+ * Brackets narrow with the number of phases, not with their shortness. Long ones still get their
+ * records where sampling is slow.
+ */
+#define MODE_PHASE_NS (400 * NS_PER_US)
+#define MODE_SPACING_NS (50 * NS_PER_US)
 #define SMALLEST_RECORD 32
 
 /*

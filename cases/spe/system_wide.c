@@ -25,7 +25,7 @@ CASE(spe_system_wide) = {
 	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE | NEED_KERNEL_EVENTS,
 	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
-	.variant = &(const struct phased_shape){ .phases = 192,
+	.variant = &(const struct phased_shape){ .phases = 256,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS,
 						 .system_wide = true },

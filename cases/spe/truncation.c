@@ -10,7 +10,7 @@
 #include "workload/workload.h"
 
 /* How many times over the buffer is filled, since a loop's speed is only an estimate. */
-#define OVERFILL 8
+#define OVERFILL 4
 
 /*
  * overflow CPU NS WORKLOAD...: keeps perf, our parent, from draining the buffer for a while, since

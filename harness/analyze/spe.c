@@ -139,6 +139,8 @@ static void fail_backwards(const struct spe_survey *survey, struct result *resul
 		    "the largest is from tick %" PRIu64 " to %" PRIu64 "; suspect the "
 		    "timestamp source, or stale records in the buffer",
 		    from, to);
+	for (size_t i = 0; conv->mult && i < MIN(survey->backwards, DETAIL_VIOLATIONS); i++)
+		detail_violation(result, &survey->first_backwards[i]);
 }
 
 static void judge_order(const struct spe_survey *survey, struct result *result)

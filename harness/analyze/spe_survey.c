@@ -106,6 +106,12 @@ static void note_backwards(struct spe_survey *survey, struct spe_buffer *buffer,
 
 	if (back_ns <= COUNTER_STEP_NS + (int64_t)latency_cycles * SLOWEST_CYCLE_NS)
 		return;
+	if (survey->backwards < DETAIL_VIOLATIONS)
+		survey->first_backwards[survey->backwards] =
+			(struct violation){ cpu_of(survey->pass->piece), record->ticks,
+					    ticks_to_ns(conv, record->ticks),
+					    ticks_to_ns(conv, buffer->previous_ticks),
+					    OPEN_BEFORE };
 	survey->backwards++;
 	buffer->stamps.is_disordered = true;
 	cpus_add(&survey->backwards_cpus, cpu_of(survey->pass->piece));

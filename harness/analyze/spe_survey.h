@@ -29,6 +29,7 @@ struct spe_survey {
 		int32_t cpu;
 		uint64_t from_ticks, to_ticks;
 	} worst_backwards;
+	struct violation first_backwards[DETAIL_VIOLATIONS];
 
 	struct timing *by_windows;		/* AUX windows alone */
 	struct turn_check by_turns;		/* those, and the schedule */

@@ -19,7 +19,7 @@ struct synth_event {
 
 struct synth {
 	FILE *out, *in;
-	bool in_memory, has_begun;
+	bool in_memory, has_begun, owes_trace_info;
 	char *memory;
 	size_t memory_size;
 	struct writer *writer;
@@ -120,13 +120,14 @@ static void write_record(struct synth *synth, uint32_t type, uint16_t misc, cons
 /* Waits for the first record, so that events can be added in any order until then. */
 static void describe(struct synth *synth)
 {
-	const uint64_t spe_info[] = { TRACE_SPE, SYNTH_SPE_TYPE, 1 };
 	struct bytes *bytes = xcalloc(1, sizeof(*bytes));
 	bool has_spe = false;
 
 	synth->has_begun = true;
 	put_string(bytes, "aarch64");
 	end_feature(synth, FEATURE_ARCH, bytes);
+	put_string(bytes, "0x00000000410fd0c0"); /* perf crashes on SPE trace without a MIDR */
+	end_feature(synth, FEATURE_CPUID, bytes);
 	put_string(bytes, "0.0-synthetic");
 	end_feature(synth, FEATURE_OSRELEASE, bytes);
 	put_u32(bytes, (uint32_t)synth->event_count);
@@ -147,7 +148,7 @@ static void describe(struct synth *synth)
 		put_u32(bytes, SYNTH_SPE_TYPE);
 		put_string(bytes, "arm_spe_0");
 		end_feature(synth, FEATURE_PMU_MAPPINGS, bytes);
-		write_record(synth, RECORD_AUXTRACE_INFO, 0, spe_info, sizeof(spe_info));
+		synth->owes_trace_info = true;
 	}
 	free(bytes);
 }
@@ -169,8 +170,15 @@ static void put_field(struct synth *synth, uint64_t type, uint64_t field, uint64
 static void end_record(struct synth *synth, uint32_t type, uint16_t misc,
 		       const struct origin *origin)
 {
+	const uint64_t spe_info[] = { TRACE_SPE, SYNTH_SPE_TYPE, 1 };
+
 	if (!synth->has_begun)
 		describe(synth);
+	/* perf takes the conversion as it stands at this record. */
+	if (synth->owes_trace_info && type != RECORD_TIME_CONV) {
+		write_record(synth, RECORD_AUXTRACE_INFO, 0, spe_info, sizeof(spe_info));
+		synth->owes_trace_info = false;
+	}
 	if (origin) {
 		uint64_t fields = attr_of(synth, origin->id)->sample_type;
 

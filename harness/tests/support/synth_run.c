@@ -172,6 +172,7 @@ static void take_turn(struct machine *machine, struct core *core)
 
 static void begin(struct machine *machine)
 {
+	static const char kthreadd[24] = "\2\0\0\0\2\0\0\0kthreadd";
 	struct synth_run *run = &machine->run;
 	struct time_conv conv = synth_conv;
 
@@ -187,6 +188,9 @@ static void begin(struct machine *machine)
 	synth_spe_event(machine->synth, FIRST_ID, run->cpus);
 	if (!run->no_time_conv)
 		synth_time_conv(machine->synth, &conv);
+	if (run->system_wide)
+		synth_record(machine->synth, PERF_RECORD_COMM, 0, kthreadd, sizeof(kthreadd),
+			     &(struct origin){ .id = FIRST_ID });
 }
 
 void synth_run(struct synth *synth, struct synth_run run)

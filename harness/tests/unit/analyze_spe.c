@@ -115,7 +115,7 @@ Test(analyze_spe, time_faults_are_named_and_sized_per_task_and_system_wide)
 		if (how.cpu_skew_ns)
 			cr_assert_str_eq(result->cpus, "1");
 		if (how.no_epoch)
-			cr_assert(strstr(result->notes.items[0], "minus time_zero"));
+			cr_assert(strstr(result->notes.items[0], "epoch was ignored"));
 		expect("spe-context", "skip");
 	}
 }
@@ -148,7 +148,8 @@ Test(analyze_spe, wrong_contexts_are_not_blamed_on_time)
 		run((struct synth_run){ .wrong_context = true, .system_wide = system_wide });
 		alignment = analysis_find(&analysis, "spe-alignment");
 		cr_assert_neq(alignment->status, STATUS_FAIL, "%s", alignment->reason);
-		expect("spe-context", "wrong-task");
+		/* Without the kernel's own threads in it, a pid namespace would explain it. */
+		expect("spe-context", system_wide ? "wrong-task" : "skip");
 	}
 }
 
