@@ -3,11 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/process.h"
-#include "live/machine.h"
+#include "live/tour.h"
 
 #define MOST_VISITS 512
-#define SHORTEST_ROUND_NS (NS_PER_S / 4)
+#define SHORTEST_LAP_NS (NS_PER_S / 4)
 
 /* One page of its own, so that neither the page size nor huge pages matter. */
 int fault_pages(unsigned int count, struct error *error)
@@ -46,25 +45,16 @@ bool may_count_kernel(void)
 int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
 	       struct error *error)
 {
-	int64_t most = MAX(2, MOST_VISITS / MAX(1, cpus_count(cpus)));
-	int64_t step_ns = MAX(SHORTEST_ROUND_NS, duration_ns / (most - 1));
-	int64_t begin_ns = monotonic_ns();
-	int cpu, status;
+	int64_t most = MIN(MOST_VISITS / MAX(1, cpus_count(cpus)), duration_ns / SHORTEST_LAP_NS);
+	struct tour tour = { .cpus = cpus,
+			     .laps = duration_ns ? (int)MAX(2, most) : 1,
+			     .duration_ns = duration_ns };
+	int status;
 
-	for (int64_t next_ns = step_ns;; next_ns += step_ns) {
-		int64_t elapsed_ns;
-
-		for_each_cpu(cpu, cpus) {
-			status = pin_to_cpu(cpu, error);
-			if (!status)
-				status = visit(context, cpu, error);
-			if (status)
-				return status;
-		}
-		elapsed_ns = monotonic_ns() - begin_ns;
-		if (elapsed_ns >= duration_ns)
-			return 0;
-		if (elapsed_ns < next_ns)
-			sleep_ns(MIN(next_ns, duration_ns) - elapsed_ns);
+	while ((status = tour_next(&tour, error)) > 0) {
+		status = visit(context, tour.cpu, error);
+		if (status)
+			break;
 	}
+	return status;
 }

@@ -12,9 +12,6 @@ int fault_pages(unsigned int count, struct error *error);
 bool may_count_kernel(void);
 
 typedef int (*visitor)(void *context, int cpu, struct error *error);
-/*
- * Calls the visitor on each of the CPUs in turn, until one returns other than 0. A duration is
- * spread over a bounded number of rounds, so that a soak's evidence stays small.
- */
+/* Tours the CPUs, once or for a soak's duration, until a visitor returns other than 0. */
 int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
 	       struct error *error);

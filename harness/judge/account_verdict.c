@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "judge/account_books.h"
 
@@ -382,6 +383,25 @@ static void draw(const struct account *account, struct result *result)
 	series_point(ideal, count, count);
 }
 
+/* Gaps were booked as they came. Once they prove to be a pattern, chance no longer explains them.
+ */
+static void list_terms(const struct account *account, struct result *result)
+{
+	bool pattern =
+		!strcmp(result->diagnosis, "scaled") || has_whole_gaps(account, &account->all);
+	uint64_t unexplained = 0;
+
+	for (int i = 0; i < BOOKS; i++) {
+		bool is_gap = i == BOOK_LATE || i == BOOK_VANISHED || i == BOOK_FREQUENCY;
+
+		if (i == BOOK_UNEXPLAINED || (pattern && is_gap))
+			unexplained += account->books[i];
+		else if (account->books[i] || i <= BOOK_SKID)
+			result_term(result, book_names[i], (int64_t)account->books[i]);
+	}
+	result_term(result, book_names[BOOK_UNEXPLAINED], (int64_t)unexplained);
+}
+
 void account_judge(const struct account *account, uint64_t min_samples, struct result *result)
 {
 	struct verdict all;
@@ -395,10 +415,7 @@ void account_judge(const struct account *account, uint64_t min_samples, struct r
 		report_balance(account, min_samples, result);
 
 	result->samples = account->all.samples;
-	for (int i = 0; i < BOOKS; i++) {
-		if (account->books[i] || i <= BOOK_SKID || i == BOOK_UNEXPLAINED)
-			result_term(result, book_names[i], (int64_t)account->books[i]);
-	}
+	list_terms(account, result);
 	if (account->books[BOOK_VANISHED] && result->status != STATUS_FAIL)
 		result_note(result,
 			    "vanished_overflows are whole periods that ended while the event "
