@@ -1,0 +1,147 @@
+#include "cases/etm/traced.h"
+
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "cases/facts.h"
+#include "live/etm_setup.h"
+#include "live/machine.h"
+#include "live/perf_tool.h"
+#include "perfdata/reader.h"
+#include "workload/hops.h"
+#include "workload/markers.h"
+
+/* The rings for records and for trace. Together they fit what any user may lock for each CPU. */
+#define RING_SIZES "128K,256K"
+/* The workload's length bounds the trace to far less; this is in case a sink runs wild. */
+#define MOST_TRACE "256M"
+
+static void add_events(struct strlist *options, const struct etm_setup *setup)
+{
+	strlist_add(options, "-e");
+	/*
+	 * The kernel's own trace has stamps right beside its AUX records. But on the way to a
+	 * shared sink it would push the workload's out of a small buffer.
+	 */
+	strlist_addf(options, "cs_etm/timestamp%s%s/%s", *setup->sink ? ",@" : "", setup->sink,
+		     setup->has_trbe ? "" : "u");
+	strlist_add_all(options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
+			"--data", "--timestamp", "--sample-cpu", "--mmap-pages", RING_SIZES,
+			"--max-size", MOST_TRACE, NULL);
+}
+
+static void set_facts(struct evidence *out, const struct etm_setup *setup)
+{
+	char *virtual_cpus = cpus_format(&setup->virtual_cpus);
+
+	fact_set_cpus(out, &setup->cpus);
+	fact_set_text(out, "virtual_cpus", virtual_cpus);
+	fact_set_text(out, "sink", *setup->sink ? setup->sink : "default");
+	free(virtual_cpus);
+}
+
+/* perf opens the event on every online CPU, and gives up if one of them cannot be traced. */
+static bool covers_machine(void)
+{
+	char *list = file_value("/sys/devices/system/cpu/online");
+	struct cpus online = { 0 };
+	struct etm_setup setup;
+	struct error ignored;
+	bool covers = list && !cpus_parse(list, &online, &ignored) &&
+		      !etm_setup_find(PMU_FOLDER "/cs_etm", &online, &setup, &ignored) &&
+		      cpus_count(&setup.cpus) == cpus_count(&online);
+
+	free(list);
+	return covers;
+}
+
+int record_traced(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	const struct traced_needs *needs = plan->variant;
+	struct strlist options = { 0 }, workload = { 0 };
+	struct etm_setup setup;
+	int status;
+
+	if (etm_setup_find(PMU_FOLDER "/cs_etm", &plan->cpus, &setup, error))
+		return RECORD_SKIPPED;
+	if (needs->virtual_counter && !cpus_count(&setup.virtual_cpus))
+		return record_skip(
+			error,
+			"ts_source is not 1, so the trace has a clock of its own, and any rate and offset is legal");
+	if (needs->two_cpus && cpus_count(&setup.cpus) < 2)
+		return record_skip(error, "only one CPU has a trace unit that reaches a sink");
+	set_facts(out, &setup);
+	add_events(&options, &setup);
+	hops_command(&setup.cpus, plan->duration_ns, out, &workload);
+	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
+	strlist_free(&options);
+	strlist_free(&workload);
+	if (status && !covers_machine())
+		return record_skip(error, "some online CPU cannot be traced; take it offline. %s",
+				   error->text);
+	return status;
+}
+
+struct stubs {
+	struct layout_row layout;
+	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that was visited */
+};
+
+static void load_markers(struct evidence *in, struct stubs *stubs)
+{
+	FILE *stream = evidence_open(in, PERF_DATA);
+	struct error error;
+	struct reader *reader = stream ? reader_from_stream(stream, &error) : NULL;
+	const struct record *record;
+
+	/* Damage is for the pass over the trace to report. */
+	while (reader && reader_next(reader, &record, &error) > 0) {
+		const struct sample *sample = &record->sample;
+
+		if (record->type == PERF_RECORD_SAMPLE && sample->cpu >= 0 &&
+		    sample->cpu < MAX_CPUS && stubs->markers[sample->cpu])
+			marker_seen(stubs->markers[sample->cpu], HOP_MARKERS,
+				    stubs->layout.marker_addr, stubs->layout.marker_stride,
+				    sample->addr, sample->time_ns);
+	}
+	if (reader)
+		reader_close(reader);
+}
+
+/* A lost marker voids only its own stub. */
+static bool bracket_stub(const void *context, int32_t cpu, uint64_t address, uint64_t *after_ns,
+			 uint64_t *before_ns)
+{
+	const struct stubs *stubs = context;
+	uint64_t stub = (address - stubs->layout.code_addr) / HOP_STUB_BYTES;
+
+	if (cpu < 0 || stub >= HOP_STUBS || !stubs->markers[cpu])
+		return false;
+	*after_ns = stubs->markers[cpu][2 * stub].last_ns;
+	*before_ns = stubs->markers[cpu][2 * stub + 1].first_ns;
+	return *after_ns && *before_ns;
+}
+
+void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *result)
+{
+	const char *virtual_list = fact_text(in, "virtual_cpus", "");
+	struct stubs *stubs = xcalloc(1, sizeof(*stubs));
+	struct cpus cpus = { 0 }, virtual_cpus = { 0 };
+	struct error error;
+	int cpu;
+
+	fact_cpus(in, &cpus);
+	if (*virtual_list && cpus_parse(virtual_list, &virtual_cpus, &error))
+		evidence_complain(in, "the fact virtual_cpus: %s", error.text);
+	if (!table_next(table_open(in, &layout_table), &stubs->layout))
+		evidence_complain(in, "layout.tsv is empty");
+	for_each_cpu(cpu, &cpus)
+		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
+	load_markers(in, stubs);
+	etm_judge_stream(evidence_open(in, PERF_DATA),
+			 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs },
+			 verdict, result);
+	for_each_cpu(cpu, &cpus)
+		free(stubs->markers[cpu]);
+	free(stubs);
+}

@@ -1,0 +1,158 @@
+#include "live/etm_setup.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "live/event.h"
+#include "trace/etm_info.h"
+
+/* The least that TRBE takes. */
+#define TRIAL_AUX_PAGES 2
+
+struct trial {
+	struct perf_event_attr attr;
+	struct cpus reached;
+	int errno_value; /* of the last refusal */
+};
+
+/* The kernel builds the path from a trace unit to its sink when the AUX area is mapped. */
+static bool reaches_sink(const struct perf_event_attr *attr, int cpu)
+{
+	size_t page_size = getpagesize(), aux_size = TRIAL_AUX_PAGES * page_size;
+	void *aux = MAP_FAILED;
+	struct error ignored;
+	struct event event;
+	int errno_value;
+
+	if (event_open_on(&event, attr, 0, cpu, NULL, &ignored))
+		return false;
+	if (!event_map(&event, page_size, &ignored)) {
+		event.page->aux_offset = 2 * page_size;
+		event.page->aux_size = aux_size;
+		aux = mmap(NULL, aux_size, PROT_READ | PROT_WRITE, MAP_SHARED, event.fd,
+			   (off_t)event.page->aux_offset);
+	}
+	errno_value = errno;
+	if (aux != MAP_FAILED)
+		munmap(aux, aux_size);
+	event_close(&event);
+	errno = errno_value;
+	return aux != MAP_FAILED;
+}
+
+static void try_sink(struct trial *trial, const struct cpus *cpus, uint32_t sink_id)
+{
+	int cpu;
+
+	trial->attr.config2 = sink_id;
+	trial->reached = (struct cpus){ 0 };
+	for_each_cpu(cpu, cpus) {
+		if (reaches_sink(&trial->attr, cpu))
+			cpus_add(&trial->reached, cpu);
+		else
+			trial->errno_value = errno;
+	}
+}
+
+static int find_units(const char *folder, const struct cpus *wanted, struct cpus *units,
+		      struct error *error)
+{
+	bool has_v3 = false, has_v4 = false;
+	int cpu;
+
+	for_each_cpu(cpu, wanted) {
+		int64_t idr0 = file_number(-1, "%s/cpu%d/trcidr/trcidr0", folder, cpu);
+
+		has_v4 |= idr0 >= 0;
+		has_v3 |= file_number(-1, "%s/cpu%d/mgmt/etmidr", folder, cpu) >= 0;
+		if (idr0 >= 0 &&
+		    etm_timestamp_bits(&(struct etm_unit){ .registers.idr0 = (uint32_t)idr0 }))
+			cpus_add(units, cpu);
+	}
+	if (cpus_count(units))
+		return 0;
+	if (has_v4)
+		return fail(error, "the trace units have no timestamps (TRCIDR0.TSSIZE is 0)");
+	if (has_v3)
+		return fail(error,
+			    "the trace units are ETMv3 or PTM, and only ETMv4 and ETE are decoded");
+	return fail(error, "none of the chosen CPUs has a trace unit; see %s/cpu*", folder);
+}
+
+/* An ETR's buffer is in main memory and large; an ETF or ETB holds a few KiB. */
+static void try_named_sinks(const char *folder, const struct strlist *sinks,
+			    const struct cpus *units, struct trial *trial, struct etm_setup *setup)
+{
+	for (int wants_etr = 1; wants_etr >= 0; wants_etr--) {
+		for (size_t i = 0; i < sinks->count; i++) {
+			const char *name = sinks->items[i];
+
+			if (cpus_count(&setup->cpus) == cpus_count(units))
+				return;
+			if ((strstr(name, "etr") != NULL) != wants_etr ||
+			    starts_with(name, "trbe") || strlen(name) >= sizeof(setup->sink))
+				continue;
+			try_sink(trial, units,
+				 (uint32_t)file_number(0, "%s/sinks/%s", folder, name));
+			if (cpus_count(&trial->reached) <= cpus_count(&setup->cpus))
+				continue;
+			setup->cpus = trial->reached;
+			snprintf(setup->sink, sizeof(setup->sink), "%s", name);
+		}
+	}
+}
+
+static int find_sink(const char *folder, const struct strlist *sinks, const struct cpus *units,
+		     struct etm_setup *setup, struct error *error)
+{
+	struct trial trial = { .attr = event_attr((uint32_t)file_number(-1, "%s/type", folder),
+						  0) };
+
+	if (!sinks->count)
+		return fail(
+			error,
+			"there is no trace sink: load coresight-trbe (which needs kpti=off) or coresight-tmc, and see that firmware describes one");
+	trial.attr.disabled = 1;
+	try_sink(&trial, units, 0);
+	setup->cpus = trial.reached;
+	try_named_sinks(folder, sinks, units, &trial, setup);
+	if (!cpus_count(&setup->cpus) &&
+	    (trial.errno_value == EACCES || trial.errno_value == EPERM))
+		return fail(
+			error,
+			"this user may not record trace: run as root, or lower kernel.perf_event_paranoid");
+	if (!cpus_count(&setup->cpus))
+		return fail(
+			error,
+			"no trace unit reaches a sink (%s): load coresight-funnel and coresight-replicator, and check the links that firmware describes",
+			strerror(trial.errno_value));
+	for (size_t i = 0; i < sinks->count; i++)
+		setup->has_trbe |= !*setup->sink && starts_with(sinks->items[i], "trbe");
+	return 0;
+}
+
+int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm_setup *setup,
+		   struct error *error)
+{
+	char *sinks_folder = xasprintf("%s/sinks", pmu_folder);
+	struct strlist sinks = { 0 };
+	struct cpus units = { 0 };
+	int status, cpu;
+
+	*setup = (struct etm_setup){ 0 };
+	/* Without any sink the folder may be missing. */
+	folder_list(sinks_folder, &sinks, error);
+	status = find_units(pmu_folder, wanted, &units, error)
+			 ?: find_sink(pmu_folder, &sinks, &units, setup, error);
+	for_each_cpu(cpu, &setup->cpus)
+		if (file_number(-1, "%s/cpu%d/ts_source", pmu_folder, cpu) == ETM_SOURCE_VIRTUAL)
+			cpus_add(&setup->virtual_cpus, cpu);
+	strlist_free(&sinks);
+	free(sinks_folder);
+	return status;
+}

@@ -1,0 +1,15 @@
+/* This machine's CoreSight trace units, and the sink that most of them can reach. */
+#pragma once
+
+#include "base/cpus.h"
+
+struct etm_setup {
+	struct cpus cpus;	  /* those that have timestamps and reach the sink */
+	struct cpus virtual_cpus; /* those of them whose ts_source is 1 */
+	char sink[64];		  /* empty where the kernel's own choice serves */
+	bool has_trbe;		  /* each CPU has a sink of its own */
+};
+
+/* Tries each of the wanted CPUs. If none can be traced it fails, and says how to mend that. */
+int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm_setup *setup,
+		   struct error *error);

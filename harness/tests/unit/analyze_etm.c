@@ -1,0 +1,320 @@
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "analyze/analyze.h"
+#include "base/files.h"
+#include "judge/order.h"
+#include "tests/support/synth_etm.h"
+
+#define BOUND_NS (10 * NS_PER_US)
+#define TICKS(ns) ((ns) / SYNTH_ETM_TICK_NS)
+#define SCENE(...) watch(&(struct etm_scene){ __VA_ARGS__ })
+
+static struct analysis analysis;
+
+static void forget(void)
+{
+	analysis_free(&analysis);
+}
+
+TestSuite(analyze_etm, .fini = forget);
+
+static void examine(FILE *stream)
+{
+	const struct analyze_options options = { .bound_ns = BOUND_NS, .checks = "etm*" };
+	struct error error;
+
+	forget();
+	cr_assert_eq(analyze_stream(stream, &options, &analysis, &error), 0, "%s", error.text);
+}
+
+static void watch(const struct etm_scene *scene)
+{
+	struct synth *synth = synth_etm(scene);
+
+	examine(synth_finish(synth));
+	synth_free(synth);
+}
+
+static const char *outcome(const struct result *result)
+{
+	if (result->status == STATUS_FAIL)
+		return result->diagnosis;
+	return result->inconclusive ? "inconclusive" : status_name(result->status);
+}
+
+static void expect(const char *timestamps, const char *alignment, const char *order)
+{
+	const char *wanted[] = { timestamps, alignment, order };
+
+	cr_assert_eq(analysis.result_count, ARRAY_SIZE(wanted));
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
+		cr_assert_str_eq(outcome(analysis.results[i]), wanted[i], "%s is %s, not %s: %s",
+				 analysis.results[i]->name, outcome(analysis.results[i]), wanted[i],
+				 analysis.results[i]->reason);
+}
+
+#define TIMESTAMPS analysis_find(&analysis, "etm-timestamps")
+#define ALIGNMENT analysis_find(&analysis, "etm-alignment")
+
+static void expect_words(const char *text, const char *words)
+{
+	cr_assert(strstr(text, words), "no '%s' in: %s", words, text);
+}
+
+static void expect_error(int64_t truth_ns)
+{
+	const int64_t *error_ns = ALIGNMENT->error_ns;
+
+	cr_assert(error_ns[0] <= truth_ns && truth_ns <= error_ns[1], "%s", ALIGNMENT->reason);
+	cr_assert_leq(error_ns[1] - error_ns[0], BOUND_NS, "%s", ALIGNMENT->reason);
+}
+
+Test(analyze_etm, passes_healthy_trace_in_every_kind_of_sink)
+{
+	for (int seed = 0; seed < 8; seed++) {
+		SCENE(.seed = seed, .cpus = 2 + seed % 3);
+		expect("pass", "pass", "pass");
+		cr_assert_eq(TIMESTAMPS->samples, (2 + seed % 3) * 24 * 21);
+		expect_error(0);
+	}
+	SCENE(.raw = true);
+	expect("pass", "pass", "pass");
+	SCENE(.cpus = 4, .sink_per_pair = true);
+	expect("pass", "pass", "pass");
+	cr_assert_eq(TIMESTAMPS->samples, 4 * 24 * 21);
+}
+
+static int bad_cpu;
+
+static uint64_t zero_on_one(int cpu, int lap, uint64_t ticks)
+{
+	(void)lap;
+	return cpu == bad_cpu ? 0 : ticks;
+}
+
+Test(analyze_etm, names_the_cpu_whose_stamps_are_zero_in_a_shared_sink)
+{
+	for (int old_version = 0; old_version <= 2; old_version++) {
+		for (bad_cpu = 0; bad_cpu < 2; bad_cpu++) {
+			SCENE(.old_version = old_version, .stamp = zero_on_one);
+			expect("zero", old_version ? "skip" : "zero", "zero");
+			cr_assert_str_eq(TIMESTAMPS->cpus, bad_cpu ? "1" : "0");
+			expect_words(TIMESTAMPS->reason, "504 of 504, in 24 of 24");
+			expect_words(TIMESTAMPS->notes.items[1], "still usable");
+		}
+		SCENE(.old_version = old_version);
+		expect("pass", old_version ? "skip" : "pass", "pass");
+	}
+	bad_cpu = 2;
+	SCENE(.cpus = 4, .sink_per_pair = true, .stamp = zero_on_one);
+	cr_assert_str_eq(TIMESTAMPS->cpus, "2");
+}
+
+static uint64_t zero_at_times(int cpu, int lap, uint64_t ticks)
+{
+	return cpu == 1 && lap % 8 == 5 ? 0 : ticks;
+}
+
+Test(analyze_etm, says_how_often_stamps_are_zero)
+{
+	SCENE(.stamp = zero_at_times);
+	expect_words(TIMESTAMPS->reason, "CPU 1: 63 of 504, in 3 of 24");
+}
+
+static uint64_t stuck_late_on_one(int cpu, int lap, uint64_t ticks)
+{
+	static uint64_t last;
+
+	if (cpu == 1 && lap < 12)
+		last = ticks;
+	return cpu == 1 ? last : ticks;
+}
+
+static uint64_t constant(int cpu, int lap, uint64_t ticks)
+{
+	(void)cpu, (void)lap, (void)ticks;
+	return 12345;
+}
+
+Test(analyze_etm, names_stamps_that_stand_still)
+{
+	SCENE(.raw = true, .stamp = stuck_late_on_one);
+	expect("stuck", "stuck", "stuck");
+	cr_assert_str_eq(TIMESTAMPS->cpus, "1");
+	SCENE(.own_timebase = true, .stamp = constant);
+	expect("stuck", "skip", "stuck");
+	SCENE(.untimed = true, .laps = 40, .stamp = constant);
+	expect("stuck", "stuck", "stuck");
+}
+
+Test(analyze_etm, cannot_tell_one_short_burst_from_a_stuck_clock)
+{
+	SCENE(.own_timebase = true, .laps = 1, .stamp = constant);
+	expect("inconclusive", "skip", "inconclusive");
+}
+
+static uint64_t restarts(int cpu, int lap, uint64_t ticks)
+{
+	return cpu == 0 && lap >= 13 ? ticks - TICKS(NS_PER_S) : ticks;
+}
+
+static uint64_t dips(int cpu, int lap, uint64_t ticks)
+{
+	static int calls;
+
+	return cpu == 1 && lap == 7 && ++calls == 10 ? ticks - TICKS(30 * NS_PER_US) : ticks;
+}
+
+Test(analyze_etm, names_stamps_that_fall_within_a_window_or_between_two)
+{
+	SCENE(.stamp = dips);
+	expect("backwards", "backwards", "backwards");
+	cr_assert_str_eq(TIMESTAMPS->cpus, "1");
+	SCENE(.stamp = restarts);
+	expect("backwards", "backwards", "backwards");
+	cr_assert_str_eq(TIMESTAMPS->cpus, "0");
+	SCENE(.raw = true, .untimed = true, .stamp = restarts);
+	expect("backwards", "backwards", "backwards");
+}
+
+static int64_t skew_ns[2];
+
+static uint64_t skewed(int cpu, int lap, uint64_t ticks)
+{
+	(void)lap;
+	return ticks + TICKS(skew_ns[cpu]);
+}
+
+Test(analyze_etm, measures_an_offset_through_a_shared_sink)
+{
+	for (int64_t ns = -200 * NS_PER_US; ns <= 200 * NS_PER_US; ns += 80 * NS_PER_US) {
+		skew_ns[0] = skew_ns[1] = ns;
+		SCENE(.stamp = skewed);
+		expect("pass", "offset", "pass");
+		expect_error(ns);
+	}
+}
+
+Test(analyze_etm, names_cpus_that_disagree)
+{
+	skew_ns[1] = 900 * NS_PER_US;
+	SCENE(.stamp = skewed);
+	expect("pass", "cpu-offset", "cpu-offset");
+	expect_error(skew_ns[1]);
+	SCENE(.own_timebase = true, .stamp = skewed);
+	expect("pass", "skip", "cpu-offset");
+	skew_ns[1] = 40 * NS_PER_US;
+	SCENE(.own_timebase = true, .stamp = skewed);
+	expect("pass", "skip", "inconclusive");
+}
+
+Test(analyze_etm, blames_nothing_on_starts_that_were_lost_or_raced_a_drain)
+{
+	SCENE(.loses_starts = true);
+	expect("pass", "pass", "pass");
+	SCENE(.races = true);
+	expect("pass", "pass", "pass");
+}
+
+static uint64_t slower(int cpu, int lap, uint64_t ticks)
+{
+	(void)cpu, (void)lap;
+	return ticks / 25 * 19 + ticks % 25 * 19 / 25 + 0x82f9d00000;
+}
+
+static uint64_t coarse(int cpu, int lap, uint64_t ticks)
+{
+	(void)cpu, (void)lap;
+	return ticks / 763 * 763;
+}
+
+static uint64_t pausing(int cpu, int lap, uint64_t ticks)
+{
+	(void)cpu;
+	return ticks - (uint64_t)(lap / 5) * TICKS(400 * NS_PER_US);
+}
+
+static uint64_t wrapping(int cpu, int lap, uint64_t ticks)
+{
+	(void)cpu, (void)lap;
+	return (ticks - TICKS(107 * NS_PER_S + 9100 * NS_PER_US) + 7) & ((UINT64_C(1) << 48) - 1);
+}
+
+Test(analyze_etm, allows_a_timebase_of_any_rate_and_epoch)
+{
+	SCENE(.own_timebase = true, .stamp = slower);
+	expect("pass", "skip", "pass");
+	SCENE(.own_timebase = true, .short_stamps = true, .stamp = wrapping);
+	expect("pass", "skip", "pass");
+	SCENE(.own_timebase = true, .stamp = coarse);
+	expect("pass", "skip", "inconclusive");
+	SCENE(.own_timebase = true, .stamp = pausing);
+	expect("pass", "skip", "inconclusive");
+	SCENE(.stamp = slower);
+	expect("pass", "drift", "pass");
+}
+
+Test(analyze_etm, tells_stamps_that_are_off_from_stamps_that_are_missing)
+{
+	SCENE(.timestamps_off = true);
+	expect("skip", "skip", "skip");
+	expect_words(TIMESTAMPS->reason, "timestamps are off");
+	SCENE(.no_stamps = true);
+	expect("missing", "missing", "missing");
+}
+
+Test(analyze_etm, skips_what_a_recording_cannot_show)
+{
+	SCENE(.untimed = true);
+	expect("pass", "skip", "skip");
+	SCENE(.no_conv = true);
+	expect("pass", "skip", "pass");
+	SCENE(.cpus = 1);
+	expect("pass", "pass", "skip");
+	SCENE(.etm_v3 = true, .old_version = 1);
+	expect("skip", "skip", "skip");
+	expect_words(TIMESTAMPS->reason, "ETMv3");
+}
+
+Test(analyze_etm, decodes_the_public_recordings)
+{
+	static const char *const names[] = {
+		"fvp-ete-trbe-hwid-6.6",     "fvp-trbe-raw-infov0",
+		"pixel3-user-4cpu-overflow", "pixel4a-empty-truncated-aux",
+		"pixel5-kernel-truncated",   "pixel5-user"
+	};
+
+	if (!file_exists("../shared/corpus"))
+		cr_skip_test("there is no corpus");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		char *path = xasprintf("../shared/corpus/etm-%s.data", names[i]);
+		FILE *stream = fopen(path, "re");
+
+		examine(stream);
+		expect("skip", "skip", "skip");
+		expect_words(TIMESTAMPS->reason, "timestamps are off");
+		cr_assert_str_eq(TIMESTAMPS->terms[2].name, "bad_packets");
+		cr_assert_eq(TIMESTAMPS->terms[2].value, 0, "%s", path);
+		fclose(stream);
+		free(path);
+	}
+}
+
+Test(analyze_etm, finds_one_crossing_among_more_spans_than_it_keeps)
+{
+	struct order *order = order_new(BOUND_NS, 0);
+	const struct order_findings *found;
+
+	for (int64_t i = 1; i < 2 * ORDER_SPANS; i++) {
+		int64_t early = i == ORDER_SPANS + 1 ? 700 : 0;
+
+		order_add(order, &(struct span){ (int32_t)(i % 2), 1000 * i, 1000 * i + 600,
+						 1000 * i + 50 - early, 1000 * i + 550 });
+	}
+	found = order_finish(order);
+	cr_assert_eq(found->crossed.count, 1);
+	cr_assert_eq(found->crossed.worst.ticks, 200);
+	cr_assert_eq(found->backwards.count, 0);
+	order_free(order);
+}
