@@ -51,9 +51,14 @@ struct quoted_violation violation_quote(const struct violation *violation)
 		quoted.after = show_timestamp(violation->after_ns);
 	if (violation->before_ns != OPEN_BEFORE)
 		quoted.before = show_timestamp(violation->before_ns);
-	if (is_late || early_ns > 0)
+	/* Zero converts to a time a whole counter period away, which would only mislead. */
+	if (!violation->ticks) {
+		quoted.time = (struct shown){ "-" };
+		quoted.miss = (struct shown){ "no stamp" };
+	} else if (is_late || early_ns > 0) {
 		snprintf(quoted.miss.text, sizeof(quoted.miss.text), "%.40s %s",
 			 show_ns(is_late ? late_ns : early_ns).text, is_late ? "late" : "early");
+	}
 	return quoted;
 }
 

@@ -18,7 +18,7 @@
 #define GAP 18.0
 #define LEAST_BAR_HEIGHT 3.0
 /* A bound more than this many times the data's reach would flatten the data, so is left out. */
-#define BOUND_REACH 12
+#define BOUND_REACH 20
 
 enum bar {
 	BAR_HOLDS,  /* zero */
@@ -114,11 +114,14 @@ static size_t choose_panels(struct panel *panels, size_t count, size_t limit)
  * The side of an interval that faces zero is what convicts, and is always in view. The other side
  * only says how loose the bracket was, so the loosest few may run off the plot.
  */
-static struct range error_range(const struct series *series, struct range range)
+static struct range error_range(const struct series *series)
 {
+	struct range range = EMPTY_RANGE;
 	double *lows = xcalloc(series->count, sizeof(*lows));
 	double *highs = xcalloc(series->count, sizeof(*highs));
 	size_t low_count = 0, high_count = 0;
+	struct range near;
+	double slack;
 
 	for (size_t i = 0; i < series->count; i++) {
 		const struct point *point = &series->points[i];
@@ -134,6 +137,15 @@ static struct range error_range(const struct series *series, struct range range)
 	qsort(highs, high_count, sizeof(*highs), by_value);
 	range_hold(&range, lows[low_count / 4]);
 	range_hold(&range, highs[high_count - MIN(high_count, 1 + high_count / 4)]);
+	/* Those that reach only a little further are not worth cutting off. */
+	slack = (range.high - range.low) / 3;
+	near = (struct range){ range.low - slack, range.high + slack };
+	for (size_t i = 0; i < low_count; i++)
+		if (lows[i] >= near.low)
+			range_hold(&range, lows[i]);
+	for (size_t i = 0; i < high_count; i++)
+		if (highs[i] <= near.high)
+			range_hold(&range, highs[i]);
 	free(lows);
 	free(highs);
 	return range;
@@ -244,7 +256,10 @@ void bands_draw(FILE *out, struct plot *plot)
 	}
 	count = choose_panels(panels, plot->count, plot->brief ? BRIEF_PANELS : PANELS);
 	for (size_t i = 0; i < count; i++) {
-		errors = error_range(&panels[i].series, errors);
+		struct range own = error_range(&panels[i].series);
+
+		range_hold(&errors, own.low);
+		range_hold(&errors, own.high);
 		series_thin(&panels[i].series, plot->brief ? BRIEF_POINTS : SERIES_POINTS);
 		for (size_t j = 0; j < panels[i].series.count; j++)
 			range_hold(&times, panels[i].series.points[j].x);

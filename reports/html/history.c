@@ -29,13 +29,13 @@ static enum tone board_tone(const struct board *board)
 	return board->overdue && tone != TONE_BAD ? TONE_WARN : tone;
 }
 
+/* The month above the day, to keep the column narrow. */
 static void write_day(FILE *out, const char *started)
 {
-	char day[sizeof("12-25")] = "?";
+	char month[3] = "?", day[3] = "?";
 
-	if (strlen(started) >= DAY_LENGTH)
-		memcpy(day, started + strlen("2026-"), sizeof(day) - 1);
-	html_put(out, "<th title=\"%s\">%s</th>", started, day);
+	sscanf(started, "%*4s-%2s-%2s", month, day);
+	html_put(out, "<th title=\"%s\"><small>%s</small><br>%s</th>", started, month, day);
 }
 
 /* A mark for each of the board's runs on that day. */
@@ -94,7 +94,7 @@ static void write_overview(FILE *out, const struct history *history)
 	html_put(out,
 		 "</tbody></table></div><p class=\"key\">✓ passed; ✗ failed and ! could not be "
 		 "completed, with the number of such checks; – nothing checked; empty: no run. "
-		 "Days are UTC.</p>\n");
+		 "Columns are month and day, in UTC.</p>\n");
 	strlist_free(&days);
 }
 
@@ -129,7 +129,7 @@ static void write_track(FILE *out, const char *name, const struct track *track, 
 					 : tone_sign(tone));
 		html_put(out, "</td>");
 	}
-	html_put(out, "<th>%s of %s failed%s%s%s</th></tr>\n",
+	html_put(out, "<td class=\"soft\">%s/%s failed%s%s%s</td></tr>\n",
 		 show_count((int64_t)track->failures).text, show_count((int64_t)track->runs).text,
 		 track->flaky ? ", flaky" : "", has_trend(track) ? ", " : "",
 		 has_trend(track) ? trend_name(track->trend) : "");
