@@ -1,0 +1,44 @@
+/* The whole suite on the default guest, as `make run` runs it. */
+#include <criterion/criterion.h>
+
+#include "run/case.h"
+#include "run/results.h"
+#include "tests/support/scratch.h"
+
+TestSuite(suite, .init = scratch_make, .fini = scratch_remove);
+
+static const int64_t *error_of(const struct results *results, const char *name)
+{
+	const struct result *result = results_find(results, name);
+
+	cr_assert(result && result->status == STATUS_PASS && result->has_error_ns, "%s", name);
+	return result->error_ns;
+}
+
+Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
+{
+	const int64_t *zero_ns, *offset_ns, *spe_ns;
+	struct results results;
+	struct error error;
+
+	cr_assert_eq(scratch_shell("build/perfproof run --target qemu -o \"$T/run\""), 0, "%s",
+		     scratch_output());
+	cr_assert(!results_load(&results, scratch_path("run"), &error), "%s", error.text);
+	cr_assert_eq(results.count, case_count());
+	for (const struct result *result = results.items; result < results.items + results.count;
+	     result++) {
+		cr_expect(!result->inconclusive && !result->unmet && result->status != STATUS_XPASS,
+			  "%s: %s", result->name, result->reason);
+		cr_expect(result->status == STATUS_SKIP ||
+				  (result->samples && *result->measurement.unit),
+			  "%s has no measurement", result->name);
+	}
+	zero_ns = error_of(&results, "clock-time-zero");
+	offset_ns = error_of(&results, "clock-time-offset");
+	spe_ns = error_of(&results, "spe-alignment");
+	cr_expect_leq(zero_ns[1] - zero_ns[0], 4000);
+	cr_expect_leq(offset_ns[1] - offset_ns[0], 2000);
+	cr_expect(spe_ns[0] >= -4500 && spe_ns[1] <= 4500);
+	cr_expect(json_array_size(json_object_get(results.target, "modelled")));
+	results_free(&results);
+}

@@ -1,0 +1,75 @@
+/* The command line, as a user meets it. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "run/case.h"
+#include "tests/support/scratch.h"
+
+TestSuite(cli, .init = scratch_make, .fini = scratch_remove);
+
+static void expect(const char *arguments, int code, const char *said)
+{
+	cr_expect_eq(scratch_shell("P=$PWD/build/perfproof; cd \"$T\"; \"$P\" %s", arguments), code,
+		     "%s: %s", arguments, scratch_output());
+	cr_expect(strstr(scratch_output(), said), "%s: %s", arguments, scratch_output());
+}
+
+Test(cli, a_mistake_exits_99_and_names_itself)
+{
+	expect("", 99, "usage:");
+	expect("rnu", 99, "did you mean 'run'");
+	expect("run --falt x", 99, "did you mean '--fault'");
+	expect("run --dur 1s", 99, "unknown flag '--dur'");
+	expect("run --force=1", 99, "takes no value");
+	expect("run --bound", 99, "needs a value");
+	expect("run --bound 50", 99, "needs a unit");
+	expect("run --repeat 0", 99, "outside 1 to");
+	expect("run --fault spe-skwe", 99, "did you mean 'spe-skew'");
+	expect("run --fault spe-zero --target local", 99, "only in QEMU");
+	expect("run --spe-terms a/u,cycles", 99, "--spe-terms");
+	expect("run --target local spe-alinment", 99, "did you mean 'spe-alignment'");
+	expect("run --target local --cpus 4095", 99, "CPU 4095 is absent");
+	expect("run --target local --expect absent", 99, "cannot read absent");
+	expect("run --resume", 99, "-o DIR");
+	expect("run --bisect --format xml", 125, "unknown format");
+	cr_expect(!scratch_shell("test ! -e \"$T/out\""), "a refused run left a folder");
+}
+
+Test(cli, help_and_lists_exit_0)
+{
+	expect("--version", 0, "perfproof " PERFPROOF_VERSION);
+	expect("run --help", 0, "examples:");
+	expect("list", 0, "spe-skew[=NS]");
+}
+
+#ifndef __aarch64__
+Test(cli, off_arm64_every_case_skips_with_a_reason)
+{
+	expect("run --target local -o run", 4, "not arm64");
+	expect("run --target local --bisect", 125, "SKIP");
+	expect("run --target local --require 'spe-*'", 1, "required, but skipped");
+}
+
+Test(cli, an_earlier_run_or_other_files_are_never_overwritten)
+{
+	expect("run --target local -o run", 4, "KTAP version 1");
+	expect("run --target local -o run", 99, "--force replaces it");
+	expect("run --target local -o run --force --format json", 4, "\"format\": 1");
+	expect("run --target local -o . --force", 99, "not a perfproof run");
+}
+#endif
+
+Test(cli, case_names_follow_the_contract_and_the_reference_lists_each)
+{
+	for (size_t i = 0; i < case_count(); i++) {
+		const char *name = case_at(i)->name;
+
+		cr_expect(!name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")], "%s", name);
+		cr_expect_eq(case_find(name), case_at(i), "%s is there twice", name);
+	}
+	cr_expect(
+		!scratch_shell(
+			"build/perfproof list cases | sed -n 's/^  \\([^ ]*\\) *\\(.*\\)/| `\\1` | \\2 |/p' >\"$T/registry\"\n"
+			"sed '/^## /q' cases/README.md | grep '^| `' | diff - \"$T/registry\""),
+		"cases/README.md is out of step:\n%s", scratch_output());
+}

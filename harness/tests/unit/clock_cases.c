@@ -1,0 +1,105 @@
+/* The clock and counter judges, on evidence that no guest can make. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "cases/clock/stamps.h"
+#include "cases/counter/rows.h"
+#include "cases/facts.h"
+#include "live/outside.h"
+
+static struct evidence *evidence;
+static struct result result;
+
+static void begin(const char *cpus)
+{
+	evidence = evidence_in_memory();
+	fact_set_text(evidence, "cpus", cpus);
+}
+
+static void expect(const char *name, enum status status, const char *diagnosis, const char *note)
+{
+	struct error error;
+
+	cr_assert(!evidence_finish(evidence, &error));
+	result_init(&result, name, LIVE_BOUND_NS);
+	case_judge(case_find(name), evidence, &result);
+	cr_expect_eq(result.status, status, "%s", result.reason);
+	cr_expect_str_eq(result.diagnosis, diagnosis);
+	cr_expect(!note || strstr(result.notes.items[0], note), "%s", note);
+	result_free(&result);
+	evidence_free(evidence);
+}
+
+/* A 24 MHz counter after a year of uptime; every marker of one CPU may be lost. */
+static void stamp_256_cpus(int lost_cpu)
+{
+	const struct time_conv conv = { .shift = 22,
+					.mult = 174762667,
+					.zero = (uint64_t)-NS_PER_S };
+	uint64_t ticks = UINT64_C(24000000) * 3600 * 24 * 365;
+	struct table *table;
+
+	begin("0-255");
+	fact_set_conv(evidence, &conv, 1);
+	table = table_create(evidence, &stamp_table);
+	for (int i = 0; i < 256 * 32; i++, ticks += 100)
+		table_add(table, &(struct stamp_row){
+					 i % 256, ticks,
+					 i % 256 == lost_cpu ? 0 : ticks_to_ns(&conv, ticks - 9),
+					 ticks_to_ns(&conv, ticks + 9), conv.zero, conv.mult,
+					 conv.shift, 0 });
+}
+
+Test(clock_cases, every_one_of_256_cpus_needs_evidence)
+{
+	stamp_256_cpus(-1);
+	expect("clock-time-zero", STATUS_PASS, "", NULL);
+	stamp_256_cpus(200);
+	expect("clock-time-zero", STATUS_SKIP, "", NULL);
+}
+
+static void expect_fall(struct fall_row fall, const char *diagnosis, const char *note)
+{
+	begin("0");
+	table_add(table_create(evidence, &fall_table), &fall);
+	table_add(table_create(evidence, &reads_table),
+		  &(struct reads_row){ 0, 20000, 1, 0, 1, 2 });
+	expect("counter-monotonic", STATUS_FAIL, diagnosis, note);
+}
+
+Test(clock_cases, spikes_are_matched_to_errata)
+{
+	expect_fall((struct fall_row){ 0, 0x12345ff, 0x12347ff, 0x1234601, 0x1234602 }, "spike",
+		    "Allwinner");
+	expect_fall((struct fall_row){ 0, 0x12347fe, 0x12347ff, 0x1234000, 0x1234801 }, "spike",
+		    "Allwinner");
+	expect_fall((struct fall_row){ 0, 0x1fffffffe, 0x2ffffffff, 0x200000001, 0x200000002 },
+		    "spike", "858921");
+	expect_fall((struct fall_row){ 0, 0x1fffffffe, 0x1ffffffff, 0x100000000, 0x200000001 },
+		    "spike", "858921");
+	expect_fall((struct fall_row){ 0, 1000, 1033, 1002, 1003 }, "spike", "161010101");
+	expect_fall((struct fall_row){ 0, 1000, 77777, 1002, 1003 }, "spike", "A-008585");
+	expect_fall((struct fall_row){ 0, 1000, 1001, 500, 501 }, "backwards", NULL);
+}
+
+static void expect_rate(uint64_t real_hz, uint64_t blur_ticks, enum status status,
+			const char *diagnosis)
+{
+	struct table *table;
+
+	begin("0");
+	fact_set(evidence, "cntfrq_hz", 24000000);
+	table = table_create(evidence, &outside_table);
+	for (uint64_t second = 5; second < 7; second++)
+		table_add(table, &(struct outside_reading){ second * real_hz - blur_ticks,
+							    second * real_hz,
+							    (int64_t)second * NS_PER_S });
+	expect("counter-rate", status, diagnosis, NULL);
+}
+
+Test(clock_cases, a_wrong_crystal_fails_and_a_tolerable_one_passes)
+{
+	expect_rate(24002400, 10, STATUS_PASS, "");
+	expect_rate(24576000, 12000, STATUS_FAIL, "drift");
+	expect_rate(24000000, 1200000, STATUS_SKIP, "");
+}
