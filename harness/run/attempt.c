@@ -15,8 +15,6 @@
 #include "run/results.h"
 #include "run/sysctl.h"
 
-/* With less than this left, a write may have been cut short. perf script would not say so. */
-#define FULL_BYTES (128 << 10)
 #define QUOTED_LOG_BYTES 8192
 
 int64_t free_bytes(const char *folder)

@@ -3,6 +3,9 @@
 
 #include "run/case.h"
 
+/* With less than this left, a write may have been cut short. perf script would not say so. */
+#define FULL_BYTES (128 << 10)
+
 struct attempt {
 	const struct case_type *type;
 	const struct plan *plan;

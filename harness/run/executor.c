@@ -258,6 +258,12 @@ int execute_cases(const struct options *options, const struct strlist *names,
 				    names->items[i]);
 		if (interrupted())
 			return fail(error, "interrupted");
+		/* The cases left are then not journalled as errors, and --resume still runs them.
+		 */
+		if (free_bytes(sink->folder) < FULL_BYTES)
+			return fail(error,
+				    "the disk is full; free some space in %s, then add --resume",
+				    sink->folder);
 		status = execute_case(type, &plan, options, sink, error);
 	}
 	return status;
