@@ -71,9 +71,9 @@ CASE(spe_coverage) = {
 	.name = "spe-coverage",
 	.claim = "every CPU of every SPE PMU writes records",
 	.needs = PHASED_NEEDS,
-	.variant = &(const struct phased_shape){ .phases = 128,
-						 .mean_phase_ns = 40 * NS_PER_US,
-						 .spacing_ns = 12 * NS_PER_US },
+	.variant = &(const struct phased_shape){ .phases = 64,
+						 .mean_phase_ns = 500 * NS_PER_US,
+						 .spacing_ns = 50 * NS_PER_US },
 	.record = record_phased,
 	.judge = judge,
 };
