@@ -214,7 +214,7 @@ Test(analyze_etm, blames_nothing_on_starts_that_were_lost_or_raced_a_drain)
 	SCENE(.loses_starts = true);
 	expect("pass", "pass", "pass");
 	SCENE(.races = true);
-	expect("pass", "pass", "pass");
+	expect("pass", "pass", "inconclusive");
 }
 
 static uint64_t slower(int cpu, int lap, uint64_t ticks)
