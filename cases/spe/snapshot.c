@@ -16,7 +16,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	/* Two laps of the smallest records. With large pages that takes longer phases. */
 	lap_ns =
 		(int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * MODE_SPACING_NS;
-	shape.phases = 384;
+	shape.phases = 640;
 	shape.mean_phase_ns = MAX(MODE_PHASE_NS, 2 * lap_ns / shape.phases);
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);

@@ -1,63 +1,25 @@
 /*
- * The format is that of the Arm ARM's chapter "Statistical Profiling Extension Sample Record
- * Specification". A header's own bits give the size of its payload, so unknown packets are skipped.
- *
- * Walking packets is a chain of dependent loads. But a core writes only a few layouts, so the
- * decoder remembers those and checks all the headers of a record against one of them at once.
+ * Walking packets is a chain of dependent loads and of branches that cannot be predicted. But a
+ * core writes only a few layouts, so the decoder remembers those as patterns, and checks all the
+ * headers of a record at once. Where layouts do not repeat it sweeps instead (spe_sweep.c).
  */
 #include "trace/spe.h"
 
 #include <stdlib.h>
 
-#include "perfdata/record.h"
+#include "trace/spe_packets.h"
 
-#define HEADER_PAD 0x00
-#define HEADER_END 0x01
-#define HEADER_EXTENDED 0x20 /* to 0x3f; only this one can name the packets of a short header */
-#define HEADER_TIMESTAMP 0x71
-
-/* How far past a record's end the loads here may reach. */
-#define OVERREAD 16
 #define PATTERN_SIZE 64
 #define PATTERNS 12
 #define BATCH 256
 /* Bytes that are out of step soon fall into step, and until then seldom make a sound record. */
 #define RECORDS_TO_TRUST 3
 
-enum slot {
-	SLOT_OTHER,
-	SLOT_PC,
-	SLOT_ADDRESS,
-	SLOT_LATENCY,
-	SLOT_EVENTS,
-	SLOT_CONTEXT_EL1,
-	SLOT_CONTEXT_EL2,
-	SLOT_TIMESTAMP,
-	SLOT_COUNT,
-};
-
-static const uint8_t slot_of[256] = {
-	[0xb0] = SLOT_PC,	   [0xb2] = SLOT_ADDRESS,
-	[0x98] = SLOT_LATENCY,	   [0x42] = SLOT_EVENTS,
-	[0x52] = SLOT_EVENTS,	   [0x62] = SLOT_EVENTS,
-	[0x72] = SLOT_EVENTS,	   [0x64] = SLOT_CONTEXT_EL1,
-	[0x65] = SLOT_CONTEXT_EL2, [HEADER_TIMESTAMP] = SLOT_TIMESTAMP,
-};
-
 /* Where the payloads of a record lie; 0 for one that it lacks. */
 struct layout {
 	uint16_t at[SLOT_COUNT];
 	size_t size;
 	bool is_sound;
-};
-
-/* A layout, ready to be applied with no branch. */
-struct fields {
-	uint16_t at[SLOT_COUNT];
-	uint64_t ticks_mask, address_mask;
-	uint32_t events_mask, context_masks[2];
-	uint16_t latency_mask;
-	uint8_t has;
 };
 
 typedef uint64_t lanes __attribute__((vector_size(16)));
@@ -73,28 +35,15 @@ struct spe_layouts {
 	struct pattern patterns[PATTERNS];
 	unsigned int count, oldest;
 	unsigned int misses; /* recent ones, less the hits */
-	unsigned int rest;   /* records to decode without patterns, as they do not repeat */
+	unsigned int sweeps; /* still to make before patterns get another try */
 };
 
 struct batch {
-	struct spe_record records[BATCH];
+	struct spe_record records[BATCH + SWEEP_RECORDS];
 	size_t count;
 	spe_records_fn *deliver;
 	void *context;
 };
-
-static inline size_t payload_size(unsigned int header)
-{
-	return header < 0x40 ? 0 : (size_t)1 << (header >> 4 & 3);
-}
-
-/* The number of PAD packets among the next 8 bytes that come before any other. */
-static inline size_t leading_pads(const uint8_t *bytes)
-{
-	uint64_t word = load_u64(bytes);
-
-	return word ? (size_t)__builtin_ctzll(word) / 8 : sizeof(word);
-}
 
 /* False if the record does not end within the size. */
 static inline bool walk_packets(const uint8_t *bytes, size_t size, struct layout *layout)
@@ -134,53 +83,6 @@ ended:
 	layout->size = at;
 	layout->is_sound = pcs == 1;
 	return at <= size;
-}
-
-static inline void find_fields(const uint8_t *bytes, const struct layout *layout,
-			       struct fields *fields)
-{
-	static const uint32_t events_masks[] = { UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT32_MAX };
-	const uint16_t *at = layout->at;
-	bool has_events = at[SLOT_EVENTS];
-
-	memcpy(fields->at, at, sizeof(fields->at));
-	fields->ticks_mask = -(uint64_t)(at[SLOT_TIMESTAMP] != 0);
-	fields->address_mask = -(uint64_t)(at[SLOT_ADDRESS] != 0);
-	fields->latency_mask = (uint16_t) - (at[SLOT_LATENCY] != 0);
-	fields->context_masks[0] = -(uint32_t)(at[SLOT_CONTEXT_EL1] != 0);
-	fields->context_masks[1] = -(uint32_t)(at[SLOT_CONTEXT_EL2] != 0);
-	fields->events_mask =
-		events_masks[bytes[at[SLOT_EVENTS] - has_events] >> 4 & 3] & -(uint32_t)has_events;
-	fields->has = (uint8_t)((fields->ticks_mask & SPE_HAS_TIMESTAMP) |
-				(fields->address_mask & SPE_HAS_ADDRESS) |
-				(fields->latency_mask & SPE_HAS_LATENCY) |
-				(fields->events_mask & SPE_HAS_EVENTS) |
-				((fields->context_masks[0] | fields->context_masks[1]) &
-				 SPE_HAS_CONTEXT));
-}
-
-/* An address packet holds bits 55 to 0; bit 55 tells the kernel's half from the user's. */
-static inline uint64_t full_address(uint64_t payload)
-{
-	return (uint64_t)((int64_t)(payload << 8) >> 8);
-}
-
-static inline void extract(const uint8_t *bytes, const struct fields *fields,
-			   struct spe_record *record)
-{
-	const uint16_t *at = fields->at;
-	uint64_t pc = load_u64(bytes + at[SLOT_PC]);
-	uint32_t el1 = load_u32(bytes + at[SLOT_CONTEXT_EL1]) & fields->context_masks[0];
-	uint32_t el2 = load_u32(bytes + at[SLOT_CONTEXT_EL2]) & fields->context_masks[1];
-
-	record->pc = full_address(pc);
-	record->ticks = load_u64(bytes + at[SLOT_TIMESTAMP]) & fields->ticks_mask;
-	record->address = full_address(load_u64(bytes + at[SLOT_ADDRESS]) & fields->address_mask);
-	record->context = el2 ? el2 : el1;
-	record->events = load_u32(bytes + at[SLOT_EVENTS]) & fields->events_mask;
-	record->latency_cycles = load_u16(bytes + at[SLOT_LATENCY]) & fields->latency_mask;
-	record->el = pc >> 61 & 3;
-	record->has = fields->has;
 }
 
 static void learn(struct spe_layouts *layouts, const uint8_t *bytes, size_t size,
@@ -232,7 +134,7 @@ static void note_miss(struct spe_layouts *layouts)
 	if (layouts->misses < 8 * PATTERNS)
 		return;
 	layouts->misses = 0;
-	layouts->rest = 8192;
+	layouts->sweeps = 1024;
 }
 
 static void flush(struct spe_decoder *decoder, struct batch *batch)
@@ -243,21 +145,39 @@ static void flush(struct spe_decoder *decoder, struct batch *batch)
 	batch->count = 0;
 }
 
-/* Returns the record's size, or 0 if it does not end within these bytes. */
-static inline size_t decode_record(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
-				   struct batch *batch)
+/* Takes records for as long as they have known layouts, and returns their bytes. */
+static size_t match_patterns(struct spe_layouts *layouts, const uint8_t *bytes, size_t size,
+			     struct batch *batch)
 {
-	struct spe_layouts *layouts = decoder->layouts;
-	bool use_patterns = size >= PATTERN_SIZE && !(layouts->rest | decoder->unsure);
-	const struct pattern *pattern = use_patterns ? recognise(layouts, bytes) : NULL;
+	struct spe_record *first = batch->records + batch->count, *record = first;
+	size_t at = 0;
+
+	while (at + PATTERN_SIZE <= size && record < batch->records + BATCH) {
+		const struct pattern *pattern = recognise(layouts, bytes + at);
+
+		if (pattern) {
+			extract(bytes + at, &pattern->fields, record++);
+			at += pattern->size;
+		} else if (bytes[at] != HEADER_PAD) {
+			break;
+		}
+		if (bytes[at] == HEADER_PAD)
+			at += leading_pads(bytes + at);
+	}
+	batch->count += record - first;
+	layouts->misses -= MIN(layouts->misses, (unsigned int)(record - first));
+	return MIN(at, size);
+}
+
+/* The way that copes with anything. Returns 0 if the record does not end within these bytes. */
+static size_t decode_record(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
+			    struct batch *batch)
+{
 	struct layout layout;
 	struct fields fields;
 
-	if (pattern) {
-		layouts->misses -= layouts->misses > 0;
-		extract(bytes, &pattern->fields, &batch->records[batch->count++]);
-		return pattern->size;
-	}
+	if (bytes[0] == HEADER_PAD)
+		return leading_pads(bytes);
 	if (!walk_packets(bytes, size, &layout))
 		return 0;
 	if (!layout.is_sound || decoder->unsure) {
@@ -268,15 +188,25 @@ static inline size_t decode_record(struct spe_decoder *decoder, const uint8_t *b
 		decoder->unsure = layout.is_sound ? decoder->unsure - 1 : RECORDS_TO_TRUST;
 		return layout.size;
 	}
-	find_fields(bytes, &layout, &fields);
+	find_fields(bytes, layout.at, &fields);
 	extract(bytes, &fields, &batch->records[batch->count++]);
-	layouts->rest -= layouts->rest > 0;
-	if (use_patterns) {
-		note_miss(layouts);
+	if (size >= PATTERN_SIZE && !decoder->layouts->sweeps) {
+		note_miss(decoder->layouts);
 		if (layout.size <= PATTERN_SIZE)
-			learn(layouts, bytes, layout.size, &fields);
+			learn(decoder->layouts, bytes, layout.size, &fields);
 	}
 	return layout.size;
+}
+
+static size_t decode_quickly(struct spe_layouts *layouts, const uint8_t *bytes, size_t size,
+			     struct batch *batch)
+{
+	if (!layouts->sweeps)
+		return match_patterns(layouts, bytes, size, batch);
+	if (size < SWEEP_BYTES)
+		return 0;
+	layouts->sweeps--;
+	return spe_sweep(bytes, batch->records + batch->count, &batch->count);
 }
 
 /* OVERREAD more bytes must be readable. Returns where the first unfinished record begins. */
@@ -286,14 +216,16 @@ static size_t decode_span(struct spe_decoder *decoder, const uint8_t *bytes, siz
 	size_t at = 0;
 
 	while (at < size) {
-		size_t used = bytes[at] == HEADER_PAD
-				      ? leading_pads(bytes + at)
-				      : decode_record(decoder, bytes + at, size - at, batch);
+		size_t used = 0;
 
+		if (!decoder->unsure)
+			used = decode_quickly(decoder->layouts, bytes + at, size - at, batch);
+		if (!used)
+			used = decode_record(decoder, bytes + at, size - at, batch);
 		if (!used)
 			break;
 		at += used;
-		if (batch->count == BATCH)
+		if (batch->count >= BATCH)
 			flush(decoder, batch);
 	}
 	return MIN(at, size);

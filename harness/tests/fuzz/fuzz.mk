@@ -12,7 +12,7 @@ build/fuzz/obj/%.o: %.c | packages-fuzz packages-build
 	$(call say,CC) clang $(LANGUAGE) -MMD -MP $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
 
 build/fuzz/reader: $(patsubst %.c,build/fuzz/obj/%.o,harness/tests/fuzz/reader.c $(FUZZ_SOURCES))
-build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe trace/spe base/base)
+build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe trace/spe trace/spe_sweep base/base)
 build/fuzz/reader build/fuzz/spe:
 	$(call say,LINK) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
@@ -26,7 +26,7 @@ build/fuzz/%-corpus: | build/tools/synth
 	@[ ! -d ../shared/corpus ] || find ../shared/corpus/ -name '*.data' -size -32k -exec cp -t $@ {} +
 
 fuzz-reader: FUZZ_LENGTH := 32768
-fuzz-spe: FUZZ_LENGTH := 6000
+fuzz-spe: FUZZ_LENGTH := 8192
 fuzz-reader fuzz-spe: fuzz-%: build/fuzz/% | build/fuzz/%-corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_LENGTH) -timeout=10 -rss_limit_mb=1024 \
 		-verbosity=0 -print_final_stats=1 -artifact_prefix=$<- $<-corpus

@@ -18,14 +18,19 @@
 struct shape {
 	const char *name;
 	struct synth_run run;
+	bool is_worst_case; /* no core writes such trace, so only the lesser target applies */
 };
 
 /* Each is a little over 200 MB. */
 static const struct shape shapes[] = {
-	{ "compact, -a", { .layout = SYNTH_COMPACT, .records = 1400000, .system_wide = true } },
-	{ "padded, -a", { .layout = SYNTH_PADDED, .records = 800000, .system_wide = true } },
-	{ "padded, per task", { .layout = SYNTH_PADDED, .records = 800000 } },
-	{ "shuffled, -a", { .layout = SYNTH_SHUFFLED, .records = 1200000, .system_wide = true } },
+	{ "compact, -a",
+	  { .layout = SYNTH_COMPACT, .records = 1400000, .system_wide = true },
+	  false },
+	{ "padded, -a", { .layout = SYNTH_PADDED, .records = 800000, .system_wide = true }, false },
+	{ "padded, per task", { .layout = SYNTH_PADDED, .records = 800000 }, false },
+	{ "shuffled, -a",
+	  { .layout = SYNTH_SHUFFLED, .records = 1200000, .system_wide = true },
+	  true },
 };
 
 struct cost {
@@ -116,13 +121,17 @@ static int bench(const char *program, const char *path, struct error *error)
 		    measure_ours(program, path, &ours, error) ||
 		    measure_perf(path, &samples, &decode, error))
 			return -1;
-		holds = samples.cpu_s >= MIN_SPEEDUP_OVER_SAMPLES * ours.cpu_s &&
+		holds = (shapes[i].is_worst_case ||
+			 samples.cpu_s >= MIN_SPEEDUP_OVER_SAMPLES * ours.cpu_s) &&
 			decode.cpu_s >= MIN_SPEEDUP_OVER_DECODE * ours.cpu_s &&
 			ours.memory_mib <= MAX_MEMORY_MIB;
 		printf("%-17s %5.0f  %6.3f s %4.0f MiB  %8.2f s %5.0fx  %7.3f s %5.1fx %4.0f MiB%s\n",
 		       shapes[i].name, megabytes, ours.cpu_s, ours.memory_mib, samples.cpu_s,
 		       samples.cpu_s / ours.cpu_s, decode.cpu_s, decode.cpu_s / ours.cpu_s,
-		       decode.memory_mib, holds ? "" : "  FAILED");
+		       decode.memory_mib,
+		       !holds			 ? "  FAILED"
+		       : shapes[i].is_worst_case ? "  (worst case)"
+						 : "");
 		fflush(stdout);
 		broken += !holds;
 		if (!i)
