@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyze/check.h"
+#include "analyze/analyze.h"
 #include "analyze/spe_survey.h"
 #include "base/units.h"
 
@@ -120,25 +120,42 @@ static void judge_decode(const struct spe_survey *survey, struct result *result)
 			    counted(survey->truncated).text);
 }
 
-static void fail_backwards(const struct spe_survey *survey, struct result *result)
+static struct shown show_ticks(const struct time_conv *conv, uint64_t ticks)
+{
+	struct shown shown = show_ns(span_ns(conv, ticks));
+
+	if (!conv->mult)
+		snprintf(shown.text, sizeof(shown.text), "%" PRIu64 " ticks", ticks);
+	return shown;
+}
+
+static void fail_disorder(const struct spe_survey *survey, struct result *result)
 {
 	const struct time_conv *conv = &survey->recording->conv;
 	uint64_t from = survey->worst_backwards.from_ticks, to = survey->worst_backwards.to_ticks;
-	struct shown size = show_ns(span_ns(conv, from - to));
+	struct shown times = counted(survey->backwards);
+	struct shown where = blame(result, &survey->backwards_cpus);
+	int64_t least_ns = span_ns(conv, from - to), most_ns = least_ns;
 
-	if (conv->mult)
-		result_measure(result, "ns", (double)span_ns(conv, from - to),
-			       (double)span_ns(conv, from - to), 0);
-	else
-		snprintf(size.text, sizeof(size.text), "%" PRIu64 " ticks", from - to);
-	result_fail(result, "backwards", TRACE_SUSPECTS,
-		    "SPE time goes backwards %s times%s, by up to %s",
-		    counted(survey->backwards).text, blame(result, &survey->backwards_cpus).text,
-		    size.text);
-	result_note(result,
-		    "the largest is from tick %" PRIu64 " to %" PRIu64 "; suspect the "
-		    "timestamp source, or stale records in the buffer",
-		    from, to);
+	result->samples = survey->stamped;
+	if (survey->spikes == survey->backwards) {
+		/* Its true time lies between its neighbours'. */
+		most_ns = span_ns(conv, from - survey->worst_backwards.earlier_ticks);
+		result_fail(result, "spike", TRACE_SUSPECTS,
+			    "%s lone SPE timestamps%s are late, the worst by at least %s",
+			    times.text, where.text, show_ticks(conv, from - to).text);
+		result_note(result, "single reads go wrong, as with a counter erratum");
+		if (conv->mult)
+			result_time_error(result, least_ns, most_ns);
+	} else {
+		result_fail(result, "backwards", TRACE_SUSPECTS,
+			    "SPE time goes backwards %s times%s, by up to %s", times.text,
+			    where.text, show_ticks(conv, from - to).text);
+		result_note(result, "suspect the timestamp source, or stale records in the buffer");
+		if (conv->mult)
+			result_measure(result, "ns", (double)least_ns, (double)most_ns, 0);
+	}
+	result_note(result, "the largest step back is from tick %" PRIu64 " to %" PRIu64, from, to);
 	for (size_t i = 0; conv->mult && i < MIN(survey->backwards, DETAIL_VIOLATIONS); i++)
 		detail_violation(result, &survey->first_backwards[i]);
 }
@@ -160,7 +177,7 @@ static void judge_order(const struct spe_survey *survey, struct result *result)
 			    blame(result, &survey->stuck_cpus).text);
 		result_note(result, "the counter that feeds the profiling unit has stopped");
 	} else if (survey->backwards) {
-		fail_backwards(survey, result);
+		fail_disorder(survey, result);
 	} else if (survey->advances < MIN_RECORDS) {
 		result_inconclusive(result, "SPE time advances only %s times; record for longer",
 				    counted(survey->advances).text);
@@ -222,16 +239,21 @@ static void judge_alignment(const struct spe_survey *survey, struct result *resu
 {
 	if (lacks_stamps(survey, result) || lacks_brackets(survey, result))
 		return;
-	/* The ends of a window do not show which way time ran in between. */
-	if (survey->backwards > survey->advances) {
-		result->samples = survey->stamped;
-		fail_backwards(survey, result);
-		return;
-	}
 	judge_timing(survey,
 		     schedule_misleads(survey, result->bound_ns) ? survey->by_windows
 								 : survey->by_turns.timing,
 		     result);
+	/* The ends of a window do not show how time ran in between. */
+	if (survey->backwards &&
+	    (result->status != STATUS_FAIL || !strcmp(result->diagnosis, "jitter") ||
+	     survey->backwards > survey->advances)) {
+		struct result disorder;
+
+		result_init(&disorder, result->name, result->bound_ns);
+		fail_disorder(survey, &disorder);
+		result_adopt(result, &disorder);
+		result_free(&disorder);
+	}
 	if (result->inconclusive)
 		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
 				    "a workload that often sleeps all narrow the brackets");

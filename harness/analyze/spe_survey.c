@@ -17,7 +17,7 @@ struct stamps {
 struct spe_buffer {
 	struct spe_decoder decoder;
 	struct stamps stamps;
-	uint64_t previous_ticks, repeats;
+	uint64_t earlier_ticks, previous_ticks, repeats;
 	uint16_t previous_latency;
 };
 
@@ -113,11 +113,13 @@ static void note_backwards(struct spe_survey *survey, struct spe_buffer *buffer,
 					    ticks_to_ns(conv, buffer->previous_ticks),
 					    OPEN_BEFORE };
 	survey->backwards++;
+	survey->spikes += buffer->earlier_ticks && record->ticks >= buffer->earlier_ticks;
 	buffer->stamps.is_disordered = true;
 	cpus_add(&survey->backwards_cpus, cpu_of(survey->pass->piece));
 	if (back_ticks <= survey->worst_backwards.from_ticks - survey->worst_backwards.to_ticks)
 		return;
 	survey->worst_backwards.cpu = cpu_of(survey->pass->piece);
+	survey->worst_backwards.earlier_ticks = buffer->earlier_ticks;
 	survey->worst_backwards.from_ticks = buffer->previous_ticks;
 	survey->worst_backwards.to_ticks = record->ticks;
 }
@@ -157,6 +159,7 @@ static void survey_stamps(struct spe_survey *survey, struct spe_buffer *buffer,
 		} else if (!note_unusual(survey, buffer, record)) {
 			continue;
 		}
+		buffer->earlier_ticks = buffer->previous_ticks;
 		buffer->previous_ticks = record->ticks;
 		buffer->previous_latency = record->latency_cycles;
 		least = MIN(least, record->ticks);

@@ -27,8 +27,9 @@ struct spe_survey {
 	struct cpus unstamped_cpus, zero_cpus, backwards_cpus, stuck_cpus;
 	struct {
 		int32_t cpu;
-		uint64_t from_ticks, to_ticks;
+		uint64_t earlier_ticks, from_ticks, to_ticks; /* three stamps in a row */
 	} worst_backwards;
+	uint64_t spikes; /* steps back from one lone late stamp */
 	struct violation first_backwards[DETAIL_VIOLATIONS];
 
 	struct timing *by_windows;		/* AUX windows alone */

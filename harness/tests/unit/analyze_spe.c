@@ -137,6 +137,8 @@ Test(analyze_spe, order_needs_no_conversion)
 	run((struct synth_run){ .no_time_conv = true, .stuck = true });
 	expect("spe-order", "stuck");
 	run((struct synth_run){ .no_time_conv = true, .spike_ns = 1000000 });
+	expect("spe-order", "spike");
+	run((struct synth_run){ .no_time_conv = true, .step_ns = -1000000 });
 	expect("spe-order", "backwards");
 }
 
