@@ -16,4 +16,4 @@ done
 # So the exit code becomes a case, which also shows a run that could not start or checked nothing.
 # shellcheck disable=SC2086 # lists of words
 $program run $CASES "$@" $FLAGS --format lava -o results --force && result=pass || result=fail
-lava-test-case perfproof-run --result $result
+lava-test-case perfproof-run --result "$result"

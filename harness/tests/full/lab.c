@@ -10,10 +10,12 @@
 #include "tests/support/guest_board.h"
 
 #define KILLS 20
+#define RUN_CASES 4
 #define SMALL_BOARD "--no-perf --no-models"
-#define RUN           \
-	PERFPROOF_SSH \
-	" run 'clock-time-*' period-sum-page-faults --bound 1ms --target ssh:127.0.0.1:%d -o $T/out"
+#define RUN                                                                          \
+	PERFPROOF_SSH                                                                \
+	" run clock-time-offset clock-time-zero period-lost period-sum-page-faults " \
+	"--bound 1ms --target ssh:127.0.0.1:%d -o $T/out"
 
 TestSuite(lab, .init = scratch_make, .fini = scratch_remove);
 
@@ -83,26 +85,27 @@ Test(lab, twenty_killed_guests_lose_no_finished_result)
 	assert_exit(0, RUN, port);
 	length_ns = monotonic_ns() - start_ns;
 	while (kills < KILLS) {
-		int64_t wait_ns = (int64_t)random_between(&seed, 0, length_ns);
+		/* With none begun, the program is still being copied or started. */
+		int begun = (int)random_between(&seed, 0, RUN_CASES);
+		int64_t wait_ns = (int64_t)random_between(&seed, 0, length_ns / (2 * RUN_CASES));
 		size_t finished;
 		int status;
 		pid_t run;
 
 		assert_exit(0, "rm -r $T/out");
 		run = scratch_start("exec " RUN " 2>$T/progress", port);
+		cr_assert(scratch_await(300, "[ $(grep -c begin $T/out/journal.jsonl) -ge %d ]",
+					begun));
 		sleep_ns(wait_ns);
 		kill_and_wait(board);
 		cr_assert_eq(process_wait(run, 300 * NS_PER_S, &status, &(struct error){ "" }), 0);
 		board = boot(port);
 		finished = resume_and_check(port);
 		/* A run that had already ended does not count. */
-		if (!status) {
-			length_ns = wait_ns;
+		if (!status)
 			continue;
-		}
 		after_a_result += finished > 0;
-		progress("kill %d at %.2f s, after %zu results", ++kills, (double)wait_ns / 1e9,
-			 finished);
+		progress("kill %d came after %zu results", ++kills, finished);
 	}
 	cr_assert_geq(after_a_result, 3, "the kills all came too early to show anything");
 	kill_and_wait(board);

@@ -55,7 +55,7 @@ Test(board_list, reads_the_same_however_it_is_typed)
 		cr_assert_str_eq(list.boards[0].name, "j");
 		cr_assert_str_eq(list.boards[0].target, "ssh:root@juno:22");
 		cr_assert_eq(list.boards[0].flags.count, 3);
-		assert_has(list.boards[0].flags.items[0], getenv("T"));
+		assert_has(list.boards[0].flags.items[0], scratch_path("juno fails.txt"));
 		cr_assert_str_eq(list.boards[0].flags.items[1], "--spe-terms=a=1");
 		cr_assert_str_eq(list.boards[0].flags.items[2], "--intrusive");
 		cr_assert_str_eq(list.boards[1].name, "qemu");
