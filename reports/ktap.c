@@ -86,6 +86,8 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 	for (size_t i = 0; i < history->board_count; i++)
 		count += history->boards[i].latest.count;
 	write_plan(count, out);
+	for (size_t i = 0; i < history->warnings.count; i++)
+		console_line(out, "# left out: %s", history->warnings.items[i]);
 	count = 0;
 	for (size_t i = 0; i < history->board_count; i++) {
 		const struct board *board = &history->boards[i];

@@ -1,8 +1,27 @@
 /* perfproof compare: what changed between two runs. */
 #include "cli/command.h"
-#include "reports/comparison.h"
 #include "reports/format.h"
+#include "reports/history.h"
 #include "run/session.h"
+
+static int load(struct results *results, const char *path, const struct format *format,
+		struct error *error)
+{
+	struct strlist folders = { 0 };
+	int status = history_find(path, &folders, error);
+
+	if (!status && folders.count > 1)
+		status = fail(
+			error,
+			"%s holds %zu runs; `perfproof report OLD NEW` compares each board with itself",
+			path, folders.count);
+	if (!status)
+		status = session_load_results(results, folders.items[0], error);
+	if (!status && format->needs_detail)
+		details_load(results);
+	strlist_free(&folders);
+	return status;
+}
 
 static int compare(const struct arguments *arguments, struct error *error)
 {
@@ -12,9 +31,9 @@ static int compare(const struct arguments *arguments, struct error *error)
 	struct results old, new;
 	int code = -1;
 
-	if (!format || session_load_results(&old, arguments->operands.items[0], error))
+	if (!format || load(&old, arguments->operands.items[0], format, error))
 		return -1;
-	if (session_load_results(&new, arguments->operands.items[1], error))
+	if (load(&new, arguments->operands.items[1], format, error))
 		goto free_old;
 	comparison_make(&comparison, &old, &new);
 	if (!format_print_comparison(format, &comparison, error))

@@ -97,6 +97,8 @@ Test(compare, the_command_shows_each_kind_and_exits_1_on_a_regression)
 	assert_has(scratch_output(), "\nnot ok 2 spe-gone\n");
 	assert_exit(0, "build/perfproof compare $T/night-1/juno $T/night-1/juno/results.json");
 	assert_exit(99, "build/perfproof compare $T/night-1/juno $T/nowhere");
+	assert_exit(99, "build/perfproof compare $T/night-1 $T");
+	assert_has(scratch_output(), "holds 2 runs");
 	assert_exit(99, "build/perfproof compare $T/night-*/juno --format lava");
 	scratch_remove();
 }
