@@ -141,7 +141,13 @@ static void write_group(const struct results *results, size_t first, bool *told,
 	fputc('\n', out);
 	page_paragraph(out, is_explained(result) ? status_ink(result->status) : INK_BOLD, 0,
 		       "%s %s", status_label(result->status), list);
-	result_explain(results, result, &lines);
+	/* Each of a group has figures and evidence of its own. */
+	if (names.count > 1 && !is_explained(result))
+		result_explain(results,
+			       &(struct result){ .reason = result->reason, .notes = result->notes },
+			       &lines);
+	else
+		result_explain(results, result, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		page_paragraph(out, INK_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 	strlist_free(&lines);

@@ -78,6 +78,8 @@ struct shown show_measurement(const struct measurement *measurement)
 	if (!strcmp(unit, "ns") && is_closed(low) && is_closed(high))
 		return low == high ? show_ns((int64_t)low)
 				   : show_interval_ns((int64_t)floor(low), (int64_t)ceil(high));
+	if (low == 1 && high == 1 && unit[strlen(unit) - 1] == 's')
+		return show_text("1 %.*s", (int)strlen(unit) - 1, unit);
 	if (low == high)
 		return show_text("%s %s", show_number(low, decimals ? decimals + 2 : 0, round).text,
 				 unit);
@@ -183,14 +185,16 @@ char *target_in_words(const struct results *results)
 	for (size_t i = emulated; i < ARRAY_SIZE(parts); i++) {
 		const char *value = json_get_text(results->target, parts[i].key, "");
 
-		if (*value)
+		/* analyze says these of recordings that differ, or do not tell. */
+		if (*value && strcmp(value, "various") && strcmp(value, "unknown"))
 			text_add(&words, "%s%s%s", words.length ? ", " : "", parts[i].lead, value);
 	}
 	if (cpus)
 		text_add(&words, "%s%zu CPU%s", words.length ? ", " : "", cpus,
 			 cpus > 1 ? "s" : "");
 	if (!words.length)
-		text_add(&words, "unknown");
+		text_add(&words, "%s",
+			 json_array_size(results->recordings) > 1 ? "various" : "unknown");
 	return take_clean(&words);
 }
 

@@ -59,7 +59,7 @@ static void make_hostile(void)
 		replace(&result->evidence, HOSTILE);
 		replace(&result->kernel_log, HOSTILE);
 		strlist_add(&result->notes, HOSTILE);
-		result_measure(result, "a <b>\"", -1e300, (double)i, 1);
+		result_measure(result, "a <b>\"", -INFINITY, (double)i, 1);
 	}
 	results.items[0].measurement.low = -1;
 }
@@ -85,6 +85,7 @@ Test(formats, measurements_round_outwards)
 		{ { "ppm", -12.34, 15.61, 500 }, "[-12.4, 15.7] ppm", "±500" },
 		{ { "events", -1234567, 3, 50000 }, "[-1,234,567, 3] events", "±50,000" },
 		{ { "events", 0, 0, 0 }, "0 events", "0" },
+		{ { "samples", 1, 1, 0 }, "1 sample", "0" },
 		{ { "ns", -INFINITY, 5, 1 }, "[-inf, 5] ns", "±1 ns" },
 		{ { "", 1, 2, 3 }, "", "" },
 	};
@@ -132,9 +133,11 @@ Test(formats, table_has_a_row_for_each_and_fits)
 Test(formats, table_tells_a_shared_cause_once)
 {
 	sample_result(&results, "spe-rate", STATUS_SKIP, 0, 0);
+	results.items[2].evidence = xstrdup("only-of-the-first");
 	render("table");
 	assert_has(text, "\nskip spe-snapshot, spe-rate\n    no SPE here\n");
 	cr_assert_eq(occurrences("no SPE here"), 1);
+	assert_lacks(text, "only-of-the-first");
 }
 
 Test(formats, ktap_has_the_directives)
