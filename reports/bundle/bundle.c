@@ -135,7 +135,11 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 		else
 			status = gather_evidence(result, bundle->judge, source, folder,
 						 &bundle->redaction, &failure->evidence, error);
-		if (!status && !failure->evidence.replays)
+		if (!status && failure->evidence.is_withheld)
+			progress("warning: %s cannot be replayed: " WITHHELD_REASON
+				 "; --redact hosts,commands keeps it",
+				 result->name);
+		else if (!status && !failure->evidence.replays)
 			progress(
 				"warning: its evidence alone does not fail %s, so replay will skip it",
 				result->name);

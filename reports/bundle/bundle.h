@@ -15,6 +15,9 @@
 #define REPRODUCER_FILE "reproducer.c"
 #define KERNEL_LOG_FILE "kernel.log"
 
+#define WITHHELD_REASON \
+	"the recording is left out, as kernel addresses cannot be taken out of a branch trace"
+
 struct bundled {
 	size_t index; /* of its result */
 	struct gathered evidence;

@@ -32,7 +32,13 @@ static inline bool cut_keeps_all(const struct cut *cut)
  */
 void cut_choose(struct cut *cut, const struct result *result, size_t limit);
 
-/* Writes a perf.data, which leaves out mappings, call chains, registers and stacks in any case. */
+#define CUT_WITHHELD 1
+
+/*
+ * Writes a perf.data, without mappings, call chains, registers or stacks. If kernel addresses are
+ * to be left out and it holds a branch trace of the kernel, it writes nothing and gives
+ * CUT_WITHHELD.
+ */
 int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error);
 /* Writes a table of evidence (judge/evidence.h). */
 int cut_table(const struct cut *cut, const char *from, const char *to, struct error *error);

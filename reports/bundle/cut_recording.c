@@ -12,6 +12,8 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
 	 PERF_SAMPLE_PERIOD)
 #define COMM_OFFSET (RECORD_HEADER_SIZE + 2 * sizeof(uint32_t))
+/* The index of AUXTRACE records, without which perf decodes no CoreSight trace. */
+#define FEATURE_AUXTRACE 18
 #define HIDDEN_COMM "task"
 
 struct aux_body {
@@ -33,7 +35,9 @@ struct lane {
 
 struct rewrite {
 	const struct cut *cut;
+	FILE *out;
 	struct writer *writer;
+	struct blob index; /* a count, and then the offset and size of each */
 	struct kept_trace trace;
 	struct marks marks;
 	struct lane lanes[MAX_CPUS + 1];
@@ -97,23 +101,16 @@ static void write_description(struct rewrite *rewrite, const struct recording *r
 	free(command);
 }
 
-static int check_can_hide(const struct cut *cut, const struct recording *recording,
-			  struct error *error)
+/* A branch trace compresses each address against the last, so none can be replaced. */
+static bool traces_kernel_branches(const struct recording *recording)
 {
-	if (!hides(cut, SECRET_ADDRESSES) || recording->trace_kind == TRACE_NONE ||
-	    recording->trace_kind == TRACE_SPE)
-		return 0;
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct perf_event_attr *attr = &recording->events[i]->attr;
-
-		if (attr->type >= PERF_TYPE_MAX && !attr->exclude_kernel)
-			return fail(
-				error,
-				"its branch trace includes the kernel, whose addresses cannot be "
-				"taken out of it. Record user space alone (-e cs_etm//u), or "
-				"use --redact hosts,commands");
-	}
-	return 0;
+	if (recording->trace_kind == TRACE_NONE || recording->trace_kind == TRACE_SPE)
+		return false;
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->attr.type >= PERF_TYPE_MAX &&
+		    !recording->events[i]->attr.exclude_kernel)
+			return true;
+	return false;
 }
 
 static size_t fields_size(uint64_t sample_type)
@@ -222,6 +219,17 @@ static void pass_reference(struct rewrite *rewrite, const struct record *record)
 	}
 }
 
+static void index_next_record(struct rewrite *rewrite)
+{
+	const uint64_t entry[] = { (uint64_t)ftello(rewrite->out), sizeof(struct auxtrace_record) };
+	uint64_t count = rewrite->index.size / sizeof(entry) + 1;
+
+	if (!rewrite->index.size)
+		blob_add(&rewrite->index, &count, sizeof(count));
+	memcpy(rewrite->index.bytes, &count, sizeof(count));
+	blob_add(&rewrite->index, entry, sizeof(entry));
+}
+
 /* The kept trace lies end to end in its buffer. An AUX record that only opens a window has none. */
 static void pass_aux(struct rewrite *rewrite, const struct record *record)
 {
@@ -249,6 +257,7 @@ static void pass_aux(struct rewrite *rewrite, const struct record *record)
 	auxtrace.tid = window->tid;
 	auxtrace.cpu = window->cpu;
 	rewrite->offsets[window->buffer] += auxtrace.size;
+	index_next_record(rewrite);
 	writer_data(rewrite->writer, &auxtrace, sizeof(auxtrace));
 	flush_blob(rewrite, &window->trace);
 	writer_data(rewrite->writer, zeros, auxtrace.size - body.size);
@@ -331,6 +340,7 @@ static void rewrite_free(struct rewrite *rewrite)
 		free(lane->start.bytes);
 	}
 	trace_free(&rewrite->trace);
+	free(rewrite->index.bytes);
 	free(rewrite->marks.values);
 	free(rewrite);
 }
@@ -340,25 +350,30 @@ static int write_cut(const struct cut *cut, const char *from, const char *to, st
 	struct rewrite *rewrite = xcalloc(1, sizeof(*rewrite));
 	struct reader *reader = reader_open(from, error);
 	struct error ignored;
-	FILE *out = NULL;
 	int status = -1;
 
 	rewrite->cut = cut;
-	if (!reader || trace_keep(cut, reader, &rewrite->trace, error) ||
-	    check_can_hide(cut, reader_recording(reader), error))
+	if (!reader || trace_keep(cut, reader, &rewrite->trace, error))
 		goto done;
-	out = fopen(to, "we");
-	if (!out) {
+	if (hides(cut, SECRET_ADDRESSES) && traces_kernel_branches(reader_recording(reader))) {
+		status = CUT_WITHHELD;
+		goto done;
+	}
+	rewrite->out = fopen(to, "we");
+	if (!rewrite->out) {
 		error_format(error, error_errno(), "cannot write %s", to);
 		goto done;
 	}
-	rewrite->writer = writer_new(out, FORM_FILE);
+	rewrite->writer = writer_new(rewrite->out, FORM_FILE);
 	write_description(rewrite, reader_recording(reader));
 	set_marks(rewrite);
 	status = write_records(rewrite, from, error);
+	if (rewrite->index.size)
+		writer_feature(rewrite->writer, FEATURE_AUXTRACE, rewrite->index.bytes,
+			       rewrite->index.size);
 	if (writer_finish(rewrite->writer, status ? &ignored : error))
 		status = -1;
-	fclose(out);
+	fclose(rewrite->out);
 done:
 	if (reader)
 		reader_close(reader);
@@ -403,13 +418,15 @@ int cut_recording(const struct cut *cut, const char *from, const char *to, struc
 {
 	struct violation stretch;
 	struct cut own = *cut;
+	int status = 0;
 
 	if (cut->stretch_bytes) {
 		own.anchors = &stretch;
 		own.count = 1;
 	}
-	if ((cut->stretch_bytes && find_stretch(cut, from, &stretch, error)) ||
-	    write_cut(&own, from, to, error))
-		return fail(error, "%s: %s", from, error->text);
-	return 0;
+	if (cut->stretch_bytes)
+		status = find_stretch(cut, from, &stretch, error);
+	if (!status)
+		status = write_cut(&own, from, to, error);
+	return status < 0 ? fail(error, "%s: %s", from, error->text) : status;
 }

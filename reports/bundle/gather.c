@@ -159,7 +159,7 @@ int copy_redacted(const char *from, const char *to, const struct redaction *reda
 }
 
 static int copy_file(const char *from, const char *folder, const char *name, struct cut cut,
-		     bool *is_cut, struct error *error)
+		     struct gathered *gathered, struct error *error)
 {
 	bool is_table = !fnmatch("*.tsv", name, 0) && strcmp(name, "facts.tsv");
 	unsigned int secrets = cut.redaction->secrets;
@@ -171,16 +171,17 @@ static int copy_file(const char *from, const char *folder, const char *name, str
 	    (is_table && cut.stretch_bytes))
 		cut = (struct cut){ .redaction = cut.redaction };
 	if (is_split || (is_recording(from) && (!cut_keeps_all(&cut) || secrets))) {
-		*is_cut |= !cut_keeps_all(&cut);
 		status = cut_recording(&cut, from, to, error);
+		gathered->is_withheld |= status == CUT_WITHHELD;
+		gathered->is_cut |= !status && !cut_keeps_all(&cut);
 	} else if (is_table) {
-		*is_cut |= !cut_keeps_all(&cut);
+		gathered->is_cut |= !cut_keeps_all(&cut);
 		status = cut_table(&cut, from, to, error);
 	} else if (strcmp(name, PERF_LOG) || !(secrets & SECRET_COMMANDS)) {
 		status = copy_redacted(from, to, cut.redaction, error);
 	}
 	free(to);
-	return status;
+	return MIN(status, 0);
 }
 
 static uint64_t folder_bytes(const char *folder)
@@ -211,7 +212,7 @@ static int try_cut(const struct source *source, const struct result *whole, cons
 		return -1;
 	for (size_t i = 0; i < source->paths.count; i++)
 		if (copy_file(source->paths.items[i], folder, source->names.items[i], *cut,
-			      &gathered->is_cut, error))
+			      gathered, error))
 			return -1;
 	evidence = xasprintf("%s%s", folder,
 			     source->judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
@@ -238,7 +239,7 @@ static int climb(const struct source *source, const struct result *whole, const 
 		status = interrupted() ? fail(error, "interrupted")
 				       : try_cut(source, whole, &cut, folder, gathered, error);
 		free(cut.anchors);
-		if (status || gathered->replays)
+		if (status || gathered->replays || gathered->is_withheld)
 			return status;
 	}
 	return try_cut(source, whole, &(struct cut){ .redaction = redaction }, folder, gathered,

@@ -10,6 +10,7 @@
 struct gathered {
 	bool replays; /* judged again, it gives the same verdict */
 	bool is_cut;
+	bool is_withheld; /* a recording is left out, as its secrets could not be */
 	uint64_t whole_bytes, kept_bytes;
 };
 

@@ -95,7 +95,9 @@ int bundle_listing(const struct bundle *bundle, struct text *out, struct error *
 				"reference times are untouched; AUX offsets and sizes fit the cut. "
 				"It supports this verdict, and no other analysis.",
 				show_count((int64_t)at->evidence.whole_bytes).text);
-		if (!at->evidence.replays)
+		if (at->evidence.is_withheld)
+			prose_wrap(out, "  ", "It cannot be replayed: " WITHHELD_REASON ".");
+		else if (!at->evidence.replays)
 			prose_wrap(out, "  ", "The evidence alone does not show this failure.");
 	}
 	add_privacy(out, &bundle->redaction);

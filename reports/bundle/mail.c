@@ -21,6 +21,7 @@ struct letter {
 	const struct bundle *bundle;
 	const struct results *results;
 	const struct result *result;
+	const struct gathered *evidence;
 	const struct case_type *type; /* NULL for what analyze found */
 	const struct defect *defect;  /* or NULL */
 };
@@ -382,6 +383,12 @@ static void add_steps(const struct letter *letter)
 	/* The kernel's lists want no attachments, and the program is enough for them. */
 	if (letter->defect)
 		return;
+	if (!letter->evidence->replays) {
+		prose_paragraph(letter->out,
+				"The attached archive has the results, and plots in " PAGE_FILE
+				".");
+		return;
+	}
 	prose_paragraph(letter->out,
 			"The attached archive has the evidence, and plots in " PAGE_FILE
 			". To judge it again, on any host:");
@@ -444,6 +451,7 @@ void bundle_mail(const struct bundle *bundle, const struct bundled *failure, str
 		.bundle = bundle,
 		.results = &bundle->results,
 		.result = result,
+		.evidence = &failure->evidence,
 		.type = bundle->judge == JUDGED_BY_CASE ? case_find(result->name) : NULL,
 		.defect = known_defect(result),
 	};

@@ -61,7 +61,7 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 			     judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
 	if (json_is_false(json_object_get(failure, "replays"))) {
 		result_init(&again, name, was->bound_ns);
-		result_skip(&again, "its evidence alone never showed this failure: %s",
+		result_skip(&again, "the bundle holds no evidence that shows this failure: %s",
 			    was->reason);
 	} else {
 		verdict_again(was, judge, evidence, &again);

@@ -1,5 +1,6 @@
 /* The page for one run or analysis: the verdict, its cause, the target, and then the evidence. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "reports/comparison.h"
 #include "reports/failure.h"
@@ -61,7 +62,20 @@ static void write_notes(FILE *out, const struct strlist *notes)
 	html_put(out, "</ul>");
 }
 
-static void write_finding(FILE *out, const struct result *result, size_t index)
+/* One fault often trips several checks. */
+static bool has_same_cause(const struct result *result, const struct result *other)
+{
+	if (!other || !result->notes.count || result->notes.count != other->notes.count ||
+	    result->suspects != other->suspects)
+		return false;
+	for (size_t i = 0; i < result->notes.count; i++)
+		if (strcmp(result->notes.items[i], other->notes.items[i]))
+			return false;
+	return true;
+}
+
+static void write_finding(FILE *out, const struct result *result, size_t index,
+			  const struct result *previous)
 {
 	enum tone tone = status_tone(result->status);
 
@@ -70,10 +84,15 @@ static void write_finding(FILE *out, const struct result *result, size_t index)
 	html_put(out, " <a href=\"#r%zu\">%s</a>%s%s</h3><p class=\"reason\">%s</p>", index,
 		 result->name, *result->diagnosis ? ": " : "",
 		 diagnosis_in_words(result->diagnosis), result->reason);
-	write_notes(out, &result->notes);
-	html_put(out, "<dl>");
-	write_and_free(out, "Suspects", suspects_in_words(result->suspects));
-	write_and_free(out, "Ruled out", suspects_cleared(result));
+	if (has_same_cause(result, previous)) {
+		html_put(out, "<dl>");
+		write_fact(out, "Cause", "as above");
+	} else {
+		write_notes(out, &result->notes);
+		html_put(out, "<dl>");
+		write_and_free(out, "Suspects", suspects_in_words(result->suspects));
+		write_and_free(out, "Ruled out", suspects_cleared(result));
+	}
 	write_and_free(out, "Failure rate", failure_rate(result));
 	html_put(out, "</dl></div>\n");
 }
@@ -231,6 +250,7 @@ void html_write_results(const struct results *results, FILE *out)
 	const char *started = json_get_text(results->run, "started", "");
 	char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
 	char *faults = target_faults(results);
+	const struct result *previous = NULL;
 	struct text headline = { 0 };
 	enum tone tone = verdict(results, &headline);
 
@@ -240,9 +260,12 @@ void html_write_results(const struct results *results, FILE *out)
 	if (*faults)
 		html_put(out, "<p class=\"notice\"><b>Injected on purpose:</b> %s</p>\n", faults);
 	html_warnings(out, &results->warnings);
-	for (size_t i = 0; i < results->count; i++)
-		if (status_is_bad(results->items[i].status))
-			write_finding(out, &results->items[i], i);
+	for (size_t i = 0; i < results->count; i++) {
+		if (!status_is_bad(results->items[i].status))
+			continue;
+		write_finding(out, &results->items[i], i, previous);
+		previous = &results->items[i];
+	}
 	write_target(out, results);
 	write_sections(out, results, 2, "Evidence of the failures");
 	write_table(out, results);

@@ -51,6 +51,20 @@ Test(bundle, stock_perf_reads_the_cut_of_a_live_run)
 	assert_has(scratch_output(), "the verdict stands: the bundle says offset");
 }
 
+Test(bundle, stock_perf_decodes_every_stamp_of_a_redacted_coresight_trace)
+{
+	assert_exit(1, "build/perfproof run etm-timestamps --fault etm-zero -o $T/out");
+	assert_exit(
+		0,
+		"build/perfproof bundle $T/out -o $T/b.tar --redact hosts; tar -C $T -xf $T/b.tar\n"
+		"stamps() { perf report -D -i $T/$1/etm-timestamps/perf.data | grep -c I_TIMESTAMP; }\n"
+		"kept=$(stamps b); test $kept = $(stamps out)");
+	assert_exit(1, "build/perfproof replay $T/b.tar");
+	assert_exit(0, "build/perfproof bundle $T/out -o $T/b.tar --force --redact addresses\n"
+		       "! tar tf $T/b.tar | grep perf.data");
+	assert_exit(4, "build/perfproof replay $T/b.tar");
+}
+
 Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 {
 	struct text names = { 0 };

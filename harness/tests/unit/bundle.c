@@ -2,11 +2,14 @@
 #include "reports/bundle/bundle.h"
 
 #include <criterion/criterion.h>
+#include <glob.h>
 #include <stdlib.h>
 
 #include "base/files.h"
 #include "judge/timing.h"
+#include "perfdata/reader.h"
 #include "reports/bundle/archive.h"
+#include "reports/bundle/cut.h"
 #include "run/case.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
@@ -367,4 +370,47 @@ Test(bundle, what_cannot_be_bundled_is_refused_and_leaves_no_file)
 	cr_assert(make(NULL, NULL));
 	assert_has(error.text, "No such file");
 	assert_exit(0, "! ls $T | grep b.tar");
+}
+
+/* Samples, the sum of their periods, and how many of their addresses are the kernel's. */
+static void read_totals(const char *path, uint64_t totals[3])
+{
+	struct reader *reader = reader_open(path, &error);
+	const struct record *record;
+	int status;
+
+	cr_assert(reader, "%s: %s", path, error.text);
+	while ((status = reader_next(reader, &record, &error)) > 0)
+		totals[2] +=
+			is_kernel_address(record->sample.ip) && record->sample.ip != BLANK_ADDRESS;
+	cr_assert(!status, "%s: %s", path, error.text);
+	totals[0] = reader_recording(reader)->samples;
+	totals[1] = reader_recording(reader)->period_sum;
+	reader_close(reader);
+}
+
+Test(bundle, public_recordings_keep_their_totals_when_redacted)
+{
+	const struct redaction all = { .secrets =
+					       SECRET_HOSTS | SECRET_COMMANDS | SECRET_ADDRESSES };
+	uint64_t hidden = 0;
+	glob_t found;
+
+	if (glob("../shared/corpus/[!e]*.data", 0, NULL, &found))
+		cr_skip_test("no ../shared/corpus");
+	for (char **path = found.gl_pathv; *path; path++) {
+		int status =
+			cut_recording(&(struct cut){ .redaction = &all }, *path, at("cut"), &error);
+		uint64_t before[3] = { 0 }, after[3] = { 0 };
+
+		cr_assert_eq(status, strstr(*path, "intelpt") ? CUT_WITHHELD : 0, "%s", *path);
+		if (status)
+			continue;
+		read_totals(*path, before);
+		read_totals(at("cut"), after);
+		cr_assert(before[0] == after[0] && before[1] == after[1] && !after[2], "%s", *path);
+		hidden += before[2];
+	}
+	cr_assert(hidden);
+	globfree(&found);
 }
