@@ -153,6 +153,16 @@ static bool find_scale(const struct totals *all, enum source source, double open
 	return span_is_off(*ratio, RATIO_BOUND);
 }
 
+/* With several events, the swap at a context switch can hand one event's count to another. */
+static bool is_alone(const struct recording *recording)
+{
+	size_t swapped = 0;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		swapped += recording->events[i]->attr.inherit_stat;
+	return swapped == 1;
+}
+
 static void judge(const struct totals_check *check, const struct recorded_event *event,
 		  enum source source, struct result *result)
 {
@@ -172,7 +182,9 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 	if (enough && beyond == 0 && 4 * open <= all->count) {
 		result_pass(result, "%s: READ records of %s balance periods of %s", event->name,
 			    show_amount(all->count).text, show_amount(all->periods).text);
-	} else if (enough && whole && !throttled && find_scale(all, source, open, &ratio)) {
+	} else if (enough && whole && is_alone(check->recording) &&
+		   (!throttled || source == SOURCE_COUNTER) &&
+		   find_scale(all, source, open, &ratio)) {
 		result_fail(result, "scaled", SUSPECT_KERNEL,
 			    "READ records of %s give %.3f to %.3f times the sum of its periods",
 			    event->name, ratio.low, ratio.high);
@@ -213,9 +225,14 @@ static void finish(void *state, struct analysis *analysis)
 		judge(check, event, source, &one);
 		period_merge(result, &one);
 	}
-	if (result->status == STATUS_ERROR)
-		result_skip(result, "it has no READ records to compare sums of periods with; perf "
-				    "record -s writes them as child threads exit");
+	if (result->status != STATUS_ERROR)
+		return;
+	result_skip(result, "it has no READ records to compare sums of periods with; perf "
+			    "record -s writes them as child threads exit");
+	if (check->thread_count)
+		result_note(
+			result,
+			"it was recorded with -s, but Linux 6.1 and 6.12 write none without c418d8b4d7a4 (\"perf/core: Fix missing read event generation on task exit\")");
 }
 
 static void release(void *state)
