@@ -50,7 +50,7 @@ static void judge_tally(const struct tally *tally, double interval, struct resul
 		    (high < 1 / OPERATIONS_FACTOR || low > OPERATIONS_FACTOR))
 			cpus_add(&affected, cpu);
 	}
-	result_measure(result, "ratio", least, most, OPERATIONS_FACTOR);
+	result_measure(result, "ratio", least, most, OPERATIONS_FACTOR - 1);
 	result_cpus(result, &affected);
 	if (cpus_count(&affected))
 		result_fail(

@@ -18,6 +18,8 @@
 /* What is kept of the evidence of a case that did not fail, and the room that takes. */
 #define KEPT_BYTES (2 << 20)
 #define ROOMY_BYTES (64 << 20)
+/* Noise can cost a verdict but cannot change one, so an inconclusive case is recorded afresh. */
+#define MOST_TRIES 3
 
 int plan_from_options(struct plan *plan, const struct options *options, struct error *error)
 {
@@ -132,18 +134,27 @@ static void note_rate(struct result *result, const uint32_t tally[STATUS_COUNT],
 		    tally[STATUS_PASS], tally[STATUS_SKIP] + tally[STATUS_ERROR]);
 }
 
+/* Soaks and --repeat take just the time that they were given. */
+static int64_t most_rounds(const struct options *options)
+{
+	return options->repeat > 1 || options->duration_ns ? options->repeat : MOST_TRIES;
+}
+
 static int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
 		       struct result *kept, struct error *error)
 {
 	char *scratch = xasprintf("%s.part", folder);
 	struct plan plan = *attempt.plan;
 	uint32_t tally[STATUS_COUNT] = { 0 };
+	int64_t round = 0;
 	int status = 0;
 
 	attempt.plan = &plan;
 	attempt.folder = scratch;
 	plan.variant = attempt.type->variant;
-	for (int64_t round = 0; !status && round < options->repeat; round++) {
+	for (; !status &&
+	       (round < options->repeat || (kept->inconclusive && round < most_rounds(options)));
+	     round++) {
 		struct result fresh = { 0 };
 
 		plan.seed = seed_for(attempt.type->name, options->seed, round);
@@ -159,6 +170,8 @@ static int repeat_case(struct attempt attempt, const struct options *options, co
 	free(scratch);
 	if (options->repeat > 1)
 		note_rate(kept, tally, options->repeat);
+	else if (round > 1)
+		result_term(kept, "inconclusive_tries", tally[STATUS_SKIP]);
 	return status;
 }
 
@@ -225,7 +238,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 
 	result_init(&result, type->name, options->bound_ns);
 	status = sink->begin(sink->context, type->name,
-			     attempt.timeout_ns / NS_PER_S * options->repeat, error);
+			     attempt.timeout_ns / NS_PER_S * most_rounds(options), error);
 	if (!status && !case_cannot_run(type, plan, &result))
 		status = repeat_case(attempt, options, folder, &result, error);
 	if (!status) {

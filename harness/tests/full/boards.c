@@ -68,8 +68,8 @@ Test(boards, a_cortex_a57_with_no_spe)
 Test(boards, a_kernel_at_el2)
 {
 	on_board("--machine virtualization=on",
-		 BOTH "--intrusive && "
-		      "grep -x 100000 /proc/sys/kernel/perf_event_max_sample_rate",
+		 "sysctl kernel | grep perf_ >before; " BOTH
+		 "--intrusive && sysctl kernel | grep perf_ | diff before -",
 		 0);
 	expect("spe-physical-time", STATUS_PASS, "");
 	expect("period-throttle-cycles", STATUS_PASS, "");
