@@ -217,6 +217,14 @@ static void judge_timing(const struct spe_survey *survey, const struct timing *t
 
 	timing_judge(timing, &claim, result);
 	result->samples = survey->bracketed;
+	if (result->status != STATUS_FAIL)
+		return;
+	/* One conversion serves every CPU and every record, so it can only shift or tilt them all.
+	 */
+	if (!strcmp(result->diagnosis, "raw-ticks"))
+		result->suspects = SUSPECT_KERNEL | SUSPECT_PERF;
+	else if (strcmp(result->diagnosis, "offset") && strcmp(result->diagnosis, "drift"))
+		result->suspects &= ~SUSPECT_PERF;
 }
 
 /* Context ids that name the wrong tasks would make right times look wrong. */

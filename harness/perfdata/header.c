@@ -14,7 +14,8 @@ static const char *foreign_kind(const uint8_t *bytes, size_t size)
 		const char *magic, *kind;
 	} kinds[] = {
 		{ "2ELIFREP", "it was recorded on a big-endian machine, which is not supported" },
-		{ "PERFFILE", "it has the format of perf 3.2 and older, which is not supported" },
+		{ "PERFFILE",
+		  "it has perf's first format, from before 2012, which is not supported" },
 		{ "\x1f\x8b", "it is compressed with gzip; unpack it first" },
 		{ "\xfd\x37zXZ", "it is compressed with xz; unpack it first" },
 		{ "\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it first" },

@@ -22,7 +22,7 @@ build/fuzz/%-corpus: | build/tools/synth
 	@for option in $(FUZZ_SEEDS); do \
 		build/tools/synth $@/$$option records=120 auxtrace_bytes=2000 $$option && \
 		build/tools/synth - records=40 $$option >$@/pipe-$$option || exit; done
-	@cp $(wildcard fixtures/recordings/*.data ../shared/corpus/speraw-*) $@
+	@cp $(wildcard fixtures/recordings/spe-*.data ../shared/corpus/speraw-*) $@
 	@[ ! -d ../shared/corpus ] || find ../shared/corpus/ -name '*.data' -size -32k -exec cp -t $@ {} +
 
 fuzz-reader: FUZZ_LENGTH := 32768

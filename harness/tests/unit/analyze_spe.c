@@ -113,7 +113,7 @@ Test(analyze_spe, time_faults_are_named_and_sized_per_task_and_system_wide)
 		if (faults[i / 2].size)
 			expect_size(result, faults[i / 2].size, how.drift_ppm ? 200 : 20000);
 		if (how.cpu_skew_ns)
-			cr_assert_str_eq(result->cpus, "1");
+			cr_assert(!strcmp(result->cpus, "1") && !(result->suspects & SUSPECT_PERF));
 		if (how.no_epoch)
 			cr_assert(strstr(result->notes.items[0], "epoch was ignored"));
 		expect("spe-context", "skip");
