@@ -138,7 +138,8 @@ Test(presubmit, a_model_that_does_not_compile_costs_only_its_cases)
 {
 	edit(SPE_DRIVER, "$a int broken = no_such_name;");
 	run("spe-alignment clock-time-zero --kernel " TREE, EXIT_BROKEN);
-	cr_expect(strstr(expect_status("spe-alignment", STATUS_ERROR)->reason, "no_such_name"));
+	expect_status("spe-alignment", STATUS_ERROR);
+	must("grep -q no_such_name $T/out/results.json");
 	expect_status("clock-time-zero", STATUS_PASS);
 }
 
