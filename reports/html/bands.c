@@ -21,6 +21,7 @@
 #define BOUND_REACH 20
 
 enum bar {
+	BAR_LOOSE,
 	BAR_HOLDS,  /* zero */
 	BAR_MISSES, /* zero */
 	BAR_SPLIT   /* no one error fits */
@@ -151,10 +152,18 @@ static struct range error_range(const struct series *series)
 	return range;
 }
 
+/* One that holds zero and runs off the scale says little, and must not catch the eye. */
+static enum bar bar_on(const struct point *point, const struct axis *y)
+{
+	bool runs_off = point->low < y->range.low || point->high > y->range.high;
+
+	return runs_off && bar_of(point) == BAR_HOLDS ? BAR_LOOSE : bar_of(point);
+}
+
 static void draw_bars(FILE *out, const struct series *series, enum bar bar, const struct axis *x,
 		      const struct axis *y)
 {
-	static const char *const classes[] = { "holds", "misses", "split" };
+	static const char *const classes[] = { "loose", "holds", "misses", "split" };
 	double width_px = 0.35 * (x->to_px - x->from_px) / (double)series->count;
 
 	html_put(out, "<path class=\"%s\" stroke-width=\"%f\" d=\"", classes[bar],
@@ -164,7 +173,7 @@ static void draw_bars(FILE *out, const struct series *series, enum bar bar, cons
 		double low_px = axis_px(y, point->low), high_px = axis_px(y, point->high);
 		double height_px = MAX(fabs(high_px - low_px), LEAST_BAR_HEIGHT);
 
-		if (bar_of(point) == bar)
+		if (bar_on(point, y) == bar)
 			html_put(out, "M%f %fv%f", axis_px(x, point->x),
 				 (low_px + high_px - height_px) / 2, height_px);
 	}
@@ -203,7 +212,7 @@ static void draw_panel(FILE *out, const struct panel *panel, const struct axis *
 	else
 		html_put(out, "<text class=\"end\" x=\"%f\" y=\"%f\">all hold zero</text>",
 			 x->to_px, heading_px);
-	for (enum bar bar = BAR_HOLDS; bar <= BAR_SPLIT; bar++)
+	for (enum bar bar = BAR_LOOSE; bar <= BAR_SPLIT; bar++)
 		draw_bars(out, &panel->series, bar, x, y);
 	html_put(out, "<path class=\"zero\" d=\"M%f %fH%f\"/>", x->from_px, axis_px(y, 0),
 		 x->to_px);

@@ -51,7 +51,7 @@ static const char style[] =
 	".mid{text-anchor:middle}.end{text-anchor:end}svg path{fill:none}"
 	".frame{fill:none;stroke:#98a2b0}.rule{stroke:#e6e9ee}.zero{stroke:var(--ink)}"
 	".bound{fill:#e3f1e9;stroke:var(--good);stroke-dasharray:5 4}"
-	".holds{stroke:var(--data)}.misses{stroke:var(--bad)}"
+	".loose{stroke:#c3d5ec}.holds{stroke:var(--data)}.misses{stroke:var(--bad)}"
 	".split{stroke:var(--bad);stroke-dasharray:2 2}.thick{stroke-width:2}"
 	".span{fill:#dbe8f8}.dot{stroke:var(--ink);stroke-width:6;stroke-linecap:round}"
 	".s0{stroke:var(--ink)}.s1{stroke:#d0620f;stroke-dasharray:9 5}"
