@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "analyze/etm_curve.h"
 #include "judge/order.h"
 #include "judge/timing.h"
 #include "trace/aux.h"
@@ -22,12 +23,14 @@ struct etm_tally {
 	int32_t cpu; /* -1 for raw trace whose CPU the recording does not give */
 	uint64_t packets, branches, bad_packets, overflows;
 	uint64_t stamps, zeros;
+	uint64_t followed;		/* stamps that were held against their neighbours */
 	uint64_t windows, zero_windows; /* with any stamp, and with a zero */
 	uint64_t backwards, worst_backwards_ticks;
 	uint64_t stuck;		    /* repeats beyond what one tick can hold */
 	uint64_t first_ticks;	    /* the first stamp that is not zero */
 	bool varies;		    /* some other stamp differs from that */
 	uint64_t first_ns, last_ns; /* of the windows; 0 if they have no times */
+	struct etm_curve curve;
 };
 
 struct etm_survey {
@@ -41,6 +44,8 @@ struct etm_survey {
 	size_t tally_count;
 	uint64_t promised_bytes, bytes, truncated_windows;
 	bool has_other_clock;
+	struct violation first_zeros[DETAIL_VIOLATIONS];
+	size_t first_zero_count;
 	struct timing *timing;		    /* of the CPUs that stamp with the virtual counter */
 	const struct order_findings *order; /* once finished */
 

@@ -1,6 +1,6 @@
-# make fuzz: libFuzzer on the perf.data reader and on the SPE decoder, under ASan and UBSan.
+# make fuzz: libFuzzer on the perf.data reader and on the trace decoders, under ASan and UBSan.
 
-.PHONY: fuzz fuzz-reader fuzz-spe
+.PHONY: fuzz fuzz-reader fuzz-spe fuzz-etm
 
 FUZZ_SECONDS := 60
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -13,26 +13,29 @@ build/fuzz/obj/%.o: %.c | packages-fuzz packages-build
 
 build/fuzz/reader: $(patsubst %.c,build/fuzz/obj/%.o,harness/tests/fuzz/reader.c $(FUZZ_SOURCES))
 build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe trace/spe trace/spe_sweep base/base)
-build/fuzz/reader build/fuzz/spe:
+build/fuzz/etm: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/etm trace/etm trace/etm_info base/base)
+build/fuzz/reader build/fuzz/spe build/fuzz/etm:
 	$(call say,LINK) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 # What a run finds worth keeping stays here, for the next to start from.
-build/fuzz/%-corpus: | build/tools/synth
+build/fuzz/%-corpus: | build/tools/synth build/tools/etm-seeds
 	@mkdir -p $@
 	@for option in $(FUZZ_SEEDS); do \
 		build/tools/synth $@/$$option records=120 auxtrace_bytes=2000 $$option && \
 		build/tools/synth - records=40 $$option >$@/pipe-$$option || exit; done
 	@cp $(wildcard fixtures/recordings/spe-*.data ../shared/corpus/speraw-*) $@
+	@build/tools/etm-seeds $@
 	@[ ! -d ../shared/corpus ] || find ../shared/corpus/ -name '*.data' -size -32k -exec cp -t $@ {} +
 
 fuzz-reader: FUZZ_LENGTH := 32768
-fuzz-spe: FUZZ_LENGTH := 8192
-fuzz-reader fuzz-spe: fuzz-%: build/fuzz/% | build/fuzz/%-corpus
+fuzz-spe fuzz-etm: FUZZ_LENGTH := 8192
+fuzz-reader fuzz-spe fuzz-etm: fuzz-%: build/fuzz/% | build/fuzz/%-corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_LENGTH) -timeout=10 -rss_limit_mb=1024 \
 		-verbosity=0 -print_final_stats=1 -artifact_prefix=$<- $<-corpus
 
 fuzz:
 	@$(MAKE) fuzz-reader
 	@$(MAKE) fuzz-spe
+	@$(MAKE) fuzz-etm
 
 -include $(shell find build/fuzz/obj -name '*.d' 2>/dev/null)

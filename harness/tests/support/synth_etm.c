@@ -248,8 +248,9 @@ static void put_round(struct synth *synth, const struct etm_scene *scene, int cp
 		if (!drains(scene, cpu, lap))
 			continue;
 		put_drain(&trace, scene, cpu, lap);
-		synth_aux(synth, stop, *offset + before, trace.size - before,
-			  scene->raw ? AUX_FLAG_RAW : 0);
+		if (!scene->no_aux_records)
+			synth_aux(synth, stop, *offset + before, trace.size - before,
+				  scene->raw ? AUX_FLAG_RAW : 0);
 	}
 	if (trace.size)
 		synth_auxtrace(synth, cpu, *offset, trace.data, trace.size);

@@ -39,6 +39,7 @@ struct etm_scene {
 	bool own_timebase; /* ts_source is -1 */
 	int old_version;   /* 1 or 2 before the present one, with no ts_source and no HW_ID */
 	bool timestamps_off, no_stamps, untimed, no_conv, short_stamps, etm_v3;
+	bool no_aux_records;
 	bool sink_per_pair; /* each two CPUs have a sink, and the same two trace ids */
 	bool loses_starts;  /* CPU 1 loses its first ITRACE_START of a lap, and starts again */
 	bool races;	    /* CPU 1 logs its start before the last lap's drain, and starts again */

@@ -122,6 +122,24 @@ Test(analyze_etm, says_how_often_stamps_are_zero)
 	expect_words(TIMESTAMPS->reason, "CPU 1: 63 of 504, in 3 of 24");
 }
 
+Test(analyze_etm, draws_zeros_under_the_counter_however_long_the_recording)
+{
+	json_t *series, *points, *point;
+	size_t at, zeros = 0;
+
+	SCENE(.laps = 600, .stamp = zero_at_times);
+	series = json_object_get(json_array_get(json_object_get(TIMESTAMPS->detail, "plots"), 0),
+				 "series");
+	cr_assert_str_eq(json_get_text(json_array_get(series, 0), "label", ""), "the counter");
+	cr_assert_str_eq(json_get_text(json_array_get(series, 1), "label", ""), "CPU 1");
+	points = json_object_get(json_array_get(series, 1), "points");
+	json_array_foreach(points, at, point)
+		zeros += json_number_value(json_array_get(point, 1)) == 0;
+	cr_assert_eq(json_array_size(points), 600 / 4);
+	cr_assert_eq(zeros, 600 / 8);
+	cr_assert_eq(json_array_size(json_object_get(TIMESTAMPS->detail, "violations")), 10);
+}
+
 static uint64_t stuck_late_on_one(int cpu, int lap, uint64_t ticks)
 {
 	static uint64_t last;
@@ -268,6 +286,8 @@ Test(analyze_etm, skips_what_a_recording_cannot_show)
 {
 	SCENE(.untimed = true);
 	expect("pass", "skip", "skip");
+	SCENE(.no_aux_records = true, .old_version = 1);
+	expect("inconclusive", "skip", "skip");
 	SCENE(.no_conv = true);
 	expect("pass", "skip", "pass");
 	SCENE(.cpus = 1);
