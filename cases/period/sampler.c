@@ -9,6 +9,7 @@
 #include "base/process.h"
 
 #define USUAL_SAMPLES 48
+#define MOST_EXTRA 3 /* times as many again, on a noisy machine */
 #define RING_BYTES (64 * 1024)
 #define FEWEST_TURNS 8192
 /* Longer than a throttle or a round of multiplexing, on any machine. */
@@ -93,6 +94,16 @@ static void post(struct sampler *sampler, enum row_kind kind)
 	memset(&sampler->silence, 0, sizeof(sampler->silence));
 }
 
+/* Roughly, and only to decide when to stop: the interval was long, and not for want of a sample. */
+static bool is_late(const struct sampler *sampler)
+{
+	int64_t long_events = sampler->next.period + sampler->next.period / 4;
+
+	return !sampler->drill->blind && sampler->next.period >= STEADY_PERIOD &&
+	       sampler->next.count - sampler->sample_count > long_events &&
+	       sampler->next.quiet <= long_events;
+}
+
 static void take_sample(struct sampler *sampler, const uint64_t *field)
 {
 	struct group_values group = { 0 };
@@ -101,6 +112,8 @@ static void take_sample(struct sampler *sampler, const uint64_t *field)
 	sampler->next.period = sampler->has_period ? (int64_t)*field++ : sampler->period;
 	memcpy(&group, field, values_size(sampler));
 	take_values(sampler, &group);
+	sampler->late_samples += is_late(sampler);
+	sampler->sample_count = sampler->next.count;
 	post(sampler, ROW_SAMPLE);
 	sampler->samples++;
 }
@@ -198,13 +211,21 @@ static int poll_once(struct sampler *sampler, struct error *error)
 	return 0;
 }
 
+/* A late sample is no evidence, and nor is the one after it. */
+static bool has_enough(const struct sampler *sampler)
+{
+	uint64_t wanted = sampler->drill->samples ? sampler->drill->samples : USUAL_SAMPLES;
+	uint64_t extra = MIN(UINT64_C(3) * sampler->late_samples / 2, MOST_EXTRA * wanted);
+
+	return sampler->done || sampler->samples >= wanted + (wanted > 1 ? extra : 0);
+}
+
 static int work_and_poll(struct sampler *sampler, struct error *error)
 {
 	const struct drill *drill = sampler->drill;
-	unsigned int wanted = drill->samples ? drill->samples : USUAL_SAMPLES;
 	int64_t shortest_ns = INT64_MAX, last_ns = monotonic_ns();
 
-	while (sampler->samples < wanted && !sampler->done) {
+	while (!has_enough(sampler)) {
 		int64_t now_ns;
 
 		if ((drill->step ? drill->step : sampler_work)(sampler, error) ||
@@ -346,6 +367,10 @@ int sampler_run(struct evidence *out, const struct plan *plan, const struct dril
 	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
 	unsigned int rules = drill->rules | RULE_STOPS_KNOWN;
 
+	/* What clears a twin in QEMU (see README.md) seldom reaches one that leaves the kernel out.
+	 */
+	if (drill->company == COUNTING_TWIN && !drill->cpu_wide)
+		run.kernel = false;
 	rules |= drill->blind ? 0 : RULE_WITNESSED;
 	rules |= run.kernel ? 0 : RULE_USER_ONLY;
 	if (drill->event->source == SOURCE_TIMER || drill->company == COUNTING_TWIN)

@@ -39,7 +39,7 @@ struct sampler;
 struct drill {
 	const struct sampled *event;
 	int64_t period, hz;   /* one of the two */
-	unsigned int samples; /* on each CPU; 0 for the usual number */
+	unsigned int samples; /* on each CPU, or more if many are late; 0 for the usual number */
 	enum company company;
 	unsigned int rules; /* RULE_OWNS_* */
 	bool blind;	    /* no read() while it runs */
@@ -62,7 +62,8 @@ struct sampler {
 	const struct drill *drill;
 	struct table *table;
 	int cpu;
-	unsigned int samples;
+	unsigned int samples, late_samples;
+	int64_t sample_count; /* at the last sample */
 	uint64_t polls;
 	int64_t count, twin; /* at the last poll */
 	struct event other;

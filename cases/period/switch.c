@@ -96,7 +96,7 @@ CASE(period_switch) = {
 	.needs = NEED_CYCLES | NEED_KERNEL_EVENTS,
 	.reproduce =
 		"perf record -e cycles:S --no-inherit -c 100000 -- perf bench sched pipe -l 20000\n"
-		"perf report -D | grep value # a step of 200000 is a vanished overflow",
+		"perf report -D | grep value | cat -n | tail -n 1 # fewer samples than the count (in hex) / 100000",
 	.record = record,
 	.judge = judge,
 };

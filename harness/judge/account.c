@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "judge/account_books.h"
+#include "judge/account_ledger.h"
 
 /* perf_swevent_hrtimer() never sets a shorter timer, whatever period it reports. */
 #define TIMER_FLOOR_NS 10000
@@ -10,50 +10,10 @@
 #define SLEW_DIVISOR 1000
 /* Skid on silicon is some thousands of events at most, and tens of thousands under a hypervisor. */
 #define SKID_EVENTS 50000
-/* A random jump is this close to a multiple of 2^32 one time in 32. */
-#define WRAP_SLACK (INT64_C(1) << 26)
-/* No core runs at 8 GHz. */
-#define FASTEST_PER_NS 8
 /* A stop takes one overflow; it does not make samples cease for this many periods. */
 #define SILENT_PERIODS 8
 /* CONFIG_HZ is at most 1000, and perf_event_mux_interval_ms at least 1. */
 #define SHORTEST_TICK_NS NS_PER_MS
-/* Keeps sums of a few values from overflowing. No real interval comes near it. */
-#define LARGEST (INT64_C(1) << 59)
-
-struct ledger {
-	struct account *account;
-	int cpu;
-	bool begun, after_gap;
-	int64_t begin_ns;
-	struct posting last;
-	int64_t residue;   /* the count less the periods and terms so far: the last sample's
-			      skid */
-	int64_t most_skid; /* what that skid can be at most, if a term was given too much */
-	enum book refund;  /* that term */
-	struct tally tally;
-};
-
-/* From one posting to the next. */
-struct interval {
-	const struct posting *end;
-	bool is_last; /* it ends in a read(), not in a sample */
-	int64_t events;
-	int64_t due; /* the events after which a sample was owed */
-	int64_t residue;
-	bool on_time, gap, whole, restarted, early, dropped;
-	int64_t missing, wrap;
-};
-
-static int64_t limited(int64_t value)
-{
-	return MAX(-LARGEST, MIN(value, LARGEST));
-}
-
-static int64_t difference(int64_t later, int64_t earlier)
-{
-	return limited((int64_t)((uint64_t)later - (uint64_t)earlier));
-}
 
 bool is_wrap(int64_t error)
 {
@@ -192,12 +152,6 @@ static void explain_unwitnessed_gap(struct ledger *ledger, struct interval *inte
 	explain(ledger, interval, BOOK_VANISHED, interval->missing);
 }
 
-/* A THROTTLE record comes before the last sample that is let through. */
-static bool was_throttled(const struct ledger *ledger, const struct posting *end)
-{
-	return (ledger->last.causes & CAUSE_THROTTLE) || (end->causes & CAUSE_UNTHROTTLE);
-}
-
 static void explain_excess(struct ledger *ledger, struct interval *interval)
 {
 	const struct account *account = ledger->account;
@@ -278,113 +232,6 @@ static bool check_wrap(struct ledger *ledger, struct interval *interval)
 	explain(ledger, interval, BOOK_UNEXPLAINED, interval->residue);
 	ledger->most_skid = LARGEST;
 	return true;
-}
-
-static void tally_findings(struct tally *tally, const struct interval *interval)
-{
-	double periods = (double)interval->missing / (double)interval->due;
-
-	tally->gaps += interval->gap;
-	tally->restarts += interval->restarted;
-	if (interval->early) {
-		tally->early++;
-		tally->early_events -= (double)interval->missing;
-	}
-	if (interval->dropped) {
-		tally->dropped++;
-		tally->dropped_events += (double)interval->missing;
-		tally->dropped_periods += periods;
-	}
-	if (interval->whole) {
-		tally->whole_gaps++;
-		tally->whole_events += (double)interval->missing;
-		tally->whole_periods += periods;
-	}
-	/* Skid, or the unfinished period, is part of the jump. */
-	if (interval->wrap && !tally->wraps++)
-		tally->wrap =
-			(struct span){ (double)(interval->wrap - MIN(interval->due, WRAP_SLACK)),
-				       (double)interval->wrap };
-}
-
-/* Where the period changed, an interval that is far closer to one of the two votes for it. */
-static void tally_lag(struct tally *tally, const struct interval *interval, int64_t previous)
-{
-	int64_t off_own = llabs(interval->events - interval->due);
-	int64_t off_previous = llabs(interval->events - previous);
-
-	if (llabs(interval->due - previous) <= interval->due / 64)
-		return;
-	tally->changes++;
-	tally->match_own += off_own < off_previous / 4;
-	tally->match_previous += off_previous < off_own / 8;
-}
-
-/*
- * An event that only counts starts its counter 2^31 - 1 below zero. If something clears
- * that, the count leaps to the next such multiple, faster than any core counts, and is no
- * reference.
- */
-static bool twin_was_cleared(const struct ledger *ledger, const struct posting *end, int64_t events)
-{
-	int64_t elapsed_ns = difference(end->time_ns, ledger->last.time_ns);
-
-	return ledger->account->source == SOURCE_COUNTER && events > INT32_MAX / 2 &&
-	       events / FASTEST_PER_NS > elapsed_ns &&
-	       end->twin % INT32_MAX / FASTEST_PER_NS <= elapsed_ns;
-}
-
-static void tally_twin(struct tally *tally, const struct ledger *ledger,
-		       const struct interval *interval)
-{
-	const struct posting *end = interval->end;
-	int64_t twin = difference(end->twin, ledger->last.twin);
-	bool throttled = end->causes & CAUSE_UNTHROTTLE;
-
-	tally->elapsed_ns += (double)difference(end->time_ns, ledger->last.time_ns);
-	tally->delay_ns += (double)end->delay_ns;
-	if (!(ledger->account->rules & RULE_TWIN) || end->lost)
-		return;
-	/* A last read() may find the event still throttled. */
-	if (!throttled && (ledger->last.causes & CAUSE_THROTTLE))
-		return;
-	if (twin_was_cleared(ledger, end, twin)) {
-		tally->twin_clears++;
-		return;
-	}
-	tally->twin_count[throttled] += (double)interval->events;
-	tally->twin_total[throttled] += (double)twin;
-	if (twin >= STEADY_PERIOD)
-		ratios_add(&tally->twin[throttled], (double)interval->events / (double)twin);
-}
-
-static void tally_sample(struct tally *tally, const struct ledger *ledger,
-			 const struct interval *interval)
-{
-	const struct posting *end = interval->end;
-
-	tally->samples++;
-	tally->on_time += interval->on_time;
-	tally->tight += interval->on_time &&
-			(double)interval->events <= (double)interval->due * (1 + RATIO_BOUND);
-	tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
-	tally_findings(tally, interval);
-	tally_twin(tally, ledger, interval);
-	if (end->asked && end->asked != end->period) {
-		tally->stale++;
-		tally->stale_period = end->period;
-		tally->stale_asked = end->asked;
-	}
-	if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
-	    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
-		return;
-	/* The first interval of a new run is longer by all of its skid. */
-	if (ledger->after_gap && interval->on_time)
-		return;
-	ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
-	tally->short_periods += interval->due < STEADY_PERIOD;
-	if (ledger->account->source == SOURCE_COUNTER)
-		tally_lag(tally, interval, ledger->last.period);
 }
 
 static void add_point(struct account *account)
@@ -480,10 +327,8 @@ static void post_end(struct ledger *ledger, const struct posting *end)
 		interval.residue += unfinished;
 	}
 	book(account, BOOK_UNFINISHED, interval.residue);
-	tally_findings(&ledger->tally, &interval);
-	tally_findings(&account->all, &interval);
-	tally_twin(&ledger->tally, ledger, &interval);
-	tally_twin(&account->all, ledger, &interval);
+	tally_end(&ledger->tally, ledger, &interval);
+	tally_end(&account->all, ledger, &interval);
 }
 
 void ledger_close(struct ledger *ledger, const struct posting *end)

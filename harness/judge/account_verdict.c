@@ -303,14 +303,11 @@ static void report_flaw(const struct account *account, const struct verdict *ver
 		result_cpus(result, &account->flawed);
 }
 
-/* Where a witness vouches for the late intervals, it is enough that others are not too long. */
-static bool is_uneven(const struct account *account)
+/* A count that runs fast leaves no tight intervals, and a clock that runs slow only short ones. */
+static bool is_uneven(const struct tally *all)
 {
-	const struct tally *all = &account->all;
-
-	if (account->rules & RULE_WITNESSED)
-		return 8 * all->tight < all->on_time;
-	return all->ratios.count && span_is_off(ratios_quartiles(&all->ratios), RATIO_BOUND);
+	return 8 * all->tight < all->on_time ||
+	       (all->ratios.count && ratios_quartiles(&all->ratios).high < 1 - RATIO_BOUND);
 }
 
 static void report_balance(const struct account *account, uint64_t min_samples,
@@ -354,7 +351,7 @@ static void report_balance(const struct account *account, uint64_t min_samples,
 			"%s of %s intervals of %s have a gap, which is more than ticks usually cause",
 			show_amount((double)all->restarts).text,
 			show_amount((double)all->samples).text, account->subject);
-	} else if (is_uneven(account)) {
+	} else if (is_uneven(all)) {
 		result_inconclusive(result,
 				    "most intervals of %s differ from their period, too "
 				    "unevenly to tell late interrupts from a wrong count",
