@@ -1,26 +1,33 @@
 /* A snapshot of a buffer that has wrapped holds whole records, in order and with right times. */
+#include <string.h>
+
 #include "cases/spe/modes.h"
 
 #define BUFFER_BYTES (16 << 10)
+/* Only the last lap is judged, so it must hold many markers: the phases are short, and many. */
+#define PHASE_NS (250 * NS_PER_US)
+#define MOST_PHASES 1024
+#define FEWEST_PHASES 256
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct phased_shape shape = { .mean_phase_ns = MODE_PHASE_NS,
-				      .spacing_ns = MODE_SPACING_NS };
+	struct phased_shape shape = { .spacing_ns = MODE_SPACING_NS };
 	struct strlist options = { 0 };
 	struct plan sized = *plan;
 	int64_t lap_ns;
 	int status;
 
 	strlist_add(&options, "--snapshot=e");
-	/* Two laps of the smallest records. With large pages that takes longer phases. */
+	/* At least two laps of the smallest records. With large pages that takes longer phases. */
 	lap_ns =
 		(int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * MODE_SPACING_NS;
-	shape.phases = 640;
-	shape.mean_phase_ns = MAX(MODE_PHASE_NS, 2 * lap_ns / shape.phases);
+	shape.mean_phase_ns = MAX(PHASE_NS, 2 * lap_ns / FEWEST_PHASES);
+	shape.phases = shape.mean_phase_ns > PHASE_NS ? FEWEST_PHASES : MOST_PHASES;
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
 	strlist_free(&options);
+	if (status < 0 && strstr(error->text, "No AUX area tracing to snapshot"))
+		return record_skip(error, "this perf cannot take SPE snapshots; use a newer one");
 	return status;
 }
 
