@@ -41,12 +41,12 @@ struct bundle_options {
 
 /* Writes the archive, all or nothing, and then a list of what it holds to the stream. */
 int bundle_make(const char *folder, const char *file, const struct bundle_options *options,
-		FILE *listing, struct error *error);
+		FILE *out, struct error *error);
 /* Gives a new result for each failure. The first note of each says whether its verdict stands. */
 int bundle_replay(const char *file, const struct strlist *command, struct results *results,
 		  struct error *error);
 
 /* The text of README.txt: what the folder holds, what it does not, and how to use it. */
-int bundle_listing(const struct bundle *bundle, struct text *listing, struct error *error);
+int bundle_listing(const struct bundle *bundle, struct text *out, struct error *error);
 /* The text of a failure's mail.txt. */
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, struct text *mail);

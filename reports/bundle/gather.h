@@ -14,12 +14,12 @@ struct gathered {
 	uint64_t whole_bytes, kept_bytes;
 };
 
-/* The source is a case's folder or a recording; the folder that receives it must not exist yet. */
-int gather_evidence(const struct result *stored, enum judged_by judge, const char *source,
+/* The path is a case's folder or a recording; the folder that receives it must not exist yet. */
+int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
 		    const char *folder, const struct redaction *redaction,
 		    struct gathered *gathered, struct error *error);
-/* Learns the host name and the command line of each recording in such a source. */
-void gather_secrets(enum judged_by judge, const char *source, struct redaction *redaction);
+/* Learns the host name and the command line of each recording at such a path. */
+void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction);
 /* Copies a text file without its secrets. */
 int copy_redacted(const char *from, const char *to, const struct redaction *redaction,
 		  struct error *error);

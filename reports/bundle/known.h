@@ -26,4 +26,4 @@ size_t defect_count(void);
 const struct defect *defect_at(size_t index);
 /* Adds a sentence for each erratum or past defect with this signature that the target may have. */
 void known_causes(const struct results *results, const struct result *result,
-		  struct strlist *causes);
+		  struct strlist *found);

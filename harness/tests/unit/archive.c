@@ -18,18 +18,14 @@ static int shell(const char *script)
 /* Leaves b.tar, and b/ as stock tar unpacks it. */
 static void pack(void)
 {
-	char *path;
 	FILE *out;
 
 	scratch_make();
 	cr_assert(!shell(
 		"mkdir -p in/case; echo one >in/a.txt; : >in/empty; seq 900 >in/case/b.tsv"));
-	path = xstrdup(scratch_path("b.tar"));
-	out = fopen(path, "we");
-	strcpy(strrchr(path, '/'), "/in");
-	cr_assert(!archive_pack(path, "b", out, &error), "%s", error.text);
+	out = fopen(scratch_path("b.tar"), "we");
+	cr_assert(!archive_pack(scratch_path("in"), "b", out, &error), "%s", error.text);
 	fclose(out);
-	free(path);
 	cr_assert(!shell("tar xf b.tar"));
 }
 
