@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "judge/detail.h"
-#include "reports/comparison.h"
+#include "reports/history.h"
 #include "reports/html/plot.h"
 #include "tests/support/sample_runs.h"
+#include "tests/support/scratch.h"
 
 #define MARKUP "<i onload='x'>&\"\x1b\xff"
 #define MARKUP_AS_TEXT "&#60;i onload=&#39;x&#39;&#62;&#38;&#34;\\x1b\\xff"
@@ -201,4 +202,30 @@ Test(html, any_numbers_make_a_sound_plot)
 		cr_assert(!strstr(page, "nan") && !strstr(page, "inf"), "round %d", round);
 		free(page);
 	}
+}
+
+Test(html, a_lab_s_page_marks_each_night_and_keeps_a_board_s_name_as_text, .init = scratch_make,
+     .fini = scratch_remove)
+{
+	struct strlist folders = { 0 };
+	struct history history;
+	struct error error;
+	char *page;
+
+	for (int night = 0; night < 3; night++) {
+		struct results results;
+
+		sample_run(&results, "<i>", night);
+		sample_result(&results, "spe-x", night == 2 ? STATUS_FAIL : STATUS_PASS, -1, 1);
+		sample_save(&results, scratch_path("lab"), night);
+	}
+	cr_assert(!history_find(scratch_path("lab"), &folders, &error) &&
+		  !history_load(&history, &folders, &error));
+	page = written_history("html", &history);
+	cr_assert(strstr(page, "0 of 1 board passed") && strstr(page, "New failures (1)"));
+	cr_assert(strstr(page, "1 fail\">✗1<") && occurrences(page, "1 pass\">✓<") == 2);
+	cr_assert(strstr(page, "&#60;i&#62;") && !strstr(page, "<i"));
+	free(page);
+	history_free(&history);
+	strlist_free(&folders);
 }
