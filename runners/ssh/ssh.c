@@ -86,7 +86,8 @@ static void ssh_arguments(const struct ssh_address *address, const char *command
 
 	if (own && *own) {
 		strlist_add_all(argv, "sh", "-c", NULL);
-		strlist_addf(argv, "%s \"$@\"", own);
+		/* With no shell in between, ssh dies when we do. */
+		strlist_addf(argv, "exec env %s \"$@\"", own);
 	}
 	/* Nobody is there to answer a prompt, and a board that panics does not hang up. */
 	strlist_add_all(argv, "ssh", "-T", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=20",

@@ -1,5 +1,6 @@
 /* Boards that die, disks that fill, and Debian's own LAVA. */
 #include <criterion/criterion.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/files.h"
@@ -131,6 +132,22 @@ Test(lab, a_panic_costs_only_the_running_case)
 			     scratch_output());
 	assert_has(results.items[1].reason, "lost the board");
 	results_free(&results);
+	kill_and_wait(board);
+}
+
+Test(lab, a_killed_host_leaves_nothing_running_on_the_board)
+{
+	int port = port_find();
+	pid_t board = boot(port);
+	pid_t run = scratch_start("exec " RUN " --duration 10m", port);
+
+	cr_assert(scratch_await(300, "grep -q begin $T/out/journal.jsonl"));
+	kill(run, SIGKILL);
+	cr_assert(scratch_await(
+			  60, BOARD_SSH " '{ ps; ls /tmp; } >/seen; ! grep [p]erfproof-ssh /seen'",
+			  port),
+		  "%s", scratch_output());
+	kill_and_wait(run);
 	kill_and_wait(board);
 }
 
