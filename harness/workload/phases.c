@@ -1,7 +1,9 @@
 #include "workload/phases.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/time.h>
 
 #include "base/process.h"
 #include "base/units.h"
@@ -15,6 +17,7 @@
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
 #define MARKERS_PER_PHASE 4
 #define ARMV8_INST_RETIRED 0x08
+#define LAST_PHASE_US 300
 
 const struct table_type layout_table = { "layout", "code_addr marker_addr marker_stride",
 					 sizeof(struct layout_row) };
@@ -109,6 +112,27 @@ static int count_instructions_here(struct event *event, int cpu, struct error *e
 	return event_open(event, &attr, NULL, error);
 }
 
+static volatile sig_atomic_t rang;
+
+static void ring(int number)
+{
+	rang = number;
+}
+
+/*
+ * A visit's last phase runs until a timer interrupts it. On a starved virtual CPU a whole visit can
+ * otherwise pass with no interrupt, and so with no sample from anything that relies on one.
+ */
+static void spin_until_interrupted(size_t copy, uint64_t turns)
+{
+	rang = 0;
+	signal(SIGALRM, ring);
+	if (setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = LAST_PHASE_US }, NULL))
+		return;
+	while (!rang)
+		spin(copy, turns);
+}
+
 static int visit(struct walk *walk, const struct tour *tour, struct error *error)
 {
 	size_t count = walk->request.per_cpu / PHASE_LAPS;
@@ -128,6 +152,8 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 			status = event_read(&instructions, &before, sizeof(before), error);
 		spin(rows[i].copy, random_between(&walk->request.seed, walk->mean_turns / 2,
 						  walk->mean_turns * 3 / 2));
+		if (i + 1 == count)
+			spin_until_interrupted(rows[i].copy, spin_turns_for(20 * NS_PER_US));
 		if (counted && !status)
 			status = event_read(&instructions, &after, sizeof(after), error);
 		rows[i].instructions = after - before;
