@@ -113,14 +113,13 @@ static void explain_witnessed_gap(struct ledger *ledger, struct interval *interv
 	const struct posting *end = interval->end;
 	unsigned int rules = ledger->account->rules;
 	bool unrecorded = (rules & RULE_FREQUENCY) || (end->causes & CAUSE_MULTIPLEXED);
+	bool ceased = interval->is_last && overdue(interval, SILENT_PERIODS);
 
 	if (!overdue(interval, 1)) {
 		explain_late(ledger, interval);
-	} else if (interval->is_last && overdue(interval, SILENT_PERIODS)) {
-		drop(ledger, interval);
-	} else if (end->stops && !(rules & RULE_OWNS_STOPS)) {
+	} else if (!ceased && end->stops && !(rules & RULE_OWNS_STOPS)) {
 		explain(ledger, interval, BOOK_VANISHED, whole_periods(interval));
-	} else if (unrecorded && spend_tick(ledger, interval)) {
+	} else if (!ceased && unrecorded && spend_tick(ledger, interval)) {
 		interval->restarted = true;
 		if (rules & RULE_FREQUENCY)
 			explain(ledger, interval, BOOK_FREQUENCY, interval->residue);

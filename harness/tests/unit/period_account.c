@@ -313,13 +313,14 @@ Test(period_account, any_numbers_are_safe)
 
 	for (int i = 0; i < 2000; i++) {
 		struct posting postings[24];
-		int64_t values[sizeof(postings) / (sizeof(int64_t))];
 
-		for (size_t at = 0; at < ARRAY_SIZE(values); at++)
-			values[at] = random_next(&random) % 2
-					     ? 0
-					     : odd[random_next(&random) % ARRAY_SIZE(odd)];
-		memcpy(postings, values, sizeof(postings));
+		for (size_t at = 0; at < sizeof(postings); at += sizeof(int64_t)) {
+			int64_t value = random_next(&random) % 2
+						? 0
+						: odd[random_next(&random) % ARRAY_SIZE(odd)];
+
+			memcpy((char *)postings + at, &value, sizeof(value));
+		}
 		post_all(i % 3, random_next(&random) % 256, odd[i % ARRAY_SIZE(odd)], postings,
 			 ARRAY_SIZE(postings));
 		cr_assert_neq(result.status, STATUS_ERROR);
