@@ -70,6 +70,8 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 			"ts_source is not 1, so the trace has a clock of its own, and any rate and offset is legal");
 	if (needs->two_cpus && cpus_count(&setup.cpus) < 2)
 		return record_skip(error, "only one CPU has a trace unit that reaches a sink");
+	if (needs->virtual_counter && record_page_facts(out, error))
+		return -1;
 	set_facts(out, &setup);
 	add_events(&options, &setup);
 	hops_command(&setup.cpus, plan->duration_ns, out, &workload);
@@ -127,6 +129,8 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 	const char *virtual_list = fact_text(in, "virtual_cpus", "");
 	struct stubs *stubs = xcalloc(1, sizeof(*stubs));
 	struct cpus cpus = { 0 }, virtual_cpus = { 0 };
+	bool has_page = fact_or(in, "cap_user_time_zero", 0);
+	struct time_conv page = has_page ? fact_conv(in) : (struct time_conv){ 0 };
 	struct error error;
 	int cpu;
 
@@ -139,7 +143,8 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
 	load_markers(in, stubs);
 	etm_judge_stream(evidence_open(in, PERF_DATA),
-			 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs },
+			 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs,
+						  has_page ? &page : NULL },
 			 verdict, result);
 	for_each_cpu(cpu, &cpus)
 		free(stubs->markers[cpu]);

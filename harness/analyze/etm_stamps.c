@@ -17,6 +17,9 @@ static void judge_run(struct etm_survey *survey, const struct run *run)
 				     .allowance_ns = COUNTER_UPDATE_NS },
 			   greatest = least;
 
+	/* A live workload only starts on a CPU that was not chosen. */
+	if (survey->knowledge.cpus && !cpus_has(survey->knowledge.cpus, run->cpu))
+		return;
 	if (conv->has_zero && !survey->has_other_clock && etm_is_virtual(survey, run->cpu)) {
 		least.ticks = survey->pass->origin_ticks + (uint64_t)run->least;
 		least.time_ns = ticks_to_ns(conv, least.ticks);

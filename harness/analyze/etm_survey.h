@@ -17,6 +17,7 @@ struct etm_knowledge {
 	bool (*bracket)(const void *context, int32_t cpu, uint64_t address, uint64_t *after_ns,
 			uint64_t *before_ns);
 	const void *context;
+	const struct time_conv *page; /* as the mmap page had it */
 };
 
 struct etm_tally {

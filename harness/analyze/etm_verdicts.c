@@ -2,10 +2,13 @@
 #include "analyze/etm_source.h"
 
 #define HOW_TO_RECORD "perf record -e cs_etm/timestamp/ -T"
+/* Far enough on that two conversions with different rates part. */
+#define COMPARED_TICKS (UINT64_C(1) << 32)
 
 static bool is_undecided(const struct etm_survey *survey, const struct etm_tally *tally)
 {
-	return (tally->packets || etm_is_required(survey, tally)) && !etm_is_sound(survey, tally);
+	return (survey->knowledge.cpus ? etm_is_required(survey, tally) : tally->packets > 0) &&
+	       !etm_is_sound(survey, tally);
 }
 
 static bool owes_alignment(const struct etm_survey *survey, const struct etm_tally *tally)
@@ -95,6 +98,7 @@ void etm_judge_timestamps(const struct etm_survey *survey, struct result *result
 	}
 	result_pass(result, "%s ETM timestamps on %s advance, and none is zero or goes backwards",
 		    etm_count_of(sound.sum.stamps).text, etm_place(&sound.cpus).text);
+	result_measure(result, "stamps", 0, 0, 0);
 	if (undecided.count)
 		result_note(result, "the evidence is too little to say so on %s",
 			    etm_place(&undecided.cpus).text);
@@ -125,12 +129,25 @@ static bool excuse_alignment(const struct etm_survey *survey, struct result *res
 	return true;
 }
 
+/* perf's only part is to copy the mmap page into TIME_CONV, which a live case can check. */
+static unsigned int alignment_suspects(const struct etm_survey *survey)
+{
+	const struct time_conv *page = survey->knowledge.page, *file = &survey->recording->conv;
+	uint64_t ticks, apart_ns;
+
+	if (!page)
+		return SOURCE_SUSPECTS | SUSPECT_PERF;
+	ticks = MAX(page->cycles, file->cycles) + COMPARED_TICKS;
+	apart_ns = ticks_to_ns(page, ticks) - ticks_to_ns(file, ticks);
+	return TRACE_SUSPECTS | (MIN(apart_ns, -apart_ns) > NS_PER_US ? SUSPECT_PERF : 0);
+}
+
 void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
 {
 	struct timing_claim claim = { .subject = "ETM time",
 				      .conv = &survey->recording->conv,
 				      .min_samples = MIN_STAMPS,
-				      .suspects = TRACE_SUSPECTS };
+				      .suspects = alignment_suspects(survey) };
 	struct cpus owed;
 
 	if (!has_stamps(survey, result) || excuse_alignment(survey, result) ||
@@ -142,6 +159,8 @@ void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
 		claim.cpus = &owed;
 	}
 	timing_judge(survey->timing, &claim, result);
+	if (result->status == STATUS_FAIL && !strcmp(result->diagnosis, "cpu-offset"))
+		result->suspects &= ~SUSPECT_PERF;
 	if (!result->samples)
 		result_skip(result, "the AUX records have no times; record with " HOW_TO_RECORD);
 	else if (result->status == STATUS_PASS && !etm_gather(survey, owes_alignment).sum.varies)

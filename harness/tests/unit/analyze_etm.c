@@ -211,6 +211,7 @@ Test(analyze_etm, measures_an_offset_through_a_shared_sink)
 		SCENE(.stamp = skewed);
 		expect("pass", "offset", "pass");
 		expect_error(ns);
+		cr_assert(ALIGNMENT->suspects & SUSPECT_PERF);
 	}
 }
 
@@ -220,6 +221,7 @@ Test(analyze_etm, names_cpus_that_disagree)
 	SCENE(.stamp = skewed);
 	expect("pass", "cpu-offset", "cpu-offset");
 	expect_error(skew_ns[1]);
+	cr_assert_not(ALIGNMENT->suspects & SUSPECT_PERF);
 	SCENE(.own_timebase = true, .stamp = skewed);
 	expect("pass", "skip", "cpu-offset");
 	skew_ns[1] = 40 * NS_PER_US;
