@@ -164,18 +164,23 @@ static void add_witness(const struct letter *letter, const char *witness, const 
 
 static void add_witnesses(const struct letter *letter)
 {
-	bool is_etm = starts_with(letter->result->name, "etm-");
+	const struct result *result = letter->result;
+	bool is_about_time = result->has_error_ns ||
+			     json_array_size(json_object_get(result->detail, "violations"));
+	bool is_about_perf = !strcmp(result->name, "spe-perf-script");
+	bool is_spe = starts_with(result->name, "spe-");
 
-	if (!is_etm && !starts_with(letter->result->name, "spe-"))
+	if (!(is_spe || starts_with(result->name, "etm-")) || !(is_about_time || is_about_perf))
 		return;
-	prose_paragraph(letter->out, "Three witnesses were each held against the kernel's own "
-				     "software events, or against each other:");
+	prose_paragraph(letter->out, "What each witness says in this run, held against the "
+				     "kernel's own software events:");
 	text_add(letter->out, "\n");
 	add_witness(letter, "ticks to time, by the mmap page", "clock-time-zero");
 	add_witness(letter, "the trace, decoded without perf",
-		    is_etm ? "etm-alignment" : "spe-alignment");
-	add_witness(letter, "perf script, against that decode",
-		    is_etm ? "etm-perf-script" : "spe-perf-script");
+		    is_about_perf ? "spe-alignment" : result->name);
+	/* The times that perf prints for a CoreSight trace are estimates, and witness nothing. */
+	if (is_spe)
+		add_witness(letter, "perf script, against that decode", "spe-perf-script");
 }
 
 static void add_siblings(const struct letter *letter, const char *label, bool failed)

@@ -43,7 +43,7 @@ static char *mail_of(struct bundle *bundle)
 Test(mail, it_fits_and_outside_text_cannot_start_a_line)
 {
 	struct bundle bundle;
-	struct result *result = start(&bundle, "spe-alignment", "offset");
+	struct result *result = start(&bundle, "spe-snapshot", "offset");
 	char *mail;
 
 	result_note(result, "x\nBcc: a@b\r\x1b[2J %0200d", 0);
@@ -57,7 +57,7 @@ Test(mail, it_fits_and_outside_text_cannot_start_a_line)
 					      18000000019000000000U });
 	sample_result(&bundle.results, "clock-time-zero", STATUS_PASS, -1, 1);
 	mail = mail_of(&bundle);
-	cr_assert(starts_with(mail, "Subject: [TEST] perf: spe-alignment: a constant offset\n"));
+	cr_assert(starts_with(mail, "Subject: [TEST] perf: spe-snapshot: a constant offset\n"));
 	assert_lacks(mail, "\nBcc");
 	assert_has(mail, "on purpose (spe-skew)");
 	assert_has(mail, "software model");
@@ -65,6 +65,7 @@ Test(mail, it_fits_and_outside_text_cannot_start_a_line)
 	assert_has(mail, "50 us late");
 	assert_has(mail, "9 s early");
 	assert_has(mail, "agrees (clock-time-zero)");
+	assert_has(mail, "WRONG (spe-snapshot)");
 	assert_has(mail, "Ruled out:    firmware, perf");
 	free(mail);
 }
