@@ -46,13 +46,13 @@ static const struct recorded_event *find_event(const struct recording *recording
 {
 	const struct recorded_event *first = recording->events[0];
 	const struct event_instance *instance;
-	uint64_t id;
+	uint64_t type = first->attr.sample_type, id;
 
 	if (recording->event_count == 1)
 		return first;
 	if (record->type != PERF_RECORD_SAMPLE && !first->attr.sample_id_all)
 		return NULL;
-	if (!peek_id(first->attr.sample_type, record, &id))
+	if (!peek_id(type, record, &id))
 		return NULL;
 	instance = recording_instance(recording, id);
 	return instance ? instance->event : NULL;

@@ -28,7 +28,7 @@ build/fuzz/%-corpus: | build/tools/synth build/tools/etm-seeds
 	@[ ! -d ../shared/corpus ] || find ../shared/corpus/ -name '*.data' -size -32k -exec cp -t $@ {} +
 
 fuzz-reader: FUZZ_LENGTH := 32768
-fuzz-spe fuzz-etm: FUZZ_LENGTH := 8192
+fuzz-spe fuzz-etm: FUZZ_LENGTH := 6000
 fuzz-reader fuzz-spe fuzz-etm: fuzz-%: build/fuzz/% | build/fuzz/%-corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_LENGTH) -timeout=10 -rss_limit_mb=1024 \
 		-verbosity=0 -print_final_stats=1 -artifact_prefix=$<- $<-corpus

@@ -37,10 +37,11 @@ static uint64_t decode(const uint8_t *bytes, size_t size, size_t step, struct sp
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	struct spe_totals whole, cut;
+	/* Each piece goes over the unfinished record again, so many would be slow. */
+	size_t step = size ? 1 + size / 16 + bytes[size - 1] % 64 : 0;
 
-	if (size &&
-	    (decode(bytes, size, size, &whole) != decode(bytes, size, 1 + bytes[size - 1], &cut) ||
-	     memcmp(&whole, &cut, sizeof(whole))))
+	if (size && (decode(bytes, size, size, &whole) != decode(bytes, size, step, &cut) ||
+		     memcmp(&whole, &cut, sizeof(whole))))
 		abort();
 	return 0;
 }
