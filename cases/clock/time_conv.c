@@ -1,9 +1,9 @@
 /* The TIME_CONV record that perf writes converts ticks as the mmap page does. */
 #include "cases/facts.h"
+#include "cases/recorded.h"
 #include "judge/timing.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
-#include "perfdata/reader.h"
 #include "run/case.h"
 #include "workload/workload.h"
 
@@ -59,27 +59,17 @@ static void compare(struct evidence *in, const struct time_conv *written, struct
 
 static void judge(struct evidence *in, struct result *result)
 {
-	FILE *stream = evidence_open(in, PERF_DATA);
-	const struct record *record;
-	struct reader *reader;
-	struct error error;
-	int status = -1;
+	struct reader *reader = read_recorded(in, NULL, NULL);
 
-	if (!stream)
+	if (!reader)
 		return;
-	reader = reader_from_stream(stream, &error);
-	while (reader && (status = reader_next(reader, &record, &error)) > 0)
-		;
-	if (status)
-		result_error(result, PERF_DATA ": %s", error.text);
-	else if (!reader_recording(reader)->time_conv_bytes)
+	if (!reader_recording(reader)->time_conv_bytes)
 		result_fail(
 			result, "missing", SUSPECT_PERF,
 			"perf wrote no TIME_CONV, though the page offers one; it takes perf 5.10");
 	else
 		compare(in, &reader_recording(reader)->conv, result);
-	if (reader)
-		reader_close(reader);
+	reader_close(reader);
 }
 
 CASE(clock_time_conv) = {

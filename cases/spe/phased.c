@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cases/facts.h"
+#include "cases/recorded.h"
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
-#include "perfdata/reader.h"
 #include "workload/spin.h"
 
 #define MANY_CPUS 32
@@ -109,31 +109,25 @@ static void take_setup(const struct recording *recording, struct phased *phased)
 	}
 }
 
+static void take_marker(void *context, const struct record *record)
+{
+	const struct phased *phased = context;
+	struct phased_cpu *cpu = cpu_of(phased, record->sample.cpu);
+
+	if (record->type == PERF_RECORD_SAMPLE && cpu)
+		marker_seen(cpu->markers, MAX_PHASE_MARKERS, phased->layout.marker_addr,
+			    phased->layout.marker_stride, record->sample.addr,
+			    record->sample.time_ns);
+}
+
 static void load_markers(struct evidence *in, struct phased *phased)
 {
-	FILE *stream = evidence_open(in, PERF_DATA);
-	const struct record *record;
-	struct reader *reader;
-	struct error error;
-	int status = -1;
+	struct reader *reader = read_recorded(in, take_marker, phased);
 
-	if (!stream)
-		return;
-	reader = reader_from_stream(stream, &error);
-	while (reader && (status = reader_next(reader, &record, &error)) > 0) {
-		struct phased_cpu *cpu = cpu_of(phased, record->sample.cpu);
-
-		if (record->type == PERF_RECORD_SAMPLE && cpu)
-			marker_seen(cpu->markers, MAX_PHASE_MARKERS, phased->layout.marker_addr,
-				    phased->layout.marker_stride, record->sample.addr,
-				    record->sample.time_ns);
-	}
-	if (status)
-		evidence_complain(in, PERF_DATA ": %s", error.text);
-	else
+	if (reader) {
 		take_setup(reader_recording(reader), phased);
-	if (reader)
 		reader_close(reader);
+	}
 }
 
 struct phased *phased_load(struct evidence *in)

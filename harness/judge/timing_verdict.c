@@ -275,7 +275,7 @@ static void judge_offset(struct verdict *verdict)
 	if (range_empty(all)) {
 		result_note(
 			result,
-			"the CPUs disagree, so the conversion, which they share, is not the cause: suspect a CPU's own timestamp source or its CNTVOFF");
+			"the CPUs disagree, so the conversion, which they share, is not the cause: suspect a CPU's own timestamp source");
 		if (!seen_side_by_side(verdict))
 			result_note(
 				result,

@@ -1,0 +1,13 @@
+/* One pass over the perf.data in a piece of evidence. */
+#pragma once
+
+#include "judge/evidence.h"
+#include "perfdata/reader.h"
+
+typedef void record_fn(void *context, const struct record *record);
+
+/*
+ * Calls visit(), which may be NULL, for each record. Gives the reader, for what it knows of the
+ * recording and for the caller to close; or NULL, which is trouble with the evidence.
+ */
+struct reader *read_recorded(struct evidence *in, record_fn *visit, void *context);
