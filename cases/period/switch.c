@@ -77,14 +77,16 @@ static void judge(struct evidence *in, struct result *result)
 
 	postings_judge(in, result);
 	table = table_open(in, &postings_table);
+	/* A throttle would explain whatever vanished beside it. */
 	while (table_next(table, &row))
-		switches += row.posting.stops;
-	require_seen(result, switches, MIN_SWITCHES, "context switches happened");
+		switches += row.posting.causes & CAUSE_UNTHROTTLE ? 0 : row.posting.stops;
+	require_seen(result, switches, MIN_SWITCHES,
+		     "context switches happened outside a throttle");
 	if (result->status == STATUS_FAIL && !strcmp(result->diagnosis, "dropped") &&
 	    result->samples)
 		result_note(
 			result,
-			"the task slept %llu times. A counter that overflows while the scheduler "
+			"the task slept at least %llu times. A counter that overflows while the scheduler "
 			"has interrupts masked is stopped first: armv8pmu_disable_intens() clears "
 			"its flag, and armpmu_start() begins the next period without a sample",
 			(unsigned long long)switches);
