@@ -50,14 +50,14 @@ struct summary {
 	struct measurement median, spread;
 };
 
-static struct summary summarise(const struct measurement *const *measured, size_t count)
+static struct summary summarise(const struct measurement *measured, size_t count)
 {
 	double *lows = xcalloc(2 * count, sizeof(*lows)), *highs = lows + count;
-	struct summary summary = { *measured[0], *measured[0] };
+	struct summary summary = { measured[0], measured[0] };
 
 	for (size_t i = 0; i < count; i++) {
-		lows[i] = measured[i]->low;
-		highs[i] = measured[i]->high;
+		lows[i] = measured[i].low;
+		highs[i] = measured[i].high;
 	}
 	qsort(lows, count, sizeof(*lows), by_value);
 	qsort(highs, count, sizeof(*highs), by_value);
@@ -84,7 +84,7 @@ static enum trend direction(const struct summary *early, const struct summary *l
 
 static void judge_trend(struct track *track, size_t night_count)
 {
-	const struct measurement **newest_first = NULL;
+	struct measurement *newest_first = NULL;
 	struct summary early, late;
 	size_t count = 0, third;
 
@@ -92,8 +92,8 @@ static void judge_trend(struct track *track, size_t night_count)
 		const struct measurement *measurement = &track->outcomes[i].measurement;
 
 		if (*measurement->unit &&
-		    (!count || !strcmp(measurement->unit, newest_first[0]->unit)))
-			*APPEND(newest_first, count) = measurement;
+		    (!count || !strcmp(measurement->unit, newest_first->unit)))
+			*APPEND(newest_first, count) = *measurement;
 	}
 	if (!count)
 		return;
