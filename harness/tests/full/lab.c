@@ -239,7 +239,7 @@ Test(lab, lava_runs_the_qemu_job_and_records_every_case)
 		if (!strcmp(case_at(i)->name, "spe-alignment"))
 			assert_has(line, "\"result\": \"pass\"");
 		if (!strstr(line, "\"result\": \"skip\""))
-			assert_has(line, "\"measurement\": ");
+			cr_expect(strstr(line, "\"measurement\": "), "no measurement: %s", line);
 		free(line);
 	}
 	assert_has(recorded("perfproof-run"), "\"result\": \"fail\"");
