@@ -6,6 +6,8 @@ export PATH=/usr/local/bin:/usr/bin:/usr/sbin HOME=/root
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
+# A host that stalls us would make the kernel lower its sample rate for the rest of the boot.
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 while read -r module parameters; do
 	# shellcheck disable=SC2086 # a list of NAME=VALUE
