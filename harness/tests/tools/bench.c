@@ -18,7 +18,7 @@
 struct shape {
 	const char *name;
 	struct synth_run run;
-	bool is_worst_case; /* no core writes such trace, so only the lesser target applies */
+	bool is_worst_case; /* held only to the lesser target */
 };
 
 /* Each is a little over 200 MB. */
