@@ -9,6 +9,7 @@
 #define AUX_FLAG_RAW 0x100
 /* Only a window that two AUXTRACE records share stays open, so real files need one a buffer. */
 #define MOST_OPEN_WINDOWS 1024
+#define MOST_KEPT_DECODERS 64
 #define MOST_BACKLOG_BYTES (16 << 20)
 
 struct etm_survey *etm_survey_new(const struct recording *recording, int64_t bound_ns,
@@ -74,14 +75,21 @@ static void give_up(struct etm_survey *survey, const char *why)
 		survey->trouble = xstrdup(why);
 }
 
-static struct open_window *spare_window(struct etm_survey *survey)
+/* A buffer keeps its decoder if it can: rebuilding one for another kind of core is slow. */
+static struct open_window *spare_window(struct etm_survey *survey, size_t buffer)
 {
 	struct etm_pass *pass = survey->pass;
-	struct open_window *window;
+	struct open_window *window = NULL;
 
-	for (size_t i = 0; i < pass->window_count; i++)
-		if (!pass->windows[i]->is_open)
-			return pass->windows[i];
+	for (size_t i = 0; i < pass->window_count; i++) {
+		if (pass->windows[i]->is_open)
+			continue;
+		window = pass->windows[i];
+		if (window->buffer == buffer)
+			return window;
+	}
+	if (window && pass->window_count >= MOST_KEPT_DECODERS)
+		return window;
 	if (pass->window_count == MOST_OPEN_WINDOWS) {
 		give_up(survey,
 			"more than 1,024 trace buffers break off in the middle of an AUX record");
@@ -96,7 +104,7 @@ static struct open_window *spare_window(struct etm_survey *survey)
 
 static struct open_window *open_window(struct etm_survey *survey, const struct aux_piece *piece)
 {
-	struct open_window *window = spare_window(survey);
+	struct open_window *window = spare_window(survey, piece->buffer);
 	const struct aux_window *aux = piece->window;
 	struct etm_pass *pass = survey->pass;
 	struct error error;

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #define FRAME_BYTES 16
-/* How much OpenCSD gets at once: what is lost if it gives up on damaged trace. */
-#define BLOCK_BYTES 4096
+/* OpenCSD counts bytes in 32 bits. */
+#define BLOCK_BYTES (1 << 20)
 /* A raw stream carries no id, but OpenCSD wants a valid one. */
 #define RAW_TRACE_ID 1
 
@@ -198,8 +198,8 @@ int etm_decoder_begin(struct etm_decoder *decoder, bool formatted, int32_t cpu, 
 	return any ? build_tree(decoder, error) : 0;
 }
 
-/* OpenCSD has given up, and does not say on whose trace. */
-static void abandon_block(struct etm_decoder *decoder)
+/* OpenCSD has given up on a damaged frame, and does not say on whose trace. */
+static void resynchronise(struct etm_decoder *decoder)
 {
 	for (size_t id = 0; id < ETM_TRACE_IDS; id++) {
 		const struct etm_packet bad = { .unit = decoder->streams[id].unit,
@@ -213,14 +213,17 @@ static void abandon_block(struct etm_decoder *decoder)
 
 static void parse(struct etm_decoder *decoder, const uint8_t *data, size_t size)
 {
-	for (size_t at = 0; at < size; at += BLOCK_BYTES) {
+	size_t least = decoder->formatted ? FRAME_BYTES : 1;
+
+	for (size_t at = 0; at < size;) {
 		uint32_t block = (uint32_t)MIN(size - at, BLOCK_BYTES), used = 0;
 		ocsd_datapath_resp_t response = ocsd_dt_process_data(
 			decoder->tree, OCSD_OP_DATA, decoder->index, block, data + at, &used);
 
 		decoder->index += block;
 		if (!OCSD_DATA_RESP_IS_CONT(response) || used != block)
-			abandon_block(decoder);
+			resynchronise(decoder);
+		at += MAX(roundup(used, least), least);
 	}
 }
 

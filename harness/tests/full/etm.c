@@ -1,5 +1,6 @@
 /* CoreSight in the guest, beyond the rows of fixtures/matrix/etm.txt. */
 #include <criterion/criterion.h>
+#include <string.h>
 
 #include "run/results.h"
 #include "tests/support/scratch.h"
@@ -15,7 +16,7 @@ Test(etm, repeat_finds_a_fault_of_one_recording_in_five_and_gives_its_rate)
 				   "--fault etm-intermittent-zero --repeat 5"),
 		     EXIT_FAILED, "%s", scratch_output());
 	cr_assert_eq(results_load(&results, scratch_path("out"), &error), 0, "%s", error.text);
-	cr_expect_str_eq(results.items[0].diagnosis, "zero");
+	cr_expect(!strcmp(results_find(&results, "etm-timestamps")->diagnosis, "zero"));
 	cr_expect_eq(results.items[0].runs, 5);
 	cr_expect_eq(results.items[0].failures, 1);
 	results_free(&results);

@@ -34,19 +34,19 @@ extern const struct etm_registers synth_etm_registers;
  * perf 6.12 of two ETMv4 units and one ETR, in 24 laps.
  */
 struct etm_scene {
+	uint64_t seed;
 	int cpus, laps;
+	int old_version;   /* 1 or 2 before the present one, with no ts_source and no HW_ID */
 	bool raw;	   /* ETE and TRBE */
 	bool own_timebase; /* ts_source is -1 */
-	int old_version;   /* 1 or 2 before the present one, with no ts_source and no HW_ID */
 	bool timestamps_off, no_stamps, untimed, no_conv, short_stamps, etm_v3;
 	bool no_aux_records;
 	bool sink_per_pair; /* each two CPUs have a sink, and the same two trace ids */
 	bool loses_starts;  /* CPU 1 loses its first ITRACE_START of a lap, and starts again */
 	bool races;	    /* CPU 1 logs its start before the last lap's drain, and starts again */
-	uint64_t seed;
 	/* What a CPU stamps when the counter has this value; NULL for just that. */
 	uint64_t (*stamp)(int cpu, int lap, uint64_t ticks);
 };
 
 /* The caller frees it. */
-struct synth *synth_etm(const struct etm_scene *scene);
+struct synth *synth_etm(const struct etm_scene *wanted);

@@ -52,7 +52,7 @@ static void save_trace(const char *folder, bool formatted)
 
 	put_etm_byte(&out, ARRAY_SIZE(metadata));
 	for (size_t i = 0; i < sizeof(metadata); i++)
-		put_etm_byte(&out, ((const uint8_t *)metadata)[i]);
+		put_etm_byte(&out, (uint8_t)(metadata[i / 8] >> i % 8 * 8));
 	for (uint64_t i = 0; i < 32; i++) {
 		if (i % 8 == 0)
 			put_etm_sync(packets);

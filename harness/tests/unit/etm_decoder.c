@@ -168,7 +168,7 @@ Test(etm_decoder, trusts_no_stamp_after_an_overflow)
 	cr_assert_eq(seen[0].bad, 0);
 }
 
-Test(etm_decoder, starts_afresh_at_a_barrier)
+static void expect_fresh_start_after(const uint8_t frame[16])
 {
 	struct etm_bytes before = { 0 }, after = { 0 }, frames = { 0 };
 	const uint8_t id = 0x10;
@@ -180,7 +180,7 @@ Test(etm_decoder, starts_afresh_at_a_barrier)
 	put_etm_stamp(&after, 0x100003);
 	put_etm_frames(&frames, &before, &id, 1, 1);
 	for (size_t i = 0; i < 16; i++)
-		put_etm_byte(&frames, i % 4 == 3 ? 0x7f : 0xff);
+		put_etm_byte(&frames, frame[i]);
 	put_etm_frames(&frames, &after, &id, 1, 1);
 	decode(true, frames.data, frames.size, frames.size);
 	cr_assert_eq(seen[0].count, 2);
@@ -188,6 +188,19 @@ Test(etm_decoder, starts_afresh_at_a_barrier)
 	free(before.data);
 	free(after.data);
 	free(frames.data);
+}
+
+Test(etm_decoder, starts_afresh_at_a_barrier)
+{
+	expect_fresh_start_after((const uint8_t *)(const uint32_t[]){ 0x7fffffff, 0x7fffffff,
+								      0x7fffffff, 0x7fffffff });
+}
+
+/* It gives a source a turn of no bytes. */
+Test(etm_decoder, goes_on_after_a_frame_that_opencsd_gives_up_on)
+{
+	expect_fresh_start_after((const uint8_t[16]){ 0x01, [12] = 0x21, 0xe3, 0xe3, 0x40 });
+	cr_assert_eq(seen[0].bad, 1);
 }
 
 Test(etm_decoder, gives_an_id_that_two_sinks_use_only_to_the_drainer)
