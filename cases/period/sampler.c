@@ -367,7 +367,7 @@ int sampler_run(struct evidence *out, const struct plan *plan, const struct dril
 	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
 	unsigned int rules = drill->rules | RULE_STOPS_KNOWN;
 
-	/* What clears a twin in QEMU (see README.md) seldom reaches one that leaves the kernel out.
+	/* What clears a twin in QEMU (see README.md) reaches one in user space less often.
 	 */
 	if (drill->company == COUNTING_TWIN && !drill->cpu_wide)
 		run.kernel = false;
