@@ -13,7 +13,6 @@ static size_t announced;
 
 void format_register(const struct format *format)
 {
-	/* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
 	*APPEND(formats, count) = format;
 }
 

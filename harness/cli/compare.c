@@ -26,7 +26,7 @@ static int load(struct results *results, const char *path, const struct format *
 static int compare(const struct arguments *arguments, struct error *error)
 {
 	const char *format_name = flag_value(arguments, "format");
-	const struct format *format = format_find(format_name ? format_name : "table", error);
+	const struct format *format = format_find(format_name, error);
 	struct comparison comparison;
 	struct results old, new;
 	int code = -1;
@@ -53,7 +53,7 @@ COMMAND(compare) = {
 	.summary = "show what changed between two runs, and exit 1 on a regression",
 	.flags =
 		(const struct flag[]){
-			{ "format", "FORMAT", "table (the default), ktap, json or html", 0 },
+			{ "format", "FORMAT", "table, ktap, json or html", 0 },
 			{ 0 },
 		},
 	.examples = "perfproof compare out/before out/after\n"

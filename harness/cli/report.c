@@ -21,7 +21,7 @@ static int report_history(const char *format_name, const struct strlist *folders
 			  struct error *error)
 {
 	/* KTAP has no place for trends, so this is a table in a pipe too. */
-	const struct format *format = format_find(format_name ? format_name : "table", error);
+	const struct format *format = format_find(format_name, error);
 	struct history history;
 	int code;
 

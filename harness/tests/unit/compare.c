@@ -83,7 +83,7 @@ Test(compare, the_command_shows_each_kind_and_exits_1_on_a_regression)
 	sample_save(&old, getenv("T"), 0);
 	sample_save(&new, getenv("T"), 1);
 
-	assert_exit(1, "build/perfproof compare $T/night-0/juno $T/night-1/juno");
+	assert_exit(1, "build/perfproof compare $T/night-0/juno $T/night-1/juno --format table");
 	assert_has(scratch_output(),
 		   "New failures\n  clock-broke  pass [-1.00, +1.00] µs -> fail (offset)");
 	assert_has(scratch_output(), "Stopped running\n  spe-gone ");
