@@ -124,8 +124,14 @@ void sampler_drain(struct sampler *sampler)
 
 	while ((header = event_next(&sampler->event))) {
 		const uint64_t *body = (const uint64_t *)(header + 1);
+		bool is_throttle = header->type == PERF_RECORD_THROTTLE ||
+				   header->type == PERF_RECORD_UNTHROTTLE;
 
-		if (header->type == PERF_RECORD_SAMPLE)
+		/* Throttling a leader stops the PMU, and from 6.16 its siblings. Its samples are
+		 * empty. */
+		if (is_throttle && body[1] != sampler->id)
+			sampler->next.stops++;
+		else if (header->type == PERF_RECORD_SAMPLE && header->size > sizeof(*header))
 			take_sample(sampler, body);
 		else if (header->type == PERF_RECORD_LOST)
 			sampler->next.lost += (int64_t)body[1];
@@ -323,6 +329,11 @@ static int sample(struct sampler *sampler, struct error *error)
 	if (event_map(&sampler->event, drill->small_ring ? 1 : RING_BYTES, error) ||
 	    calibrate(sampler, error) || start_timer(sampler, error))
 		return -1;
+	if (event_ioctl(&sampler->event, PERF_EVENT_IOC_ID, (unsigned long)&sampler->id, error))
+		return -1;
+	if (leader != &sampler->event &&
+	    event_ioctl(leader, PERF_EVENT_IOC_SET_OUTPUT, sampler->event.fd, error))
+		return -1;
 	/* Frequency mode starts at period 1, but a clock turns it into a fixed period. */
 	sampler->next.period = drill->hz ? 1 : sampler->period;
 	sampler->next.time_ns = monotonic_ns();
@@ -367,8 +378,7 @@ int sampler_run(struct evidence *out, const struct plan *plan, const struct dril
 	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
 	unsigned int rules = drill->rules | RULE_STOPS_KNOWN;
 
-	/* What clears a twin in QEMU (see README.md) reaches one in user space less often.
-	 */
+	/* QEMU clears a twin less often in user space; see README.md. */
 	if (drill->company == COUNTING_TWIN && !drill->cpu_wide)
 		run.kernel = false;
 	rules |= drill->blind ? 0 : RULE_WITNESSED;

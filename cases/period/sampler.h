@@ -66,6 +66,7 @@ struct sampler {
 	int64_t sample_count; /* at the last sample */
 	uint64_t polls;
 	int64_t count, twin; /* at the last poll */
+	uint64_t id;
 	struct event other;
 	int timer;
 	uint64_t turns;

@@ -88,11 +88,12 @@ static void tally_twin(struct tally *tally, const struct ledger *ledger,
 void tally_sample(struct tally *tally, const struct ledger *ledger, const struct interval *interval)
 {
 	const struct posting *end = interval->end;
+	bool tight = interval->on_time &&
+		     (double)interval->events <= (double)interval->due * (1 + RATIO_BOUND);
 
 	tally->samples++;
 	tally->on_time += interval->on_time;
-	tally->tight += interval->on_time &&
-			(double)interval->events <= (double)interval->due * (1 + RATIO_BOUND);
+	tally->tight += tight;
 	tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
 	tally_findings(tally, interval);
 	tally_twin(tally, ledger, interval);
@@ -105,7 +106,7 @@ void tally_sample(struct tally *tally, const struct ledger *ledger, const struct
 	    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
 		return;
 	/* The first interval of a new run is longer by all of its skid. */
-	if (ledger->after_gap && interval->on_time)
+	if (ledger->after_gap && interval->on_time && !tight)
 		return;
 	ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
 	tally->short_periods += interval->due < STEADY_PERIOD;

@@ -103,6 +103,9 @@ static bool is_scaled(const struct account *account, const struct tally *tally, 
 	*ratio = ratios_quartiles(&tally->ratios);
 	if (!span_is_off(*ratio, RATIO_BOUND))
 		return false;
+	/* A count that runs fast does so in every interval; missing samples leave some right. */
+	if (ratio->low > 1 && 16 * tally->tight > tally->samples)
+		return false;
 	if (tally->ratios.count >= MIN_RATIOS)
 		return unbalanced || is_steadily_scaled(account, tally, *ratio);
 	/* A few intervals will do if the twin is off by as much. */

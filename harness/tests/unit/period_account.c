@@ -343,3 +343,27 @@ Test(period_account, a_stall_before_a_vanished_overflow)
 	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1 }, { .count = 11 * PERIOD });
 	assert_passes_with("vanished_overflows", 8 * PERIOD);
 }
+
+Test(period_account, many_missing_samples_are_not_a_scale)
+{
+	for (int64_t one_in = 2; one_in <= 8; one_in++) {
+		static const unsigned int rules[] = { 0, LIVE, LIVE | RULE_OWNS_STOPS };
+
+		for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+			struct account *account = account_new("cycles", SOURCE_COUNTER, rules[i]);
+			struct ledger *ledger = ledger_open(account, 0, NULL);
+			struct posting sample = { .period = PERIOD, .stops = 10 };
+
+			/* All intervals but one in so many are twice as long as their period. */
+			for (int64_t at = 0; at < 96; at++) {
+				sample.quiet = at % one_in ? 2 * PERIOD : PERIOD;
+				sample.count += sample.quiet;
+				ledger_sample(ledger, &sample);
+			}
+			ledger_close(ledger, NULL);
+			conclude(account);
+			cr_assert_str_eq(result.diagnosis,
+					 rules[i] & RULE_OWNS_STOPS ? "dropped" : "");
+		}
+	}
+}
