@@ -1,9 +1,9 @@
 #include "workload/tasks.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -15,7 +15,6 @@
 #define HANDOVERS 8
 /* Speculation past the end of one role's loop must not reach another's. */
 #define COPY_STRIDE 16
-#define PARTNER_FD STDIN_FILENO
 
 const char *const role_names[ROLE_COUNT] = { "pp-parent", "pp-forked", "pp-execed" };
 const struct table_type task_table = { "tasks", "cpu code_addr tid role", sizeof(struct task_row) };
@@ -54,31 +53,32 @@ static int play_child(enum role role, uint64_t turns, struct error *error)
 
 	for (int i = 0; i < HANDOVERS; i++) {
 		take_turn(role, turns);
-		if (send(PARTNER_FD, &own, sizeof(own), MSG_NOSIGNAL) != sizeof(own) ||
-		    read(PARTNER_FD, &ignored, sizeof(ignored)) != sizeof(ignored))
+		if (write(STDOUT_FILENO, &own, sizeof(own)) != sizeof(own) ||
+		    read(STDIN_FILENO, &ignored, sizeof(ignored)) != sizeof(ignored))
 			return fail(error, "the workload's parent has gone");
 	}
 	return 0;
 }
 
-static int play_parent(int partner, struct task_row *child, uint64_t turns, struct error *error)
+static int play_parent(int from, int to, struct task_row *child, uint64_t turns,
+		       struct error *error)
 {
 	for (int i = 0; i < HANDOVERS; i++) {
-		if (read(partner, child, sizeof(*child)) != sizeof(*child))
+		if (read(from, child, sizeof(*child)) != sizeof(*child))
 			return fail(error, "the workload's child has gone");
 		take_turn(ROLE_PARENT, turns);
-		if (send(partner, child, sizeof(*child), MSG_NOSIGNAL) != sizeof(*child))
+		if (write(to, child, sizeof(*child)) != sizeof(*child))
 			return fail(error, "the workload's child has gone");
 	}
 	return 0;
 }
 
-static _Noreturn void be_child(int partner, uint64_t turns)
+static _Noreturn void be_child(int from, int to, uint64_t turns)
 {
 	char *self = process_self(), *count = xasprintf("%" PRIu64, turns);
 	struct error error;
 
-	if (dup2(partner, PARTNER_FD) < 0)
+	if (dup2(from, STDIN_FILENO) < 0 || dup2(to, STDOUT_FILENO) < 0)
 		error_format(&error, error_errno(), "cannot reach the workload's parent");
 	else if (!play_child(ROLE_FORKED, turns, &error) &&
 		 execl(self, self, "workload", "--", "tasks-execed", count, NULL))
@@ -90,23 +90,26 @@ static _Noreturn void be_child(int partner, uint64_t turns)
 static int visit(int cpu, uint64_t turns, struct table *table, struct error *error)
 {
 	struct task_row rows[ROLE_COUNT] = { take_role(ROLE_PARENT) };
-	int ends[2], status = -1, ignored;
+	int up[2], down[2], status = -1, ignored;
 	pid_t child;
 
 	if (pin_to_cpu(cpu, error))
 		return -1;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return fail_errno(error, "cannot make a socket pair");
+	/* Pipes, since a small kernel has no sockets. */
+	if (pipe2(up, O_CLOEXEC) || pipe2(down, O_CLOEXEC))
+		return fail_errno(error, "cannot make a pipe");
 	child = process_fork(error);
 	if (!child)
-		be_child(ends[1], turns);
-	close(ends[1]);
-	if (child > 0 && !play_parent(ends[0], &rows[ROLE_FORKED], turns, error) &&
-	    !play_parent(ends[0], &rows[ROLE_EXECED], turns, error))
+		be_child(down[0], up[1], turns);
+	close(up[1]);
+	if (child > 0 && !play_parent(up[0], down[1], &rows[ROLE_FORKED], turns, error) &&
+	    !play_parent(up[0], down[1], &rows[ROLE_EXECED], turns, error))
 		status = process_wait(child, 0, &ignored, error);
 	else if (child > 0)
 		process_stop(child);
-	close(ends[0]);
+	close(up[0]);
+	close(down[0]);
+	close(down[1]);
 	for (size_t i = 0; !status && i < ROLE_COUNT; i++) {
 		rows[i].cpu = cpu;
 		table_add(table, &rows[i]);
