@@ -34,8 +34,10 @@ static int parse_target(struct options *options, const struct arguments *argumen
 	const char *timing = flag_value(arguments, "timing");
 
 	options->target = flag_value(arguments, "target");
+	if (!options->target && emulated)
+		options->target = "qemu";
 	if (!options->target)
-		options->target = emulated ? "qemu" : DEFAULT_TARGET;
+		options->target = DEFAULT_TARGET;
 	if (emulated && strcmp(options->target, "qemu"))
 		return fail(error, "--%s works only in QEMU, not with --target %s", emulated,
 			    options->target);

@@ -33,10 +33,10 @@ const struct perf_event_header *event_next(struct event *event);
 /* One consistent copy of the page's time fields, with the counter read inside it. */
 struct page_time {
 	struct time_conv conv;
-	bool has_time; /* cap_user_time */
 	uint64_t offset, enabled_ns, running_ns;
-	uint32_t index;
 	uint64_t ticks;
+	uint32_t index;
+	bool has_time; /* cap_user_time */
 };
 
 void event_page_time(const struct event *event, struct page_time *time);
