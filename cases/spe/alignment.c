@@ -7,8 +7,6 @@
 #include "judge/timing.h"
 
 #define MIN_SAMPLES 100
-/* A stamp may be taken anywhere in an operation's latency; no core runs below 100 MHz. */
-#define SLOWEST_CYCLE_NS 10
 
 struct tally {
 	const struct phased *phased;

@@ -7,9 +7,7 @@
 
 #include "analyze/schedule.h"
 #include "judge/timing.h"
-
-/* An operation may be stamped anywhere in its latency. This takes a core at 250 MHz. */
-#define SLOWEST_CYCLE_NS 4
+#include "trace/spe.h"
 
 struct user_record {
 	uint64_t ticks;

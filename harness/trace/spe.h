@@ -6,6 +6,9 @@
 /* PMSIDR_EL1.MaxSize can name no more. */
 #define SPE_MAX_RECORD 2048
 
+/* An operation may be stamped anywhere in its latency. This takes a core at 250 MHz. */
+#define SLOWEST_CYCLE_NS 4
+
 #define SPE_EVENT_RETIRED (UINT32_C(1) << 1)
 
 /* Which packets a record has. Every record has a PC. */
