@@ -1,0 +1,75 @@
+/* What users stored with format 1 still opens whole. These fixtures are never made again. */
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "run/case.h"
+#include "run/expect.h"
+#include "run/session.h"
+#include "tests/support/scratch.h"
+
+#define STORED "fixtures/recordings/format-1"
+
+TestSuite(stored, .init = scratch_make, .fini = scratch_remove);
+
+static struct error error;
+
+static void judge_again(const char *run, const struct result *stored)
+{
+	char *folder = xasprintf("%s/%s", run, stored->evidence);
+	struct evidence *evidence = evidence_in_folder(folder);
+	struct result fresh;
+
+	result_init(&fresh, stored->name, stored->bound_ns);
+	case_judge(case_find(stored->name), evidence, &fresh);
+	cr_expect_eq(fresh.status, stored->status == STATUS_XFAIL ? STATUS_FAIL : stored->status,
+		     "%s: %s", fresh.name, fresh.reason);
+	cr_expect_str_eq(fresh.diagnosis, stored->diagnosis);
+	cr_expect_eq(fresh.samples, stored->samples);
+	result_free(&fresh);
+	evidence_free(evidence);
+	free(folder);
+}
+
+static void open_and_judge(const char *run)
+{
+	struct results results;
+
+	cr_assert(!session_load_results(&results, run, &error), "%s", error.text);
+	cr_assert_eq(results.count, 6);
+	for (size_t i = 0; i < results.count; i++)
+		judge_again(run, &results.items[i]);
+	results_free(&results);
+}
+
+Test(stored, a_result_folder_opens_with_or_without_its_summary)
+{
+	open_and_judge(STORED "/run");
+	cr_assert(!scratch_shell("cp -r " STORED "/run \"$T\"; rm \"$T/run/results.json\""));
+	open_and_judge(scratch_path("run"));
+}
+
+Test(stored, an_expectation_file_still_matches)
+{
+	struct strlist paths = { 0 };
+	struct expectations *set;
+	struct results results;
+	struct result *result;
+
+	strlist_add(&paths, STORED "/known.txt");
+	set = expectations_load(&paths, &error);
+	cr_assert(set && !results_load(&results, STORED "/run", &error), "%s", error.text);
+	result = results_find(&results, "clock-time-offset");
+	expectations_apply(set, results.target, result);
+	cr_expect_eq(result->status, STATUS_XFAIL);
+	results_free(&results);
+	expectations_free(set);
+	strlist_free(&paths);
+}
+
+Test(stored, a_bundle_replays)
+{
+	cr_assert_eq(scratch_shell("build/perfproof replay " STORED "/late.tar"), 1, "%s",
+		     scratch_output());
+	cr_expect(strstr(scratch_output(), "# diagnosis: offset\n"), "%s", scratch_output());
+}
