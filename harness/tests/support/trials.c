@@ -33,8 +33,7 @@ static void write_trial(FILE *script, const struct trial *trial)
 	if (trial->parameter)
 		fprintf(script, "echo 0 >/sys/module/perfproof_%s\n", trial->parameter);
 	if (trial->compare)
-		fprintf(script,
-			"%s %s.data %s --itrace=i1i --ns -F " SCRIPT_FIELDS " >%s.txt\n",
+		fprintf(script, "%s %s.data %s --itrace=i1i --ns -F " SCRIPT_FIELDS " >%s.txt\n",
 			is_pipe ? "cat" : "perf script -i", trial->name,
 			is_pipe ? "| perf script -i -" : "", trial->name);
 }
@@ -64,8 +63,9 @@ static void look_up(void *context, const struct spe_sample *sample)
 	struct script_line key = { sample->cpu, sample->time_ns, sample->record->pc, true };
 
 	both->ours++;
-	both->unprinted += !both->printed.count || !bsearch(&key, both->printed.items,
-							    both->printed.count, sizeof(key), by_time);
+	both->unprinted +=
+		!both->printed.count ||
+		!bsearch(&key, both->printed.items, both->printed.count, sizeof(key), by_time);
 }
 
 static FILE *open_scratch(const char *name, const char *suffix)

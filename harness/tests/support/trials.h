@@ -11,9 +11,10 @@ struct trial {
 	/* A model's parameter, set for this recording alone: "spe/parameters/zero". Or NULL. */
 	const char *parameter;
 	int64_t value;
-	/* "RESULT:VERDICT ...", each a status or a diagnosis. Without a parameter nothing may fail. */
+	/* "RESULT:VERDICT ...", each a status or a diagnosis. Without a parameter nothing may fail.
+	 */
 	const char *verdicts;
-	double size; /* if not 0, the first result's measurement holds it */
+	double size;	  /* if not 0, the first result's measurement holds it */
 	const char *note; /* part of a note of the first result, or NULL */
 	bool compare;	  /* every SPE time that we decode is one that perf script prints */
 };
