@@ -19,7 +19,8 @@ struct instance {
 	struct ledger *ledger;
 	struct ring seen; /* as at its last sample */
 	int64_t causes;
-	uint64_t count;
+	uint64_t count, idle_ns;
+	bool has_sample, multiplexed;
 };
 
 struct samples_check {
@@ -123,6 +124,25 @@ static struct instance *instance_of(struct samples_check *check, const struct re
 	return instance;
 }
 
+/*
+ * Enabled time runs ahead of running time whenever the event is off its counter. For a task's event
+ * on one CPU that includes all the time on the others, so only growth with no switch is rotation.
+ */
+static void follow_idle_time(struct instance *instance, const struct read_values *read,
+			     struct posting *posting)
+{
+	uint64_t idle_ns = read->enabled_ns - MIN(read->running_ns, read->enabled_ns);
+
+	if (instance->has_sample && idle_ns > instance->idle_ns && !posting->stops) {
+		instance->multiplexed = true;
+		posting->stops = 1;
+	}
+	if (instance->multiplexed)
+		posting->causes |= CAUSE_MULTIPLEXED;
+	instance->idle_ns = idle_ns;
+	instance->has_sample = true;
+}
+
 static void take_sample(struct samples_check *check, const struct record *record,
 			struct account *account)
 {
@@ -160,8 +180,7 @@ static void take_sample(struct samples_check *check, const struct record *record
 		.lost = (int64_t)(now.lost - instance->seen.lost),
 		.stops = (int64_t)(now.switches - instance->seen.switches),
 	};
-	if (sample->read.running_ns < sample->read.enabled_ns)
-		posting.causes |= CAUSE_MULTIPLEXED;
+	follow_idle_time(instance, &sample->read, &posting);
 	ledger_sample(instance->ledger, &posting);
 	instance->seen = now;
 	instance->causes = 0;

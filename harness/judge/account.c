@@ -139,14 +139,18 @@ static void explain_unwitnessed_gap(struct ledger *ledger, struct interval *inte
 	const struct account *account = ledger->account;
 	int64_t near = interval->due / 64;
 	bool in_phase = (interval->events + near) % interval->due <= 2 * near;
-	bool stopped = interval->end->stops || (interval->end->causes & CAUSE_MULTIPLEXED);
+	bool rotates =
+		(interval->end->causes & CAUSE_MULTIPLEXED) && (account->rules & RULE_STOPS_KNOWN);
 
 	if (account->source == SOURCE_TIMER || interval->due < STEADY_PERIOD ||
 	    (account->rules & RULE_FREQUENCY) || !in_phase) {
 		explain_late(ledger, interval);
 		return;
 	}
-	interval->whole = !stopped;
+	/* A rotation that puts the event straight back leaves no trace, but few end on an overflow.
+	 */
+	interval->restarted = !interval->end->stops && rotates;
+	interval->whole = !interval->end->stops && !rotates;
 	interval->missing = whole_periods(interval);
 	explain(ledger, interval, BOOK_VANISHED, interval->missing);
 }

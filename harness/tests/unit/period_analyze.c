@@ -12,6 +12,7 @@
 static struct result result;
 static struct synth *synth;
 static uint64_t fields;
+static uint64_t idle_ns; /* by which enabled time is ahead of running time */
 
 static void release(void)
 {
@@ -41,7 +42,7 @@ static void add(int cpu, int tid, struct posting posting)
 				 .time_ns = posting.time_ns,
 				 .id = value.id,
 				 .period = posting.period,
-				 .read = { .count = 1, .values = &value } };
+				 .read = { posting.count + idle_ns, posting.count, 1, &value } };
 	struct origin origin = { value.id, cpu, tid, posting.time_ns };
 
 	if (posting.stops)
@@ -106,6 +107,46 @@ Test(period_analyze, switch_records_tell_vanished_from_dropped)
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	add_two((struct sim_pmu){ .drop_one_in = 6 }, (struct sim_pmu){ 0 }, false);
 	expect("period-samples", STATUS_FAIL, "dropped");
+}
+
+Test(period_analyze, time_on_another_cpu_excuses_no_dropped_sample)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 900, .drop_one_in = 10 };
+
+	begin((struct perf_event_attr){ .context_switch = 1 });
+	for (int i = 0; i < 200; i++) {
+		struct posting posting = sim_pmu_sample(&pmu);
+
+		posting.stops = i == 100;
+		idle_ns += i % 100 ? 0 : NS_PER_MS;
+		add(0, 10, posting);
+	}
+	expect("period-samples", STATUS_FAIL, "dropped");
+}
+
+/* The event loses its counter in every eighth interval, and a whole period in some. */
+static void add_rotated(int gap_every, int gap_at)
+{
+	struct posting posting = { .period = PERIOD };
+
+	begin((struct perf_event_attr){ .context_switch = 1 });
+	for (int i = 0; i < 400; i++) {
+		idle_ns += i % 8 == 1 ? 4 * NS_PER_MS : 0;
+		posting.count += i % gap_every == gap_at ? 2 * PERIOD : PERIOD;
+		posting.time_ns = posting.count + (int64_t)idle_ns;
+		add(0, 10, posting);
+	}
+}
+
+Test(period_analyze, multiplexing_excuses_its_own_gaps_and_few_others)
+{
+	add_rotated(8, 1);
+	expect("period-samples", STATUS_PASS, "");
+	add_rotated(64, 5);
+	expect("period-samples", STATUS_PASS, "");
+	add_rotated(8, 5);
+	expect("period-samples", STATUS_SKIP, "");
+	cr_assert(result.inconclusive);
 }
 
 static void add_faults(int64_t lost)
