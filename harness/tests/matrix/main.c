@@ -18,15 +18,19 @@ struct job {
 	const struct row *row;
 	pid_t pid;
 	char *folder;
+	char *complaint; /* or NULL, if the row held */
 };
 
 static int start(struct job *job, struct error *error)
 {
 	char *log = xasprintf("%s.log", job->folder);
 	int fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	const char *seed = getenv("SEED");
 	struct strlist argv = { 0 };
 
 	strlist_add_all(&argv, "build/perfproof", "run", "--target=qemu", "-o", job->folder, NULL);
+	if (seed)
+		strlist_addf(&argv, "--seed=%s", seed);
 	for (size_t i = 0; i < job->row->flags.count; i++)
 		strlist_add(&argv, job->row->flags.items[i]);
 	for (size_t i = 0; i < job->row->globs.count; i++)
@@ -40,13 +44,18 @@ static int start(struct job *job, struct error *error)
 	return job->pid < 0 ? -1 : 0;
 }
 
-static void print_row(const struct row *row, const struct results *results, bool held)
+static void add_heading(struct text *text, const struct row *row, bool held)
 {
 	char *flags = row->mutation ? xstrdup(row->mutation) : strlist_join(&row->flags, " ");
 	const char *kind = row->mutation ? "mutated" : (row->catch_count ? "live" : "healthy");
 
-	printf("%-6s %-8s %s\n", held ? "ok" : "NOT OK", kind,
-	       *flags ? flags : "(nothing injected)");
+	text_add(text, "%-6s %-8s %s\n", held ? "ok" : "NOT OK", kind,
+		 *flags ? flags : "(nothing injected)");
+	free(flags);
+}
+
+static void print_cases(const struct row *row, const struct results *results, bool held)
+{
 	for (size_t i = 0; i < results->count; i++) {
 		const struct result *result = &results->items[i];
 		char *suspects = suspects_in_words(result->suspects);
@@ -58,13 +67,13 @@ static void print_row(const struct row *row, const struct results *results, bool
 	}
 	if (held && results->count > row->catch_count)
 		printf("%18s %zu cases\n", "spares", results->count - row->catch_count);
-	free(flags);
 }
 
-static bool finish(const struct job *job, int status)
+static bool finish(struct job *job, int status)
 {
 	int wanted = job->row->catch_count && !job->row->mutation ? EXIT_FAILED : EXIT_PASSED;
 	struct strlist problems = { 0 };
+	struct text said = { 0 };
 	struct results results;
 	struct error error;
 	bool held;
@@ -77,12 +86,15 @@ static bool finish(const struct job *job, int status)
 	if (!WIFEXITED(status) || WEXITSTATUS(status) != wanted)
 		strlist_addf(&problems, "the run should exit with %d", wanted);
 	held = !problems.count;
-	print_row(job->row, &results, held);
-	for (size_t i = 0; i < problems.count; i++)
-		printf("%18s %s\n", "wrong:", problems.items[i]);
-	if (!held)
-		printf("%18s %s.log\n", "see", job->folder);
+	add_heading(&said, job->row, held);
+	fputs(text_get(&said), stdout);
+	print_cases(job->row, &results, held);
 	fflush(stdout);
+	for (size_t i = 0; i < problems.count; i++)
+		text_add(&said, "%18s %s\n", "wrong:", problems.items[i]);
+	if (!held)
+		job->complaint = xasprintf("%s%18s %s.log\n", text_get(&said), "see", job->folder);
+	text_free(&said);
 	strlist_free(&problems);
 	results_free(&results);
 	return held;
@@ -100,7 +112,7 @@ static int run_rows(const struct rows *rows, size_t at_once, struct error *error
 
 		if (started < rows->count && started - ended < at_once) {
 			jobs[started] = (struct job){ &rows->items[started], 0,
-						      xasprintf(FOLDER "/%zu", started + 1) };
+						      xasprintf(FOLDER "/%zu", started + 1), NULL };
 			failed = start(&jobs[started++], error) ? -1 : failed;
 			continue;
 		}
@@ -112,8 +124,13 @@ static int run_rows(const struct rows *rows, size_t at_once, struct error *error
 				failed += !finish(&jobs[i], status);
 		ended++;
 	}
-	for (size_t i = 0; i < started; i++)
+	/* Last, where a reader of a CI log's tail will see them. */
+	for (size_t i = 0; i < started; i++) {
+		if (jobs[i].complaint)
+			printf("\n%s", jobs[i].complaint);
+		free(jobs[i].complaint);
 		free(jobs[i].folder);
+	}
 	free(jobs);
 	return failed;
 }

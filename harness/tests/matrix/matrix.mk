@@ -1,4 +1,5 @@
-# make matrix: every fault against the cases. ROWS=FILE... picks files of rows; JOBS=N guests run at once.
+# make matrix: every fault against the cases. ROWS=FILE... picks files of rows, JOBS=N guests run at once,
+# and SEED=N is their --seed.
 
 .PHONY: matrix
 
