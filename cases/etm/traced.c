@@ -4,10 +4,10 @@
 
 #include "base/files.h"
 #include "cases/facts.h"
+#include "cases/recorded.h"
 #include "live/etm_setup.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
-#include "perfdata/reader.h"
 #include "workload/hops.h"
 #include "workload/markers.h"
 
@@ -89,25 +89,15 @@ struct stubs {
 	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that was visited */
 };
 
-static void load_markers(struct evidence *in, struct stubs *stubs)
+static void take_marker(void *context, const struct record *record)
 {
-	FILE *stream = evidence_open(in, PERF_DATA);
-	struct error error;
-	struct reader *reader = stream ? reader_from_stream(stream, &error) : NULL;
-	const struct record *record;
+	const struct sample *sample = &record->sample;
+	const struct stubs *stubs = context;
 
-	/* Damage is for the pass over the trace to report. */
-	while (reader && reader_next(reader, &record, &error) > 0) {
-		const struct sample *sample = &record->sample;
-
-		if (record->type == PERF_RECORD_SAMPLE && sample->cpu >= 0 &&
-		    sample->cpu < MAX_CPUS && stubs->markers[sample->cpu])
-			marker_seen(stubs->markers[sample->cpu], HOP_MARKERS,
-				    stubs->layout.marker_addr, stubs->layout.marker_stride,
-				    sample->addr, sample->time_ns);
-	}
-	if (reader)
-		reader_close(reader);
+	if (record->type == PERF_RECORD_SAMPLE && sample->cpu >= 0 && sample->cpu < MAX_CPUS &&
+	    stubs->markers[sample->cpu])
+		marker_seen(stubs->markers[sample->cpu], HOP_MARKERS, stubs->layout.marker_addr,
+			    stubs->layout.marker_stride, sample->addr, sample->time_ns);
 }
 
 /* A lost marker voids only its own stub. */
@@ -131,6 +121,7 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 	struct cpus cpus = { 0 }, virtual_cpus = { 0 };
 	bool has_page = fact_or(in, "cap_user_time_zero", 0);
 	struct time_conv page = has_page ? fact_conv(in) : (struct time_conv){ 0 };
+	struct reader *reader;
 	struct error error;
 	int cpu;
 
@@ -141,11 +132,14 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 		evidence_complain(in, "layout.tsv is empty");
 	for_each_cpu(cpu, &cpus)
 		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
-	load_markers(in, stubs);
-	etm_judge_stream(evidence_open(in, PERF_DATA),
-			 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs,
-						  has_page ? &page : NULL },
-			 verdict, result);
+	reader = read_recorded(in, take_marker, stubs);
+	if (reader) {
+		reader_close(reader);
+		etm_judge_stream(evidence_open(in, PERF_DATA),
+				 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs,
+							  has_page ? &page : NULL },
+				 verdict, result);
+	}
 	for_each_cpu(cpu, &cpus)
 		free(stubs->markers[cpu]);
 	free(stubs);
