@@ -102,11 +102,12 @@ int format_print_comparison(const struct format *format, const struct comparison
 
 int format_put_json(json_t *document, FILE *out, struct error *error)
 {
+	char *text = json_encode(document, JSON_INDENT(1));
 	int status = 0;
 
-	if (json_dumpf(document, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) ||
-	    fputc('\n', out) == EOF)
+	if (!text || fputs(text, out) == EOF)
 		status = fail_errno(error, "cannot write the JSON");
+	free(text);
 	json_decref(document);
 	return status;
 }

@@ -210,6 +210,16 @@ json_t *json_text(const char *raw)
 	return string;
 }
 
+/* A double keeps 15 digits, so 0.1 reads 0.1. */
+char *json_encode(const json_t *document, size_t style)
+{
+	char *body = json_dumps(document, style | JSON_REAL_PRECISION(15));
+	char *text = body ? xasprintf("%s\n", body) : NULL;
+
+	free(body);
+	return text;
+}
+
 const char *json_get_text(const json_t *object, const char *key, const char *fallback)
 {
 	const char *value = json_string_value(json_object_get(object, key));

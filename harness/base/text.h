@@ -45,6 +45,11 @@ json_t *strlist_to_json(const struct strlist *list);
 char *text_clean(const char *raw, bool one_line);
 /* A JSON string of the cleaned text. */
 json_t *json_text(const char *raw);
+/*
+ * The document and a newline, in Jansson's JSON_COMPACT or JSON_INDENT() style; NULL if it cannot
+ * be encoded. The caller frees it.
+ */
+char *json_encode(const json_t *document, size_t style);
 /* A member that is a string, or the fallback. */
 const char *json_get_text(const json_t *object, const char *key, const char *fallback);
 

@@ -63,7 +63,7 @@ static _Noreturn void be_the_case(const struct attempt *attempt, struct result *
 
 	record_and_judge(attempt, result);
 	message = json_pack("{so sO?}", "result", result_to_json(result), "detail", result->detail);
-	line = json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	line = json_encode(message, JSON_COMPACT);
 	_exit(line && !write_all(fd, line, strlen(line)) ? 0 : EXIT_BROKEN);
 }
 

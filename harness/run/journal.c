@@ -28,18 +28,16 @@ int journal_open(const char *folder, size_t keep_bytes, struct error *error)
 
 int journal_append(int fd, json_t *entry, struct error *error)
 {
-	char *body = json_dumps(entry, JSON_COMPACT | JSON_REAL_PRECISION(15));
-	char *line = xasprintf("%s\n", body ? body : "");
+	char *line = json_encode(entry, JSON_COMPACT);
 	off_t end = lseek(fd, 0, SEEK_END);
 	int status = 0;
 
-	if (!body || write_all(fd, line, strlen(line)) || fdatasync(fd)) {
+	if (!line || write_all(fd, line, strlen(line)) || fdatasync(fd)) {
 		status = fail_errno(error, "cannot write the journal");
 		if (ftruncate(fd, end))
 			error_format(error, 0, "%s, and its last line is torn", error->text);
 	}
 	free(line);
-	free(body);
 	json_decref(entry);
 	return status;
 }

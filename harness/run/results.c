@@ -113,13 +113,11 @@ static int save_json(const json_t *document, size_t style, const char *folder, c
 		     struct error *error)
 {
 	char *path = xasprintf("%s/%s", folder, name);
-	char *body = json_dumps(document, style | JSON_REAL_PRECISION(15));
-	char *text = xasprintf("%s\n", body ? body : "");
-	int status = body ? file_replace(path, text, strlen(text), error)
+	char *text = json_encode(document, style);
+	int status = text ? file_replace(path, text, strlen(text), error)
 			  : fail(error, "cannot encode %s", path);
 
 	free(text);
-	free(body);
 	free(path);
 	return status;
 }

@@ -16,14 +16,14 @@ struct sender {
 
 static int send_line(const struct sender *sender, json_t *entry, struct error *error)
 {
-	char *body = json_dumps(entry, JSON_COMPACT | JSON_REAL_PRECISION(15));
-	char *line = xasprintf("%s\n", body ? body : "");
+	char *line = json_encode(entry, JSON_COMPACT);
 	int status = 0;
 
-	if (write_all(sender->fd, line, strlen(line)))
+	if (!line)
+		status = fail(error, "cannot encode a message to the host");
+	else if (write_all(sender->fd, line, strlen(line)))
 		status = fail_errno(error, "the link to the host was lost");
 	free(line);
-	free(body);
 	json_decref(entry);
 	return status;
 }

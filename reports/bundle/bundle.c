@@ -98,12 +98,11 @@ static int put_file(const char *folder, const char *subfolder, const char *name,
 
 static int put_json(const char *folder, const char *name, json_t *document, struct error *error)
 {
-	char *text = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-	char *line = xasprintf("%s\n", text ? text : "");
-	int status = put_file(folder, ".", name, line, error);
+	char *text = json_encode(document, JSON_INDENT(1));
+	int status = text ? put_file(folder, ".", name, text, error)
+			  : fail(error, "cannot encode %s", name);
 
 	json_decref(document);
-	free(line);
 	free(text);
 	return status;
 }
