@@ -190,6 +190,8 @@ int guest_pack(const struct guest *guest, const char *job, struct error *error)
 	}
 	initramfs_add_text(&archive, "perfproof/modules", text_get(&modules));
 	initramfs_add_text(&archive, "perfproof/job", job);
+	if (guest->options->free_timing)
+		initramfs_add_text(&archive, "perfproof/free-timing", "");
 	text_free(&modules);
 	free(init);
 	free(agent);

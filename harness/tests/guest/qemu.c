@@ -96,6 +96,20 @@ Test(qemu, kill_9_leaves_no_qemu)
 	expect_no_qemu_after("KILL", 128 + 9);
 }
 
+Test(qemu, only_free_timing_holds_the_static_keys)
+{
+	const char *script = "exit $(ls -l /proc/[0-9]*/fd | grep -c perf_event)";
+
+	cr_expect_eq(
+		scratch_shell(
+			"build/tools/guest --no-perf --no-models --timing free -o $T/a -c '%s'",
+			script),
+		8, "%s", scratch_output());
+	cr_expect_eq(
+		scratch_shell("build/tools/guest --no-perf --no-models -o $T/b -c '%s'", script), 0,
+		"%s", scratch_output());
+}
+
 Test(qemu, the_guest_gets_on_at_the_shortest_interval_with_free_timing)
 {
 	cr_expect_eq(

@@ -8,6 +8,8 @@ mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
 # A host that stalls us would make the kernel lower its sample rate for the rest of the boot.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+# static_keys.c says why.
+[ ! -e /perfproof/free-timing ] || perfproof workload hold-keys
 
 while read -r module parameters; do
 	# shellcheck disable=SC2086 # a list of NAME=VALUE
