@@ -8,23 +8,29 @@
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
 
-#define MAX_WHOLE_CPUS 8
+#define FEW_CPUS 8
 
-struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options)
+struct plan few_spe_cpus(const struct plan *plan)
 {
 	struct plan few = *plan;
 	uint64_t stride, index = 0;
 	struct cpus all;
-	char *list;
 	int cpu;
 
 	spe_cpus(plan, &all);
-	stride = howmany(cpus_count(&all), MAX_WHOLE_CPUS);
+	stride = howmany(cpus_count(&all), FEW_CPUS);
 	few.cpus = (struct cpus){ 0 };
 	for_each_cpu(cpu, &all)
 		if (index++ % stride == plan->seed % stride)
 			cpus_add(&few.cpus, cpu);
-	list = cpus_format(&few.cpus);
+	return few;
+}
+
+struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options)
+{
+	struct plan few = few_spe_cpus(plan);
+	char *list = cpus_format(&few.cpus);
+
 	strlist_add_all(options, "-a", "-C", list, NULL);
 	free(list);
 	return few;

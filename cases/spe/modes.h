@@ -11,9 +11,11 @@
 #define MODE_SPACING_NS (50 * NS_PER_US)
 #define SMALLEST_RECORD 32
 
+/* The plan on a few of its CPUs with SPE, spread over the machine and moved by the seed. */
+struct plan few_spe_cpus(const struct plan *plan);
 /*
  * Tracing every CPU while visiting each would take time in the square of their number. So this
- * keeps a few, spread over the machine and moved by the seed, and adds -C for them.
+ * keeps a few, and adds -C for them.
  */
 struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options);
 /* Adds -m for an AUX buffer of at least this size, which is also at least two pages. */

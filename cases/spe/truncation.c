@@ -1,65 +1,113 @@
 /* After its buffer has overflowed, SPE goes on with whole records and right times. */
-#include <signal.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-#include "base/units.h"
+#include "cases/recorded.h"
 #include "cases/spe/modes.h"
-#include "live/machine.h"
-#include "live/spe_setup.h"
-#include "workload/spin.h"
-#include "workload/workload.h"
 
+/* With only two pages the driver overflows at every wake-up, however prompt perf is. */
+#define BUFFER_BYTES (16 << 10)
 /* How many times over the buffer is filled, since a loop's speed is only an estimate. */
-#define OVERFILL 4
-
-/*
- * overflow CPU NS WORKLOAD...: keeps perf, our parent, from draining the buffer for a while, since
- * on a quiet machine it would always be in time. Then it runs the other workload.
- */
-static int overflow(const struct strlist *arguments, struct error *error)
-{
-	struct strlist rest = { arguments->items + 2, arguments->count - 2 };
-	int64_t cpu, busy_ns;
-	uint64_t turns;
-
-	if (arguments->count < 3)
-		return fail(error, "usage: overflow CPU NS WORKLOAD...");
-	if (parse_integer(arguments->items[0], 0, MAX_CPUS - 1, &cpu, error) ||
-	    parse_integer(arguments->items[1], 1, 10 * NS_PER_S, &busy_ns, error) ||
-	    pin_to_cpu((int)cpu, error))
-		return -1;
-	turns = spin_turns_for(busy_ns);
-	if (kill(getppid(), SIGSTOP))
-		return fail_errno(error, "cannot pause perf");
-	/* That copy belongs to no phase. */
-	spin(SPIN_COPIES, turns);
-	if (kill(getppid(), SIGCONT))
-		return fail_errno(error, "cannot let perf go on");
-	return workload_run(&rest, error);
-}
-
-WORKLOAD(overflow) = { "overflow", overflow };
+#define OVERFILL 2
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct strlist options = { 0 }, wrapper = { 0 };
-	size_t records = add_aux_buffer(&options, 0) / SMALLEST_RECORD;
-	struct cpus cpus;
+	size_t records = add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD;
+	struct plan few = few_spe_cpus(plan);
+	char *list = cpus_format(&few.cpus);
 	int status;
 
-	spe_cpus(plan, &cpus);
-	strlist_add(&wrapper, "overflow");
-	strlist_addf(&wrapper, "%d", cpus_next(&cpus, -1));
+	strlist_add_all(&wrapper, "overflow", list, NULL);
 	strlist_addf(&wrapper, "%zu", OVERFILL * records * MODE_SPACING_NS);
 	status = record_phased_with(out, plan, &options, &wrapper, error);
 	strlist_free(&options);
 	strlist_free(&wrapper);
+	free(list);
 	return status;
+}
+
+struct survey {
+	const struct phased *phased;
+	uint64_t truncated_ns[MAX_CPUS], started_ns[MAX_CPUS]; /* the last of each */
+	struct cpus resumed;
+	uint64_t records;
+};
+
+static void take_record(void *context, const struct record *record)
+{
+	struct survey *survey = context;
+	int32_t cpu = record->sample.cpu;
+
+	if (cpu < 0 || cpu >= MAX_CPUS)
+		return;
+	if (record->type == PERF_RECORD_AUX && (record->aux.flags & PERF_AUX_FLAG_TRUNCATED))
+		survey->truncated_ns[cpu] = record->sample.time_ns;
+	else if (record->type == PERF_RECORD_ITRACE_START)
+		survey->started_ns[cpu] = record->sample.time_ns;
+}
+
+/* The phases begin after perf has drained every overflow. */
+static void take_sample(void *context, const struct spe_sample *sample)
+{
+	struct survey *survey = context;
+
+	survey->records++;
+	if (phased_ran(survey->phased, sample->cpu, sample->record->pc))
+		cpus_add(&survey->resumed, sample->cpu);
+}
+
+static void judge_resumption(const struct survey *survey, struct result *result)
+{
+	struct cpus stopped = { 0 };
+	bool restarted = false;
+	char *words;
+	int cpu;
+
+	for_each_cpu(cpu, &survey->phased->cpus) {
+		if (!survey->truncated_ns[cpu] || cpus_has(&survey->resumed, cpu))
+			continue;
+		cpus_add(&stopped, cpu);
+		restarted |= survey->started_ns[cpu] > survey->truncated_ns[cpu];
+	}
+	if (!cpus_count(&stopped))
+		return;
+	words = cpus_in_words(&stopped);
+	result_fail(
+		result, "stopped", SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
+		"%s wrote no SPE record of the workload after the buffer overflowed and was drained",
+		words);
+	result_note(
+		result,
+		restarted
+			? "the kernel did start the event there again"
+			: "the event was never started there again: perf did not enable it, or the kernel disabled it only afterwards, as Linux 6.11 to 6.15 do without 1476b218327b");
+	result->samples = survey->records;
+	result_measure(result, "silent CPUs", cpus_count(&stopped), cpus_count(&stopped), 0);
+	result_cpus(result, &stopped);
+	free(words);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_mode(in, "aux_truncated", "truncated AUX records", result);
+	struct phased *phased = phased_load(in);
+	struct survey *survey;
+	struct reader *reader;
+
+	if (!phased)
+		return;
+	survey = xcalloc(1, sizeof(*survey));
+	survey->phased = phased;
+	reader = read_recorded(in, take_record, survey);
+	if (reader && !phased_filtered(in)) {
+		phased_walk(in, take_sample, survey);
+		judge_resumption(survey, result);
+	}
+	if (reader)
+		reader_close(reader);
+	free(survey);
+	phased_free(phased);
+	if (result->status != STATUS_FAIL)
+		judge_mode(in, "aux_truncated", "truncated AUX records", result);
 }
 
 CASE(spe_truncation) = {

@@ -50,6 +50,10 @@ static const struct cause {
 	{ "spe-*", "offset",
 	  .text = "Trace stamped from the physical counter (pct_enable, or PMSCR_ELx.PCT left set) "
 		  "is off by the constant CNTVOFF_EL2, while the mmap page is right." },
+	{ "spe-*", "stopped", .versions = { "kernel", "6.11", "6.16" },
+	  .text = "After an AUX overrun these kernels disable the event only at its next switch, "
+		  "which can undo perf's PERF_EVENT_IOC_ENABLE. Fixed by 1476b218327b (\"perf/aux: "
+		  "Fix pending disable flow when the AUX ring buffer overruns\")." },
 	{ TIME_CHECKS, "step",
 	  .text = "A suspend moves the epoch after TIME_CONV was written, which gives one step on "
 		  "all CPUs." },

@@ -64,6 +64,10 @@ FAULT(spe_wrong_context) = {
 FAULT(spe_silent_cpu) = {
 	SWITCH("spe-silent-cpu", "silent_cpu", "the last CPU writes no SPE record"),
 };
+FAULT(spe_no_resume) = {
+	SWITCH("spe-no-resume", "no_resume",
+	       "the last CPU writes no more SPE records once its buffer has overflowed"),
+};
 FAULT(spe_no_probe) = {
 	SWITCH("spe-no-probe", "no_probe",
 	       "firmware keeps the SPE buffer, so the driver does not probe"),

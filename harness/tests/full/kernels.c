@@ -26,6 +26,7 @@ Test(kernels, linux_5_10)
 Test(kernels, linux_6_12_with_its_perf_at_1_ghz)
 {
 	run("--kernel 6.12 --perf 6.12 --counter-hz 1000000000", 0);
+	cr_expect_str_eq(results_find(&results, "spe-truncation")->diagnosis, "stopped");
 }
 
 Test(kernels, a_24_mhz_counter)

@@ -185,5 +185,6 @@ Test(presubmit, the_models_run_on_the_newest_source)
 	     "dpkg-deb --fsys-tarfile $T/*.deb | tar -xO --wildcards '*/linux-source-*.tar.xz' | tar -xJ -C " NEWEST_TREE
 	     " --strip-components=1; }");
 	run("--kernel " NEWEST_TREE, EXIT_PASSED);
+	expect_status("spe-truncation", STATUS_PASS);
 	expect_status("spe-alignment", STATUS_PASS);
 }

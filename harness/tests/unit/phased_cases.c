@@ -22,14 +22,21 @@ struct board {
 	int silent_from; /* CPUs from here on write no trace */
 	int skewed_cpu;
 	bool loses_markers;
+	bool overflows, restarts; /* every CPU, before its phases */
 };
 
 static void run_phases(struct synth *synth, struct table *table, int cpu, const struct board *board)
 {
 	static uint8_t trace[PHASES * (PER_PHASE + 1) * SYNTH_SPE_MAX];
 	uint64_t start = 200000000 + (uint64_t)cpu * (PHASES + 1) * PHASE_TICKS;
+	struct origin origin = { 1 + cpu, cpu, 10, ticks_to_ns(&conv, start - 20) };
 	size_t size = 0;
 
+	if (board->overflows)
+		synth_aux(synth, origin, 0, 0, PERF_AUX_FLAG_TRUNCATED);
+	origin.time_ns += 100;
+	if (board->restarts)
+		synth_itrace_start(synth, origin);
 	for (uint64_t phase = 0; phase <= PHASES; phase++) {
 		uint64_t ticks = start + phase * PHASE_TICKS;
 
@@ -95,7 +102,7 @@ Test(phased_cases, speculation_and_a_lost_marker_do_no_harm)
 {
 	struct result result;
 
-	judge("spe-alignment", (struct board){ CPUS, -1, true }, &result);
+	judge("spe-alignment", (struct board){ CPUS, -1, .loses_markers = true }, &result);
 	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
 	cr_expect_eq(result.samples, CPUS * (PHASES - 2) * PER_PHASE);
 	cr_expect(result.error_ns[0] == -1211 && result.error_ns[1] == 1011, "%s", result.reason);
@@ -106,7 +113,7 @@ Test(phased_cases, one_late_cpu_is_named_and_perf_is_cleared)
 {
 	struct result result;
 
-	judge("spe-alignment", (struct board){ CPUS, 201, false }, &result);
+	judge("spe-alignment", (struct board){ CPUS, .skewed_cpu = 201 }, &result);
 	cr_assert_str_eq(result.diagnosis, "cpu-offset", "%s", result.reason);
 	cr_expect_str_eq(result.cpus, "201");
 	cr_expect(result.error_ns[0] <= 200000 && 200000 <= result.error_ns[1]);
@@ -114,18 +121,45 @@ Test(phased_cases, one_late_cpu_is_named_and_perf_is_cleared)
 	result_free(&result);
 }
 
+Test(phased_cases, a_cpu_that_stays_silent_after_an_overflow_has_stopped)
+{
+	struct board board = { CPUS - 1, -1, .overflows = true };
+	struct result result;
+
+	judge("spe-truncation", board, &result);
+	cr_assert_str_eq(result.diagnosis, "stopped", "%s", result.reason);
+	cr_expect_str_eq(result.cpus, "255");
+	cr_expect_eq(result.suspects, SUSPECT_KERNEL | SUSPECT_PERF);
+	result_free(&result);
+
+	board.restarts = true;
+	judge("spe-truncation", board, &result);
+	cr_expect_eq(result.suspects, SUSPECT_KERNEL | SUSPECT_HARDWARE, "%s", result.reason);
+	result_free(&result);
+
+	board.overflows = false;
+	judge("spe-truncation", board, &result);
+	cr_expect(result.inconclusive, "%s", result.reason);
+	result_free(&result);
+
+	judge("spe-truncation", (struct board){ CPUS, -1, .overflows = true, .restarts = true },
+	      &result);
+	cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
+	result_free(&result);
+}
+
 Test(phased_cases, a_silent_cluster_fails_coverage_and_passes_nothing)
 {
 	struct result result;
 
-	judge("spe-coverage", (struct board){ CPUS, -1, false }, &result);
+	judge("spe-coverage", (struct board){ CPUS, .skewed_cpu = -1 }, &result);
 	cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
 	result_free(&result);
-	judge("spe-coverage", (struct board){ CPUS / 2, -1, false }, &result);
+	judge("spe-coverage", (struct board){ CPUS / 2, .skewed_cpu = -1 }, &result);
 	cr_assert_str_eq(result.diagnosis, "missing", "%s", result.reason);
 	cr_expect_str_eq(result.cpus, "128-255");
 	result_free(&result);
-	judge("spe-alignment", (struct board){ CPUS / 2, -1, false }, &result);
+	judge("spe-alignment", (struct board){ CPUS / 2, .skewed_cpu = -1 }, &result);
 	cr_expect(result.inconclusive, "%s", result.reason);
 	result_free(&result);
 }
