@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -232,7 +233,16 @@ char *process_find(const char *name)
 
 char *process_self(void)
 {
-	char *path = realpath("/proc/self/exe", NULL);
+	/* The kernel adds this once a rebuild or an upgrade has replaced the file. */
+	static const char gone[] = " (deleted)";
+	char path[PATH_MAX];
+	ssize_t length = readlink("/proc/self/exe", path, sizeof(path) - 1);
+	ssize_t kept = length - (ssize_t)strlen(gone);
 
-	return path ? path : xstrdup(program_invocation_name);
+	if (length <= 0)
+		return xstrdup(program_invocation_name);
+	path[length] = '\0';
+	if (kept > 0 && !strcmp(path + kept, gone) && access(path, F_OK))
+		path[kept] = '\0';
+	return xstrdup(path);
 }

@@ -262,3 +262,14 @@ Test(qemu, only_old_parts_are_cleared_out)
 	scratch_shell("cd $T/cache; ls -d mine; cat */order");
 	cr_expect_str_eq(scratch_output(), "mine\nb\n");
 }
+
+Test(qemu, a_program_that_was_replaced_still_finds_its_checkout)
+{
+	cr_expect_eq(
+		scratch_shell(
+			"mkdir -p $T/build $T/runners/qemu/scripts; cp build/perfproof $T/build\n"
+			"exec 3<$T/build/perfproof; rm $T/build/perfproof\n"
+			"/proc/self/fd/3 run --target qemu -o $T/out"),
+		EXIT_BROKEN);
+	expect_text(scratch_output(), scratch_path("build/arm64/perfproof is missing"));
+}
