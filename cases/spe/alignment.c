@@ -27,6 +27,8 @@ static void take_sample(void *context, const struct spe_sample *sample)
 	};
 
 	tally->records++;
+	if (sample->in_doubt)
+		return;
 	if (!(record->has & SPE_HAS_TIMESTAMP))
 		tally->unstamped++;
 	else if (spe_retired(record) &&

@@ -89,7 +89,7 @@ static void hear_record(void *context, const struct spe_sample *sample)
 	struct hearing *hearing = context;
 	const struct task_row *task = task_at(hearing, sample->cpu, sample->record->pc);
 
-	if (!task)
+	if (!task || sample->in_doubt)
 		return;
 	hearing->records++;
 	if (sample->record->context)

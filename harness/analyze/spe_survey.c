@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "trace/spe_walk.h"
+
 #define MAX_USER_RECORDS 262144
 /* How far beyond what its AUX window allows the schedule is searched for an error. */
 #define SEARCH_MARGIN_NS (200 * NS_PER_US)
@@ -332,7 +334,7 @@ static void end_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
 void spe_survey_trace(struct spe_survey *survey, const struct aux_piece *piece)
 {
 	struct spe_pass *pass = survey->pass;
-	size_t trusted = piece->size;
+	size_t trusted = spe_sound_bytes(piece);
 	struct spe_buffer *buffer;
 	uint64_t bad_bytes;
 
@@ -345,11 +347,6 @@ void spe_survey_trace(struct spe_survey *survey, const struct aux_piece *piece)
 	if (pass->user_buffer != piece->buffer)
 		pass->wants_user_records = false;
 
-	/* Where data was lost, the last record may be made up of whatever the buffer held before.
-	 */
-	if (piece->window && piece->window->flags & PERF_AUX_FLAG_PARTIAL &&
-	    piece->left < SPE_MAX_RECORD)
-		trusted -= MIN(piece->size, SPE_MAX_RECORD - piece->left);
 	bad_bytes = buffer->decoder.totals.bad_bytes;
 	spe_decode(&buffer->decoder, piece->bytes, trusted, survey_records, survey);
 	if (piece->window && buffer->decoder.totals.bad_bytes > bad_bytes) {

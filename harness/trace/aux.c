@@ -5,6 +5,7 @@
 
 #include "perfdata/reader.h"
 #include "trace/held.h"
+#include "trace/overrun.h"
 #include "trace/window_queue.h"
 
 /* Beyond this many waiting windows, a buffer with more than its share forgets its oldest. */
@@ -24,10 +25,12 @@ struct buffer {
 	struct window_queue windows;
 	bool is_snapshot, has_had_window, had_snapshot;
 	uint64_t auxtrace_count;
+	struct overrun overrun;
 
 	/* The latest AUXTRACE. */
 	uint64_t position, end, size;
-	bool is_placed; /* the windows' starts count as its offsets do */
+	uint64_t spoiled_end; /* bytes before it are not those of their windows */
+	bool is_placed;	      /* the windows' starts count as its offsets do */
 	bool follows_gap;
 	bool may_repeat; /* what lies before its first window came with an earlier snapshot */
 	struct held held;
@@ -220,10 +223,19 @@ static size_t consume(struct aux_tracker *tracker, struct buffer *buffer, const 
 	size_t done = 0;
 
 	while (done < size) {
+		int64_t spoiled = ahead(buffer, buffer->spoiled_end);
 		bool is_covered;
-		uint64_t stretch = next_stretch(tracker, buffer, is_final, &is_covered);
-		size_t count = MIN(stretch, size - done);
+		size_t count;
 
+		if (spoiled > 0) {
+			count = MIN((uint64_t)spoiled, size - done);
+			buffer->position += count;
+			buffer->follows_gap = true;
+			done += count;
+			continue;
+		}
+		count = next_stretch(tracker, buffer, is_final, &is_covered);
+		count = MIN(count, size - done);
 		if (!count)
 			break;
 		(is_covered ? send_covered : send_uncovered)(tracker, buffer, bytes + done, count);
@@ -259,6 +271,8 @@ static void place_snapshot(struct aux_tracker *tracker, struct buffer *buffer)
 		window_queue_place_snapshot(&buffer->windows, buffer->end, buffer->size);
 	tracker->waiting_windows -= count - buffer->windows.count;
 	buffer->may_repeat = buffer->had_snapshot;
+	if (buffer->is_placed && tracker->recording->trace_kind == TRACE_SPE)
+		buffer->spoiled_end = overrun_end(&buffer->overrun, buffer->end, buffer->size);
 }
 
 static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
@@ -318,7 +332,7 @@ static int add_trace(struct aux_tracker *tracker, struct buffer *buffer, struct 
 	}
 	buffer->had_snapshot = buffer->is_snapshot && buffer->auxtrace_count;
 	buffer->auxtrace_count++;
-	buffer->position = record->auxtrace.offset;
+	buffer->position = buffer->spoiled_end = record->auxtrace.offset;
 	buffer->size = record->payload_size;
 	buffer->end = buffer->position + buffer->size;
 	buffer->is_placed = true;
@@ -354,6 +368,8 @@ int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 			    record->offset, MAX_AUX_BUFFERS);
 	if (record->type == RECORD_AUXTRACE)
 		return add_trace(tracker, buffer, reader, record, error);
+	if (record->type == PERF_RECORD_AUX)
+		overrun_follow(&buffer->overrun, record);
 	if (record->type == PERF_RECORD_AUX && record->aux.size &&
 	    add_window(tracker, buffer, record, error))
 		return -1;

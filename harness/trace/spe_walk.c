@@ -11,7 +11,16 @@ struct walk {
 	struct spe_decoder *decoders; /* by buffer */
 	size_t decoder_count;
 	const struct aux_piece *piece;
+	bool in_doubt;
 };
+
+size_t spe_sound_bytes(const struct aux_piece *piece)
+{
+	if (piece->window && piece->window->flags & PERF_AUX_FLAG_PARTIAL &&
+	    piece->left < SPE_MAX_RECORD)
+		return piece->size - MIN(piece->size, SPE_MAX_RECORD - piece->left);
+	return piece->size;
+}
 
 static void visit_records(void *context, const struct spe_record *records, size_t count)
 {
@@ -19,6 +28,7 @@ static void visit_records(void *context, const struct spe_record *records, size_
 	const struct recording *recording = walk->recording;
 	struct spe_sample sample = { .cpu = walk->piece->cpu,
 				     .window = walk->piece->window,
+				     .in_doubt = walk->in_doubt,
 				     .recording = recording };
 
 	if (sample.cpu < 0 && sample.window)
@@ -34,6 +44,7 @@ static void visit_records(void *context, const struct spe_record *records, size_
 
 static void decode_piece(void *context, const struct aux_piece *piece)
 {
+	size_t sound = spe_sound_bytes(piece);
 	struct walk *walk = context;
 	struct spe_decoder *decoder;
 
@@ -45,7 +56,11 @@ static void decode_piece(void *context, const struct aux_piece *piece)
 	walk->piece = piece;
 	if (piece->first)
 		spe_decoder_restart(decoder, piece->headless);
-	spe_decode(decoder, piece->bytes, piece->size, visit_records, walk);
+	walk->in_doubt = false;
+	spe_decode(decoder, piece->bytes, sound, visit_records, walk);
+	walk->in_doubt = true;
+	if (sound < piece->size)
+		spe_decode(decoder, piece->bytes + sound, piece->size - sound, visit_records, walk);
 	if (piece->last)
 		spe_decoder_restart(decoder, false);
 }

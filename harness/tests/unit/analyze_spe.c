@@ -170,9 +170,9 @@ Test(analyze_spe, what_a_file_cannot_show_is_no_pass)
 }
 
 /* One window from 10 s to 11 s of 100 records, and then these bytes. */
-static void run_with_tail(const uint8_t *tail, size_t tail_size, uint64_t flags)
+static void add_window_with_tail(struct synth *synth, const uint8_t *tail, size_t tail_size,
+				 uint64_t flags)
 {
-	struct synth *synth = synth_new(FORM_FILE);
 	struct origin origin = { .id = 1, .tid = 7, .time_ns = 10 * NS_PER_S };
 	static uint8_t trace[102 * SYNTH_SPE_MAX];
 	size_t size = 0;
@@ -190,6 +190,13 @@ static void run_with_tail(const uint8_t *tail, size_t tail_size, uint64_t flags)
 	origin.time_ns += NS_PER_S;
 	synth_aux(synth, origin, 0, size + tail_size, flags);
 	synth_auxtrace(synth, 0, 0, trace, size + tail_size);
+}
+
+static void run_with_tail(const uint8_t *tail, size_t tail_size, uint64_t flags)
+{
+	struct synth *synth = synth_new(FORM_FILE);
+
+	add_window_with_tail(synth, tail, tail_size, flags);
 	analyze_synth(synth);
 }
 
@@ -205,6 +212,75 @@ Test(analyze_spe, a_stale_last_record_is_excused_only_in_a_partial_window)
 	run_with_tail(tail, size, 0);
 	expect("spe-order", "backwards");
 	expect("spe-context", "missing");
+}
+
+static void count_doubt(void *context, const struct spe_sample *sample)
+{
+	((size_t *)context)[sample->in_doubt]++;
+}
+
+Test(analyze_spe, a_walk_marks_the_last_records_of_a_partial_window)
+{
+	struct synth *synth = synth_new(FORM_FILE);
+	size_t counts[2] = { 0 };
+	struct error error;
+
+	add_window_with_tail(synth, (const uint8_t *)"", 0, PERF_AUX_FLAG_PARTIAL);
+	cr_assert_eq(spe_walk(synth_finish(synth), count_doubt, counts, NULL, &error), 0);
+	cr_expect(counts[0] == 68 && counts[1] == 32, "%zu and %zu", counts[0], counts[1]);
+	synth_free(synth);
+}
+
+#define HALF 8192
+#define PADDED_RECORD 64
+
+static void fill(uint8_t *ring, size_t from, size_t to, uint64_t *ticks)
+{
+	uint8_t bytes[SYNTH_SPE_MAX];
+
+	for (size_t at = from; at < to; at += PADDED_RECORD) {
+		*ticks += 1000;
+		synth_spe_record(bytes,
+				 &(struct spe_record){ .ticks = *ticks, .has = SPE_HAS_TIMESTAMP },
+				 1);
+		memcpy(ring + at, bytes, PADDED_RECORD);
+	}
+}
+
+/* A lap, then a stop at 1 KiB with these flags, a write on to the limit, and a later window. */
+static void run_overrun(uint64_t flags, size_t later_size)
+{
+	static uint8_t ring[2 * HALF], snapshot[2 * HALF];
+	struct origin origin = { .id = 1, .tid = 7, .time_ns = 10 * NS_PER_S };
+	const uint64_t overwrite = PERF_AUX_FLAG_OVERWRITE;
+	struct synth *synth = synth_new(FORM_FILE);
+	size_t stop = 1024, head = stop + later_size;
+	uint64_t ticks = 325000000;
+
+	synth_spe_event(synth, 1, 1);
+	synth_time_conv(synth, &synth_conv);
+	fill(ring, 0, 2 * HALF, &ticks);
+	synth_aux(synth, origin, HALF, HALF, overwrite);
+	synth_aux(synth, origin, 2 * HALF, HALF, overwrite);
+	fill(ring, 0, HALF, &ticks);
+	synth_aux(synth, origin, stop, stop, overwrite | flags);
+	fill(ring, stop, head, &ticks);
+	synth_aux(synth, origin, head, later_size, overwrite);
+	for (size_t i = 0; i < 2 * HALF; i++)
+		snapshot[i] = ring[(head + i) % (2 * HALF)];
+	synth_auxtrace(synth, 0, head, snapshot, sizeof(snapshot));
+	analyze_synth(synth);
+}
+
+Test(analyze_spe, a_snapshot_leaves_out_what_was_written_past_a_partial_stop)
+{
+	for (size_t later_size = 0; later_size <= 2048; later_size += 2048) {
+		run_overrun(PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED, later_size);
+		expect("spe-order", "pass");
+		cr_expect_eq(spe_records(), (HALF + 1024 + later_size) / PADDED_RECORD);
+		run_overrun(0, later_size);
+		expect("spe-order", "backwards");
+	}
 }
 
 Test(analyze_spe, bytes_that_are_no_record_fail)
