@@ -3,7 +3,8 @@
 
 #include "cases/spe/modes.h"
 
-#define BUFFER_BYTES (16 << 10)
+/* Half of it may be lost to a partial stop, and the rest must still hold enough records. */
+#define BUFFER_BYTES (32 << 10)
 /* Only the last lap is judged, so it must hold many markers: the phases are short, and many. */
 #define PHASE_NS (250 * NS_PER_US)
 #define MOST_PHASES 1024
@@ -18,10 +19,10 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	int status;
 
 	strlist_add(&options, "--snapshot=e");
-	/* At least two laps of the smallest records. With large pages that takes longer phases. */
+	/* Over a lap of the smallest records. With large pages that takes longer phases. */
 	lap_ns =
 		(int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * MODE_SPACING_NS;
-	shape.mean_phase_ns = MAX(PHASE_NS, 2 * lap_ns / FEWEST_PHASES);
+	shape.mean_phase_ns = MAX(PHASE_NS, lap_ns * 5 / 4 / FEWEST_PHASES);
 	shape.phases = shape.mean_phase_ns > PHASE_NS ? FEWEST_PHASES : MOST_PHASES;
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
@@ -41,7 +42,7 @@ CASE(spe_snapshot) = {
 	.claim = "a snapshot of a wrapped SPE buffer decodes, with right timestamps",
 	.needs = PHASED_NEEDS,
 	.reproduce =
-		"perf record --snapshot=e -m,4 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
+		"perf record --snapshot=e -m,8 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		"perf script --ns --itrace=i1i -F cpu,time,ip",
 	.record = record,
 	.judge = judge,
