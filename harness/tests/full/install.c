@@ -34,6 +34,6 @@ Test(install, from_a_clone_and_from_its_deb)
 	     "cd \"$T/folder one\"\n"
 	     "! user XDG_CACHE_HOME=\"$PWD/xdg\" PERFPROOF_MIRROR=copy://$T/none $T/root/usr/bin/perfproof run\n"
 	     "test -d xdg/perfproof");
-	must("make uninstall PREFIX=\"$T/a prefix\" >/dev/null; find \"$T/a prefix\" -type f");
+	must("MAKEFLAGS= make uninstall PREFIX=\"$T/a prefix\" >/dev/null; find \"$T/a prefix\" -type f");
 	cr_expect_str_empty(scratch_output());
 }
