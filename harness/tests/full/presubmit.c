@@ -11,6 +11,7 @@
 /* Kept between runs, so that its build in the cache is too. */
 #define TREE "build/trees/6.1"
 #define NEWEST_TREE "build/trees/newest"
+#define LARGE_PAGES "build/trees/64k-pages"
 #define GIT "git -C " TREE " -c user.name=test -c user.email=test@localhost "
 
 #define ARCH_PMU "arch/arm64/kernel/perf_event.c"
@@ -100,6 +101,20 @@ Test(presubmit, a_finished_build_is_used_and_a_lacking_option_is_named)
 	must("sed -i /CONFIG_VIRTIO_CONSOLE=/d $T/build/.config");
 	run("spe-alignment --kernel $T/build", EXIT_BROKEN);
 	expect_output("needs CONFIG_VIRTIO_CONSOLE");
+}
+
+Test(presubmit, pages_of_64_kib_and_a_perf_by_its_path)
+{
+	must("mkdir -p " LARGE_PAGES "; out=$PWD/" LARGE_PAGES "; unset MAKEFLAGS\n"
+	     "{ cat runners/qemu/kernel.config; echo CONFIG_ARM64_64K_PAGES=y; } >$T/wanted\n"
+	     "kbuild() { make -sj$(nproc) -C " TREE
+	     " O=\"$out\" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \"$@\"; }\n"
+	     "kbuild KCONFIG_ALLCONFIG=$T/wanted allnoconfig; kbuild LOCALVERSION= Image modules\n"
+	     "grep -q 64K_PAGES=y \"$out/.config\"\n"
+	     "build/tools/guest --no-models -o $T/own -c 'cp /usr/bin/perf .'; chmod +x $T/own/perf");
+	run("--kernel " LARGE_PAGES " --perf $T/own/perf --require 'spe-*' --require 'etm-*'",
+	    EXIT_PASSED);
+	expect_status("period-lost", STATUS_PASS);
 }
 
 Test(presubmit, time_offset_without_the_epoch)
