@@ -17,6 +17,7 @@
 #define SYSLOG_CONSOLE_ON 7
 /* About a second of a serial line. */
 #define REPLAY_LIMIT (16 << 10)
+#define ACTIVE_CONSOLES "/sys/class/tty/console/active"
 
 static bool is_kernel_console(int fd)
 {
@@ -28,7 +29,7 @@ static bool is_kernel_console(int fd)
 	if (!isatty(fd) || ioctl(fd, TIOCGDEV, &device))
 		return false;
 	ours = xasprintf("%u:%u", major(device), minor(device));
-	rest = active = file_value("/sys/class/tty/console/active");
+	rest = active = file_value(ACTIVE_CONSOLES);
 	while (!found && (name = strsep(&rest, " "))) {
 		char *theirs = file_value("/sys/class/tty/%s/dev", name);
 
@@ -59,6 +60,8 @@ void printk_hold(struct printk_hold *hold, FILE *out)
 	hold->held = !klogctl(SYSLOG_CONSOLE_OFF, NULL, 0);
 	if (!hold->held)
 		sigprocmask(SIG_SETMASK, &hold->signals, NULL);
+	/* Reading this takes the console's lock, and so waits for a message that is under way. */
+	free(file_value(ACTIVE_CONSOLES));
 	/* A message may have been left unfinished. */
 	fputc('\n', out);
 }
