@@ -20,13 +20,15 @@ const struct table_type outside_table = { "outside", "before_ticks after_ticks o
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct table *table = table_create(out, &outside_table);
-	uint64_t sharp_ticks = counter_hz() * SHARP_NS / NS_PER_S;
 	struct outside_reading reading;
+	uint64_t sharp_ticks;
 
-	fact_set(out, "cntfrq_hz", (int64_t)counter_hz());
-	fact_set_text(out, "outside_clock", outside_name());
+	/* CNTFRQ must come from the CPU whose counter is read. */
 	if (pin_to_cpu(cpus_next(&plan->cpus, -1), error))
 		return -1;
+	sharp_ticks = counter_hz() * SHARP_NS / NS_PER_S;
+	fact_set(out, "cntfrq_hz", (int64_t)counter_hz());
+	fact_set_text(out, "outside_clock", outside_name());
 	for (int taken = 0, sharp = 0; sharp < 2 && taken < MOST_READINGS; taken++) {
 		/* An RTC's next second comes within the rest of this one. */
 		sleep_ns(taken ? MAX(taken == 1 ? plan->duration_ns : 0, 900 * NS_PER_MS) : 0);

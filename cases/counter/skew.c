@@ -99,6 +99,9 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	for_each_cpu(cpu, &plan->cpus)
 		if (cpu != reference)
 			cpus_add(&peers, cpu);
+	/* CNTFRQ is each CPU's own register, and a peer's may be the wrong one. */
+	if (pin_to_cpu(reference, error))
+		return -1;
 	fact_set_cpus(out, &peers);
 	fact_set(out, "reference_cpu", reference);
 	fact_set(out, "cntfrq_hz", (int64_t)counter_hz());
