@@ -93,6 +93,17 @@ static bool has_whole_gaps(const struct account *account, const struct tally *ta
 	       4 * tally->whole_gaps >= 3 * tally->gaps;
 }
 
+/*
+ * An overflow that vanishes at a stop joins two intervals, which hides a steady ratio among its
+ * multiples. The shortest intervals still show it, if it is too large to be taken for skid.
+ */
+static bool is_scaled_between_gaps(const struct account *account, const struct tally *tally,
+				   struct span *ratio)
+{
+	return (account->rules & RULE_OWNS_STOPS) &&
+	       ratios_low_cluster(&tally->ratios, RATIO_BOUND, ratio) && ratio->low > 1.5;
+}
+
 static bool is_scaled(const struct account *account, const struct tally *tally, struct span *ratio)
 {
 	/* Gaps at stops are what that case looks for, however many they are. */
@@ -107,7 +118,8 @@ static bool is_scaled(const struct account *account, const struct tally *tally, 
 	if (ratio->low > 1 && 16 * tally->tight > tally->samples)
 		return false;
 	if (tally->ratios.count >= MIN_RATIOS)
-		return unbalanced || is_steadily_scaled(account, tally, *ratio);
+		return unbalanced || is_steadily_scaled(account, tally, *ratio) ||
+		       is_scaled_between_gaps(account, tally, ratio);
 	/* A few intervals will do if the twin is off by as much. */
 	if (!unbalanced || tally->twin_total[0] <= 0)
 		return false;

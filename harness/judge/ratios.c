@@ -51,6 +51,24 @@ struct span ratios_median(const struct ratios *ratios)
 	return trimmed(ratios, outer > 0 ? (uint32_t)outer : 0);
 }
 
+bool ratios_low_cluster(const struct ratios *ratios, double bound, struct span *cluster)
+{
+	double centre = ratios_quartiles(ratios).low;
+	uint32_t members = 0;
+
+	*cluster = (struct span){ centre, centre };
+	for (uint32_t i = 0; i < ratios->count; i++) {
+		double ratio = ratios->kept[i];
+
+		if (fabs(ratio - centre) > centre * bound)
+			continue;
+		cluster->low = fmin(cluster->low, ratio * (1 - FLT_EPSILON));
+		cluster->high = fmax(cluster->high, ratio * (1 + FLT_EPSILON));
+		members++;
+	}
+	return 3 * members >= ratios->count;
+}
+
 bool span_is_off(struct span span, double bound)
 {
 	return span.low > 1 + bound || span.high < 1 - bound;

@@ -21,5 +21,7 @@ void ratios_add(struct ratios *ratios, double ratio);
 struct span ratios_quartiles(const struct ratios *ratios);
 /* Holds the median of whatever the ratios were drawn from, 999 times in 1,000. */
 struct span ratios_median(const struct ratios *ratios);
+/* The ratios within this share of the lower quartile; false if they are under a third of all. */
+bool ratios_low_cluster(const struct ratios *ratios, double bound, struct span *cluster);
 /* Whether all of the span is further from 1 than the bound. */
 bool span_is_off(struct span span, double bound);

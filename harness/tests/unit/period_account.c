@@ -344,6 +344,21 @@ Test(period_account, a_stall_before_a_vanished_overflow)
 	assert_passes_with("vanished_overflows", 8 * PERIOD);
 }
 
+Test(period_account, vanishing_overflows_neither_hide_a_scale_nor_look_like_one)
+{
+	for (uint64_t seed = 1; seed <= 50; seed++) {
+		for (uint64_t one_in = 2; one_in <= 5; one_in++) {
+			struct sim_pmu pmu = { seed, PERIOD, 500, .switch_one_in = one_in };
+
+			simulate(pmu, LIVE | RULE_OWNS_STOPS);
+			cr_assert_str_eq(result.diagnosis, "dropped", "%s", result.reason);
+			pmu.scale = 4;
+			simulate(pmu, LIVE | RULE_OWNS_STOPS);
+			assert_fails("scaled", 4);
+		}
+	}
+}
+
 Test(period_account, many_missing_samples_are_not_a_scale)
 {
 	for (int64_t one_in = 2; one_in <= 8; one_in++) {
