@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cases/period/sampler.h"
+#include "run/sysctl.h"
 
 /* Five times the rate that the sysctl allows, on a core of 1 GHz. */
 #define PERIOD 100000
@@ -18,9 +19,6 @@
 		{ "kernel/perf_cpu_time_max_percent", "25" },            \
 			{ "kernel/perf_event_max_sample_rate", "2000" }, \
 	}
-#define LOWER_RATE                                     \
-	"sysctl kernel.perf_cpu_time_max_percent=25\n" \
-	"sysctl kernel.perf_event_max_sample_rate=2000\n"
 
 static const struct drill cycles = { &sampled_cycles, .period = PERIOD, .samples = SAMPLES };
 static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,

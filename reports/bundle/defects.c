@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "reports/bundle/known.h"
+#include "run/sysctl.h"
 
 #define EMBED(name, file)                                     \
 	__asm__(".pushsection .rodata\n"                      \
@@ -25,10 +26,6 @@ EMBED(switch, "switch.c");
 #define CORE_LISTS "linux-perf-users@vger.kernel.org, linux-kernel@vger.kernel.org"
 #define ARM_LISTS "linux-arm-kernel@lists.infradead.org, linux-perf-users@vger.kernel.org"
 
-/* The first is the default. At 0 or 100 the kernel refuses the second. */
-#define LOWER_RATE                                     \
-	"sysctl kernel.perf_cpu_time_max_percent=25\n" \
-	"sysctl kernel.perf_event_max_sample_rate=2000\n"
 #define SOURCE_READ "This is from the source of 6.1.195 and 6.12.122; other versions are unchecked."
 
 static const struct defect defects[] = {
