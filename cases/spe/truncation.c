@@ -95,7 +95,7 @@ static void judge(struct evidence *in, struct result *result)
 
 	if (!phased)
 		return;
-	survey = xcalloc(1, sizeof(*survey));
+	survey = evidence_allocate(in, sizeof(*survey));
 	survey->phased = phased;
 	reader = read_recorded(in, take_record, survey);
 	if (reader && !phased_filtered(in)) {
@@ -104,7 +104,6 @@ static void judge(struct evidence *in, struct result *result)
 	}
 	if (reader)
 		reader_close(reader);
-	free(survey);
 	phased_free(phased);
 	if (result->status != STATUS_FAIL)
 		judge_mode(in, "aux_truncated", "truncated AUX records", result);
