@@ -20,7 +20,6 @@ static int report_run(const char *format_name, const char *folder, struct error 
 static int report_history(const char *format_name, const struct strlist *folders,
 			  struct error *error)
 {
-	/* KTAP has no place for trends, so this is a table in a pipe too. */
 	const struct format *format = format_find(format_name, error);
 	struct history history;
 	int code;
