@@ -47,6 +47,7 @@ static void decide(struct result *result, enum status status, char *reason)
 	result->reason = reason;
 	result->status = status;
 	result->inconclusive = false;
+	result->anomaly = false;
 	result->diagnosis[0] = '\0';
 	result->suspects = 0;
 }
@@ -84,6 +85,13 @@ void result_inconclusive(struct result *result, const char *format, ...)
 {
 	DECIDE(result, STATUS_SKIP, format);
 	result->inconclusive = true;
+}
+
+void result_anomaly(struct result *result, const char *format, ...)
+{
+	DECIDE(result, STATUS_SKIP, format);
+	result->inconclusive = true;
+	result->anomaly = true;
 }
 
 /* An error often quotes a program or a console: the lines after its first become notes. */

@@ -50,6 +50,7 @@ struct result {
 	struct term *terms;
 	size_t term_count;
 	bool inconclusive; /* a skip for want of evidence, not of a feature */
+	bool anomaly;	   /* inconclusive because of something seen that may be a defect */
 	json_t *detail;	   /* see detail.h; stored beside the evidence, not in results.json */
 
 	/* The rest is for whoever runs the judge to fill in. */
@@ -70,8 +71,10 @@ void result_fail(struct result *result, const char *diagnosis, unsigned int susp
 		 const char *format, ...) PRINTF(4, 5);
 /* The claim does not apply here. */
 void result_skip(struct result *result, const char *format, ...) PRINTF(2, 3);
-/* The claim applies, but the evidence is too little to pass it. */
+/* The claim applies, but the samples are too few or the interval too wide to pass it. */
 void result_inconclusive(struct result *result, const char *format, ...) PRINTF(2, 3);
+/* Inconclusive because the evidence shows what a defect would. No later recording may undo it. */
+void result_anomaly(struct result *result, const char *format, ...) PRINTF(2, 3);
 void result_error(struct result *result, const char *format, ...) PRINTF(2, 3);
 
 void result_note(struct result *result, const char *format, ...) PRINTF(2, 3);

@@ -70,6 +70,8 @@ json_t *result_to_json(const struct result *result)
 		json_object_set_new(object, "notes", strlist_to_json(&result->notes));
 	if (result->inconclusive)
 		json_object_set_new(object, "inconclusive", json_true());
+	if (result->anomaly)
+		json_object_set_new(object, "anomaly", json_true());
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
 	set_text(object, "evidence", result->evidence);
@@ -163,6 +165,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.suspects = get_suspects(json_object_get(object, "suspects")),
 		.bound_ns = get_integer(object, "bound_ns"),
 		.inconclusive = json_is_true(json_object_get(object, "inconclusive")),
+		.anomaly = json_is_true(json_object_get(object, "anomaly")),
 		.cpus = get_text(object, "cpus", true),
 		.unmet = get_text(object, "unmet", true),
 		.expected = get_text(object, "expected", true),
