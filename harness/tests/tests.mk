@@ -31,7 +31,13 @@ criterion = harness/tests/criterion.sh $< $(if $(ONLY),--filter '$(ONLY)')
 test-unit: build/tests/unit build/perfproof
 	@$(criterion)
 
-test-guest: build/tests/guest $(PROGRAMS) | packages-run
+# The whole suite on the default guest. The tests judge it, and edit copies of its evidence.
+build/healthy: build/perfproof build/arm64/perfproof | packages-run
+	@rm -rf $@ $@.new
+	@build/perfproof run --target qemu -o $@.new >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.new $@
+
+test-guest: build/tests/guest $(PROGRAMS) $(if $(HEALTHY),,build/healthy) | packages-run
 	@$(criterion)
 
 test-slow: build/tests/full $(PROGRAMS) | packages-run packages-full

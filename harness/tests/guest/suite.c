@@ -3,9 +3,7 @@
 
 #include "run/case.h"
 #include "run/results.h"
-#include "tests/support/scratch.h"
-
-TestSuite(suite, .init = scratch_make, .fini = scratch_remove);
+#include "tests/support/edits.h"
 
 static const int64_t *error_of(const struct results *results, const char *name)
 {
@@ -21,9 +19,7 @@ Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
 	struct results results;
 	struct error error;
 
-	cr_assert_eq(scratch_shell("build/perfproof run --target qemu -o \"$T/run\""), 0, "%s",
-		     scratch_output());
-	cr_assert(!results_load(&results, scratch_path("run"), &error), "%s", error.text);
+	cr_assert(!results_load(&results, healthy_folder(), &error), "%s", error.text);
 	cr_assert_eq(results.count, case_count());
 	for (const struct result *result = results.items; result < results.items + results.count;
 	     result++) {
