@@ -15,8 +15,8 @@ mkdir "$stage/DEBIAN"
 libraries=$(cd build/deb && dpkg-shlibdeps -O debian/perfproof/usr/bin/perfproof)
 
 # The guest's models are compiled on first use, so the compiler is needed at run time.
-compiler=gcc-aarch64-linux-gnu perf=
-[ "$arch" != arm64 ] || compiler=gcc perf=', linux-perf'
+compiler=gcc-aarch64-linux-gnu cxx=g++-aarch64-linux-gnu perf=
+[ "$arch" != arm64 ] || compiler=gcc cxx=g++ perf=', linux-perf'
 cat >"$stage/DEBIAN/control" <<END
 Package: perfproof
 Version: $1
@@ -26,7 +26,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/usr" | cut -f 1)
 Depends: ${libraries#*=}, qemu-system-arm, mmdebstrap, binutils, make, xz-utils, $compiler$perf
-Recommends: gcc, libc6-dev, libstdc++-12-dev-arm64-cross, flex, bison, bc, openssh-client
+Recommends: gcc, libc6-dev, $cxx, flex, bison, bc, openssh-client
 Description: checks that Linux perf tells the truth about time and counts on arm64
  It judges SPE and CoreSight timestamps, the time fields of perf's mmap page and
  sampling periods: on a board, in a perf.data file, or on any kernel tree in QEMU.
