@@ -132,7 +132,7 @@ static struct outcome outcome_of(const struct result *result)
 	return outcome;
 }
 
-static void digest_folder(const char *folder, struct digest *digest)
+static void digest_folder(const char *folder, results_loader load, struct digest *digest)
 {
 	struct night *night = &digest->night;
 	struct results results;
@@ -141,7 +141,7 @@ static void digest_folder(const char *folder, struct digest *digest)
 	time_t started_s;
 
 	night->folder = xstrdup(folder);
-	if (session_load_results(&results, folder, &error)) {
+	if (load(&results, folder, &error)) {
 		digest->trouble = text_clean(error.text, true);
 		return;
 	}
@@ -167,14 +167,14 @@ static void *digest_some(void *context)
 	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) <
 	       loader->folders->count) {
 		json_arena_reset();
-		digest_folder(loader->folders->items[i], &loader->digests[i]);
+		digest_folder(loader->folders->items[i], session_load_results, &loader->digests[i]);
 	}
 	json_arena_drop();
 	return NULL;
 }
 
 /* Parsing JSON is nearly all of a report's work, and a third of that is malloc(). */
-static struct digest *digest_all(const struct strlist *folders)
+static struct digest *digest_all(const struct strlist *folders, results_loader load)
 {
 	struct loader loader = { folders, xcalloc(folders->count + 1, sizeof(struct digest)), 0 };
 	pthread_t threads[MOST_THREADS];
@@ -182,6 +182,12 @@ static struct digest *digest_all(const struct strlist *folders)
 	struct error ignored;
 	int started = 0;
 
+	/* Only plain reading is known to be safe in threads, and to keep no JSON for later. */
+	if (load != session_load_results) {
+		for (size_t i = 0; i < folders->count; i++)
+			digest_folder(folders->items[i], load, &loader.digests[i]);
+		return loader.digests;
+	}
 	cpus_allowed(&allowed, &ignored);
 	json_arenas_begin();
 	while (started < MIN(cpus_count(&allowed) - 1, MOST_THREADS) &&
@@ -257,16 +263,16 @@ bool night_has_verdict(const struct night *night)
 	return false;
 }
 
-static int load_latest(struct board *board, struct error *error)
+static int load_latest(struct board *board, results_loader load, struct error *error)
 {
 	size_t night = board->night_count - 1;
 
-	if (session_load_results(&board->latest, board->nights[night].folder, error))
+	if (load(&board->latest, board->nights[night].folder, error))
 		return -1;
 	while (night--) {
 		if (!night_has_verdict(&board->nights[night]))
 			continue;
-		if (session_load_results(&board->previous, board->nights[night].folder, error))
+		if (load(&board->previous, board->nights[night].folder, error))
 			return -1;
 		comparison_make(&board->changes, &board->previous, &board->latest);
 		break;
@@ -279,7 +285,7 @@ const struct night *board_last_night(const struct board *board)
 	return &board->nights[board->night_count - 1];
 }
 
-static int finish_boards(struct history *history, struct error *error)
+static int finish_boards(struct history *history, results_loader load, struct error *error)
 {
 	int64_t newest_s = INT64_MIN;
 
@@ -292,13 +298,19 @@ static int finish_boards(struct history *history, struct error *error)
 		struct board *board = &history->boards[i];
 
 		board->overdue = newest_s - board_last_night(board)->started_s > OVERDUE_S;
-		if (load_latest(board, error))
+		if (load_latest(board, load, error))
 			return -1;
 	}
 	return 0;
 }
 
 int history_load(struct history *history, const struct strlist *folders, struct error *error)
+{
+	return history_load_with(history, folders, session_load_results, error);
+}
+
+int history_load_with(struct history *history, const struct strlist *folders, results_loader load,
+		      struct error *error)
 {
 	struct strlist distinct = { 0 };
 	json_t *visited = json_object(), *places;
@@ -309,7 +321,7 @@ int history_load(struct history *history, const struct strlist *folders, struct 
 	for (size_t i = 0; i < folders->count; i++)
 		if (first_visit(visited, folders->items[i]))
 			strlist_add(&distinct, folders->items[i]);
-	digests = digest_all(&distinct);
+	digests = digest_all(&distinct, load);
 	qsort(digests, distinct.count, sizeof(*digests), by_board);
 	places = list_cases(history, digests, distinct.count);
 	while (first < distinct.count && !digests[first].board)
@@ -331,7 +343,7 @@ int history_load(struct history *history, const struct strlist *folders, struct 
 	json_decref(places);
 	json_decref(visited);
 	strlist_free(&distinct);
-	if (!finish_boards(history, error))
+	if (!finish_boards(history, load, error))
 		return 0;
 	history_free(history);
 	return -1;

@@ -95,6 +95,7 @@ static void write_particulars(const struct results *results, FILE *out)
 		free(terms);
 		for (size_t note = 0; note < result->notes.count; note++)
 			strlist_add(&lines, result->notes.items[note]);
+		attempts_explain(result, &lines);
 		for (size_t line = 0; line < lines.count; line++, name = recording = "") {
 			grid_add(&grid, INK_PLAIN, "%s", name);
 			grid_add(&grid, INK_FAINT, "%s%s%s", recording, *recording ? ": " : "",

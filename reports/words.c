@@ -13,6 +13,7 @@
 /* Up to here a double converts to int64_t. Beyond it, an interval's end is open. */
 #define LARGEST 9e18
 #define MOST_DECIMALS 9
+#define EXPLAINED_ATTEMPTS 10
 
 static bool is_closed(double value)
 {
@@ -235,6 +236,41 @@ char *evidence_location(const struct results *results, const struct result *resu
 	return xstrdup(result->evidence);
 }
 
+char *recording_location(const struct results *results, const struct result *result)
+{
+	const json_t *recording;
+	char *found;
+	size_t i;
+
+	json_array_foreach(results->recordings, i, recording) {
+		const char *full = json_get_text(recording, "absolute_path", "");
+
+		if (result->evidence && file_exists(full) &&
+		    !strcmp(json_get_text(recording, "path", ""), result->evidence))
+			return xstrdup(full);
+	}
+	found = evidence_location(results, result);
+	return found ? found : xstrdup("");
+}
+
+void attempts_explain(const struct result *result, struct strlist *lines)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < result->attempt_count; i++) {
+		const struct attempt_outcome *outcome = &result->attempts[i];
+
+		if (outcome->status != STATUS_PASS && count++ < EXPLAINED_ATTEMPTS)
+			strlist_addf(lines, "attempt %u, %s: %s", outcome->number,
+				     outcome->inconclusive ? "inconclusive"
+							   : status_name(outcome->status),
+				     outcome->reason);
+	}
+	if (count > EXPLAINED_ATTEMPTS)
+		strlist_addf(lines, RESULTS_FILE " lists %zu more attempts that did not pass",
+			     count - EXPLAINED_ATTEMPTS);
+}
+
 /* Adds each line of the text, if there is any, after the lead. */
 static void add_lines(struct strlist *lines, const char *lead, const char *text)
 {
@@ -280,6 +316,7 @@ void result_explain(const struct results *results, const struct result *result,
 	if (result->runs > 1)
 		strlist_addf(lines, "repeats: %u of %u runs failed", result->failures,
 			     result->runs);
+	attempts_explain(result, lines);
 	add_lines(lines, "expected: ", result->expected);
 	add_lines(lines, "kernel: ", result->kernel_log);
 	add_and_free(lines, "evidence: ", evidence_location(results, result));

@@ -39,7 +39,11 @@ char *terms_in_words(const struct result *result);
 char *plain_name(const char *text);
 /* The path of the result's evidence as seen from here, or NULL. Not cleaned. */
 char *evidence_location(const struct results *results, const struct result *result);
+/* The same for an analysis: where the recording of that name is now, if it can be found. */
+char *recording_location(const struct results *results, const struct result *result);
 
+/* Adds a line for each attempt that did not pass. */
+void attempts_explain(const struct result *result, struct strlist *lines);
 /* Adds everything known of a result but its name and status, a line for each thing. */
 void result_explain(const struct results *results, const struct result *result,
 		    struct strlist *lines);

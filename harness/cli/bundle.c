@@ -1,8 +1,12 @@
 /* perfproof bundle, and perfproof replay. */
 #include "reports/bundle/bundle.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 #include "base/process.h"
-#include "cli/command.h"
+#include "cli/report.h"
+#include "reports/bundle/replay_run.h"
 #include "reports/format.h"
 
 static int bundle(const struct arguments *arguments, struct error *error)
@@ -42,12 +46,24 @@ COMMAND(bundle) = {
 	.run = bundle,
 };
 
+static bool names_a_run(const char *path)
+{
+	struct stat about;
+
+	return !stat(path, &about) &&
+	       (S_ISDIR(about.st_mode) || !strcmp(basename(path), RESULTS_FILE)) &&
+	       !bundle_is_unpacked(path);
+}
+
 static int replay(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	struct results results;
 	int code;
 
+	/* That leaves nothing behind, so an interrupt may simply end it. */
+	if (names_a_run(arguments->operands.items[0]))
+		return report_folders(arguments, replay_run, error);
 	interrupts_catch();
 	if (!format ||
 	    bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
@@ -59,15 +75,16 @@ static int replay(const struct arguments *arguments, struct error *error)
 
 COMMAND(replay) = {
 	.name = "replay",
-	.operands = "FILE",
+	.operands = "DIR|FILE",
 	.min_operands = 1,
 	.max_operands = 1,
-	.summary = "judge a bundle's evidence again, and say whether each verdict stands",
+	.summary = "judge the evidence in a result folder or a bundle again",
 	.flags =
 		(const struct flag[]){
 			{ "format", "F", "table, ktap, json, junit, lava, kcidb or html", 0 },
 			{ 0 },
 		},
-	.examples = "perfproof replay spe-late.tar",
+	.examples = "perfproof replay out/tonight --format json\n"
+		    "perfproof replay spe-late.tar",
 	.run = replay,
 };

@@ -1,16 +1,19 @@
 /* perfproof report: stored results in any format, for one run or for a lab's history. */
+#include "cli/report.h"
+
 #include "cli/command.h"
 #include "reports/format.h"
 #include "reports/history.h"
 #include "run/session.h"
 
-static int report_run(const char *format_name, const char *folder, struct error *error)
+static int report_run(const char *format_name, const char *folder, results_loader load,
+		      struct error *error)
 {
 	const struct format *format = format_find(format_name, error);
 	struct results results;
 	int code;
 
-	if (!format || session_load_results(&results, folder, error))
+	if (!format || load(&results, folder, error))
 		return -1;
 	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
 	results_free(&results);
@@ -18,13 +21,13 @@ static int report_run(const char *format_name, const char *folder, struct error 
 }
 
 static int report_history(const char *format_name, const struct strlist *folders,
-			  struct error *error)
+			  results_loader load, struct error *error)
 {
 	const struct format *format = format_find(format_name, error);
 	struct history history;
 	int code;
 
-	if (!format || history_load(&history, folders, error))
+	if (!format || history_load_with(&history, folders, load, error))
 		return -1;
 	for (size_t i = 0; i < history.warnings.count; i++)
 		progress("warning: %s", history.warnings.items[i]);
@@ -34,7 +37,7 @@ static int report_history(const char *format_name, const struct strlist *folders
 	return code;
 }
 
-static int report(const struct arguments *arguments, struct error *error)
+int report_folders(const struct arguments *arguments, results_loader load, struct error *error)
 {
 	const char *format_name = flag_value(arguments, "format");
 	const struct strlist *operands = &arguments->operands;
@@ -50,11 +53,16 @@ static int report(const struct arguments *arguments, struct error *error)
 		}
 	}
 	if (!code && folders.count == 1 && !flag_given(arguments, "history"))
-		code = report_run(format_name, folders.items[0], error);
+		code = report_run(format_name, folders.items[0], load, error);
 	else if (!code)
-		code = report_history(format_name, &folders, error);
+		code = report_history(format_name, &folders, load, error);
 	strlist_free(&folders);
 	return code;
+}
+
+static int report(const struct arguments *arguments, struct error *error)
+{
+	return report_folders(arguments, session_load_results, error);
 }
 
 COMMAND(report) = {

@@ -19,6 +19,9 @@ void result_free(struct result *result)
 	for (size_t i = 0; i < result->term_count; i++)
 		free(result->terms[i].name);
 	free(result->terms);
+	for (size_t i = 0; i < result->attempt_count; i++)
+		free(result->attempts[i].reason);
+	free(result->attempts);
 	free(result->name);
 	free(result->reason);
 	free(result->cpus);
@@ -146,6 +149,30 @@ void result_term(struct result *result, const char *name, int64_t value)
 		}
 	}
 	*APPEND(result->terms, result->term_count) = (struct term){ xstrdup(name), value };
+}
+
+int64_t result_term_value(const struct result *result, const char *name)
+{
+	for (size_t i = 0; i < result->term_count; i++)
+		if (!strcmp(result->terms[i].name, name))
+			return result->terms[i].value;
+	return 0;
+}
+
+void result_add_attempt(struct result *result, const struct attempt_outcome *outcome)
+{
+	struct attempt_outcome *copy = APPEND(result->attempts, result->attempt_count);
+
+	*copy = *outcome;
+	copy->reason = text_clean(outcome->reason, true);
+}
+
+void result_require(struct result *result, const char *demand)
+{
+	result_fail(result, "missing",
+		    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF, "%s: %s",
+		    demand, result->reason);
+	result->required = true;
 }
 
 void result_cpus(struct result *result, const struct cpus *affected)

@@ -33,6 +33,14 @@ struct term {
 	int64_t value;
 };
 
+/* How one recording of a case ended, where there were several. */
+struct attempt_outcome {
+	uint32_t number; /* from 1 */
+	enum status status;
+	bool inconclusive, anomaly;
+	char *reason;
+};
+
 /* Zeroed, it is an error with no reason: a judge that says nothing never passes. */
 struct result {
 	char *name;
@@ -58,7 +66,10 @@ struct result {
 	char *evidence; /* relative to the result folder; for analyze, the recording as given */
 	char *kernel_log;
 	char *expected;		 /* the reason of the expectation that matched */
+	bool required;		 /* it fails only because a verdict was required and none came */
 	uint32_t runs, failures; /* under --repeat */
+	struct attempt_outcome *attempts;
+	size_t attempt_count;
 	int64_t elapsed_ms;
 };
 
@@ -83,7 +94,13 @@ void result_measure(struct result *result, const char *unit, double low, double 
 void result_time_error(struct result *result, int64_t low_ns, int64_t high_ns);
 /* Adds to the term of that name, which starts at 0. */
 void result_term(struct result *result, const char *name, int64_t value);
+/* The term of that name, or 0. */
+int64_t result_term_value(const struct result *result, const char *name);
 void result_cpus(struct result *result, const struct cpus *affected);
+/* Copies the outcome to the end of the result's attempts. */
+void result_add_attempt(struct result *result, const struct attempt_outcome *outcome);
+/* Makes a skip a failure. The reason is the demand, followed by why the case gave no verdict. */
+void result_require(struct result *result, const char *demand);
 
 const char *status_name(enum status status);
 void suspect_names(unsigned int suspects, struct strlist *names);

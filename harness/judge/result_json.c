@@ -52,6 +52,29 @@ static void set_figures(json_t *object, const struct result *result)
 	}
 }
 
+static void set_flag(json_t *object, const char *key, bool value)
+{
+	if (value)
+		json_object_set_new(object, key, json_true());
+}
+
+static json_t *attempts_to_json(const struct result *result)
+{
+	json_t *attempts = json_array();
+
+	for (size_t i = 0; i < result->attempt_count; i++) {
+		const struct attempt_outcome *outcome = &result->attempts[i];
+		json_t *object = json_pack("{sI ss}", "number", (json_int_t)outcome->number,
+					   "status", status_name(outcome->status));
+
+		set_text(object, "reason", outcome->reason);
+		set_flag(object, "inconclusive", outcome->inconclusive);
+		set_flag(object, "anomaly", outcome->anomaly);
+		json_array_append_new(attempts, object);
+	}
+	return attempts;
+}
+
 json_t *result_to_json(const struct result *result)
 {
 	json_t *object = json_object();
@@ -68,10 +91,11 @@ json_t *result_to_json(const struct result *result)
 	set_text(object, "cpus", result->cpus);
 	if (result->notes.count)
 		json_object_set_new(object, "notes", strlist_to_json(&result->notes));
-	if (result->inconclusive)
-		json_object_set_new(object, "inconclusive", json_true());
-	if (result->anomaly)
-		json_object_set_new(object, "anomaly", json_true());
+	set_flag(object, "inconclusive", result->inconclusive);
+	set_flag(object, "anomaly", result->anomaly);
+	set_flag(object, "required", result->required);
+	if (result->attempt_count)
+		json_object_set_new(object, "attempts", attempts_to_json(result));
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
 	set_text(object, "evidence", result->evidence);
@@ -139,12 +163,40 @@ static unsigned int get_suspects(const json_t *array)
 	return suspects;
 }
 
+/* STATUS_COUNT if there is none of that name. */
+static enum status status_from_name(const char *name)
+{
+	enum status status = 0;
+
+	while (status < STATUS_COUNT && strcmp(name, status_name(status)))
+		status++;
+	return status;
+}
+
+static void get_attempts(const json_t *array, struct result *result)
+{
+	json_t *object;
+	size_t index;
+
+	json_array_foreach(array, index, object) {
+		enum status status = status_from_name(json_get_text(object, "status", ""));
+
+		*APPEND(result->attempts, result->attempt_count) = (struct attempt_outcome){
+			.number = (uint32_t)get_integer(object, "number"),
+			.status = status == STATUS_COUNT ? STATUS_ERROR : status,
+			.inconclusive = json_is_true(json_object_get(object, "inconclusive")),
+			.anomaly = json_is_true(json_object_get(object, "anomaly")),
+			.reason = text_clean(json_get_text(object, "reason", ""), true),
+		};
+	}
+}
+
 int result_from_json(const json_t *object, struct result *result, struct error *error)
 {
 	const char *name = json_get_text(object, "name", "");
 	const char *status = json_get_text(object, "status", "");
 	const char *diagnosis = json_get_text(object, "diagnosis", "");
-	enum status known = 0;
+	enum status known = status_from_name(status);
 	json_t *note;
 	size_t index;
 
@@ -153,8 +205,6 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		return fail(error, "'%.100s' is not the name of a result", name);
 	if (*diagnosis && !name_is_plain(diagnosis))
 		return fail(error, "%s has a malformed diagnosis", name);
-	while (known < STATUS_COUNT && strcmp(status, status_name(known)))
-		known++;
 	if (known == STATUS_COUNT)
 		return fail(error, "%s has the unknown status '%.100s'", name, status);
 
@@ -166,6 +216,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.bound_ns = get_integer(object, "bound_ns"),
 		.inconclusive = json_is_true(json_object_get(object, "inconclusive")),
 		.anomaly = json_is_true(json_object_get(object, "anomaly")),
+		.required = json_is_true(json_object_get(object, "required")),
 		.cpus = get_text(object, "cpus", true),
 		.unmet = get_text(object, "unmet", true),
 		.expected = get_text(object, "expected", true),
@@ -177,5 +228,6 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		if (json_is_string(note))
 			result_note(result, "%s", json_string_value(note));
 	get_figures(object, result);
+	get_attempts(json_object_get(object, "attempts"), result);
 	return 0;
 }

@@ -18,8 +18,10 @@
 /* What is kept of the evidence of a case that did not fail, and the room that takes. */
 #define KEPT_BYTES (2 << 20)
 #define ROOMY_BYTES (64 << 20)
-/* Noise can cost a verdict but cannot change one, so an inconclusive case is recorded afresh. */
+/* A case with too few samples or too wide an interval is recorded again, this often in all. */
 #define MOST_TRIES 3
+/* Under a long --repeat, passes are listed up to this attempt, and no more than so many others. */
+#define LISTED_ATTEMPTS 1000
 
 int plan_from_options(struct plan *plan, const struct options *options, struct error *error)
 {
@@ -105,11 +107,28 @@ static int weight(const struct result *result)
 {
 	static const int weights[STATUS_COUNT] = {
 		[STATUS_PASS] = 1,
-		[STATUS_ERROR] = 2,
-		[STATUS_FAIL] = 3,
+		[STATUS_ERROR] = 3,
+		[STATUS_FAIL] = 4,
 	};
 
-	return weights[result->status];
+	return result->anomaly ? 2 : weights[result->status];
+}
+
+static bool deserves_another_try(const struct result *result)
+{
+	return result->inconclusive && !result->anomaly;
+}
+
+static void list_attempt(struct result *list, const struct result *fresh, int64_t round)
+{
+	if (round >= LISTED_ATTEMPTS &&
+	    (fresh->status == STATUS_PASS || list->attempt_count >= 2 * (size_t)LISTED_ATTEMPTS))
+		return;
+	result_add_attempt(list, &(struct attempt_outcome){ .number = (uint32_t)round + 1,
+							    .status = fresh->status,
+							    .inconclusive = fresh->inconclusive,
+							    .anomaly = fresh->anomaly,
+							    .reason = fresh->reason });
 }
 
 static int keep_attempt(struct result *kept, const char *folder, struct result *fresh,
@@ -146,14 +165,15 @@ static int repeat_case(struct attempt attempt, const struct options *options, co
 	char *scratch = xasprintf("%s.part", folder);
 	struct plan plan = *attempt.plan;
 	uint32_t tally[STATUS_COUNT] = { 0 };
+	struct result list = { 0 };
 	int64_t round = 0;
 	int status = 0;
 
 	attempt.plan = &plan;
 	attempt.folder = scratch;
 	plan.variant = attempt.type->variant;
-	for (; !status &&
-	       (round < options->repeat || (kept->inconclusive && round < most_rounds(options)));
+	for (; !status && (round < options->repeat ||
+			   (deserves_another_try(kept) && round < most_rounds(options)));
 	     round++) {
 		struct result fresh = { 0 };
 
@@ -162,16 +182,21 @@ static int repeat_case(struct attempt attempt, const struct options *options, co
 		    attempt_run(&attempt, &fresh, error))
 			status = -1;
 		tally[fresh.status]++;
+		if (!status)
+			list_attempt(&list, &fresh, round);
 		if (!status && (!round || weight(&fresh) > weight(kept)))
 			status = keep_attempt(kept, folder, &fresh, scratch, error);
 		result_free(&fresh);
 	}
 	folder_remove(scratch, &(struct error){ "" });
 	free(scratch);
+	for (size_t i = 0; round > 1 && i < list.attempt_count; i++)
+		result_add_attempt(kept, &list.attempts[i]);
+	result_free(&list);
 	if (options->repeat > 1)
 		note_rate(kept, tally, options->repeat);
 	else if (round > 1)
-		result_term(kept, "inconclusive_tries", tally[STATUS_SKIP]);
+		result_term(kept, INCONCLUSIVE_TRIES, tally[STATUS_SKIP]);
 	return status;
 }
 
@@ -196,7 +221,7 @@ static void trim_evidence(const char *folder, struct result *result)
 	if (dropped.count) {
 		char *list = strlist_join(&dropped, ", ");
 
-		result_note(result, "to save space, this evidence was not kept: %s", list);
+		result_note(result, EVIDENCE_NOT_KEPT "%s", list);
 		free(list);
 	}
 	strlist_free(&names);

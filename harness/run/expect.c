@@ -33,6 +33,7 @@ enum choice {
 
 struct expectation {
 	char *glob, *reason;
+	char *words; /* the line up to its reason */
 	struct strlist diagnoses;
 	uint64_t kernel_from, kernel_to;
 	int64_t midr, midr_mask, counter_hz;
@@ -155,6 +156,7 @@ static int parse_entry(const struct line *line, void *context, struct error *err
 
 	entry->glob = lower_case(line->words.items[0]);
 	entry->reason = text_clean(line->remark ? line->remark : "", true);
+	entry->words = strlist_join(&line->words, " ");
 	entry->kernel_to = UINT64_MAX;
 	status = case_glob_check(entry->glob, error);
 	for (size_t i = 1; !status && i < line->words.count; i++) {
@@ -209,11 +211,43 @@ void expectations_free(struct expectations *set)
 	for (size_t i = 0; set && i < set->count; i++) {
 		free(set->items[i].glob);
 		free(set->items[i].reason);
+		free(set->items[i].words);
 		strlist_free(&set->items[i].diagnoses);
 	}
 	if (set)
 		free(set->items);
 	free(set);
+}
+
+json_t *expectations_to_json(const struct expectations *set, const struct strlist *cases)
+{
+	json_t *lines = json_array();
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct expectation *entry = &set->items[i];
+		size_t at = 0;
+
+		while (at < cases->count && fnmatch(entry->glob, cases->items[at], 0))
+			at++;
+		if (at < cases->count)
+			json_array_append_new(
+				lines, json_sprintf("%s -- %s", entry->words, entry->reason));
+	}
+	return lines;
+}
+
+struct expectations *expectations_from_json(const json_t *lines, struct error *error)
+{
+	struct expectations *set;
+	struct text text = { 0 };
+	const json_t *line;
+	size_t index;
+
+	json_array_foreach(lines, index, line)
+		text_add(&text, "%s\n", json_is_string(line) ? json_string_value(line) : "");
+	set = expectations_parse("the run's expectations", text_get(&text), error);
+	text_free(&text);
+	return set;
 }
 
 static bool has_cpu(const struct expectation *entry, const json_t *target)

@@ -6,6 +6,10 @@
 #define RESULTS_FORMAT 1
 #define RESULTS_FILE "results.json"
 #define DETAIL_FILE "detail.json"
+/* The term that counts the recordings of a case that gave no verdict. */
+#define INCONCLUSIVE_TRIES "inconclusive_tries"
+/* How the note begins that names the files which a run removed. Stored results have these words. */
+#define EVIDENCE_NOT_KEPT "to save space, this evidence was not kept: "
 
 struct results {
 	json_t *run; /* "command" (an array), "started" (UTC, RFC 3339), "version", "seed", ... */

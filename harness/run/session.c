@@ -95,6 +95,8 @@ static int open_journal(struct session *session, struct error *error)
 	if (!status && !state.whole_bytes) {
 		json_object_set_new(results->run, "seed", json_integer(session->options->seed));
 		json_object_set(results->run, "settings", settings);
+		json_object_set_new(results->run, "expectations",
+				    expectations_to_json(session->expectations, &session->cases));
 		if (session->options->label)
 			json_object_set_new(results->run, "board",
 					    json_text(session->options->label));
@@ -192,9 +194,7 @@ static void enforce_coverage(const struct session *session, struct result *resul
 			    unmet == NEED_PERF_TOOL ? SUSPECT_PERF : SUSPECT_KERNEL,
 			    "the target should offer this, but %s", result->reason);
 	else if (strlist_matches(&session->options->require, result->name))
-		result_fail(result, "missing",
-			    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF,
-			    "required, but skipped: %s", result->reason);
+		result_require(result, REQUIRED_BY_FLAG);
 }
 
 /* The journal must not speak of evidence that a power cut could still take away. */

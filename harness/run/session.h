@@ -5,6 +5,9 @@
 #include "run/options.h"
 #include "run/results.h"
 
+/* How the reason begins when --require makes a skip a failure. */
+#define REQUIRED_BY_FLAG "required, but skipped"
+
 struct session {
 	const struct options *options;
 	struct results results;

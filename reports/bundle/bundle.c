@@ -69,21 +69,10 @@ static int choose(struct bundle *bundle, const struct results *whole, const stru
 static char *source_of(const struct bundle *bundle, const struct results *whole, size_t index)
 {
 	const struct result *result = &whole->items[index];
-	const json_t *recording;
-	char *found;
-	size_t i;
 
 	if (bundle->judge == JUDGED_BY_CASE)
 		return xasprintf("%s/%s", whole->folder, result->name);
-	json_array_foreach(whole->recordings, i, recording) {
-		const char *full = json_get_text(recording, "absolute_path", "");
-
-		if (result->evidence && file_exists(full) &&
-		    !strcmp(json_get_text(recording, "path", ""), result->evidence))
-			return xstrdup(full);
-	}
-	found = evidence_location(whole, result);
-	return found ? found : xstrdup("");
+	return recording_location(whole, result);
 }
 
 static int put_file(const char *folder, const char *subfolder, const char *name, const char *text,

@@ -42,7 +42,12 @@ struct bundle_options {
 /* Writes the archive, all or nothing, and then a list of what it holds to the stream. */
 int bundle_make(const char *folder, const char *file, const struct bundle_options *options,
 		FILE *out, struct error *error);
-/* Gives a new result for each failure. The first note of each says whether its verdict stands. */
+/* Whether the path is a folder that holds a bundle's files. */
+bool bundle_is_unpacked(const char *path);
+/*
+ * Gives a new result for each failure of an archive, or of such a folder. The first note of each
+ * says whether its verdict stands.
+ */
 int bundle_replay(const char *file, const struct strlist *command, struct results *results,
 		  struct error *error);
 

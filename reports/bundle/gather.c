@@ -246,6 +246,16 @@ static int climb(const struct source *source, const struct result *whole, const 
 		       error);
 }
 
+/* A corrected judge may give other figures. But a file may also have been recorded over. */
+static bool shows_the_failure(const struct result *stored, const struct result *again,
+			      enum judged_by judge)
+{
+	if (verdict_stands(stored, again))
+		return true;
+	return again->status == STATUS_FAIL && !stored->kernel_log &&
+	       (judge == JUDGED_BY_CASE || again->samples == stored->samples);
+}
+
 int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
 		    const char *folder, const struct redaction *redaction,
 		    struct gathered *gathered, struct error *error)
@@ -261,7 +271,7 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 						 ? folder_bytes(source.paths.items[i])
 						 : file_bytes(source.paths.items[i]);
 	verdict_again(stored, judge, path, &whole);
-	if (verdict_stands(stored, &whole)) {
+	if (shows_the_failure(stored, &whole, judge)) {
 		status = climb(&source, &whole, folder, redaction, gathered, error);
 	} else if (judge == JUDGED_BY_ANALYZE && whole.status == STATUS_ERROR) {
 		status = fail(error, "%s", whole.reason);

@@ -7,7 +7,6 @@
 #include "reports/bundle/archive.h"
 #include "reports/bundle/bundle.h"
 #include "reports/comparison.h"
-#include "reports/words.h"
 
 #define MANIFEST_LIMIT (4 << 20)
 
@@ -27,20 +26,6 @@ static json_t *read_manifest(const char *folder, struct error *error)
 		return manifest;
 	json_decref(manifest);
 	return NULL;
-}
-
-static void note_standing(struct result *again, const struct result *stored)
-{
-	struct strlist notes = again->notes;
-
-	again->notes = (struct strlist){ 0 };
-	result_note(again, "the verdict %s: the bundle says %s%s%s",
-		    verdict_stands(stored, again) ? "stands" : "does NOT stand", stored->diagnosis,
-		    *stored->measurement.unit ? ", " : "",
-		    show_measurement(&stored->measurement).text);
-	for (size_t i = 0; i < notes.count; i++)
-		strlist_add(&again->notes, notes.items[i]);
-	strlist_free(&notes);
 }
 
 static int replay_one(const struct results *stored, enum judged_by judge, const json_t *failure,
@@ -65,7 +50,7 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 			    was->reason);
 	} else {
 		verdict_again(was, judge, evidence, &again);
-		note_standing(&again, was);
+		verdict_note_standing(&again, was, "bundle");
 	}
 	results_add(results, &again);
 	free(evidence);
@@ -94,28 +79,47 @@ static int replay_folder(const char *folder, struct results *results, struct err
 	return status;
 }
 
-int bundle_replay(const char *file, const struct strlist *command, struct results *results,
-		  struct error *error)
+bool bundle_is_unpacked(const char *path)
+{
+	char *manifest = xasprintf("%s/" MANIFEST_FILE, path);
+	bool exists = file_exists(manifest);
+
+	free(manifest);
+	return exists;
+}
+
+static int replay_archive(const char *file, struct results *results, struct error *error)
 {
 	FILE *in = fopen(file, "re");
 	struct error ignored;
 	char *folder;
 	int status = 0;
 
-	*results = (struct results){ 0 };
 	if (!in)
 		return fail_errno(error, "cannot read %s", file);
 	folder = folder_temporary(error);
-	results_init(results, command);
 	if (!folder)
 		status = -1;
 	else if (archive_unpack(in, folder, error) || replay_folder(folder, results, error))
 		status = fail(error, "%s is refused: %s", file, error->text);
-	if (status)
-		results_free(results);
 	if (folder)
 		folder_remove(folder, &ignored);
 	free(folder);
 	fclose(in);
+	return status;
+}
+
+int bundle_replay(const char *file, const struct strlist *command, struct results *results,
+		  struct error *error)
+{
+	int status = 0;
+
+	results_init(results, command);
+	if (!bundle_is_unpacked(file))
+		status = replay_archive(file, results, error);
+	else if (replay_folder(file, results, error))
+		status = fail(error, "%s is refused: %s", file, error->text);
+	if (status)
+		results_free(results);
 	return status;
 }

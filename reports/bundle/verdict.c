@@ -6,6 +6,7 @@
 
 #include "analyze/analyze.h"
 #include "reports/comparison.h"
+#include "reports/words.h"
 #include "run/case.h"
 
 static void judge_case(const char *folder, struct result *again)
@@ -88,4 +89,28 @@ bool verdict_stands(const struct result *stored, const struct result *again)
 		return false;
 	return !is_estimate || (!strcmp(was->unit, is->unit) && is->low <= was->high + slack &&
 				was->low <= is->high + slack);
+}
+
+static const char *standing(const struct result *stored, const struct result *again)
+{
+	if (verdict_stands(stored, again))
+		return "stands";
+	if (status_is_failure(stored->status) && status_is_failure(again->status))
+		return "stands, with another diagnosis or other figures";
+	return "does NOT stand";
+}
+
+void verdict_note_standing(struct result *again, const struct result *stored, const char *source)
+{
+	const char *said = stored->inconclusive ? "inconclusive" : status_name(stored->status);
+	struct strlist notes = again->notes;
+
+	again->notes = (struct strlist){ 0 };
+	result_note(again, "the verdict %s: the %s says %s%s%s", standing(stored, again), source,
+		    *stored->diagnosis ? stored->diagnosis : said,
+		    *stored->measurement.unit ? ", " : "",
+		    show_measurement(&stored->measurement).text);
+	for (size_t i = 0; i < notes.count; i++)
+		strlist_add(&again->notes, notes.items[i]);
+	strlist_free(&notes);
 }

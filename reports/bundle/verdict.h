@@ -1,4 +1,4 @@
-/* Judging a failure's evidence again, and whether the verdict stands. */
+/* Judging a result's evidence again, and whether the verdict stands. */
 #pragma once
 
 #include "judge/result.h"
@@ -13,3 +13,5 @@ void verdict_again(const struct result *stored, enum judged_by judge, const char
 		   struct result *again);
 /* The same diagnosis on the same CPUs, with an error that overlaps the stored one. */
 bool verdict_stands(const struct result *stored, const struct result *again);
+/* Says in the first note how the two compare. The source is what stored it: "run" or "bundle". */
+void verdict_note_standing(struct result *again, const struct result *stored, const char *source);

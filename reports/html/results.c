@@ -169,6 +169,7 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 {
 	const struct case_type *type = case_find(result->name);
 	bool is_fault = status_is_failure(result->status);
+	struct strlist attempts = { 0 };
 
 	html_put(out, "<section id=\"r%zu\"><h3>", index);
 	html_badge(out, status_tone(result->status), status_name(result->status));
@@ -182,6 +183,9 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 	/* The others' notes are with their findings. */
 	if (!status_is_bad(result->status))
 		write_notes(out, &result->notes);
+	attempts_explain(result, &attempts);
+	write_notes(out, &attempts);
+	strlist_free(&attempts);
 	plots_write(out, result->detail, !is_fault);
 	write_violations(out, result);
 	write_terms(out, result);
