@@ -180,6 +180,7 @@ static void survey_tasks(struct spe_survey *survey, const struct spe_record *rec
 	struct spe_pass *pass = survey->pass;
 	bool keep = pass->wants_user_records && pass->user_count + count <= MAX_USER_RECORDS;
 	struct user_record *next = keep ? pass->user_records + pass->user_count : NULL;
+	uint32_t index = (uint32_t)pass->buffers[pass->piece->buffer].stamps.count;
 	uint64_t user = 0, with_context = 0;
 
 	for (const struct spe_record *record = records; record < records + count; record++) {
@@ -189,7 +190,8 @@ static void survey_tasks(struct spe_survey *survey, const struct spe_record *rec
 		with_context += is_user & !!(record->has & SPE_HAS_CONTEXT);
 		if (keep) {
 			*next = (struct user_record){ record->ticks, (int32_t)record->context,
-						      record->latency_cycles };
+						      index, record->latency_cycles };
+			index += record->ticks != 0;
 			next += is_user & (record->ticks != 0);
 		}
 	}
@@ -223,8 +225,8 @@ static void survey_records(void *context, const struct spe_record *records, size
 	struct spe_survey *survey = context;
 	const struct aux_piece *piece = survey->pass->piece;
 
-	survey_stamps(survey, &survey->pass->buffers[piece->buffer], records, count);
 	survey_tasks(survey, records, count);
+	survey_stamps(survey, &survey->pass->buffers[piece->buffer], records, count);
 	if (!piece->window)
 		survey->uncovered_records += count;
 	else if (piece->cpu < 0 && piece->tid > 0)
@@ -258,16 +260,6 @@ static struct observation observed(const struct spe_survey *survey, const struct
 				     .allowance_ns = COUNTER_STEP_NS };
 }
 
-static void add_stamp(struct spe_survey *survey, const struct observation *observation,
-		      uint64_t count)
-{
-	if (!count)
-		return;
-	timing_add_run(survey->by_windows, observation, observation, count);
-	timing_add_run(survey->by_turns.timing, observation, observation, count);
-	survey->bracketed += count;
-}
-
 static int64_t searchable(uint64_t difference_ns)
 {
 	return MIN(MAX((int64_t)difference_ns, -MAX_SEARCH_NS), MAX_SEARCH_NS);
@@ -290,12 +282,18 @@ static void bracket_window(struct spe_survey *survey, const struct aux_piece *pi
 		.high_ns = MAX(at_start_ns, at_end_ns) + SEARCH_MARGIN_NS,
 	};
 
-	add_stamp(survey, &zero, stamps->zeros);
+	survey->bracketed += stamps->zeros + stamps->count;
+	timing_add_run(survey->by_windows, &zero, &zero, stamps->zeros);
+	timing_add_run(survey->by_turns.timing, &zero, &zero, stamps->zeros);
+	if (!stamps->count)
+		return;
 	/* A window may be long, so its two ends go in apart, with what lies between in order. */
-	add_stamp(survey, &least, stamps->count / 2);
+	timing_begin_run(survey->by_windows, &least);
+	timing_begin_run(survey->by_turns.timing, &least);
 	if (pass->user_buffer == piece->buffer && window.turns.count && !stamps->is_disordered)
 		turn_check_window(&survey->by_turns, &window, pass->user_records, pass->user_count);
-	add_stamp(survey, &greatest, stamps->count - stamps->count / 2);
+	timing_end_run(survey->by_windows, &greatest, stamps->count);
+	timing_end_run(survey->by_turns.timing, &greatest, stamps->count);
 }
 
 static void begin_stretch(struct spe_survey *survey, struct spe_buffer *buffer,

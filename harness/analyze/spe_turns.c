@@ -3,7 +3,10 @@
 /* Trace has been seen to run this far beyond a switch record. */
 #define SWITCH_ALLOWANCE_NS (2 * NS_PER_US)
 
+/* A lasting error is limited only by groups that it covers, so a short window gets small ones. */
 #define GROUP_RECORDS 256
+#define SMALLEST_GROUP 32
+#define GROUPS_PER_WINDOW 24
 /* Fewer could fit another task's turns by chance. */
 #define MIN_STRETCH_RECORDS 16
 #define MAX_CANDIDATES 128
@@ -109,7 +112,7 @@ static void observe(struct turn_check *check, const struct turn_window *window, 
 	observation.time_ns = ticks_to_ns(window->conv, observation.ticks);
 	*(is_high ? &observation.after_ns : &observation.before_ns) =
 		corrected(observation.time_ns, limit.ns);
-	timing_add(check->timing, &observation);
+	timing_limit_run(check->timing, &observation, limit.record->index);
 }
 
 /* Takes records for as long as one error explains them all. Returns how many, and the hull. */
@@ -216,8 +219,10 @@ static void attribute_all(struct attribution *attribution, const struct turn_win
 void turn_check_window(struct turn_check *check, const struct turn_window *window,
 		       const struct user_record *records, size_t count)
 {
-	for (size_t first = 0; first < count; first += GROUP_RECORDS) {
-		size_t end = MIN(count, first + GROUP_RECORDS);
+	size_t group = MIN(MAX(count / GROUPS_PER_WINDOW, SMALLEST_GROUP), GROUP_RECORDS);
+
+	for (size_t first = 0; first < count; first += group) {
+		size_t end = MIN(count, first + group);
 		uint64_t wrong = check->attribution.wrong;
 
 		attribute_all(&check->attribution, window, records + first, end - first);

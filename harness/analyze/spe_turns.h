@@ -11,7 +11,8 @@
 
 struct user_record {
 	uint64_t ticks;
-	int32_t tid; /* by its context packet; 0 when that does not say */
+	int32_t tid;	/* by its context packet; 0 when that does not say */
+	uint32_t index; /* among the window's timestamps */
 	uint16_t latency_cycles;
 };
 

@@ -33,6 +33,8 @@ static struct track *track_of(struct timing *timing, int32_t cpu)
 	track->cpu = (int32_t)index - 1;
 	track->per_slice = 1;
 	track->error = ANY_ERROR;
+	track->hull = EMPTY_RANGE;
+	track->wrong.error = track->wrong.since_first = ANY_ERROR;
 	for (place = APPEND(timing->tracks, timing->track_count);
 	     place > timing->tracks && place[-1]->cpu > track->cpu; place--)
 		place[0] = place[-1];
@@ -119,10 +121,9 @@ static void follow_stamps(struct track *track, uint64_t least_ns, uint64_t great
 	track->last_stamp_ns = least_ns;
 }
 
-void timing_add_run(struct timing *timing, const struct observation *least,
-		    const struct observation *greatest, uint64_t count)
+static void add_bracket(struct timing *timing, struct track *track, const struct observation *least,
+			const struct observation *greatest)
 {
-	struct track *track = track_of(timing, least->cpu);
 	struct slice bracket = {
 		.error = { observation_error(greatest).low, observation_error(least).high },
 		.sets_low = *greatest,
@@ -133,12 +134,6 @@ void timing_add_run(struct timing *timing, const struct observation *least,
 
 	if (bracket.start_ns == OPEN_BEFORE)
 		bracket.start_ns = track->last_ns;
-	track->samples += count;
-	if (!least->ticks) {
-		track->zeros += count;
-		remember(timing, least, true);
-		return;
-	}
 	timing->converted = timing->converted || least->time_ns != least->ticks;
 	remember(timing, bracket.error.low > 0 ? greatest : least, violates);
 	follow_stamps(track, least->time_ns, greatest->time_ns);
@@ -147,11 +142,92 @@ void timing_add_run(struct timing *timing, const struct observation *least,
 	track->tail_error =
 		range_meet(track->tail_violated ? track->tail_error : ANY_ERROR, bracket.error);
 	track->tail_violated = violates ? track->tail_violated + 1 : 0;
+	track->longest_violation = MAX(track->longest_violation, track->tail_violated);
 	track->violated += violates;
 	track->first_ns =
 		track->first_ns ? MIN(track->first_ns, bracket.start_ns) : bracket.start_ns;
 	track->last_ns = MAX(track->last_ns, bracket.start_ns);
 	track->brackets++;
+}
+
+/* Takes in the errors that one stamp of the present run allows. */
+static void limit_stamp(struct track *track, uint64_t index, struct range error)
+{
+	struct wrong_stamps *wrong = &track->wrong;
+	bool violates = !range_holds(error, 0);
+
+	parts_limit(&track->parts, track->samples + index, track->samples + index, error);
+	/* An error that shows in the very first run may have been there from the start. */
+	if (!wrong->last_run && track->runs > 1)
+		wrong->since_first = ANY_ERROR;
+	wrong->since_first = range_meet(wrong->since_first, error);
+	if (violates) {
+		wrong->error = range_meet(wrong->error, error);
+		wrong->through_last = wrong->since_first;
+		wrong->last_run = track->runs;
+	}
+}
+
+static void first_stamp(struct track *track, const struct observation *least)
+{
+	track->runs++;
+	track->run_start = observation_error(least);
+	limit_stamp(track, 0, track->run_start);
+}
+
+static void last_stamp(struct track *track, const struct observation *greatest, uint64_t count)
+{
+	struct range error = observation_error(greatest);
+	struct range between = range_join(track->run_start, error);
+
+	limit_stamp(track, count - 1, error);
+	parts_limit(&track->parts, track->samples, track->samples + count - 1, between);
+	track->hull = range_join(track->hull, between);
+	track->samples += count;
+}
+
+void timing_add_run(struct timing *timing, const struct observation *least,
+		    const struct observation *greatest, uint64_t count)
+{
+	struct track *track;
+
+	if (!count)
+		return;
+	track = track_of(timing, least->cpu);
+	if (!least->ticks) {
+		track->samples += count;
+		track->zeros += count;
+		remember(timing, least, true);
+		return;
+	}
+	add_bracket(timing, track, least, greatest);
+	first_stamp(track, least);
+	last_stamp(track, greatest, count);
+}
+
+void timing_begin_run(struct timing *timing, const struct observation *least)
+{
+	struct track *track = track_of(timing, least->cpu);
+
+	add_bracket(timing, track, least, least);
+	first_stamp(track, least);
+}
+
+void timing_limit_run(struct timing *timing, const struct observation *limit, uint64_t index)
+{
+	struct track *track = track_of(timing, limit->cpu);
+
+	add_bracket(timing, track, limit, limit);
+	limit_stamp(track, index, observation_error(limit));
+}
+
+void timing_end_run(struct timing *timing, const struct observation *greatest, uint64_t count)
+{
+	struct track *track = track_of(timing, greatest->cpu);
+
+	if (count > 1)
+		add_bracket(timing, track, greatest, greatest);
+	last_stamp(track, greatest, MAX(count, 1));
 }
 
 void timing_add(struct timing *timing, const struct observation *observation)

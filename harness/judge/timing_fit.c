@@ -6,14 +6,18 @@
 
 /* Spikes are rare; more violations than one bracket in this many are jitter. */
 #define SPIKE_RARITY 10
-#define HIDING_PARTS 8
+/* In a short recording they may be this frequent, if no more than two are next to each other. */
+#define LONE_SPIKE_RARITY 4
+#define LONE_SPIKE_WIDTH 2
+#define LONE_SPIKES 8
 /* Fewer violations than this at the very end could as well be spikes. */
 #define STEP_AT_END 3
 
 /*
  * A stamp taken in [a, b] by a clock whose error e is linear gives e(a) <= stamp - a and
  * e(b) >= stamp - b. So a line must pass under each high at its a, and over each low at its b.
- * There is one exactly if every pair of a low and a high leaves some slope.
+ * There is one exactly if every pair of a low and a high leaves some slope. Brackets that limit
+ * the slope on one side only would fit any jump as well, and so show no drift.
  */
 bool fit_drift(const struct track *track, double *low_ppm, double *high_ppm)
 {
@@ -38,7 +42,7 @@ bool fit_drift(const struct track *track, double *low_ppm, double *high_ppm)
 				return false;
 		}
 	}
-	return *low_ppm <= *high_ppm;
+	return *low_ppm <= *high_ppm && isfinite(*low_ppm) && isfinite(*high_ppm);
 }
 
 static bool is_step(struct range before, struct range after, struct range *size)
@@ -47,24 +51,39 @@ static bool is_step(struct range before, struct range after, struct range *size)
 	return !range_empty(before) && !range_empty(after) && !range_holds(*size, 0);
 }
 
-/* The step falls in one slice, which is left out, or else between two. */
+/*
+ * The step falls in one slice, which is left out, or else between two. Several places may fit, and
+ * the size covers them all.
+ */
 bool fit_step(const struct track *track, struct range *size, uint64_t *at_ns)
 {
 	size_t count = track->slice_count;
 	size_t tail = (track->tail_violated + track->per_slice - 1) / track->per_slice + 1;
 
+	*size = EMPTY_RANGE;
 	for (size_t mixed = 0; mixed < 2; mixed++) {
 		for (size_t cut = 1; cut + mixed < count; cut++) {
-			*at_ns = track->slices[cut].start_ns;
-			if (is_step(slices_error(track, 0, cut),
-				    slices_error(track, cut + mixed, count), size))
-				return true;
+			struct range here;
+
+			if (!is_step(slices_error(track, 0, cut),
+				     slices_error(track, cut + mixed, count), &here))
+				continue;
+			if (range_empty(*size))
+				*at_ns = track->slices[cut].start_ns;
+			*size = range_join(*size, here);
 		}
 	}
+	if (!range_empty(*size))
+		return true;
 	*at_ns = track->last_ns;
 	return track->tail_violated >= STEP_AT_END && track->tail_violated == track->violated &&
 	       tail < count &&
 	       is_step(slices_error(track, 0, count - tail), track->tail_error, size);
+}
+
+static bool violations_are_rare(const struct track *track)
+{
+	return track->violated * SPIKE_RARITY <= track->brackets;
 }
 
 bool fit_spike(const struct track *track, struct range *worst)
@@ -79,21 +98,26 @@ bool fit_spike(const struct track *track, struct range *worst)
 			 : slice->error.high == track->error.high)
 			*worst = observation_error(late ? &slice->sets_low : &slice->sets_high);
 	}
-	return track->violated * SPIKE_RARITY <= track->brackets;
+	return violations_are_rare(track) ||
+	       (track->violated <= LONE_SPIKES && track->longest_violation <= LONE_SPIKE_WIDTH &&
+		track->violated * LONE_SPIKE_RARITY <= track->brackets);
 }
 
-int64_t hidden_step_ns(const struct track *track)
+/*
+ * A stamp inside its bracket may be right, and would then cut the true error out of the interval.
+ * So only the stamps outside count. But a run's first stamp limits the error from above and its
+ * last from below, and only one of the two is ever outside. Where run after run is violated, the
+ * error is therefore taken to stay from the first violation to the last.
+ */
+struct range wrong_stamps_error(const struct track *track)
 {
-	size_t parts = MIN(HIDING_PARTS, track->slice_count);
-	int64_t most_ns = 0;
+	const struct wrong_stamps *wrong = &track->wrong;
+	struct range staying =
+		wrong->last_run == track->runs ? wrong->since_first : wrong->through_last;
 
-	for (size_t part = 0; part < parts; part++) {
-		struct range error = slices_error(track, part * track->slice_count / parts,
-						  (part + 1) * track->slice_count / parts);
-
-		most_ns = MAX(most_ns, MAX(error.high, -error.low));
-	}
-	return most_ns;
+	if (track->runs < track->samples && !violations_are_rare(track) && !range_empty(staying))
+		return staying;
+	return range_empty(wrong->error) ? track->hull : wrong->error;
 }
 
 /* Whether the range pins down a whole multiple of the unit, other than none. */

@@ -4,6 +4,9 @@
 #include "judge/timing.h"
 
 #define TRACK_SLICES 64
+#define TRACK_PARTS 256
+/* An error lasts if it runs through one in this many of a CPU's stamps, in a row. */
+#define LASTING_SHARE 8
 #define TIMELINE_SAMPLES 32
 /* Errors are held within this, so that sums and differences of them cannot overflow. */
 #define UNLIMITED_NS (INT64_C(1) << 61)
@@ -13,6 +16,7 @@ struct range {
 };
 
 #define ANY_ERROR ((struct range){ -UNLIMITED_NS, UNLIMITED_NS })
+#define EMPTY_RANGE ((struct range){ UNLIMITED_NS, -UNLIMITED_NS })
 
 static inline struct range range_meet(struct range a, struct range b)
 {
@@ -34,11 +38,32 @@ static inline bool range_empty(struct range range)
 	return range.low > range.high;
 }
 
+/* How far from 0 it reaches. */
+static inline int64_t range_reach(struct range range)
+{
+	return MAX(range.high, -range.low);
+}
+
 /* A run of consecutive brackets: their intersection, and the two observations that set it. */
 struct slice {
 	struct range error;
 	struct observation sets_low, sets_high;
 	uint64_t start_ns;
+};
+
+/* The intersection for each so many stamps in a row. When the parts run out they merge in pairs. */
+struct parts {
+	struct range errors[TRACK_PARTS];
+	size_t count;
+	unsigned int shift; /* each has 2^shift stamps */
+};
+
+/* What the stamps that lie outside their brackets show. */
+struct wrong_stamps {
+	struct range error;	   /* the intersection for those stamps alone */
+	struct range since_first;  /* for every stamp from the first of them on */
+	struct range through_last; /* and from the first of them to the last */
+	uint64_t last_run;	   /* that has one, counted from 1 */
 };
 
 /* One CPU. When its slices run out they merge in pairs, so each holds as many brackets. */
@@ -48,7 +73,12 @@ struct track {
 	size_t slice_count;
 	uint64_t per_slice, in_last;
 	struct range error; /* of all its slices */
-	uint64_t samples, zeros, brackets, violated;
+	struct range hull;  /* holds the error of every single stamp */
+	struct parts parts;
+	struct wrong_stamps wrong;
+	struct range run_start; /* the errors that the first stamp of the latest run allows */
+	uint64_t samples, zeros, runs, brackets, violated;
+	uint64_t longest_violation; /* the most violated brackets in a row */
 	uint64_t rises, falls, last_stamp_ns;
 	bool varies;		 /* not every stamp is the same */
 	uint64_t tail_violated;	 /* the unbroken run of violations at its end... */
@@ -76,7 +106,12 @@ struct range slices_error(const struct track *track, size_t from, size_t to);
 bool fit_drift(const struct track *track, double *low_ppm, double *high_ppm);
 bool fit_step(const struct track *track, struct range *size, uint64_t *at_ns);
 bool fit_spike(const struct track *track, struct range *worst);
-/* The most that an error confined to an eighth of the track could be. */
+/* An interval that holds the error of the track's wrong stamps, however few of them are wrong. */
+struct range wrong_stamps_error(const struct track *track);
+
+/* Limits the error of the stamps from first to last, counted from 0. */
+void parts_limit(struct parts *parts, uint64_t first, uint64_t last, struct range error);
+/* The most that a lasting error could be. */
 int64_t hidden_step_ns(const struct track *track);
 
 /* Names a known cause that would give an error of this size; says whether there was one. */

@@ -110,10 +110,38 @@ static void measure(struct verdict *verdict, struct range error)
 	result_time_error(verdict->result, error.low, error.high);
 }
 
+/* Holds the error of every stamp of the wrong tracks, whatever its shape. */
+static struct range hull_of_wrong(const struct verdict *verdict)
+{
+	struct range hull = EMPTY_RANGE;
+
+	for_each_track(track, verdict, is_wrong)
+		hull = range_join(hull, track->hull);
+	return hull;
+}
+
+/*
+ * Holds the error of the wrong stamps on each CPU, which need not be the same. A CPU with too
+ * little evidence to size its error widens this only if it contradicts the others.
+ */
+static struct range error_of_wrong(const struct verdict *verdict)
+{
+	struct range error = EMPTY_RANGE;
+
+	for_each_track(track, verdict, is_wrong)
+		if (track->samples >= verdict->claim->min_samples &&
+		    range_reach(wrong_stamps_error(track)) < UNLIMITED_NS)
+			error = range_join(error, wrong_stamps_error(track));
+	for_each_track(track, verdict, is_wrong)
+		if (range_empty(range_meet(error, wrong_stamps_error(track))))
+			error = range_join(error, wrong_stamps_error(track));
+	return error;
+}
+
 /* The errors that the wrong tracks must have reached: for one that varies, both its extremes. */
 static struct range proven_span(const struct verdict *verdict)
 {
-	struct range span = { UNLIMITED_NS, -UNLIMITED_NS };
+	struct range span = EMPTY_RANGE;
 
 	for_each_track(track, verdict, is_wrong)
 		span = range_join(span, is_unsteady(track) ? (struct range){ track->error.high,
@@ -137,23 +165,16 @@ static void judge_zero(struct verdict *verdict)
 		"the timestamp source is off or not wired up; these samples cannot be put on a timeline");
 }
 
-/* The estimates of several CPUs narrow each other if they agree; if not, all are reported. */
-static struct range combine(struct range meet, struct range join)
-{
-	return range_empty(meet) ? join : meet;
-}
-
 static bool all_step(const struct verdict *verdict, struct range *size, uint64_t *at_ns)
 {
-	struct range meet = ANY_ERROR, join = { UNLIMITED_NS, -UNLIMITED_NS };
-
+	*size = EMPTY_RANGE;
 	for_each_track(track, verdict, is_unsteady) {
-		if (!fit_step(track, size, at_ns))
+		struct range own;
+
+		if (!fit_step(track, &own, at_ns))
 			return false;
-		meet = range_meet(meet, *size);
-		join = range_join(join, *size);
+		*size = range_join(*size, own);
 	}
-	*size = combine(meet, join);
 	return true;
 }
 
@@ -177,7 +198,7 @@ static bool judge_drift(struct verdict *verdict)
 	ppm = meet[0] <= meet[1] ? meet : join;
 	convict(verdict, "drift", "drifts by %+.1f to %+.1f ppm%s", floor(ppm[0] * 10) / 10,
 		ceil(ppm[1] * 10) / 10, verdict->where);
-	measure(verdict, proven_span(verdict));
+	measure(verdict, hull_of_wrong(verdict));
 	result_measure(verdict->result, "ppm", ppm[0], ppm[1], 0);
 	result_note(
 		verdict->result,
@@ -199,7 +220,9 @@ static bool judge_step(struct verdict *verdict)
 	convict(verdict, "step", "steps by %s%s, near %s s",
 		show_interval_ns(size.low, size.high).text, verdict->where,
 		show_timestamp(at_ns).text);
-	measure(verdict, size);
+	measure(verdict, error_of_wrong(verdict));
+	result_measure(verdict->result, "ns", (double)size.low, (double)size.high,
+		       (double)verdict->result->bound_ns);
 	if (!explain_size(verdict->claim->conv, size, verdict->result))
 		result_note(
 			verdict->result,
@@ -239,7 +262,7 @@ static void judge_unsteady(struct verdict *verdict)
 		return;
 	convict(verdict, "jitter", "has an error that keeps changing, over at least %s%s",
 		show_interval_ns(span.low, span.high).text, verdict->where);
-	measure(verdict, span);
+	measure(verdict, hull_of_wrong(verdict));
 	result_note(
 		verdict->result,
 		"no line or step fits: the epoch may be taken afresh at each update, or the stamps belong to other samples");
@@ -261,14 +284,11 @@ static bool seen_side_by_side(const struct verdict *verdict)
 
 static void judge_offset(struct verdict *verdict)
 {
-	struct range all = ANY_ERROR, wrong = ANY_ERROR;
+	struct range all = ANY_ERROR, wrong = error_of_wrong(verdict);
 	struct result *result = verdict->result;
 
 	for_each_track(track, verdict, any)
 		all = range_meet(all, track->error);
-	for_each_track(track, verdict, is_wrong)
-		wrong = range_meet(wrong, track->error);
-	wrong = range_empty(all) ? combine(wrong, proven_span(verdict)) : all;
 	convict(verdict, range_empty(all) ? "cpu-offset" : "offset", "is %s%s",
 		lateness(wrong).text, verdict->where);
 	measure(verdict, wrong);
@@ -280,11 +300,15 @@ static void judge_offset(struct verdict *verdict)
 			result_note(
 				result,
 				"these CPUs were seen only one after the other, so a step or a drift on all of them would fit too");
-	} else if (!explain_size(verdict->claim->conv, wrong, result)) {
+		return;
+	}
+	if (!explain_size(verdict->claim->conv, all, result))
 		result_note(
 			result,
-			"the error is constant: the stamps count from another epoch than the conversion assumes");
-	}
+			"a constant error fits, as when the clock under test has another zero point than the conversion assumes");
+	if (all.low != wrong.low || all.high != wrong.high)
+		result_note(result, "if every timestamp has the same error, it is %s",
+			    lateness(all).text);
 }
 
 static bool is_right(const struct track *track)
@@ -302,10 +326,10 @@ static void note_the_others(const struct verdict *verdict)
 		cpus_add(&set, track->cpu);
 		error = range_join(error, track->error);
 	}
-	if (!cpus_count(&set) || MAX(error.high, -error.low) >= UNLIMITED_NS)
+	if (!cpus_count(&set) || range_reach(error) >= UNLIMITED_NS)
 		return;
 	cpus = cpus_in_words(&set);
-	result_note(verdict->result, "on %s the error is within %s", cpus,
+	result_note(verdict->result, "on %s any constant error is within %s", cpus,
 		    show_interval_ns(error.low, error.high).text);
 	free(cpus);
 }
@@ -319,15 +343,15 @@ static bool judge_failure(struct verdict *verdict)
 	} else if (!verdict->timing->converted && pick(verdict, is_wrong)) {
 		convict(verdict, "raw-ticks", "is in raw counter ticks, not nanoseconds%s",
 			verdict->where);
-		measure(verdict, proven_span(verdict));
+		measure(verdict, hull_of_wrong(verdict));
 		result_note(result, "the ticks were never converted: each time equals its stamp");
 	} else if (pick(verdict, is_stuck)) {
 		convict(verdict, "stuck", "stands still%s", verdict->where);
-		measure(verdict, proven_span(verdict));
+		measure(verdict, hull_of_wrong(verdict));
 		result_note(result, "every stamp has the same value: its source is not counting");
 	} else if (pick(verdict, runs_backwards)) {
 		convict(verdict, "backwards", "runs backwards%s", verdict->where);
-		measure(verdict, proven_span(verdict));
+		measure(verdict, hull_of_wrong(verdict));
 		result_note(result,
 			    "most stamps are lower than the one before: their source counts down");
 	} else if (pick(verdict, is_unsteady)) {
@@ -345,8 +369,9 @@ static bool judge_failure(struct verdict *verdict)
 struct resolution {
 	struct range resolved_error, all_error;
 	struct cpus resolved, wide, sparse;
-	size_t resolved_count;
-	int64_t hidden_ns;
+	uint64_t resolved_samples;
+	int64_t step_ns, spike_ns; /* what could hide on the resolved CPUs */
+	int64_t wide_step_ns;	   /* and on the wide ones */
 };
 
 static void resolve(const struct verdict *verdict, struct resolution *found)
@@ -355,16 +380,21 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 	int cpu;
 
 	for_each_track(track, verdict, any) {
+		/* A constant error lasts too, so this is no less than its reach. */
+		int64_t step_ns = hidden_step_ns(track);
+
 		found->all_error = range_join(found->all_error, track->error);
 		if (track->samples < claim->min_samples) {
 			cpus_add(&found->sparse, track->cpu);
-		} else if (MAX(track->error.high, -track->error.low) > verdict->result->bound_ns) {
+		} else if (step_ns > verdict->result->bound_ns) {
 			cpus_add(&found->wide, track->cpu);
+			found->wide_step_ns = MAX(found->wide_step_ns, step_ns);
 		} else {
 			cpus_add(&found->resolved, track->cpu);
-			found->resolved_count++;
+			found->resolved_samples += track->samples;
 			found->resolved_error = range_join(found->resolved_error, track->error);
-			found->hidden_ns = MAX(found->hidden_ns, hidden_step_ns(track));
+			found->step_ns = MAX(found->step_ns, step_ns);
+			found->spike_ns = MAX(found->spike_ns, range_reach(track->hull));
 		}
 	}
 	if (claim->cpus)
@@ -373,44 +403,89 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 				cpus_add(&found->sparse, cpu);
 }
 
+/* A limit must not be rounded down. */
+static struct shown show_limit(int64_t ns)
+{
+	int64_t step_ns = 1;
+
+	while (ns / step_ns >= 1000)
+		step_ns *= 10;
+	return show_ns(howmany(ns, step_ns) * step_ns);
+}
+
+static void give_pass(struct verdict *verdict, const struct resolution *found)
+{
+	struct range error = found->resolved_error;
+	struct result *result = verdict->result;
+	bool is_limited = found->spike_ns < UNLIMITED_NS;
+
+	measure(verdict, error);
+	result_pass(
+		result,
+		"%s has no constant error outside %s and no lasting one over %s%s; a single timestamp could be off by %s",
+		verdict->claim->subject, show_interval_ns(error.low, error.high).text,
+		show_limit(found->step_ns).text, verdict->where,
+		is_limited ? show_limit(found->spike_ns).text : "any amount");
+	result_term(result, "hidden_step_ns", found->step_ns);
+	if (is_limited)
+		result_term(result, "hidden_spike_ns", found->spike_ns);
+}
+
+static void give_too_wide(struct verdict *verdict, const struct resolution *found, const char *wide)
+{
+	const char *subject = verdict->claim->subject;
+	struct result *result = verdict->result;
+	struct range error = found->all_error;
+
+	if (range_reach(error) >= UNLIMITED_NS) {
+		result_inconclusive(result, "%s is bracketed on one side only%s", subject, wide);
+		return;
+	}
+	measure(verdict, error);
+	if (range_reach(error) > result->bound_ns)
+		result_inconclusive(
+			result,
+			"%s is only known to within %s%s, past the bound of %s; a longer run or a wider --bound would decide",
+			subject, show_interval_ns(error.low, error.high).text, wide,
+			show_ns(result->bound_ns).text);
+	else
+		result_inconclusive(
+			result,
+			"%s has no constant error outside %s, but a lasting error of %s could hide%s, past the bound of %s",
+			subject, show_interval_ns(error.low, error.high).text,
+			found->wide_step_ns < UNLIMITED_NS ? show_limit(found->wide_step_ns).text
+							   : "any size",
+			wide, show_ns(result->bound_ns).text);
+	if (found->wide_step_ns < UNLIMITED_NS)
+		result_term(result, "hidden_step_ns", found->wide_step_ns);
+}
+
 static void judge_resolution(struct verdict *verdict)
 {
 	const struct timing_claim *claim = verdict->claim;
 	struct result *result = verdict->result;
 	struct resolution found = { 0 };
+	bool whole, nearly_whole;
 	char *wide, *sparse;
-	bool whole;
 
 	resolve(verdict, &found);
-	whole = !cpus_count(&found.wide) && !cpus_count(&found.sparse);
+	whole = found.resolved_samples == result->samples && !cpus_count(&found.sparse);
+	/* An error in all the stamps that are left out must be too short to count as lasting. */
+	nearly_whole =
+		result->samples - found.resolved_samples < howmany(result->samples, LASTING_SHARE);
 	wide = place_in_words(&found.wide, false);
 	sparse = place_in_words(&found.sparse, false);
 	verdict->where = place_in_words(&found.resolved, whole);
-	if (found.resolved_count && (whole || !claim->cpus)) {
-		measure(verdict, found.resolved_error);
-		result_pass(
-			result, "%s is right to within %s%s", claim->subject,
-			show_interval_ns(found.resolved_error.low, found.resolved_error.high).text,
-			verdict->where);
-		if (found.hidden_ns < UNLIMITED_NS)
-			result_term(result, "hidden_step_ns", found.hidden_ns);
+	if (found.resolved_samples && (claim->cpus ? whole : nearly_whole)) {
+		give_pass(verdict, &found);
 		if (*wide || *sparse)
 			result_note(result, "the evidence is too little to say so%s%s%s", wide,
 				    *wide && *sparse ? " and" : "", sparse);
-	} else if (*sparse || result->samples < MAX(claim->min_samples, 1)) {
+	} else if (!found.wide_step_ns || (claim->cpus && *sparse)) {
 		result_inconclusive(result, "%s has fewer than %s samples%s", claim->subject,
 				    show_count((int64_t)MAX(claim->min_samples, 1)).text, sparse);
-	} else if (MAX(found.all_error.high, -found.all_error.low) >= UNLIMITED_NS) {
-		result_inconclusive(result, "%s is bracketed on one side only%s", claim->subject,
-				    wide);
 	} else {
-		measure(verdict, found.all_error);
-		result_inconclusive(
-			result,
-			"%s is only known to within %s%s, past the bound of %s; a longer run or a wider --bound would decide",
-			claim->subject,
-			show_interval_ns(found.all_error.low, found.all_error.high).text, wide,
-			show_ns(result->bound_ns).text);
+		give_too_wide(verdict, &found, wide);
 	}
 	free(wide);
 	free(sparse);

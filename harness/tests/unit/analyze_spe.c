@@ -7,6 +7,7 @@
 #define BOUND_NS (10 * NS_PER_US)
 
 static struct analysis analysis;
+static int64_t bound_ns = BOUND_NS;
 
 static void forget(void)
 {
@@ -17,7 +18,7 @@ TestSuite(analyze_spe, .fini = forget);
 
 static void analyze_synth(struct synth *synth)
 {
-	const struct analyze_options options = { .bound_ns = BOUND_NS };
+	const struct analyze_options options = { .bound_ns = bound_ns };
 	struct error error;
 
 	forget();
@@ -63,6 +64,8 @@ Test(analyze_spe, healthy_recordings_of_every_kind_pass)
 	for (uint64_t seed = 0; seed < 48; seed++) {
 		uint64_t state = seed, choice = random_next(&state);
 
+		/* A snapshot keeps too few switches to limit a lasting error to microseconds. */
+		bound_ns = seed % 3 ? BOUND_NS : NS_PER_MS;
 		run((struct synth_run){ .seed = seed,
 					.layout = choice & 3,
 					.system_wide = choice & 4,
@@ -73,6 +76,7 @@ Test(analyze_spe, healthy_recordings_of_every_kind_pass)
 		expect("spe-decode", "pass");
 		expect("spe-order", "pass");
 		expect("spe-context", "pass");
+		expect_size(expect("spe-alignment", "pass"), 0, BOUND_NS);
 		if (seed % 3) {
 			cr_assert_eq(spe_records(), 8000);
 			cr_assert_eq(expect("spe-alignment", "pass")->samples, 8000);

@@ -149,6 +149,78 @@ Test(timing, too_little_is_never_a_pass)
 	}
 }
 
+Test(timing, a_small_error_is_not_cut_down_by_the_right_stamps)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		struct world one_cpu = usual(seed), second_half = usual(seed);
+
+		one_cpu.cpu_offset_ns = 1500;
+		expect(one_cpu, "offset", 1500);
+		second_half.step_at = 2000;
+		second_half.step_ns = -1700;
+		expect(second_half, "offset", -1700);
+	}
+}
+
+/* Windows of 100 µs with ten stamps each, and then one of 10 ms. */
+static void judge_windows(int32_t long_cpu, uint64_t long_stamps, struct result *result)
+{
+	struct timing *timing = timing_new();
+	uint64_t now_ns = START_NS;
+
+	for (int i = 0; i <= 100; i++) {
+		uint64_t end_ns = now_ns + (i < 100 ? 100 * NS_PER_US : 10 * NS_PER_MS);
+		struct observation least = {
+			i < 100 ? 0 : long_cpu, 1, now_ns + 1000, now_ns, end_ns, 0
+		};
+		struct observation greatest = least;
+
+		greatest.time_ns = end_ns - 1000;
+		timing_add_run(timing, &least, &greatest, i < 100 ? 10 : long_stamps);
+		now_ns = end_ns;
+	}
+	result_init(result, "spe-test", NS_PER_MS);
+	timing_judge(timing, &(struct timing_claim){ "time", NULL, NULL, 16, 0 }, result);
+	timing_free(timing);
+}
+
+Test(timing, the_ends_of_a_long_window_do_not_vouch_for_its_inside)
+{
+	for (int32_t cpu = 0; cpu < 2; cpu++) {
+		struct result result;
+
+		judge_windows(cpu, 500, &result);
+		cr_expect(result.inconclusive && strstr(result.reason, "lasting error of 10 ms"),
+			  "%s", result.reason);
+		result_free(&result);
+		judge_windows(cpu, 50, &result);
+		cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
+		cr_expect(strstr(result.reason,
+				 cpu ? "on CPU 0; a single timestamp could be off by 99 µs"
+				     : "a single timestamp could be off by 10 ms"),
+			  "%s", result.reason);
+		result_free(&result);
+	}
+}
+
+Test(timing, three_wild_stamps_of_29_in_one_window_are_spikes)
+{
+	struct timing *timing = timing_new();
+	struct result result;
+
+	for (uint64_t i = 0; i < 29; i++)
+		timing_add(timing,
+			   &(struct observation){
+				   0, 1, START_NS + i * 1000 + (i % 9 == 4 ? 1000 * NS_PER_S : 0),
+				   START_NS, START_NS + 30000, 0 });
+	result_init(&result, "spe-test", NS_PER_MS);
+	timing_judge(timing, &(struct timing_claim){ "time", NULL, NULL, 16, 0 }, &result);
+	cr_expect_str_eq(result.diagnosis, "spike", "%s", result.reason);
+	cr_expect(result.error_ns[0] <= 1000 * NS_PER_S && 1000 * NS_PER_S <= result.error_ns[1]);
+	result_free(&result);
+	timing_free(timing);
+}
+
 static void judge_stamps(uint64_t first_ticks, int64_t ticks_step, uint64_t scale,
 			 const char *diagnosis)
 {
