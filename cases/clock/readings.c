@@ -22,12 +22,20 @@
 #define WATCH_EVERY 9
 #define ARMV8_CPU_CYCLES 0x11
 
-const struct table_type reading_table = {
-	"readings",
-	"cpu ticks page_enabled_ns page_running_ns delta_ns first_enabled_ns first_running_ns "
-	"second_enabled_ns second_running_ns",
-	sizeof(struct reading_row)
+#define READING_COLUMNS                                                                \
+	"cpu ticks page_enabled_ns page_running_ns first_enabled_ns first_running_ns " \
+	"second_enabled_ns second_running_ns time_offset? time_mult? time_shift? time_cycles?"
+
+const struct table_type reading_table = { "readings", READING_COLUMNS, sizeof(struct reading_row) };
+
+/* Older evidence lacks the page's fields, and has the time since its update in their place. */
+struct stored_row {
+	struct reading_row reading;
+	uint64_t delta_ns;
 };
+
+static const struct table_type stored_table = { "readings", READING_COLUMNS " delta_ns?",
+						sizeof(struct stored_row) };
 
 static int take_readings(struct table *table, int cpu, const struct event *event,
 			 struct error *error)
@@ -47,9 +55,9 @@ static int take_readings(struct table *table, int cpu, const struct event *event
 		table_add(table,
 			  &(struct reading_row){
 				  cpu, pages[i].ticks, pages[i].enabled_ns, pages[i].running_ns,
-				  pages[i].offset + ticks_scaled(&pages[i].conv, pages[i].ticks),
 				  reads[i].enabled_ns, reads[i].running_ns, reads[i + 1].enabled_ns,
-				  reads[i + 1].running_ns });
+				  reads[i + 1].running_ns, pages[i].offset, pages[i].conv.mult,
+				  pages[i].conv.shift, pages[i].conv.cycles });
 	return 0;
 }
 
@@ -133,18 +141,32 @@ int record_readings(struct evidence *out, const struct plan *plan, struct error 
 			 error);
 }
 
+/* The formula in perf_event_mmap_page's comment, with the fields that were read with the ticks. */
+static uint64_t since_update_ns(const struct stored_row *stored, struct time_conv conv)
+{
+	const struct reading_row *row = &stored->reading;
+
+	if (stored->delta_ns)
+		return stored->delta_ns;
+	conv.mult = row->time_mult;
+	conv.shift = row->time_shift;
+	conv.cycles = row->time_cycles;
+	return row->time_offset + ticks_scaled(&conv, row->ticks);
+}
+
 /*
  * Running time grows only while the event is on a counter. The page's index would say when, but on
  * arm64 it is 0 unless user access is on. The two read()s say it instead; if the event was
  * switched between them, nothing is known.
  */
-static bool observe_running(const struct reading_row *row, struct observation *seen)
+static bool observe_running(const struct reading_row *row, uint64_t delta_ns,
+			    struct observation *seen)
 {
 	uint64_t enabled_ns = row->second_enabled_ns - row->first_enabled_ns;
 	uint64_t running_ns = row->second_running_ns - row->first_running_ns;
 
 	/* Put on the axis of enabled time, which never stands still or reads 0. */
-	seen->time_ns = row->page_running_ns + (running_ns ? row->delta_ns : 0) +
+	seen->time_ns = row->page_running_ns + (running_ns ? delta_ns : 0) +
 			(row->first_enabled_ns - row->first_running_ns);
 	seen->before_ns = seen->after_ns + running_ns;
 	return enabled_ns && (!running_ns || running_ns == enabled_ns);
@@ -152,25 +174,27 @@ static bool observe_running(const struct reading_row *row, struct observation *s
 
 static void judge_readings(struct evidence *in, bool running, struct result *result)
 {
-	struct table *table = table_open(in, &reading_table);
+	struct table *table = table_open(in, &stored_table);
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
 	struct timing *timing = timing_new();
-	struct reading_row row;
+	struct stored_row stored;
 	bool waited = false;
 	struct cpus cpus;
 
 	fact_cpus(in, &cpus);
-	while (table_next(table, &row)) {
+	while (table_next(table, &stored)) {
+		uint64_t delta_ns = since_update_ns(&stored, conv);
+		const struct reading_row row = stored.reading;
 		struct observation seen = { (int32_t)row.cpu,
 					    row.ticks,
-					    row.page_enabled_ns + row.delta_ns,
+					    row.page_enabled_ns + delta_ns,
 					    row.first_enabled_ns,
 					    row.second_enabled_ns,
 					    allowance_ns };
 
 		waited = waited || row.first_running_ns < row.first_enabled_ns;
-		if (!running || observe_running(&row, &seen))
+		if (!running || observe_running(&row, delta_ns, &seen))
 			timing_add(timing, &seen);
 	}
 	timing_judge(timing,

@@ -13,8 +13,8 @@ struct reading_row {
 	int64_t cpu;
 	uint64_t ticks;
 	uint64_t page_enabled_ns, page_running_ns;
-	uint64_t delta_ns; /* since the page's update: time_offset plus the scaled ticks */
 	uint64_t first_enabled_ns, first_running_ns, second_enabled_ns, second_running_ns;
+	uint64_t time_offset, time_mult, time_shift, time_cycles;
 };
 
 extern const struct table_type reading_table;
