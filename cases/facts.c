@@ -21,6 +21,19 @@ void fact_cpus(struct evidence *in, struct cpus *cpus)
 		evidence_complain(in, "the fact cpus: %s", error.text);
 }
 
+bool covers_recorded_cpus(struct evidence *in, const struct cpus *set)
+{
+	struct cpus recorded = { 0 };
+	int cpu;
+
+	if (fact_text(in, "cpus", NULL))
+		fact_cpus(in, &recorded);
+	for_each_cpu(cpu, &recorded)
+		if (!cpus_has(set, cpu))
+			return false;
+	return true;
+}
+
 void fact_set_conv(struct evidence *out, const struct time_conv *conv, uint64_t step_ticks)
 {
 	fact_set(out, "time_shift", (int64_t)conv->shift);

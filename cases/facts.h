@@ -7,6 +7,8 @@
 
 void fact_set_cpus(struct evidence *out, const struct cpus *cpus);
 void fact_cpus(struct evidence *in, struct cpus *cpus);
+/* Whether the set holds all of those CPUs. So it does where older evidence does not list them. */
+bool covers_recorded_cpus(struct evidence *in, const struct cpus *set);
 
 /* Reads a fresh page, and records its conversion and the counter's step. */
 int record_page_facts(struct evidence *out, struct error *error);

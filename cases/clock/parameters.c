@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cases/facts.h"
 #include "live/event.h"
 #include "live/machine.h"
 #include "live/tour.h"
@@ -29,6 +30,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	struct page_time page;
 	int status;
 
+	fact_set_cpus(out, &plan->cpus);
 	while ((status = tour_next(&tour, error)) > 0) {
 		if (fresh_page_time(&page, error))
 			return -1;
@@ -56,7 +58,7 @@ static void judge(struct evidence *in, struct result *result)
 {
 	struct table *table = table_open(in, &pages);
 	double low_ppm = INFINITY, high_ppm = -INFINITY;
-	struct cpus affected = { 0 };
+	struct cpus affected = { 0 }, seen = { 0 };
 	struct row row;
 
 	result_inconclusive(result, "no page was read");
@@ -70,6 +72,7 @@ static void judge(struct evidence *in, struct result *result)
 			1e6;
 
 		result->samples++;
+		cpus_add(&seen, row.cpu);
 		low_ppm = fmin(low_ppm, ppm);
 		high_ppm = fmax(high_ppm, ppm);
 		result_measure(result, "ppm", low_ppm, high_ppm, rounding_ppm);
@@ -85,7 +88,11 @@ static void judge(struct evidence *in, struct result *result)
 			cpus_add(&affected, row.cpu);
 	}
 	result_cpus(result, &affected);
-	if (result->samples && result->status != STATUS_FAIL)
+	if (!result->samples || result->status == STATUS_FAIL)
+		return;
+	if (!covers_recorded_cpus(in, &seen))
+		result_inconclusive(result, "the page was not read on every CPU");
+	else
 		result_pass(result,
 			    "the page's parameters are consistent, and its rate is CNTFRQ's");
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cases/counter/rows.h"
+#include "cases/facts.h"
 #include "live/machine.h"
 #include "live/tour.h"
 
@@ -15,6 +16,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	struct tour tour = { .cpus = &plan->cpus, .laps = 1 };
 	int status;
 
+	fact_set_cpus(out, &plan->cpus);
 	while ((status = tour_next(&tour, error)) > 0)
 		table_add(table, &(struct frequency_row){ tour.cpu, counter_hz() });
 	return status;
@@ -25,10 +27,12 @@ static void judge(struct evidence *in, struct result *result)
 	struct table *table = table_open(in, &frequency_table);
 	struct frequency_row row, first = { 0 }, odd = { 0 };
 	uint64_t least_hz = UINT64_MAX, most_hz = 0;
-	struct cpus differing = { 0 };
+	struct cpus differing = { 0 }, seen = { 0 };
+	char *where;
 
 	while (table_next(table, &row)) {
 		first = result->samples++ ? first : row;
+		cpus_add(&seen, row.cpu);
 		least_hz = MIN(least_hz, row.cntfrq_hz);
 		most_hz = MAX(most_hz, row.cntfrq_hz);
 		if (row.cntfrq_hz != first.cntfrq_hz) {
@@ -42,15 +46,19 @@ static void judge(struct evidence *in, struct result *result)
 		return;
 	}
 	result_measure(result, "Hz", 0, (double)(most_hz - least_hz), 0);
-	if (result->cpus)
+	where = cpus_in_words(&seen);
+	if (least_hz != most_hz)
 		result_fail(result, "diverged", SUSPECT_FIRMWARE,
 			    "CNTFRQ is %" PRIu64 " Hz on CPU %" PRId64 " but %" PRIu64
 			    " Hz on CPU %" PRId64,
 			    first.cntfrq_hz, first.cpu, odd.cntfrq_hz, odd.cpu);
 	else if (!most_hz)
 		result_fail(result, "zero", SUSPECT_FIRMWARE, "CNTFRQ was never set");
+	else if (!covers_recorded_cpus(in, &seen))
+		result_inconclusive(result, "CNTFRQ was read only on %s", where);
 	else
-		result_pass(result, "CNTFRQ is %" PRIu64 " Hz on every CPU", most_hz);
+		result_pass(result, "CNTFRQ is %" PRIu64 " Hz on %s", most_hz, where);
+	free(where);
 }
 
 CASE(counter_frequency) = {

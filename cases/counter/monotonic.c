@@ -63,8 +63,9 @@ static void soak(struct watcher *watcher)
 	while (monotonic_ns() < end_ns) {
 		int64_t carry_in_ns = (int64_t)((double)(CARRY - counter_read() % CARRY) * tick_ns);
 
+		/* A sleep is timed by CLOCK_MONOTONIC, which may be slewed by a tenth. */
 		if (carry_in_ns > CARRY_LEAD_NS)
-			sleep_ns(MIN(carry_in_ns - CARRY_LEAD_NS, SOAK_PAUSE_NS));
+			sleep_ns(MIN((carry_in_ns - CARRY_LEAD_NS) / 8 * 7, SOAK_PAUSE_NS));
 		burst(watcher);
 	}
 }
@@ -176,13 +177,15 @@ static void judge_falls(struct evidence *in, uint64_t count, const char *where,
 static void judge(struct evidence *in, struct result *result)
 {
 	struct table *table = table_open(in, &reads_table);
-	struct cpus wanted, enough = { 0 }, fell = { 0 }, stuck = { 0 };
+	struct cpus enough = { 0 }, fell = { 0 }, stuck = { 0 };
 	struct reads_row row;
-	uint64_t falls = 0;
+	uint64_t falls = 0, falls_in_bursts = 0;
 	char *where;
 
-	fact_cpus(in, &wanted);
 	while (table_next(table, &row)) {
+		falls_in_bursts += row.falls;
+		/* The first and the last read lie outside the bursts. */
+		row.falls = MAX(row.falls, row.last_ticks < row.first_ticks);
 		result->samples += row.reads;
 		falls += row.falls;
 		result_term(result, "carries_of_bit_32", (int64_t)row.carries);
@@ -196,12 +199,18 @@ static void judge(struct evidence *in, struct result *result)
 	result_measure(result, "falls", (double)falls, (double)falls, 0);
 	result_cpus(result, falls ? &fell : &stuck);
 	where = cpus_in_words(falls ? &fell : &stuck);
-	if (falls)
+	if (falls_in_bursts)
 		judge_falls(in, falls, where, result);
+	else if (falls)
+		result_fail(result, "backwards",
+			    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL,
+			    "on %s the counter's last read is lower than its first", where);
 	else if (cpus_count(&stuck))
 		result_fail(result, "stuck", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 			    "the counter stands still on %s", where);
-	else if (cpus_count(&enough) < cpus_count(&wanted))
+	else if (table_next(table_open(in, &fall_table), &(struct fall_row){ 0 }))
+		evidence_complain(in, "falls.tsv lists a fall that reads.tsv does not count");
+	else if (!cpus_count(&enough) || !covers_recorded_cpus(in, &enough))
 		result_inconclusive(result, "some CPU has fewer than %d reads", MIN_READS);
 	else
 		result_pass(result, "the counter never fell");

@@ -200,12 +200,9 @@ static struct finding probe_outside_clock(const struct plan *plan)
 	if (name)
 		return (struct finding){ true, xasprintf("the %s is an outside clock", name),
 					 NULL };
-	if (file_exists("/dev/rtc0") && access("/dev/rtc0", R_OK))
-		return finding_unmet("we may not read /dev/rtc0",
-				     "run as root, or through --target ssh:");
 	return finding_unmet(
 		"there is no working RTC to serve as an outside clock",
-		"load its driver, or run through --target ssh:, where the host serves");
+		"load its driver and set CONFIG_RTC_INTF_SYSFS=y, or run through --target ssh:, where the host serves");
 }
 
 static struct finding probe_intrusive(const struct plan *plan)

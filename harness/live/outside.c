@@ -1,10 +1,8 @@
 #include "live/outside.h"
 
 #include <fcntl.h>
-#include <linux/rtc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,8 +10,10 @@
 #include "base/process.h"
 #include "live/machine.h"
 
-#define RTC_DEVICE "/dev/rtc0"
+/* Only one process at a time may open /dev/rtc0, and it may be the one that sets the RTC. */
+#define RTC_SECONDS "/sys/class/rtc/rtc0/since_epoch"
 #define RTC_POLL_NS (500 * NS_PER_US)
+#define RTC_PATIENCE_NS (3 * NS_PER_S)
 #define HOST_TRIES 8
 
 static struct {
@@ -28,65 +28,72 @@ void outside_use_host(const char *question, int ask_fd, int answer_fd)
 	host.answer_fd = answer_fd;
 }
 
-static int rtc_seconds(int fd, int64_t *seconds)
+int64_t outside_host_ns(void)
 {
-	struct rtc_time now;
+	struct timespec now;
 
-	if (ioctl(fd, RTC_RD_TIME, &now))
-		return -1;
-	*seconds = timegm(&(struct tm){ .tm_sec = now.tm_sec,
-					.tm_min = now.tm_min,
-					.tm_hour = now.tm_hour,
-					.tm_mday = now.tm_mday,
-					.tm_mon = now.tm_mon,
-					.tm_year = now.tm_year });
-	return 0;
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 const char *outside_name(void)
 {
-	int64_t seconds;
-	bool readable;
-	int fd;
-
 	if (host.question)
-		return "host";
-	fd = open(RTC_DEVICE, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	readable = !rtc_seconds(fd, &seconds);
-	close(fd);
-	return readable ? "rtc" : NULL;
+		return OUTSIDE_HOST;
+	return file_number(-1, RTC_SECONDS) >= 0 ? OUTSIDE_RTC : NULL;
 }
 
-/* The second turned between the start of the last read that gave the old one and this one's end. */
-static int await_rtc_second(int fd, struct outside_reading *reading, struct error *error)
+static int rtc_read(int fd, int64_t *now_ns)
 {
-	int64_t deadline_ns = monotonic_ns() + 5 * NS_PER_S;
-	int64_t old = -1, now;
+	char digits[24] = "";
 
-	while (monotonic_ns() < deadline_ns) {
-		uint64_t start_ticks = counter_read();
+	if (pread(fd, digits, sizeof(digits) - 1, 0) <= 0)
+		return -1;
+	*now_ns = (int64_t)(strtoull(digits, NULL, 10) * NS_PER_S);
+	return 0;
+}
 
-		if (rtc_seconds(fd, &now))
-			return fail_errno(error, "cannot read " RTC_DEVICE);
-		if (old >= 0 && now == old + 1) {
-			reading->after_ticks = counter_read();
-			reading->outside_ns = now * NS_PER_S;
-			return 0;
+/*
+ * The second turned between the start of the last read that gave the old one and this one's end.
+ * An RTC that is set again and again may never be seen to turn, and then gives its last jump.
+ */
+static int await_rtc_second(int fd, struct outside_reading *reading,
+			    const struct outside_reading *previous, struct error *error)
+{
+	int64_t deadline_ns = monotonic_ns() + RTC_PATIENCE_NS, old_ns;
+	uint64_t old_ticks = previous ? previous->before_ticks : counter_read();
+
+	*reading = (struct outside_reading){ 0 };
+	if (previous)
+		old_ns = previous->outside_ns;
+	else if (rtc_read(fd, &old_ns))
+		return fail_errno(error, "cannot read " RTC_SECONDS);
+	for (bool is_late = false; !is_late; sleep_ns(RTC_POLL_NS)) {
+		uint64_t start_ticks;
+		int64_t now_ns;
+
+		is_late = monotonic_ns() > deadline_ns;
+		start_ticks = counter_read();
+		if (rtc_read(fd, &now_ns))
+			return fail_errno(error, "cannot read " RTC_SECONDS);
+		if (now_ns != old_ns) {
+			*reading = (struct outside_reading){ old_ticks, counter_read(), now_ns,
+							     reading->jumps };
+			if ((uint64_t)now_ns - (uint64_t)old_ns == NS_PER_S)
+				return 0;
+			reading->jumps++;
 		}
-		old = now;
-		reading->before_ticks = start_ticks;
-		sleep_ns(RTC_POLL_NS);
+		old_ns = now_ns;
+		old_ticks = start_ticks;
 	}
-	return fail(error, RTC_DEVICE " does not tick");
+	return reading->jumps ? 0 : fail(error, "the RTC does not tick (" RTC_SECONDS ")");
 }
 
 static int ask_host(struct outside_reading *reading, struct error *error)
 {
 	char answer[32] = "";
 
-	reading->before_ticks = counter_read();
+	*reading = (struct outside_reading){ .before_ticks = counter_read() };
 	if (write_all(host.ask_fd, host.question, strlen(host.question)))
 		return fail_errno(error, "cannot ask the host for the time");
 	for (size_t used = 0; !strchr(answer, '\n');) {
@@ -101,11 +108,9 @@ static int ask_host(struct outside_reading *reading, struct error *error)
 	return 0;
 }
 
-int outside_read(struct outside_reading *reading, struct error *error)
+static int read_host(struct outside_reading *reading, struct error *error)
 {
-	int fd, status;
-
-	for (int try = 0; host.question && try < HOST_TRIES; try++) {
+	for (int try = 0; try < HOST_TRIES; try++) {
 		struct outside_reading next;
 
 		if (ask_host(&next, error))
@@ -114,12 +119,22 @@ int outside_read(struct outside_reading *reading, struct error *error)
 				    reading->after_ticks - reading->before_ticks)
 			*reading = next;
 	}
-	if (host.question)
-		return 0;
-	fd = open(RTC_DEVICE, O_RDONLY | O_CLOEXEC);
+	return 0;
+}
+
+int outside_read(struct outside_reading *reading, const struct outside_reading *previous,
+		 struct error *error)
+{
+	int fd, status;
+
+	if (host.question) {
+		sleep_ns(previous ? NS_PER_S : 0);
+		return read_host(reading, error);
+	}
+	fd = open(RTC_SECONDS, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return fail_errno(error, "cannot open " RTC_DEVICE);
-	status = await_rtc_second(fd, reading, error);
+		return fail_errno(error, "cannot open " RTC_SECONDS);
+	status = await_rtc_second(fd, reading, previous, error);
 	close(fd);
 	return status;
 }

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "live/outside.h"
 #include "run/stream.h"
 
 /* The longest line; the description of 4,096 CPUs fits. */
@@ -137,7 +138,7 @@ static int receive_entry(struct receiver *receiver, const json_t *entry, struct 
 		return receive_file(receiver, file,
 				    json_integer_value(json_object_get(entry, "size")), error);
 	if (json_object_get(entry, "clock")) {
-		dprintf(receiver->link->to_agent, "%" PRId64 "\n", monotonic_ns());
+		dprintf(receiver->link->to_agent, "%" PRId64 "\n", outside_host_ns());
 		return 0;
 	}
 	/* A link that dies may garble its last line. */

@@ -93,7 +93,7 @@ static void expect_rate(uint64_t real_hz, uint64_t blur_ticks, enum status statu
 	for (uint64_t second = 5; second < 7; second++)
 		table_add(table, &(struct outside_reading){ second * real_hz - blur_ticks,
 							    second * real_hz,
-							    (int64_t)second * NS_PER_S });
+							    (int64_t)second * NS_PER_S, 0 });
 	expect("counter-rate", status, diagnosis, NULL);
 }
 
@@ -102,4 +102,67 @@ Test(clock_cases, a_wrong_crystal_fails_and_a_tolerable_one_passes)
 	expect_rate(24002400, 10, STATUS_PASS, "");
 	expect_rate(24576000, 12000, STATUS_FAIL, "drift");
 	expect_rate(24000000, 1200000, STATUS_SKIP, "");
+}
+
+/* Pairs of the true time in ms and the outside clock's in ms, which ends at a 0. */
+static void expect_readings(const char *clock, bool is_old, uint64_t real_hz, const int64_t *ms,
+			    enum status status)
+{
+	struct table *table;
+
+	begin("0");
+	fact_set(evidence, "cntfrq_hz", 24000000);
+	fact_set_text(evidence, "outside_clock", clock);
+	if (!is_old)
+		fact_set(evidence, "least_readings", 5);
+	table = table_create(evidence, &outside_table);
+	for (; *ms; ms += 2)
+		table_add(table, &(struct outside_reading){ ms[0] * real_hz / 1000 - 6000,
+							    ms[0] * real_hz / 1000 + 6000,
+							    ms[1] * NS_PER_MS, 0 });
+	expect("counter-rate", status, status == STATUS_FAIL ? "drift" : "", NULL);
+}
+
+Test(clock_cases, setting_the_rtc_is_no_failure_and_hides_no_wrong_crystal)
+{
+	static const int64_t settings[][16] = {
+		/* An hour on, and an hour back. */
+		{ 1000, 1000, 2000, 3602000, 3000, 3603000, 4000, 3604000, 5000, 3605000 },
+		{ 1000, 3601000, 2000, 2000, 3000, 3000, 4000, 4000, 5000, 5000 },
+		/* One second on, which looks like a turn; and to the right time, 30 ms off its
+		   phase. */
+		{ 1000, 1000, 1300, 2000, 2000, 3000, 3000, 4000, 4000, 5000, 5000, 6000 },
+		{ 1000, 1000, 2030, 2000, 3030, 3000, 4030, 4000, 5030, 5000 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		expect_readings(OUTSIDE_RTC, false, 24000000, settings[i], STATUS_PASS);
+		expect_readings(OUTSIDE_RTC, false, 24576000, settings[i], STATUS_FAIL);
+	}
+}
+
+Test(clock_cases, a_rate_that_too_few_intervals_show_is_neither_passed_nor_failed)
+{
+	const int64_t last_two[] = {
+		1000, 1000, 2000, 2000, 3000, 3000, 4100, 4000, 5200, 5000, 0
+	};
+	const int64_t set_often[] = { 1000, 1000, 1300, 2000, 2000, 3000, 2300, 4000,
+				      3000, 5000, 3300, 6000, 4000, 7000, 0 };
+
+	expect_readings(OUTSIDE_RTC, false, 24000000, last_two, STATUS_SKIP);
+	expect_readings(OUTSIDE_RTC, false, 24000000, set_often, STATUS_SKIP);
+	expect_readings(OUTSIDE_RTC, false, 24576000, (int64_t[]){ 1000, 1000, 2000, 2000, 0 },
+			STATUS_SKIP);
+}
+
+Test(clock_cases, older_evidence_of_a_set_rtc_or_a_slewing_host_is_no_failure)
+{
+	expect_readings("rtc", true, 24000000, (int64_t[]){ 1000, 1000, 2000, 5000, 0 },
+			STATUS_SKIP);
+	expect_readings("host", true, 24000000, (int64_t[]){ 1000, 1000, 2000, 1900, 0 },
+			STATUS_SKIP);
+	expect_readings("host", true, 24000000, (int64_t[]){ 1000, 1000, 2000, 2100, 0 },
+			STATUS_SKIP);
+	expect_readings("host", true, 19200000, (int64_t[]){ 1000, 1000, 2000, 2000, 0 },
+			STATUS_FAIL);
 }
