@@ -39,12 +39,16 @@ void console_line(FILE *out, const char *format, ...)
 void console_preamble(FILE *out, const struct results *results)
 {
 	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	char *injected = injected_in_words(results);
 
 	console_line(out, "# target: %s", target);
+	if (*injected)
+		console_line(out, "# injected: %s", injected);
 	if (*modelled)
 		console_line(out, "# modelled: %s", modelled);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		console_line(out, "# warning: %s", results->warnings.items[i]);
+	free(injected);
 	free(modelled);
 	free(target);
 }

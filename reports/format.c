@@ -16,6 +16,16 @@ void format_register(const struct format *format)
 	*APPEND(formats, count) = format;
 }
 
+size_t format_count(void)
+{
+	return count;
+}
+
+const struct format *format_at(size_t index)
+{
+	return formats[index];
+}
+
 const struct format *format_find(const char *name, struct error *error)
 {
 	struct strlist names = { 0 };

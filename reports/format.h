@@ -25,6 +25,8 @@ struct format {
 void format_register(const struct format *format);
 #define FORMAT(id) REGISTERED(struct format, format_register, id)
 
+size_t format_count(void);
+const struct format *format_at(size_t index);
 /* With no name: the table if standard output is a terminal, else KTAP. */
 const struct format *format_find(const char *name, struct error *error);
 /*

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "live/machine.h"
 #include "reports/json_arena.h"
+#include "reports/target.h"
 #include "reports/words.h"
 #include "run/folder.h"
 #include "run/session.h"
@@ -150,6 +151,7 @@ static void digest_folder(const char *folder, results_loader load, struct digest
 	night->started_s = started_s;
 	snprintf(night->started, sizeof(night->started), "%.23s", show_utc(started_s).text);
 	night->kernel = text_clean(json_get_text(results.target, "kernel", ""), true);
+	night->faults = target_faults(&results);
 	results_tally(&results, night->tally);
 	digest->board = results_board(&results);
 	results_unique_names(&results, &digest->names);
@@ -285,6 +287,20 @@ const struct night *board_last_night(const struct board *board)
 	return &board->nights[board->night_count - 1];
 }
 
+char *board_injected(const struct board *board)
+{
+	struct text words = { 0 };
+	char *clean;
+
+	for (size_t i = board->night_count; i--;)
+		if (*board->nights[i].faults)
+			text_add(&words, "%s%s in %s", words.length ? "; " : "",
+				 board->nights[i].faults, board->nights[i].folder);
+	clean = text_clean(text_get(&words), true);
+	text_free(&words);
+	return clean;
+}
+
 static int finish_boards(struct history *history, results_loader load, struct error *error)
 {
 	int64_t newest_s = INT64_MIN;
@@ -357,6 +373,7 @@ void history_free(struct history *history)
 		for (size_t night = 0; night < board->night_count; night++) {
 			free(board->nights[night].folder);
 			free(board->nights[night].kernel);
+			free(board->nights[night].faults);
 		}
 		for (size_t c = 0; c < history->cases.count; c++)
 			free(board->tracks[c].outcomes);

@@ -34,6 +34,7 @@ struct night {
 	char started[24]; /* "2026-12-25T03:00:00Z" */
 	int64_t started_s;
 	char *kernel;
+	char *faults; /* those injected, or "" */
 	size_t tally[STATUS_COUNT];
 };
 
@@ -70,6 +71,9 @@ enum exit_code history_exit_code(const struct history *history);
 
 const struct night *board_last_night(const struct board *board);
 bool night_has_verdict(const struct night *night);
+/* "spe-zero in FOLDER; ...", newest first, for each run with an injected fault. The caller frees
+ * it. */
+char *board_injected(const struct board *board);
 
 /* Fills in the rest of a track from its outcomes. */
 void track_judge(struct track *track, size_t night_count);

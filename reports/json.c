@@ -71,8 +71,9 @@ static json_t *night_to_json(const struct night *night)
 		if (night->tally[status])
 			json_object_set_new(tally, status_name(status),
 					    json_integer((json_int_t)night->tally[status]));
-	return json_pack("{so ss ss so}", "folder", json_text(night->folder), "started",
-			 night->started, "kernel", night->kernel, "tally", tally);
+	return json_pack("{so ss ss so ss*}", "folder", json_text(night->folder), "started",
+			 night->started, "kernel", night->kernel, "tally", tally, "injected",
+			 *night->faults ? night->faults : NULL);
 }
 
 static json_t *board_to_json(const struct board *board, const struct strlist *names)

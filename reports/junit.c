@@ -4,6 +4,7 @@
 
 #include "reports/format.h"
 #include "reports/history.h"
+#include "reports/target.h"
 #include "reports/words.h"
 
 /* The element that marks each status. pytest too counts an expected failure as skipped. */
@@ -48,10 +49,12 @@ static void write_case(const struct results *results, const struct result *resul
 		       const char *suite, const char *name, FILE *out)
 {
 	const char *element = elements[result->status];
-	char *modelled = modelled_in_words(results);
+	char *modelled = modelled_in_words(results), *injected = injected_in_words(results);
 	struct strlist lines = { 0 };
 
 	result_explain(results, result, &lines);
+	if (*injected)
+		strlist_addf(&lines, "injected: %s", injected);
 	if (*modelled)
 		strlist_addf(&lines, "modelled: %s", modelled);
 	fprintf(out, "  <testcase classname=\"%s.%.*s\" name=\"%s\" time=\"%.3f\">\n", suite,
@@ -72,12 +75,14 @@ static void write_case(const struct results *results, const struct result *resul
 	}
 	fprintf(out, "</%s>\n  </testcase>\n", element ? element : "system-out");
 	strlist_free(&lines);
+	free(injected);
 	free(modelled);
 }
 
 static void write_suite(const struct results *results, const char *suite, FILE *out)
 {
 	char *board = results_board(results), *modelled = results_modelled(results);
+	char *faults = target_faults(results);
 	struct strlist names = { 0 };
 	size_t tally[STATUS_COUNT];
 	double seconds = 0;
@@ -101,6 +106,7 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	put_property("kernel", json_get_text(results->target, "kernel", ""), out);
 	put_property("perf", json_get_text(results->target, "perf", ""), out);
 	put_property("modelled", *modelled ? modelled : "none", out);
+	put_property("injected", faults, out);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		put_property("warning", results->warnings.items[i], out);
 	fputs("  </properties>\n", out);
@@ -109,6 +115,7 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	fputs(" </testsuite>\n", out);
 	strlist_free(&names);
 	free(modelled);
+	free(faults);
 	free(board);
 }
 

@@ -69,11 +69,15 @@ static char *add_build(struct submission *submission, const struct results *resu
 
 static json_t *excerpt(const struct results *results, const struct result *result)
 {
+	char *injected = injected_in_words(results);
 	struct strlist lines = { 0 };
 	json_t *string;
 	char *joined;
 	size_t size;
 
+	if (*injected)
+		strlist_addf(&lines, "injected: %s", injected);
+	free(injected);
 	result_explain(results, result, &lines);
 	joined = strlist_join(&lines, "\n");
 	size = strnlen(joined, EXCERPT_LIMIT);
@@ -88,13 +92,16 @@ static json_t *excerpt(const struct results *results, const struct result *resul
 static json_t *environment(const struct results *results, const char *board)
 {
 	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	char *injected = injected_in_words(results);
 	json_t *misc = json_copy(results->target);
-	json_t *comment = json_sprintf("%s: %s%s%s", board, target, *modelled ? "; modelled: " : "",
-				       modelled);
+	json_t *comment =
+		json_sprintf("%s: %s%s%s%s%s", board, target, *injected ? "; injected: " : "",
+			     injected, *modelled ? "; modelled: " : "", modelled);
 
 	/* The database is public, and a command line can name a lab's servers. */
 	json_object_del(misc, "cmdline");
 	json_object_del(misc, "hostname");
+	free(injected);
 	free(modelled);
 	free(target);
 	return json_pack("{so so}", "comment", comment, "misc", misc);

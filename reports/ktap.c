@@ -101,9 +101,14 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 
 static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
 {
+	char *injected = injected_in_words(comparison->old);
+
 	(void)error;
 	write_plan(comparison->count, out);
 	console_preamble(out, comparison->new);
+	if (*injected)
+		console_line(out, "# injected into the old run: %s", injected);
+	free(injected);
 	for (size_t i = 0; i < comparison->count; i++) {
 		const struct change *change = &comparison->changes[i];
 		bool regression = change_is_regression(change->kind);

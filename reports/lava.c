@@ -5,6 +5,7 @@
 #include "reports/console.h"
 #include "reports/format.h"
 #include "reports/history.h"
+#include "reports/target.h"
 #include "reports/words.h"
 
 /* LAVA has no error, and its "unknown" would not show red. An expected failure is no pass. */
@@ -29,12 +30,13 @@ static void write_case(const struct result *result, const char *name, FILE *out)
 	fputs(">\n", out);
 }
 
-/* A set's name is all that LAVA keeps beside its cases, so that says what was modelled. */
+/* A set's name is all that LAVA keeps beside its cases, so it says what was modelled or injected.
+ */
 static void write_set(const struct results *results, const char *board, FILE *out)
 {
 	const json_t *modelled = json_object_get(results->target, "modelled");
 	struct strlist parts = { 0 }, names = { 0 };
-	char *joined, *set;
+	char *faults = target_faults(results), *joined, *set;
 
 	if (board)
 		strlist_add(&parts, board);
@@ -42,6 +44,8 @@ static void write_set(const struct results *results, const char *board, FILE *ou
 		if (json_is_string(json_array_get(modelled, i)))
 			strlist_addf(&parts, "%s%s", i ? "" : "modelled-",
 				     json_string_value(json_array_get(modelled, i)));
+	if (*faults)
+		strlist_addf(&parts, "injected-%.100s", faults);
 	joined = strlist_join(&parts, "-");
 	set = plain_name(joined);
 	results_unique_names(results, &names);
@@ -58,6 +62,7 @@ static void write_set(const struct results *results, const char *board, FILE *ou
 		fputs("<LAVA_SIGNAL_TESTSET STOP>\n", out);
 	strlist_free(&names);
 	strlist_free(&parts);
+	free(faults);
 	free(joined);
 	free(set);
 }

@@ -11,10 +11,15 @@
 static void write_target(const struct results *results, FILE *out)
 {
 	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	char *injected = injected_in_words(results);
 	struct grid grid = { .alignment = "ll" };
 
 	grid_headings(&grid, "target", NULL);
 	grid_add(&grid, INK_PLAIN, "%s", target);
+	if (*injected) {
+		grid_add(&grid, INK_YELLOW, "injected");
+		grid_add(&grid, INK_PLAIN, "%s", injected);
+	}
 	if (*modelled) {
 		grid_headings(&grid, "modelled", NULL);
 		grid_add(&grid, INK_PLAIN, "%s", modelled);
@@ -24,6 +29,7 @@ static void write_target(const struct results *results, FILE *out)
 		grid_add(&grid, INK_PLAIN, "%s", results->warnings.items[i]);
 	}
 	grid_write(&grid, out, 0);
+	free(injected);
 	free(modelled);
 	free(target);
 }

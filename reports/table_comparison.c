@@ -9,13 +9,19 @@
 static void add_side(struct grid *grid, const char *side, const struct results *results)
 {
 	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	char *injected = injected_in_words(results);
 
 	grid_headings(grid, side, NULL);
 	grid_add(grid, INK_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
+	if (*injected) {
+		grid_headings(grid, "", NULL);
+		grid_add(grid, INK_YELLOW, "injected: %s", injected);
+	}
 	if (*modelled) {
 		grid_headings(grid, "", NULL);
 		grid_add(grid, INK_PLAIN, "modelled: %s", modelled);
 	}
+	free(injected);
 	free(modelled);
 	free(target);
 }

@@ -51,6 +51,14 @@ static void write_boards(const struct history *history, FILE *out)
 	if (any_modelled)
 		page_paragraph(out, INK_FAINT, 0,
 			       "Where hardware is modelled, " MODELLED_MEANS ".");
+	for (size_t i = 0; i < history->board_count; i++) {
+		char *injected = board_injected(&history->boards[i]);
+
+		if (*injected)
+			page_paragraph(out, INK_YELLOW, 0, "injected on purpose into %s: %s",
+				       history->boards[i].name, injected);
+		free(injected);
+	}
 	for (size_t i = 0; i < history->warnings.count; i++)
 		page_paragraph(out, INK_RED, 0, "left out: %s", history->warnings.items[i]);
 }

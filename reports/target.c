@@ -205,8 +205,15 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 
 char *target_faults(const struct results *results)
 {
+	const json_t *faults = json_object_get(results->target, "faults");
 	struct text words = { 0 };
+	char *clean;
 
-	add_value(&words, json_object_get(results->target, "faults"));
-	return text_take(&words);
+	/* A guest that never booted has no description. */
+	if (!faults)
+		faults = json_object_get(json_object_get(results->run, "settings"), "faults");
+	add_value(&words, faults);
+	clean = text_clean(text_get(&words), true);
+	text_free(&words);
+	return clean;
 }

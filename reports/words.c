@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "reports/target.h"
 #include "runners/ssh/address.h"
 
 /* Up to here a double converts to int64_t. Beyond it, an interval's end is open. */
@@ -196,6 +197,18 @@ char *target_in_words(const struct results *results)
 	if (!words.length)
 		text_add(&words, "%s",
 			 json_array_size(results->recordings) > 1 ? "various" : "unknown");
+	return take_clean(&words);
+}
+
+char *injected_in_words(const struct results *results)
+{
+	char *faults = target_faults(results);
+	struct text words = { 0 };
+
+	if (*faults)
+		text_add(&words, "%s (a fault put in on purpose, so this run is only a test)",
+			 faults);
+	free(faults);
 	return take_clean(&words);
 }
 

@@ -31,6 +31,8 @@ char *results_board(const struct results *results);
 
 /* "aarch64, Linux 6.1.0-50-arm64, perf 6.1.176, 2 CPUs, emulated" */
 char *target_in_words(const struct results *results);
+/* The faults that were injected and what that means for a failure, or "". */
+char *injected_in_words(const struct results *results);
 /* What was a model and what that means for a pass, or "". */
 char *modelled_in_words(const struct results *results);
 /* "read 1,000; periods 990; unfinished 10" */

@@ -71,13 +71,17 @@ int bundle_listing(const struct bundle *bundle, struct text *out, struct error *
 {
 	const char *folder = bundle->results.folder;
 	struct strlist paths = { 0 };
-	char *target;
+	char *target, *injected;
 
 	if (archive_list(folder, &paths, error))
 		return -1;
 	target = target_in_words(&bundle->results);
 	prose_wrap(out, "", "A perfproof bundle of %zu failure%s on %s. Sizes are in bytes.",
 		   bundle->count, bundle->count == 1 ? "" : "s", target);
+	injected = injected_in_words(&bundle->results);
+	if (*injected)
+		prose_wrap(out, "Injected: ", "%s.", injected);
+	free(injected);
 	text_add(out, "\n");
 	add_files(out, folder, &paths, "");
 	text_add(out, "  %-17s %11s  %s\n", LISTING_FILE, "", "this list");

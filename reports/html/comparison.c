@@ -4,6 +4,7 @@
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
+#include "reports/target.h"
 #include "reports/words.h"
 
 static void write_side(FILE *out, const struct result *result)
@@ -62,12 +63,15 @@ void html_write_changes(const struct comparison *comparison, FILE *out)
 static void write_run(FILE *out, const char *label, const struct results *results)
 {
 	char *target = target_in_words(results), *modelled = modelled_in_words(results);
+	char *faults = target_faults(results);
 
 	html_put(out, "<dt>%s</dt><dd>%s · %s · %s", label, results->folder, target,
 		 json_get_text(results->run, "started", "undated"));
 	if (*modelled)
 		html_put(out, "<p class=\"notice\"><b>Modelled hardware:</b> %s</p>", modelled);
+	html_injected(out, faults);
 	html_put(out, "</dd>\n");
+	free(faults);
 	free(modelled);
 	free(target);
 }

@@ -165,7 +165,7 @@ static void write_board(FILE *out, const struct history *history, size_t index)
 {
 	const struct board *board = &history->boards[index];
 	char *target = target_in_words(&board->latest),
-	     *modelled = results_modelled(&board->latest);
+	     *modelled = results_modelled(&board->latest), *injected = board_injected(board);
 	size_t nights = board->night_count, first = nights - MIN(nights, COLUMNS), rows = 0;
 	const struct night *latest = &board->nights[nights - 1];
 
@@ -173,6 +173,8 @@ static void write_board(FILE *out, const struct history *history, size_t index)
 	html_badge(out, board_tone(board), board->overdue ? "overdue" : "latest");
 	html_put(out, " %s · %s · %s</p>", show_tally(latest->tally).text, target, latest->started);
 	html_modelled(out, modelled);
+	html_injected(out, injected);
+	free(injected);
 	if (board->changes.old)
 		html_write_changes(&board->changes, out);
 	for (size_t i = 0; i < history->cases.count; i++) {

@@ -168,6 +168,12 @@ void html_modelled(FILE *out, const char *modelled)
 			modelled);
 }
 
+void html_injected(FILE *out, const char *faults)
+{
+	if (*faults)
+		html_put(out, "<p class=\"notice\"><b>Injected on purpose:</b> %s</p>\n", faults);
+}
+
 void html_warnings(FILE *out, const struct strlist *warnings)
 {
 	for (size_t i = 0; i < warnings->count; i++)

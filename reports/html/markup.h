@@ -31,6 +31,7 @@ void html_headline(FILE *out, enum tone tone, const char *headline, const char *
 void html_badge(FILE *out, enum tone tone, const char *word);
 /* Says what a result on a model is worth. Writes nothing if the list of hardware is empty. */
 void html_modelled(FILE *out, const char *modelled);
+void html_injected(FILE *out, const char *faults);
 void html_warnings(FILE *out, const struct strlist *warnings);
 /* A JSON object of strings, as a list of names and values. */
 void html_facts(FILE *out, const json_t *object);

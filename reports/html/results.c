@@ -261,8 +261,7 @@ void html_write_results(const struct results *results, FILE *out)
 	html_begin(out, text_get(&headline));
 	html_headline(out, tone, text_get(&headline), subtitle);
 	html_modelled(out, modelled);
-	if (*faults)
-		html_put(out, "<p class=\"notice\"><b>Injected on purpose:</b> %s</p>\n", faults);
+	html_injected(out, faults);
 	html_warnings(out, &results->warnings);
 	for (size_t i = 0; i < results->count; i++) {
 		if (!status_is_bad(results->items[i].status))
