@@ -14,6 +14,7 @@
 #include "run/journal.h"
 
 #define DIED_REASON "the run was cut off during this case"
+#define NO_VERDICT "this target should give a verdict, but gave none"
 
 /* What must not differ between a run and its resumption, or the results would not belong together.
  */
@@ -179,6 +180,15 @@ int session_begin(struct session *session, const char *name, struct error *error
 	return 0;
 }
 
+/* A bisection must not blame a commit that gave no verdict, so there it is only an error. */
+static void require_verdict(const struct session *session, struct result *result)
+{
+	if (session->options->bisect)
+		result_error(result, NO_VERDICT ": %s", result->reason);
+	else
+		result_require(result, NO_VERDICT);
+}
+
 /* Lost coverage must not look green. */
 static void enforce_coverage(const struct session *session, struct result *result)
 {
@@ -195,6 +205,8 @@ static void enforce_coverage(const struct session *session, struct result *resul
 			    "the target should offer this, but %s", result->reason);
 	else if (strlist_matches(&session->options->require, result->name))
 		result_require(result, REQUIRED_BY_FLAG);
+	else if (!result->unmet && strlist_has(&session->decidable, result->name))
+		require_verdict(session, result);
 }
 
 /* The journal must not speak of evidence that a power cut could still take away. */
@@ -299,6 +311,7 @@ void session_close(struct session *session)
 	expectations_free(session->expectations);
 	results_free(&session->results);
 	strlist_free(&session->cases);
+	strlist_free(&session->decidable);
 	json_decref(session->target_extra);
 	free(session->running);
 }

@@ -23,6 +23,7 @@ struct session {
 	/* A runner sets these before it starts. */
 	unsigned int provided;	  /* needs that its target must meet: a skip for one is a failure */
 	char *broken[NEED_COUNT]; /* by bit: why it could not provide a need, which is an error */
+	struct strlist decidable; /* cases that must give a verdict, if it provides their needs */
 	json_t *target_extra;	  /* members that it adds to the target's own description */
 };
 

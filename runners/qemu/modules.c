@@ -39,6 +39,16 @@ static bool asked_for(const struct options *options, enum injection_kind kind,
 	return false;
 }
 
+bool quirk_is_on(const struct options *options, const char *name)
+{
+	struct error ignored;
+	int64_t value;
+	const struct injection *quirk = injection_parse(INJECT_QUIRK, name, &value, &ignored);
+
+	return quirk &&
+	       (asked_for(options, INJECT_QUIRK, quirk, &value) ? value : quirk->on_by_default);
+}
+
 /* Adds the model's parameters that are on, and gives the name of one that the user asked for. */
 static const char *add_parameters(const struct options *options, const struct model *model,
 				  struct text *parameters)

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "run/runner.h"
 #include "run/stream.h"
-#include "runners/qemu/guest.h"
+#include "runners/qemu/coverage.h"
 
 #define CONSOLE_FILE "console.log"
 #define BOOT_TIMEOUT_NS (180 * NS_PER_S)
@@ -16,18 +16,13 @@ static void describe(struct session *session, const struct guest *guest)
 {
 	const struct options *options = session->options;
 
-	session->provided = NEED_ARM64 | NEED_PERF_EVENTS | NEED_KERNEL_EVENTS | NEED_SYSTEM_WIDE |
-			    NEED_USER_TIME | NEED_TIME_ZERO | NEED_CYCLES | NEED_PERF_TOOL |
-			    NEED_ROOT | NEED_OUTSIDE_CLOCK | NEED_INTRUSIVE;
-	if (!options->cpus)
-		session->provided |= NEED_TWO_CPUS;
-	if (!options->free_timing)
-		session->provided |= NEED_INSTRUCTIONS;
+	session->provided = guest_provides(guest);
+	strlist_free(&session->decidable);
+	guest_decidable_cases(guest, &session->decidable);
 	for (size_t i = 0; i < guest->modelled_count; i++) {
 		const struct hardware *hardware = &guest->modelled[i];
 		unsigned int need = need_from_name(hardware->need);
 
-		session->provided |= need;
 		if (need && hardware->trouble && !session->broken[__builtin_ctz(need)])
 			session->broken[__builtin_ctz(need)] = xstrdup(hardware->trouble);
 	}

@@ -15,6 +15,9 @@
 #define RESULT(name, rest) "{\"result\":{\"name\":\"" name "\"," rest "}}\n"
 #define PASS(name) BEGIN(name) RESULT(name, "\"status\":\"pass\"")
 #define SKIP(name) BEGIN(name) RESULT(name, "\"status\":\"skip\",\"unmet\":\"spe\"")
+#define WIDE(name)  \
+	BEGIN(name) \
+	RESULT(name, "\"status\":\"skip\",\"inconclusive\":true,\"reason\":\"too wide\"")
 
 static struct options options;
 static struct session session;
@@ -96,6 +99,38 @@ Test(session, lost_coverage_is_not_green)
 	session.provided = NEED_SPE;
 	feed(HELLO SKIP("spe-alignment"));
 	expect_stored("skip fail fail", EXIT_FAILED);
+}
+
+Test(session, a_case_that_the_target_can_decide_may_not_skip_or_stay_inconclusive)
+{
+	strlist_add_all(&session.decidable, "clock-time-zero", "counter-skew", "spe-alignment",
+			NULL);
+	feed(HELLO WIDE("clock-time-zero") BEGIN("counter-skew")
+		     RESULT("counter-skew", "\"status\":\"skip\"") SKIP("spe-alignment"));
+	expect_stored("fail fail skip", EXIT_FAILED);
+	cr_expect(strstr(session.results.items->reason, "too wide"));
+}
+
+Test(session, a_bisection_does_not_blame_a_commit_that_gave_no_verdict)
+{
+	options.bisect = true;
+	strlist_add(&session.decidable, "clock-time-zero");
+	feed(HELLO WIDE("clock-time-zero") WIDE("counter-skew") PASS("spe-alignment"));
+	expect_stored("error skip pass", EXIT_BROKEN);
+}
+
+Test(session, an_anomaly_is_not_run_again_on_resumption)
+{
+	struct strlist pending = { 0 };
+
+	feed(HELLO BEGIN("clock-time-zero") RESULT(
+		"clock-time-zero",
+		"\"status\":\"skip\",\"inconclusive\":true,\"anomaly\":true,\"attempts\":[{\"reason\":\"first\"}]"));
+	cr_assert(!resume(), "%s", error.text);
+	session_pending(&session, &pending);
+	cr_expect(pending.count == 2 && session.results.items->anomaly);
+	cr_expect_str_eq(session.results.items->attempts->reason, "first");
+	strlist_free(&pending);
 }
 
 Test(session, nothing_but_skips_exits_4)
