@@ -11,7 +11,6 @@
 #include "base/process.h"
 #include "live/describe.h"
 #include "live/machine.h"
-#include "run/attempt.h"
 #include "run/results.h"
 #include "run/sysctl.h"
 
@@ -159,8 +158,8 @@ static int64_t most_rounds(const struct options *options)
 	return options->repeat > 1 || options->duration_ns ? options->repeat : MOST_TRIES;
 }
 
-static int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
-		       struct result *kept, struct error *error)
+int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
+		struct result *kept, struct error *error)
 {
 	char *scratch = xasprintf("%s.part", folder);
 	struct plan plan = *attempt.plan;

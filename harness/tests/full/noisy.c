@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "run/case.h"
 #include "run/results.h"
 #include "runners/qemu/injection.h"
 #include "tests/support/scratch.h"
@@ -37,11 +38,35 @@ static char *flags_for(uint64_t seed)
 	return text_take(&flags);
 }
 
-Test(noisy, runs_never_fail_and_nine_results_in_ten_are_conclusive)
+struct counts {
+	size_t applicable, conclusive, at_first_attempt, passed;
+};
+
+static struct counts count_result(const struct result *result)
+{
+	bool is_conclusive = result->status != STATUS_SKIP && result->status != STATUS_ERROR;
+
+	return (struct counts){
+		.applicable = result->status != STATUS_SKIP || result->inconclusive,
+		.conclusive = is_conclusive,
+		.at_first_attempt = is_conclusive && !result->attempt_count,
+		.passed = result->status == STATUS_PASS || result->status == STATUS_XPASS,
+	};
+}
+
+static void add_counts(struct counts *sum, struct counts more)
+{
+	sum->applicable += more.applicable;
+	sum->conclusive += more.conclusive;
+	sum->at_first_attempt += more.at_first_attempt;
+	sum->passed += more.passed;
+}
+
+Test(noisy, runs_never_fail_and_nearly_all_results_are_conclusive)
 {
 	const char *asked = getenv("NOISY_RUNS"), *from = getenv("NOISY_SEED");
 	long runs = asked ? strtol(asked, NULL, 10) : 50, first = from ? strtol(from, NULL, 10) : 1;
-	size_t passed = 0, conclusive = 0, applicable = 0;
+	struct counts all = { 0 }, *by_case = xcalloc(case_count(), sizeof(*by_case));
 
 	keep_host_busy();
 	for (long seed = first; seed < first + runs; seed++) {
@@ -55,18 +80,31 @@ Test(noisy, runs_never_fail_and_nine_results_in_ten_are_conclusive)
 				folder, flags),
 			0, "%s failed: see %s", flags, folder);
 		cr_assert(!results_load(&results, folder, &error), "%s", error.text);
-		for (size_t i = 0; i < results.count; i++) {
-			const struct result *result = &results.items[i];
-
-			passed += result->status == STATUS_PASS || result->status == STATUS_XPASS;
-			conclusive += result->status != STATUS_SKIP;
-			applicable += result->status != STATUS_SKIP || result->inconclusive;
-		}
+		cr_assert_eq(results.count, case_count());
+		for (size_t i = 0; i < case_count(); i++)
+			add_counts(&by_case[i],
+				   count_result(results_find(&results, case_at(i)->name)));
 		results_free(&results);
 		free(folder);
 		free(flags);
 	}
-	progress("%ld noisy runs: %zu of %zu applicable results were conclusive, %zu passes", runs,
-		 conclusive, applicable, passed);
-	cr_expect(applicable && conclusive * 10 >= applicable * 9);
+	for (size_t i = 0; i < case_count(); i++) {
+		const struct counts *own = &by_case[i];
+
+		if (own->at_first_attempt < own->applicable)
+			progress(
+				"%-30s no verdict in %zu of %zu first attempts, and %zu times in the end",
+				case_at(i)->name, own->applicable - own->at_first_attempt,
+				own->applicable, own->applicable - own->conclusive);
+		add_counts(&all, *own);
+	}
+	cr_assert(all.applicable);
+	progress(
+		"%ld noisy runs: of %zu applicable results, %zu (%.1f%%) were conclusive at the first attempt, %zu in the end, and %zu passed",
+		runs, all.applicable, all.at_first_attempt,
+		100.0 * (double)all.at_first_attempt / (double)all.applicable, all.conclusive,
+		all.passed);
+	cr_expect_geq(all.at_first_attempt * 100, all.applicable * 85);
+	cr_expect_geq(all.conclusive * 10, all.applicable * 9);
+	free(by_case);
 }

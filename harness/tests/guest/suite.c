@@ -1,6 +1,7 @@
 /* The whole suite on the default guest, as `make run` runs it. */
 #include <criterion/criterion.h>
 
+#include "reports/bundle/replay_run.h"
 #include "run/case.h"
 #include "run/results.h"
 #include "tests/support/edits.h"
@@ -11,6 +12,24 @@ static const int64_t *error_of(const struct results *results, const char *name)
 
 	cr_assert(result && result->status == STATUS_PASS && result->has_error_ns, "%s", name);
 	return result->error_ns;
+}
+
+Test(suite, a_replay_of_a_clean_run_gives_the_same_verdicts)
+{
+	struct results stored, again;
+	struct error error;
+
+	cr_assert(!results_load(&stored, healthy_folder(), &error) &&
+			  !replay_run(&again, healthy_folder(), &error),
+		  "%s", error.text);
+	cr_assert_eq(again.count, stored.count);
+	for (size_t i = 0; i < stored.count; i++) {
+		cr_expect_eq(again.items[i].status, stored.items[i].status, "%s: %s",
+			     again.items[i].name, again.items[i].reason);
+		cr_expect_str_eq(again.items[i].reason, stored.items[i].reason);
+	}
+	results_free(&stored);
+	results_free(&again);
 }
 
 Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
@@ -25,6 +44,8 @@ Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
 	     result++) {
 		cr_expect(!result->inconclusive && !result->unmet && result->status != STATUS_XPASS,
 			  "%s: %s", result->name, result->reason);
+		cr_expect(!result->attempt_count, "%s was not conclusive at its first attempt: %s",
+			  result->name, result->attempts ? result->attempts->reason : "");
 		cr_expect(result->status == STATUS_SKIP ||
 				  (result->samples && *result->measurement.unit),
 			  "%s has no measurement", result->name);
