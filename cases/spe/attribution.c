@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "analyze/analyze.h"
 #include "base/units.h"
+#include "cases/recorded.h"
 #include "cases/spe/modes.h"
 #include "cases/spe/script.h"
 #include "live/perf_tool.h"
@@ -28,6 +28,7 @@ struct hearing {
 	size_t task_count;
 	struct witness trace, script;
 	uint64_t records, zero_contexts, wrong_tids;
+	const struct task_row *unnamed; /* the recording cannot have its comm */
 };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
@@ -46,6 +47,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	spe_add_events(&options, &few, spe_interval(&few, MODE_SPACING_NS), "", "u");
 	strlist_add(&options, "--switch-events");
 	tasks_command(&few.cpus, TURN_NS, out, &workload);
+	fact_set(out, "named_on_recorded_cpu", true);
 	status = perf_record(out, &few, PERF_DATA, &options, &workload, error);
 
 	version = perf_version(plan->perf);
@@ -118,7 +120,28 @@ static void hear_line(struct hearing *hearing, char *line)
 	*tid_text = '\0';
 	tid = strtol(tid_text + 1, NULL, 10);
 	hearing->wrong_tids += tid != task->tid;
-	hear(&hearing->script, task, tid, text_trim(line));
+	hear(&hearing->script, task, tid, task == hearing->unnamed ? NULL : text_trim(line));
+}
+
+static void count_parent_name(void *context, const struct record *record)
+{
+	*(size_t *)context += record->type == PERF_RECORD_COMM &&
+			      !strcmp(record->task.comm, role_names[ROLE_PARENT]);
+}
+
+/* In older evidence the parent took its first name wherever it started, perhaps unrecorded. */
+static void find_unnamed(struct evidence *in, struct hearing *hearing)
+{
+	struct reader *reader;
+	size_t names = 0;
+
+	if (fact_or(in, "named_on_recorded_cpu", false))
+		return;
+	reader = read_recorded(in, count_parent_name, &names);
+	if (reader)
+		reader_close(reader);
+	if (names < hearing->task_count / ROLE_COUNT)
+		hearing->unnamed = &hearing->tasks[ROLE_PARENT];
 }
 
 static void hear_all(struct evidence *in, struct hearing *hearing)
@@ -131,6 +154,7 @@ static void hear_all(struct evidence *in, struct hearing *hearing)
 	while (hearing->task_count < MAX_TASKS && table_next(table, &row))
 		if (row.role < ROLE_COUNT)
 			hearing->tasks[hearing->task_count++] = row;
+	find_unnamed(in, hearing);
 	phased_walk(in, hear_record, hearing);
 	while (script && fgets(line, sizeof(line), script))
 		hear_line(hearing, line);
@@ -154,8 +178,8 @@ static void judge_script(const struct hearing *hearing, bool times_are_wrong, st
 	if (hearing->script.wrong && hearing->zero_contexts) {
 		result_skip(result, "the context packets hold 0, and perf takes that for the task");
 	} else if (hearing->script.wrong && times_are_wrong) {
-		result_inconclusive(result, "perf script cannot name the tasks by wrong times; see "
-					    "spe-alignment");
+		result_anomaly(result, "perf script cannot name the tasks by wrong times; see "
+				       "spe-alignment");
 	} else if (hearing->wrong_tids) {
 		convict(&hearing->script, "perf script names the wrong task", "wrong-task",
 			SUSPECT_PERF, result);
@@ -178,32 +202,30 @@ static void judge_script(const struct hearing *hearing, bool times_are_wrong, st
 	}
 }
 
-static void judge(struct evidence *in, struct result *result)
+static void judge_tasks(struct evidence *in, const struct analysis *analysis, struct result *result)
 {
-	const struct analyze_options options = { .bound_ns = result->bound_ns, .checks = "spe" };
 	struct hearing *hearing = evidence_allocate(in, sizeof(*hearing));
-	struct analysis analysis;
-	struct error error;
 
 	hear_all(in, hearing);
 	result->samples = hearing->records;
-	if (analyze_stream(evidence_open(in, PERF_DATA), &options, &analysis, &error)) {
-		evidence_complain(in, PERF_DATA ": %s", error.text);
-	} else if (hearing->trace.wrong) {
+	if (hearing->trace.wrong)
 		convict(&hearing->trace, "the context packet names the wrong task", "wrong-task",
 			SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
-	} else if (!strcmp(analysis_find(&analysis, "spe-context")->diagnosis, "missing")) {
-		result_adopt(result, analysis_find(&analysis, "spe-context"));
-	} else {
+	else if (!strcmp(analysis_find(analysis, "spe-context")->diagnosis, "missing"))
+		result_adopt(result, analysis_find(analysis, "spe-context"));
+	else
 		judge_script(hearing,
-			     analysis_find(&analysis, "spe-order")->status != STATUS_PASS ||
-				     analysis_find(&analysis, "spe-alignment")->status ==
+			     analysis_find(analysis, "spe-order")->status != STATUS_PASS ||
+				     analysis_find(analysis, "spe-alignment")->status ==
 					     STATUS_FAIL,
 			     result);
-	}
-	analysis_free(&analysis);
 	free(hearing->trace.first_wrong);
 	free(hearing->script.first_wrong);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_file_checks(in, judge_tasks, CHECK_TRACE, result);
 }
 
 CASE(spe_attribution) = {

@@ -1,6 +1,7 @@
 /* Every CPU of every SPE PMU writes records of the code that ran on it. */
 #include <stdlib.h>
 
+#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
 
 struct tally {
@@ -42,13 +43,15 @@ static void convict(const struct phased *phased, const struct cpus *silent, stru
 	free(words);
 }
 
-static void judge(struct evidence *in, struct result *result)
+static void judge_coverage(struct evidence *in, const struct analysis *analysis,
+			   struct result *result)
 {
 	struct phased *phased = phased_load(in);
 	struct tally tally = { .phased = phased };
 	struct cpus silent = { 0 };
 	int cpu;
 
+	(void)analysis;
 	if (!phased)
 		return;
 	phased_walk(in, take_sample, &tally);
@@ -65,6 +68,11 @@ static void judge(struct evidence *in, struct result *result)
 	else
 		convict(phased, &silent, result);
 	phased_free(phased);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_file_checks(in, judge_coverage, CHECK_TRACE, result);
 }
 
 CASE(spe_coverage) = {

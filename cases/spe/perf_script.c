@@ -1,31 +1,30 @@
-/* The SPE times that perf script prints are those in the trace, in order with software events. */
+/* perf script prints each SPE record and software event once, with its own time, and in order. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
+#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
-#include "cases/spe/script.h"
+#include "cases/spe/recorded_samples.h"
 #include "judge/timing.h"
 #include "live/perf_tool.h"
 
 #define MIN_SAMPLES 20
 
-struct stamp {
-	int64_t cpu;
-	uint64_t pc, time_ns, ticks;
+/* Of the software events, or of the trace. */
+struct tally {
+	uint64_t lines, unequal, unknown, repeated, missing;
+	struct timing *timing;
+	int64_t low_ns, high_ns; /* around the errors of all unequal times */
 };
 
 struct comparison {
 	const struct phased *phased;
-	struct stamp *ours; /* sorted by CPU, PC and time */
-	size_t count;
-	bool unstamped;
-	struct {
-		uint64_t latest_ns, disorder_ns; /* in the trace itself */
-		uint64_t printed_ns[2];		 /* the latest so far: software, SPE */
-	} cpus[MAX_CPUS];
-	struct timing *timing;
-	uint64_t compared, unequal, raw, misplaced, worst_misplaced_ns;
+	struct recorded_samples ours;
+	struct tally software, trace;
+	uint64_t printed_ns[MAX_CPUS][2]; /* the latest so far: software, SPE */
+	uint64_t raw, misplaced, worst_misplaced_ns;
+	struct cpus miscounted;
 };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
@@ -45,168 +44,206 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-static void take_ours(void *context, const struct spe_sample *sample)
+static void note_unequal(struct comparison *both, struct tally *tally, struct candidates ours,
+			 const struct script_line *line)
 {
-	struct comparison *both = context;
-	uint64_t *latest_ns, *disorder_ns;
+	int64_t low_ns = (int64_t)(line->time_ns - ours.end[-1].time_ns);
+	int64_t high_ns = (int64_t)(line->time_ns - ours.first->time_ns);
+	bool raw = false;
 
-	if (!cpus_has(&both->phased->cpus, sample->cpu))
+	tally->low_ns = tally->unequal ? MIN(tally->low_ns, low_ns) : low_ns;
+	tally->high_ns = tally->unequal ? MAX(tally->high_ns, high_ns) : high_ns;
+	tally->unequal++;
+	for (const struct recorded_sample *at = ours.first; at < ours.end && !raw; at++)
+		raw = at->ticks == line->time_ns;
+	both->raw += raw;
+}
+
+/* A printed sample is one of ours with its CPU and PC: for the trace, those of one short phase. */
+static void compare_sample(struct comparison *both, const struct script_line *line)
+{
+	struct candidates ours = recorded_samples_find(&both->ours, line);
+	struct tally *tally = line->is_trace ? &both->trace : &both->software;
+	enum match match;
+
+	tally->lines++;
+	if (ours.first == ours.end) {
+		tally->unknown++;
 		return;
-	both->unstamped = both->unstamped || !sample->record->ticks;
-	*APPEND(both->ours, both->count) = (struct stamp){ sample->cpu, sample->record->pc,
-							   sample->time_ns, sample->record->ticks };
-	latest_ns = &both->cpus[sample->cpu].latest_ns;
-	disorder_ns = &both->cpus[sample->cpu].disorder_ns;
-	*latest_ns = MAX(*latest_ns, sample->time_ns);
-	*disorder_ns = MAX(*disorder_ns, *latest_ns - sample->time_ns);
-}
-
-static int by_place(const void *left, const void *right)
-{
-	const struct stamp *a = left, *b = right;
-
-	if (a->cpu != b->cpu)
-		return a->cpu < b->cpu ? -1 : 1;
-	if (a->pc != b->pc)
-		return a->pc < b->pc ? -1 : 1;
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
-}
-
-static size_t first_from(const struct comparison *both, struct stamp key)
-{
-	size_t low = 0, high = both->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_place(&both->ours[middle], &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
 	}
-	return low;
-}
-
-/* A printed sample is one of our records with its CPU and PC: those of one short phase. */
-static void compare_time(struct comparison *both, const struct script_line *line)
-{
-	size_t first = first_from(both, (struct stamp){ line->cpu, line->pc, 0, 0 });
-	size_t end = first_from(both, (struct stamp){ line->cpu, line->pc + 1, 0, 0 });
-	bool equal = false, raw = false;
-
-	if (first == end || !phased_ran(both->phased, line->cpu, line->pc))
-		return;
-	for (size_t i = first; i < end; i++) {
-		equal = equal || both->ours[i].time_ns == line->time_ns;
-		raw = raw || both->ours[i].ticks == line->time_ns;
+	match = recorded_samples_match(&both->ours, ours, line);
+	if (match == MATCH_NONE) {
+		note_unequal(both, tally, ours, line);
+	} else if (match == MATCH_REPEATED) {
+		tally->repeated++;
+		cpus_add(&both->miscounted, line->cpu);
 	}
-	both->compared++;
-	both->unequal += !equal;
-	both->raw += raw && !equal;
-	timing_add(both->timing, &(struct observation){ line->cpu, both->ours[first].ticks,
-							line->time_ns, both->ours[first].time_ns,
-							both->ours[end - 1].time_ns, 0 });
+	/* A software event has no ticks; any that are not 0 and not its time will do. */
+	timing_add(tally->timing,
+		   &(struct observation){ line->cpu, ours.first->ticks ?: 1, line->time_ns,
+					  ours.first->time_ns, ours.end[-1].time_ns, 0 });
 }
 
 /* perf takes each CPU's trace in its own order, so it owes no more order than the trace has. */
 static void compare_order(struct comparison *both, const struct script_line *line)
 {
-	uint64_t *printed_ns = both->cpus[line->cpu].printed_ns;
+	uint64_t *printed_ns = both->printed_ns[line->cpu];
 	uint64_t other_ns = printed_ns[!line->is_trace];
 
 	if (other_ns > line->time_ns &&
-	    other_ns - line->time_ns > both->cpus[line->cpu].disorder_ns) {
+	    other_ns - line->time_ns > both->ours.cpus[line->cpu].disorder_ns) {
 		both->misplaced++;
 		both->worst_misplaced_ns = MAX(both->worst_misplaced_ns, other_ns - line->time_ns);
 	}
 	printed_ns[line->is_trace] = MAX(printed_ns[line->is_trace], line->time_ns);
 }
 
+static void count_missing(struct comparison *both)
+{
+	for (size_t i = 0; i < both->ours.count; i++) {
+		const struct recorded_sample *sample = &both->ours.items[i];
+
+		if (!recorded_sample_is_missing(&both->ours, sample))
+			continue;
+		(sample->is_trace ? &both->trace : &both->software)->missing++;
+		cpus_add(&both->miscounted, sample->cpu);
+	}
+}
+
+static struct shown counted(uint64_t count)
+{
+	return show_count((int64_t)count);
+}
+
+static void fail_times(const struct comparison *both, const struct tally *tally,
+		       struct result *result)
+{
+	const char *subject = tally == &both->trace ? "perf script's SPE time"
+						    : "perf script's time for software events";
+	struct result shape;
+
+	result_init(&shape, result->name, result->bound_ns);
+	timing_judge(tally->timing,
+		     &(struct timing_claim){ subject, &both->phased->conv, NULL, 1, SUSPECT_PERF },
+		     &shape);
+	if (shape.status == STATUS_FAIL) {
+		result_adopt(result, &shape);
+	} else {
+		result_fail(result, "jitter", SUSPECT_PERF,
+			    "%s is close to the recording's, but not equal", subject);
+		result_time_error(result, tally->low_ns, tally->high_ns);
+	}
+	result_free(&shape);
+	if (both->raw > tally->lines / 2) {
+		strlist_free(&result->notes);
+		result_fail(result, "raw-ticks", SUSPECT_PERF,
+			    "perf script prints SPE times as raw counter ticks");
+	}
+	result_note(
+		result,
+		"%s of %s printed times are not in the recording, as we decode and convert the same file",
+		counted(tally->unequal).text, counted(tally->lines).text);
+}
+
+static void fail_count(const char *diagnosis, const char *deed, uint64_t records, uint64_t events,
+		       const struct comparison *both, struct result *result)
+{
+	result_fail(result, diagnosis, SUSPECT_PERF,
+		    "perf script %s %s SPE records and %s software events; the file has %s and %s",
+		    deed, counted(records).text, counted(events).text,
+		    counted(both->ours.records).text,
+		    counted(both->ours.count - both->ours.records).text);
+	result_measure(result, "samples", (double)(records + events), (double)(records + events),
+		       0);
+	result_cpus(result, &both->miscounted);
+}
+
+static void fail_order(const struct comparison *both, struct result *result)
+{
+	result_fail(
+		result, "reordered", SUSPECT_PERF,
+		"perf script prints %s samples after a later one of the other kind, by up to %s",
+		counted(both->misplaced).text, show_ns((int64_t)both->worst_misplaced_ns).text);
+	result_measure(result, "ns", 0, (double)both->worst_misplaced_ns, 0);
+	result_note(
+		result,
+		"the times are right, but the trace is not merged with the software events in order");
+}
+
 static void give_verdict(const struct comparison *both, struct result *result)
 {
-	struct shown compared = show_count((int64_t)both->compared);
+	const struct tally *trace = &both->trace, *software = &both->software;
 
-	result->samples = both->compared;
-	if (both->unequal) {
-		timing_judge(both->timing,
-			     &(struct timing_claim){ "perf script's SPE time", &both->phased->conv,
-						     NULL, 1, SUSPECT_PERF },
-			     result);
-		if (both->raw > both->compared / 2) {
-			strlist_free(&result->notes);
-			result_fail(result, "raw-ticks", SUSPECT_PERF,
-				    "perf script prints SPE times as raw counter ticks");
-		} else if (result->status != STATUS_FAIL) {
-			result_fail(
-				result, "jitter", SUSPECT_PERF,
-				"perf script prints SPE times that are close to the trace's, but not equal");
-		}
-		result_note(
-			result,
-			"%s of %s printed times are not in the trace, as we decode and convert the same file",
-			show_count((int64_t)both->unequal).text, compared.text);
+	result->samples = trace->lines;
+	if (trace->unequal || software->unequal) {
+		fail_times(both, trace->unequal ? trace : software, result);
+	} else if (!trace->lines && both->ours.records >= 10 * MIN_SAMPLES) {
+		fail_count("missing", "leaves out", both->ours.records, software->missing, both,
+			   result);
+	} else if (trace->missing || software->missing) {
+		fail_count("missing", "leaves out", trace->missing, software->missing, both,
+			   result);
+	} else if (trace->repeated || software->repeated) {
+		fail_count("repeated", "repeats", trace->repeated, software->repeated, both,
+			   result);
+	} else if (trace->unknown > both->ours.optional_records || software->unknown) {
+		fail_count("invented", "makes up", trace->unknown, software->unknown, both, result);
 	} else if (both->misplaced) {
-		result_fail(
-			result, "reordered", SUSPECT_PERF,
-			"perf script prints %s samples after a later one of the other kind, by up to %s",
-			show_count((int64_t)both->misplaced).text,
-			show_ns((int64_t)both->worst_misplaced_ns).text);
-		result_measure(result, "ns", 0, (double)both->worst_misplaced_ns, 0);
-		result_note(
-			result,
-			"the times are right, but the trace is not merged with the software events in order");
-	} else if (!both->compared && both->count >= 10 * MIN_SAMPLES) {
-		result_fail(result, "missing", SUSPECT_PERF,
-			    "perf script prints none of the %s SPE records",
-			    show_count((int64_t)both->count).text);
-		result_measure(result, "samples", 0, 0, 0);
-	} else if (both->compared < MIN_SAMPLES) {
+		fail_order(both, result);
+	} else if (trace->lines < MIN_SAMPLES) {
 		result_inconclusive(result, "perf script printed only %s SPE samples",
-				    compared.text);
+				    counted(trace->lines).text);
 	} else {
 		result_pass(
 			result,
-			"all %s printed SPE times equal ours, and are in order with the software events",
-			compared.text);
+			"perf script prints all %s SPE samples and %s software events once, with their own times, and in order",
+			counted(trace->lines).text, counted(software->lines).text);
 		result_time_error(result, 0, 0);
 		result->measurement.bound = 0;
 	}
 }
 
-static void judge(struct evidence *in, struct result *result)
+static void judge_script(struct evidence *in, const struct analysis *analysis,
+			 struct result *result)
 {
 	struct comparison *both = evidence_allocate(in, sizeof(*both));
 	FILE *script = evidence_open(in, SCRIPT_FILE);
 	struct phased *phased = phased_load(in);
 	struct script_line line;
 
+	(void)analysis;
 	if (!phased)
 		return;
 	both->phased = phased;
-	both->timing = timing_new();
-	phased_walk(in, take_ours, both);
-	if (both->count)
-		qsort(both->ours, both->count, sizeof(*both->ours), by_place);
+	both->trace.timing = timing_new();
+	both->software.timing = timing_new();
+	recorded_samples_load(in, &both->ours);
 	while (script_next(script, &line)) {
-		if (!cpus_has(&phased->cpus, line.cpu))
-			continue;
-		compare_order(both, &line);
-		if (line.is_trace)
-			compare_time(both, &line);
+		compare_sample(both, &line);
+		if (line.cpu >= 0 && line.cpu < MAX_CPUS)
+			compare_order(both, &line);
 	}
-	if (both->unstamped || !phased->has_conv)
-		result_inconclusive(result,
-				    "the trace has no times for perf to print; see spe-alignment");
+	count_missing(both);
+	if (both->ours.unstamped || !phased->has_conv)
+		result_anomaly(result,
+			       "the trace has no times for perf to print; see spe-alignment");
 	else
 		give_verdict(both, result);
-	timing_free(both->timing);
-	free(both->ours);
+	timing_free(both->trace.timing);
+	timing_free(both->software.timing);
+	recorded_samples_free(&both->ours);
 	phased_free(phased);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_file_checks(in, judge_script, CHECK_TRACE, result);
 }
 
 CASE(spe_perf_script) = {
 	.name = "spe-perf-script",
-	.claim = "perf script prints SPE times exactly, and in order with software events",
+	.claim =
+		"perf script prints every SPE record and software event once, with its time, in order",
 	.needs = PHASED_NEEDS,
 	.fixed_by = "\"perf arm-spe: Assign kernel time to synthesized event\" (perf 5.14)",
 	.reproduce =

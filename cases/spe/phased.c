@@ -5,17 +5,20 @@
 
 #include "cases/facts.h"
 #include "cases/recorded.h"
+#include "judge/timing.h"
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
 #include "workload/spin.h"
 
-#define MANY_CPUS 32
 #define MAX_UNSAMPLED_PHASES 8
 #define TS_ENABLE 1 /* in attr.config */
 
 struct phased_cpu {
 	uint16_t marker_after[SPIN_COPIES]; /* by copy; 0 if it did not run */
 	struct marker_time markers[MAX_PHASE_MARKERS];
+	struct {
+		uint64_t start_ticks, end_ticks;
+	} reads[MAX_PHASE_MARKERS]; /* by the marker after */
 	size_t latest_marker;
 	bool in_sequence;
 };
@@ -78,6 +81,8 @@ static void load_phases(struct evidence *in, struct phased *phased)
 		if (!phased->by_cpu[row.cpu])
 			phased->by_cpu[row.cpu] = xcalloc(1, sizeof(struct phased_cpu));
 		phased->by_cpu[row.cpu]->marker_after[row.copy] = (uint16_t)(row.marker + 1);
+		phased->by_cpu[row.cpu]->reads[row.marker + 1].start_ticks = row.ticks;
+		phased->by_cpu[row.cpu]->reads[row.marker + 1].end_ticks = row.end_ticks;
 	}
 }
 
@@ -120,6 +125,19 @@ static void take_marker(void *context, const struct record *record)
 			    record->sample.time_ns);
 }
 
+/* A CPU's markers come in order, so a lost one's neighbours still bracket its phases. */
+static void replace_lost_markers(struct marker_time *markers)
+{
+	uint64_t after_ns = OPEN_AFTER, before_ns = OPEN_BEFORE;
+
+	for (size_t i = 0; i < MAX_PHASE_MARKERS; i++) {
+		struct marker_time *from_end = &markers[MAX_PHASE_MARKERS - 1 - i];
+
+		after_ns = markers[i].last_ns = markers[i].last_ns ?: after_ns;
+		before_ns = from_end->first_ns = from_end->first_ns ?: before_ns;
+	}
+}
+
 static void load_markers(struct evidence *in, struct phased *phased)
 {
 	struct reader *reader = read_recorded(in, take_marker, phased);
@@ -128,6 +146,9 @@ static void load_markers(struct evidence *in, struct phased *phased)
 		take_setup(reader_recording(reader), phased);
 		reader_close(reader);
 	}
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (phased->by_cpu[cpu])
+			replace_lost_markers(phased->by_cpu[cpu]->markers);
 }
 
 struct phased *phased_load(struct evidence *in)
@@ -175,7 +196,19 @@ bool phased_bracket(const struct phased *phased, int32_t cpu, uint64_t pc, uint6
 		return false;
 	*after_ns = phased->by_cpu[cpu]->markers[marker - 1].last_ns;
 	*before_ns = phased->by_cpu[cpu]->markers[marker].first_ns;
-	return *after_ns && *before_ns;
+	return true;
+}
+
+bool phased_reads(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ticks,
+		  uint64_t *before_ticks)
+{
+	size_t marker = marker_after(phased, cpu, pc);
+
+	if (!marker)
+		return false;
+	*after_ticks = phased->by_cpu[cpu]->reads[marker].start_ticks;
+	*before_ticks = phased->by_cpu[cpu]->reads[marker].end_ticks;
+	return *before_ticks;
 }
 
 bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc)

@@ -8,6 +8,9 @@
 
 #define PHASED_NEEDS (NEED_SPE | NEED_PERF_TOOL | NEED_TIME_ZERO)
 
+/* On more CPUs than this, each runs fewer phases. */
+#define MANY_CPUS 32
+
 /* A case's variant. */
 struct phased_shape {
 	int64_t phases; /* on each CPU; fewer on a large machine */
@@ -40,9 +43,12 @@ struct phased *phased_load(struct evidence *in);
 void phased_free(struct phased *phased);
 /* Whether a PC lies in a phase that ran on that CPU. */
 bool phased_ran(const struct phased *phased, int32_t cpu, uint64_t pc);
-/* The markers around that phase; false if one was lost. */
+/* The markers around that phase, or the next ones out where those were lost; false if none ran. */
 bool phased_bracket(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ns,
 		    uint64_t *before_ns);
+/* The workload's reads of the counter around that phase; false if it made none. */
+bool phased_reads(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ticks,
+		  uint64_t *before_ticks);
 /*
  * Another program may have code at the same address, but would not run it in the same order. Call
  * this once for each record, in order; it is always true of a phase unless other tasks are traced.

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
 
 /*
@@ -65,13 +66,14 @@ static void judge_tally(const struct tally *tally, double interval, struct resul
 			    least, most, interval);
 }
 
-static void judge(struct evidence *in, struct result *result)
+static void judge_rate(struct evidence *in, const struct analysis *analysis, struct result *result)
 {
 	struct table *table = table_open(in, &phase_table);
 	struct phased *phased = phased_load(in);
 	struct phase_row row;
 	struct tally *tally;
 
+	(void)analysis;
 	if (!phased)
 		return;
 	tally = evidence_allocate(in, sizeof(*tally));
@@ -89,6 +91,11 @@ static void judge(struct evidence *in, struct result *result)
 	if (phased->period == (uint64_t)fact(in, "interval"))
 		result->suspects &= ~SUSPECT_PERF;
 	phased_free(phased);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_file_checks(in, judge_rate, CHECK_TRACE, result);
 }
 
 CASE(spe_rate) = {

@@ -19,9 +19,13 @@ bool script_parse(const char *text, struct script_line *line)
 	if (*at != '.')
 		return false;
 	line->time_ns += strtoull(at + 1, &at, 10);
+	if (*at != ':' || at >= event_end)
+		return false;
+	at += 1 + strspn(at + 1, " ");
+	snprintf(line->event, sizeof(line->event), "%.*s", (int)(event_end - at), at);
 	line->is_trace = !strstr(at, "-faults");
 	line->pc = strtoull(event_end + 1, NULL, 16);
-	return *at == ':' && at < event_end;
+	return true;
 }
 
 bool script_next(FILE *stream, struct script_line *line)

@@ -12,6 +12,7 @@ struct script_line {
 	int32_t cpu;
 	uint64_t time_ns, pc;
 	bool is_trace; /* not a marker */
+	char event[32];
 };
 
 bool script_parse(const char *text, struct script_line *line);

@@ -5,25 +5,21 @@
 
 /* Half of it may be lost to a partial stop, and the rest must still hold enough records. */
 #define BUFFER_BYTES (32 << 10)
-/* Only the last lap is judged, so it must hold many markers: the phases are short, and many. */
-#define PHASE_NS (250 * NS_PER_US)
-#define MOST_PHASES 1024
-#define FEWEST_PHASES 256
+#define SPACING_NS (25 * NS_PER_US)
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct phased_shape shape = { .spacing_ns = MODE_SPACING_NS };
+	/* Only the last lap is judged, so it must hold many markers. */
+	struct phased_shape shape = { .phases = MAX_PHASES, .spacing_ns = SPACING_NS };
 	struct strlist options = { 0 };
-	struct plan sized = *plan;
+	struct plan sized = some_spe_cpus(plan, MANY_CPUS);
 	int64_t lap_ns;
 	int status;
 
 	strlist_add(&options, "--snapshot=e");
 	/* Over a lap of the smallest records. With large pages that takes longer phases. */
-	lap_ns =
-		(int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * MODE_SPACING_NS;
-	shape.mean_phase_ns = MAX(PHASE_NS, lap_ns * 5 / 4 / FEWEST_PHASES);
-	shape.phases = shape.mean_phase_ns > PHASE_NS ? FEWEST_PHASES : MOST_PHASES;
+	lap_ns = (int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * SPACING_NS;
+	shape.mean_phase_ns = lap_ns * 3 / 2 / shape.phases;
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
 	strlist_free(&options);
@@ -32,9 +28,14 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
+static void judge_wraps(struct evidence *in, const struct analysis *analysis, struct result *result)
+{
+	judge_mode(in, analysis, "snapshot_wraps", "wraps of a snapshot buffer", result);
+}
+
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_mode(in, "snapshot_wraps", "wraps of a snapshot buffer", result);
+	judge_with_file_checks(in, judge_wraps, CHECK_TRACE_AND_TIME, result);
 }
 
 CASE(spe_snapshot) = {

@@ -14,9 +14,15 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
+static void judge_whole_cpus(struct evidence *in, const struct analysis *analysis,
+			     struct result *result)
+{
+	judge_mode(in, analysis, "kernel_records", "records from the kernel", result);
+}
+
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_mode(in, "kernel_records", "records from the kernel", result);
+	judge_with_file_checks(in, judge_whole_cpus, CHECK_TRACE_AND_TIME, result);
 }
 
 CASE(spe_system_wide) = {
@@ -25,7 +31,7 @@ CASE(spe_system_wide) = {
 	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE | NEED_KERNEL_EVENTS,
 	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
-	.variant = &(const struct phased_shape){ .phases = 256,
+	.variant = &(const struct phased_shape){ .phases = MODE_PHASES,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS,
 						 .system_wide = true },

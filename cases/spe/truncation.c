@@ -13,13 +13,13 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 {
 	struct strlist options = { 0 }, wrapper = { 0 };
 	size_t records = add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD;
-	struct plan few = few_spe_cpus(plan);
+	struct plan many = some_spe_cpus(plan, MANY_CPUS), few = some_spe_cpus(&many, FEW_CPUS);
 	char *list = cpus_format(&few.cpus);
 	int status;
 
 	strlist_add_all(&wrapper, "overflow", list, NULL);
 	strlist_addf(&wrapper, "%zu", OVERFILL * records * MODE_SPACING_NS);
-	status = record_phased_with(out, plan, &options, &wrapper, error);
+	status = record_phased_with(out, &many, &options, &wrapper, error);
 	strlist_free(&options);
 	strlist_free(&wrapper);
 	free(list);
@@ -87,7 +87,8 @@ static void judge_resumption(const struct survey *survey, struct result *result)
 	free(words);
 }
 
-static void judge(struct evidence *in, struct result *result)
+static void judge_overflows(struct evidence *in, const struct analysis *analysis,
+			    struct result *result)
 {
 	struct phased *phased = phased_load(in);
 	struct survey *survey;
@@ -106,7 +107,12 @@ static void judge(struct evidence *in, struct result *result)
 		reader_close(reader);
 	phased_free(phased);
 	if (result->status != STATUS_FAIL)
-		judge_mode(in, "aux_truncated", "truncated AUX records", result);
+		judge_mode(in, analysis, "aux_truncated", "truncated AUX records", result);
+}
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with_file_checks(in, judge_overflows, CHECK_TRACE_AND_TIME, result);
 }
 
 CASE(spe_truncation) = {
@@ -115,7 +121,7 @@ CASE(spe_truncation) = {
 	.needs = PHASED_NEEDS,
 	.reproduce = "perf record -m,2 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		     "perf script --ns --itrace=i1i -F cpu,time,ip",
-	.variant = &(const struct phased_shape){ .phases = 256,
+	.variant = &(const struct phased_shape){ .phases = MODE_PHASES,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS },
 	.record = record,

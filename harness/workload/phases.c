@@ -18,10 +18,11 @@
 #define MARKERS_PER_PHASE 4
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
+#define SHORT_PHASE_EVERY 4
 
 const struct table_type layout_table = { "layout", "code_addr marker_addr marker_stride",
 					 sizeof(struct layout_row) };
-const struct table_type phase_table = { "phases", "cpu copy marker ticks instructions",
+const struct table_type phase_table = { "phases", "cpu copy marker ticks instructions end_ticks?",
 					sizeof(struct phase_row) };
 
 void phases_command(const struct phases_request *request, struct evidence *out,
@@ -133,6 +134,26 @@ static void spin_until_interrupted(size_t copy, uint64_t turns)
 		spin(copy, turns);
 }
 
+/* A timestamp that falls outside a short phase gives the size of its error closely. */
+static uint64_t choose_turns(struct walk *walk, size_t index)
+{
+	uint64_t *seed = &walk->request.seed;
+
+	if (index % SHORT_PHASE_EVERY == 1)
+		return random_between(seed, 1, walk->mean_turns / 16 + 1);
+	return random_between(seed, walk->mean_turns * 2 / 3, walk->mean_turns * 2);
+}
+
+/* Nothing else comes between the loop and the reads, which bracket its samples. */
+static void run_phase(struct phase_row *row, uint64_t turns, bool is_last)
+{
+	row->ticks = counter_read();
+	spin(row->copy, turns);
+	if (is_last)
+		spin_until_interrupted(row->copy, spin_turns_for(20 * NS_PER_US));
+	row->end_ticks = counter_read();
+}
+
 static int visit(struct walk *walk, const struct tour *tour, struct error *error)
 {
 	size_t count = walk->request.per_cpu / PHASE_LAPS;
@@ -146,20 +167,15 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 	markers_rearm(&walk->markers);
 	marker_hit(&walk->markers, first_marker);
 	for (size_t i = 0; !status && i < count; i++) {
-		rows[i] = (struct phase_row){ tour->cpu, walk->order[tour->lap * count + i],
-					      first_marker + i, counter_read(), 0 };
+		rows[i] = (struct phase_row){ .cpu = tour->cpu,
+					      .copy = walk->order[tour->lap * count + i],
+					      .marker = first_marker + i };
 		if (counted)
 			status = event_read(&instructions, &before, sizeof(before), error);
-		spin(rows[i].copy, random_between(&walk->request.seed, walk->mean_turns / 2,
-						  walk->mean_turns * 3 / 2));
-		if (i + 1 == count)
-			spin_until_interrupted(rows[i].copy, spin_turns_for(20 * NS_PER_US));
+		run_phase(&rows[i], choose_turns(walk, i), i + 1 == count);
 		if (counted && !status)
 			status = event_read(&instructions, &after, sizeof(after), error);
 		rows[i].instructions = after - before;
-		/* A read near one marker bounds the error on that side, so both get a turn. */
-		if (i % 2)
-			rows[i].ticks = counter_read();
 		marker_hit(&walk->markers, first_marker + i + 1);
 	}
 	for (size_t i = 0; !status && i < count; i++)

@@ -34,8 +34,10 @@ struct phase_row {
 	int64_t cpu;
 	uint64_t copy;
 	uint64_t marker;       /* the one before it; the next comes after it */
-	uint64_t ticks;	       /* the counter, read in the phase */
+	uint64_t ticks;	       /* the counter, read just before the loop */
 	uint64_t instructions; /* if they were counted */
+	/* The counter just after the loop. Older evidence has 0, and ticks from either side. */
+	uint64_t end_ticks;
 };
 
 extern const struct table_type layout_table, phase_table;

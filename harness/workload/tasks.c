@@ -89,12 +89,14 @@ static _Noreturn void be_child(int from, int to, uint64_t turns)
 
 static int visit(int cpu, uint64_t turns, struct table *table, struct error *error)
 {
-	struct task_row rows[ROLE_COUNT] = { take_role(ROLE_PARENT) };
+	struct task_row rows[ROLE_COUNT] = { 0 };
 	int up[2], down[2], status = -1, ignored;
 	pid_t child;
 
 	if (pin_to_cpu(cpu, error))
 		return -1;
+	/* Only now, since perf hears of a new name only on a CPU that it records. */
+	rows[ROLE_PARENT] = take_role(ROLE_PARENT);
 	/* Pipes, since a small kernel has no sockets. */
 	if (pipe2(up, O_CLOEXEC) || pipe2(down, O_CLOEXEC))
 		return fail_errno(error, "cannot make a pipe");

@@ -49,7 +49,8 @@ static void run_phases(struct synth *synth, struct table *table, int cpu, const 
 							       phase * layout.marker_stride });
 		if (phase == PHASES)
 			break;
-		table_add(table, &(struct phase_row){ cpu, phase * 3, phase, ticks + 50, 0 });
+		table_add(table,
+			  &(struct phase_row){ cpu, phase * 3, phase, ticks + 50, 0, ticks + 930 });
 		/* The last is speculated: it has the next phase's PC, and never retires. */
 		for (uint64_t i = 0; i <= PER_PHASE; i++)
 			size += synth_spe_record(
@@ -104,7 +105,7 @@ Test(phased_cases, speculation_and_a_lost_marker_do_no_harm)
 
 	judge("spe-alignment", (struct board){ CPUS, -1, .loses_markers = true }, &result);
 	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
-	cr_expect_eq(result.samples, CPUS * (PHASES - 2) * PER_PHASE);
+	cr_expect_eq(result.samples, CPUS * PHASES * PER_PHASE);
 	cr_expect(result.error_ns[0] == -1211 && result.error_ns[1] == 1011, "%s", result.reason);
 	result_free(&result);
 }

@@ -1,0 +1,50 @@
+/* Every sample that perf script owes for a recording, against which its lines are ticked off. */
+#pragma once
+
+#include "base/cpus.h"
+#include "base/text.h"
+#include "cases/spe/script.h"
+#include "judge/evidence.h"
+
+struct recorded_sample {
+	int32_t cpu;
+	bool is_trace;
+	bool accesses_l1d;
+	bool is_optional; /* it lies at a gap in the trace, where decoders may differ */
+	uint32_t printed; /* a bit for each event under which it was */
+	uint64_t pc, time_ns, ticks;
+};
+
+struct recorded_samples {
+	struct recorded_sample *items; /* sorted by kind, CPU, PC and time */
+	size_t count;
+	uint64_t records, optional_records;
+	bool unstamped;
+	struct {
+		uint64_t latest_ns, disorder_ns; /* the most that the trace itself steps back */
+		bool after_gap;
+	} cpus[MAX_CPUS];
+	struct strlist events; /* of the trace, as they were first printed */
+};
+
+/* The samples with the kind, CPU and PC of a line. */
+struct candidates {
+	struct recorded_sample *first, *end;
+};
+
+enum match {
+	MATCH_NEW,
+	MATCH_REPEATED,
+	MATCH_NONE,
+};
+
+void recorded_samples_load(struct evidence *in, struct recorded_samples *samples);
+void recorded_samples_free(struct recorded_samples *samples);
+struct candidates recorded_samples_find(const struct recorded_samples *samples,
+					const struct script_line *line);
+/* Marks a candidate with the line's time as printed. */
+enum match recorded_samples_match(struct recorded_samples *samples, struct candidates candidates,
+				  const struct script_line *line);
+/* Call it after the last line. */
+bool recorded_sample_is_missing(const struct recorded_samples *samples,
+				const struct recorded_sample *sample);
