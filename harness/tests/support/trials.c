@@ -60,7 +60,7 @@ struct comparison {
 static void look_up(void *context, const struct spe_sample *sample)
 {
 	struct comparison *both = context;
-	struct script_line key = { sample->cpu, sample->time_ns, sample->record->pc, true };
+	struct script_line key = { sample->cpu, sample->time_ns, sample->record->pc, true, "" };
 
 	both->ours++;
 	both->unprinted +=
