@@ -23,7 +23,7 @@ static void add_events(struct strlist *options, const struct etm_setup *setup)
 	 * The kernel's own trace has stamps right beside its AUX records. But on the way to a
 	 * shared sink it would push the workload's out of a small buffer.
 	 */
-	strlist_addf(options, "cs_etm/timestamp%s%s/%s", *setup->sink ? ",@" : "", setup->sink,
+	strlist_addf(options, "cs_etm/timestamp=1%s%s/%s", *setup->sink ? ",@" : "", setup->sink,
 		     setup->has_trbe ? "" : "u");
 	strlist_add_all(options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
 			"--data", "--timestamp", "--sample-cpu", "--mmap-pages", RING_SIZES,

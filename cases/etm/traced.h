@@ -1,12 +1,12 @@
-/* What the etm-* cases share: `perf record -e cs_etm/timestamp/` of the hopping workload. */
+/* What the etm-* cases share: `perf record -e cs_etm/timestamp=1/` of the hopping workload. */
 #pragma once
 
 #include "analyze/etm.h"
 #include "run/case.h"
 
 #define TRACED_NEEDS (NEED_ETM | NEED_PERF_TOOL)
-#define TRACED_REPRODUCE                                                        \
-	"perf record -e cs_etm/timestamp/ -e page-faults/period=1/u -T -- ls\n" \
+#define TRACED_REPRODUCE                                                          \
+	"perf record -e cs_etm/timestamp=1/ -e page-faults/period=1/u -T -- ls\n" \
 	"perf report -D | grep -E 'I_TIMESTAMP|PERF_RECORD_(AUX|ITRACE_START|SAMPLE)'"
 
 /* A case's variant: what its claim needs of the trace units. */

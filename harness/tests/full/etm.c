@@ -26,17 +26,17 @@ static const char recordings[] =
 	"work='for cpus in 1 2 1 2; do taskset $cpus ls /; done'\n"
 	"set_to() { echo $2 >/sys/module/perfproof_ete/parameters/$1; }\n"
 	"record() { f=$1; shift; perf record -q -B -N --no-bpf-event -o $f \"$@\" >/dev/null; }\n"
-	"plain() { record $1 -e cs_etm/timestamp/ -- sh -c \"$work\"; }\n"
+	"plain() { record $1 -e cs_etm/timestamp=1/ -- sh -c \"$work\"; }\n"
 	"with() { set_to $1 $2; plain $1; set_to $1 0; }\n"
 	"set -e\n"
 	"plain healthy; with cpu_zero 1; with stuck 1; with skew_ns 200000\n"
 	"record off -e cs_etm/timestamp=0/ -- sh -c \"$work\"\n"
-	"record thread -e cs_etm/timestamp/ --per-thread -- ls /\n"
-	"record all -a -e cs_etm/timestamp/ -- sleep 0.05\n"
+	"record thread -e cs_etm/timestamp=1/ --per-thread -- ls /\n"
+	"record all -a -e cs_etm/timestamp=1/ -- sleep 0.05\n"
 	"set_to wraps 1\n"
-	"record wraps -m,4 -e cs_etm/timestamp/ -- sh -c \"$work\"\n"
+	"record wraps -m,4 -e cs_etm/timestamp=1/ -- sh -c \"$work\"\n"
 	"snap=\"$work; kill -USR2 \\$PPID\"\n"
-	"record snapshots -S -m,4 -e cs_etm/timestamp/ -- sh -c \"$snap; $snap; $snap; $work\"\n";
+	"record snapshots -S -m,4 -e cs_etm/timestamp=1/ -- sh -c \"$snap; $snap; $snap; $work\"\n";
 
 static void record_on_6_12(const char *flags, const char *script)
 {
@@ -89,7 +89,7 @@ Test(etm, analyze_judges_what_perf_6_12_records)
 Test(etm, analyze_allows_an_unrelated_timebase)
 {
 	record_on_6_12("--quirk etm-timebase",
-		       "perf record -q -B -N -o own -e cs_etm/timestamp/ -- "
+		       "perf record -q -B -N -o own -e cs_etm/timestamp=1/ -- "
 		       "sh -c 'for cpus in 1 2 1 2; do taskset $cpus ls /; done' >/dev/null");
 	expect("own", "etm-timestamps", "pass");
 	expect("own", "etm-alignment", "skip");
