@@ -5,6 +5,9 @@
 
 #define EVENT_UPDATE_NAME 2
 #define TIME_CONV_FULL_SIZE 56
+#define TRACING_DATA_SIZE 16
+/* With a multiplier of 1, this shift stands for a counter of a thousand GHz. */
+#define LEAST_PLACEHOLDER_SHIFT 10
 
 static int parse_attr(struct recording *recording, struct cursor *body, struct error *error)
 {
@@ -35,6 +38,17 @@ static void parse_event_update(struct recording *recording, struct cursor *body)
 		recording_rename_event(recording, instance->event->index, body->at, body->left);
 }
 
+/*
+ * A writer that does not read the mmap page fills the record with constants, since perf's decoder
+ * wants one: hiperf with time_mult 1 and time_shift 21. The kernel makes time_mult as large as
+ * fits.
+ */
+static bool is_placeholder(const struct time_conv *conv)
+{
+	return (conv->mult == 1 && conv->shift >= LEAST_PLACEHOLDER_SHIFT && conv->shift < 64) ||
+	       (conv->has_zero && !conv->mult && !conv->shift && !conv->zero);
+}
+
 static void parse_time_conv(struct recording *recording, const struct record *record,
 			    struct cursor *body)
 {
@@ -50,7 +64,8 @@ static void parse_time_conv(struct recording *recording, const struct record *re
 		conv.has_zero = body->at[0];
 		conv.is_short = body->at[1];
 	}
-	recording->conv = conv;
+	recording->conv_is_placeholder = is_placeholder(&conv);
+	recording->conv = recording->conv_is_placeholder ? (struct time_conv){ 0 } : conv;
 	recording->time_conv_bytes = record->size;
 }
 
@@ -79,6 +94,9 @@ int parse_tool_record(struct recording *recording, struct record *record, struct
 		break;
 	case RECORD_TRACING_DATA:
 		record->payload_size = take_u32(&body);
+		/* Before March 2018, simpleperf counted the payload in header.size. */
+		if (record->size > TRACING_DATA_SIZE && record->payload_size <= body.left)
+			record->payload_size = 0;
 		break;
 	case RECORD_ID_INDEX:
 		return recording_place_ids(recording, body, error);

@@ -81,6 +81,15 @@ const char *recording_pmu_name(const struct recording *recording, uint32_t type)
 	return NULL;
 }
 
+bool recording_is_split(const struct recording *recording)
+{
+	/* perf takes any unambiguous start of an option, and --switch-output-event splits too. */
+	for (size_t i = 0; i < recording->command.count; i++)
+		if (starts_with(recording->command.items[i], "--switch-o"))
+			return true;
+	return false;
+}
+
 static char *default_name(const struct perf_event_attr *attr)
 {
 	static const char *const hardware[] = { "cycles",	"instructions", "cache-references",

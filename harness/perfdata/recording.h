@@ -72,6 +72,7 @@ struct recording {
 
 	struct time_conv conv;
 	uint32_t time_conv_bytes; /* the size of the TIME_CONV record; 0 without one */
+	bool conv_is_placeholder; /* that record holds no conversion, and conv is zeroed */
 	uint32_t trace_kind;
 	uint32_t trace_pmu_type; /* of SPE; with several PMUs, the first */
 
@@ -88,3 +89,5 @@ struct recording {
 const struct event_instance *recording_instance(const struct recording *recording, uint64_t id);
 /* The name of the PMU with this attr.type, or NULL. */
 const char *recording_pmu_name(const struct recording *recording, uint32_t type);
+/* It is one of the files of perf record --switch-output, so it may begin and end at any point. */
+bool recording_is_split(const struct recording *recording);
