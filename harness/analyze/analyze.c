@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "analyze/completeness.h"
+
 #define PROGRESS_STEP_BYTES (4 << 20)
 
 static const struct check_type **checks;
@@ -73,6 +75,7 @@ void analysis_free(struct analysis *analysis)
 	}
 	free(analysis->results);
 	json_decref(analysis->summary);
+	strlist_free(&analysis->warnings);
 	*analysis = (struct analysis){ 0 };
 }
 
@@ -137,9 +140,34 @@ static void summarise(const struct recording *recording, json_t *summary)
 	set_count(summary, "time_conv_bytes", recording->time_conv_bytes);
 	set_count(summary, "lost_records", recording->lost_records);
 	json_object_set_new(summary, "cut_off", json_boolean(recording->is_cut));
+	json_object_set_new(summary, "split", json_boolean(recording_is_split(recording)));
 	for (size_t i = 0; i < recording->event_count; i++)
 		json_array_append_new(events, json_text(recording->events[i]->name));
 	json_object_set_new(summary, "events", events);
+}
+
+/* TIME_CONV alone is in every recording, so it must not earn one with nothing else a pass. */
+static void judge_emptiness(struct analysis *analysis)
+{
+	const struct recording *recording = analysis->recording;
+	struct result *clock = analysis_find(analysis, "clock-time-conv");
+	bool lacks_all = !analysis->has_trace && !recording->samples;
+	const char *why = lacks_all ? "the recording is empty: it has no sample and no trace"
+				    : "the recording has samples, but its trace is empty";
+
+	json_object_set_new(analysis->summary, "empty", json_boolean(lacks_all));
+	if (!lacks_all && (analysis->has_trace || recording->trace_kind == TRACE_NONE))
+		return;
+	strlist_add(&analysis->warnings, why);
+	for (size_t i = 0; i < analysis->result_count; i++) {
+		struct result *result = analysis->results[i];
+
+		if (result == clock ? result->status == STATUS_FAIL
+				    : !lacks_all || result->status != STATUS_PASS)
+			continue;
+		result_note(result, "%s", result->reason);
+		result_inconclusive(result, "%s", why);
+	}
 }
 
 int analyze(struct reader *reader, const struct analyze_options *options, struct analysis *analysis,
@@ -159,7 +187,12 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 
 	tracker = aux_tracker_new(analysis->recording, deliver_trace, &pass);
 	status = read_all(&pass, tracker, error);
+	aux_tracker_coverage(tracker, &analysis->coverage);
 	aux_tracker_free(tracker);
+	analysis->has_trace = analysis->coverage.trace_bytes;
+	if (analysis->recording->trace_kind == TRACE_SPE ||
+	    analysis->recording->trace_kind == TRACE_ETM)
+		completeness_warnings(&analysis->coverage, &analysis->warnings);
 	if (!status)
 		summarise(analysis->recording, analysis->summary);
 	for (size_t i = 0; i < pass.count; i++) {
@@ -167,6 +200,8 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 			pass.running[i].type->finish(pass.running[i].state, analysis);
 		pass.running[i].type->release(pass.running[i].state);
 	}
+	if (!status)
+		judge_emptiness(analysis);
 	free(pass.running);
 	return status;
 }

@@ -10,6 +10,10 @@
 /* One recording under analysis. */
 struct analysis {
 	const struct recording *recording; /* complete only by finish() */
+	struct aux_coverage coverage;	   /* known by finish() */
+	bool has_trace; /* by its bytes; a check that decodes them may find that they hold nothing
+			 */
+	struct strlist warnings; /* beside those of the recording */
 	int64_t bound_ns;
 	json_t *summary; /* its entry in "recordings", to which a check may add */
 	struct result **results;

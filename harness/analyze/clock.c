@@ -70,6 +70,13 @@ static void finish(void *state, struct analysis *analysis)
 	const struct recording *recording = analysis->recording;
 	struct result *result = analysis_result(analysis, "clock-time-conv");
 
+	if (recording->conv_is_placeholder) {
+		result_skip(result, "its TIME_CONV is a placeholder that describes no counter, so "
+				    "there is no conversion of counter ticks");
+		result_note(result,
+			    "hiperf always writes one; perf record writes the kernel's own values");
+		return;
+	}
 	if (!recording->time_conv_bytes || !recording->conv.has_zero) {
 		result_skip(result,
 			    "it has no TIME_CONV record, so counter ticks cannot be converted");

@@ -22,18 +22,22 @@ static void take_trace(void *survey, const struct aux_piece *piece)
 static void finish(void *state, struct analysis *analysis)
 {
 	struct etm_survey *survey = state;
-	json_int_t packets = 0, stamps = 0;
+	json_int_t packets = 0, stamps = 0, branches = 0;
 
-	etm_survey_finish(survey);
-	etm_judge_timestamps(survey, analysis_result(analysis, "etm-timestamps"));
+	etm_survey_finish(survey, &analysis->coverage);
+	etm_judge(survey, etm_judge_timestamps, analysis_result(analysis, "etm-timestamps"));
 	if (analysis->recording->trace_kind != TRACE_ETM)
 		return;
-	etm_judge_alignment(survey, analysis_result(analysis, "etm-alignment"));
-	etm_judge_cpu_order(survey, analysis_result(analysis, "etm-cpu-order"));
+	etm_judge(survey, etm_judge_alignment, analysis_result(analysis, "etm-alignment"));
+	etm_judge(survey, etm_judge_cpu_order, analysis_result(analysis, "etm-cpu-order"));
 	for (size_t i = 0; i < survey->tally_count; i++) {
 		packets += (json_int_t)survey->tallies[i].packets;
 		stamps += (json_int_t)survey->tallies[i].stamps;
+		branches += (json_int_t)survey->tallies[i].branches;
 	}
+	if (survey->tallies && !survey->trouble &&
+	    survey->info.units[0].registers.protocol != ETM_V3)
+		analysis->has_trace = stamps || branches;
 	json_object_set_new(analysis->summary, "etm_packets", json_integer(packets));
 	json_object_set_new(analysis->summary, "etm_timestamps", json_integer(stamps));
 }
@@ -56,6 +60,7 @@ CHECK(etm) = {
 static int survey_all(struct etm_survey *survey, struct reader *reader, struct error *error)
 {
 	struct aux_tracker *tracker = aux_tracker_new(survey->recording, take_trace, survey);
+	struct aux_coverage coverage;
 	const struct record *record;
 	int status;
 
@@ -65,8 +70,9 @@ static int survey_all(struct etm_survey *survey, struct reader *reader, struct e
 			break;
 	}
 	status = status ? -1 : aux_tracker_finish(tracker, error);
+	aux_tracker_coverage(tracker, &coverage);
 	aux_tracker_free(tracker);
-	etm_survey_finish(survey);
+	etm_survey_finish(survey, &coverage);
 	return status;
 }
 
@@ -82,7 +88,7 @@ void etm_judge_stream(FILE *stream, const struct etm_knowledge *knowledge, etm_v
 	if (!survey || survey_all(survey, reader, &error))
 		result_error(result, "cannot read the recording: %s", error.text);
 	else
-		verdict(survey, result);
+		etm_judge(survey, verdict, result);
 	if (survey)
 		etm_survey_free(survey);
 	if (reader)

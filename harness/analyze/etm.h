@@ -12,6 +12,8 @@ void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
 /* They put the trace of different CPUs in its true order. */
 void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result);
 
+/* One of those, which then stands only if the trace and its timestamps are complete. */
+void etm_judge(const struct etm_survey *survey, etm_verdict_fn *verdict, struct result *result);
 /* Surveys a whole recording and gives one verdict. One that cannot be read is an error. */
 void etm_judge_stream(FILE *stream, const struct etm_knowledge *knowledge, etm_verdict_fn *verdict,
 		      struct result *result);

@@ -24,7 +24,7 @@ struct run {
 struct strand {
 	struct etm_tally *tally;
 	struct run run;
-	bool has_stamp, has_zero;
+	bool has_stamp, has_zero, has_sync;
 	int64_t last;
 	uint64_t last_ticks; /* the same, as stamped */
 	uint64_t repeats;    /* 0 before the first stamp that is not zero */

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-/* A stamp is due right after each synchronisation, so this many branches are ample time. */
-#define BRANCHES_WITHOUT_STAMP 64
 /* A recording of one value in all may be one short burst, unless it is this large and this long. */
 #define FROZEN_STAMPS 32
 #define FROZEN_NS (100 * NS_PER_US)
@@ -34,6 +32,10 @@ struct etm_group etm_gather(const struct etm_survey *survey, etm_tally_test *tes
 		sum->worst_backwards_ticks =
 			MAX(sum->worst_backwards_ticks, tally->worst_backwards_ticks);
 		sum->stuck += tally->stuck;
+		sum->gaps.overdue_packets += tally->gaps.overdue_packets;
+		sum->gaps.longest_packets =
+			MAX(sum->gaps.longest_packets, tally->gaps.longest_packets);
+		sum->gaps.ends_overdue |= tally->gaps.ends_overdue;
 		sum->varies |= tally->varies;
 	}
 	return group;
@@ -83,8 +85,7 @@ bool etm_owes_stamps(const struct etm_survey *survey, const struct etm_tally *ta
 
 static bool lacks_stamps(const struct etm_survey *survey, const struct etm_tally *tally)
 {
-	return etm_owes_stamps(survey, tally) && !tally->stamps &&
-	       tally->branches >= BRANCHES_WITHOUT_STAMP;
+	return etm_owes_stamps(survey, tally) && tally->gaps.overdue_packets;
 }
 
 bool etm_is_required(const struct etm_survey *survey, const struct etm_tally *tally)
@@ -118,7 +119,7 @@ static bool falls(const struct etm_survey *survey, const struct etm_tally *tally
 bool etm_is_sound(const struct etm_survey *survey, const struct etm_tally *tally)
 {
 	return tally->varies && tally->followed >= MIN_STAMPS && !tally->zeros &&
-	       !is_stuck(survey, tally) && !falls(survey, tally);
+	       !lacks_stamps(survey, tally) && !is_stuck(survey, tally) && !falls(survey, tally);
 }
 
 static void draw_cpus(const struct etm_survey *survey, const struct cpus *bad, bool wants_bad,
@@ -213,10 +214,23 @@ static bool judge_missing(const struct etm_survey *survey, struct result *result
 
 	if (!bad.count)
 		return false;
-	result_fail(result, "missing", TRACE_SUSPECTS,
-		    "ETM timestamps were asked for, but none of %s packets on %s is one",
-		    etm_count_of(bad.sum.packets).text, etm_place(&bad.cpus).text);
-	result_note(result, "TRCCONFIGR.TS was not set, or the trace unit ignores it");
+	if (!bad.sum.stamps) {
+		result_fail(result, "missing", TRACE_SUSPECTS,
+			    "ETM timestamps were asked for, but none of %s packets on %s is one",
+			    etm_count_of(bad.sum.packets).text, etm_place(&bad.cpus).text);
+		result_note(result, "TRCCONFIGR.TS was not set, or the trace unit ignores it");
+	} else {
+		result_fail(
+			result, "missing", TRACE_SUSPECTS,
+			"ETM timestamps %s on %s: %s of %s packets lie where timestamps were due and none came",
+			bad.sum.gaps.ends_overdue ? "cease" : "are missing at times",
+			etm_place(&bad.cpus).text, etm_count_of(bad.sum.gaps.overdue_packets).text,
+			etm_count_of(bad.sum.packets).text);
+		result_note(
+			result,
+			"TRCCONFIGR.TS was not kept, as across a power-down, or the trace unit stopped obeying it");
+	}
+	result_term(result, "packets_without_timestamp", (int64_t)bad.sum.gaps.overdue_packets);
 	note_what_survives(survey, &bad, result);
 	return true;
 }

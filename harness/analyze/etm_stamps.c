@@ -182,6 +182,8 @@ void etm_add_packet(void *context, const struct etm_packet *packet)
 	strand->tally->branches += packet->kind == ETM_BRANCHES || packet->kind == ETM_ADDRESS;
 	strand->tally->overflows += packet->kind == ETM_OVERFLOW;
 	strand->tally->bad_packets += packet->kind == ETM_BAD;
+	etm_gaps_add(&strand->tally->gaps, packet->kind, strand->has_sync);
+	strand->has_sync |= packet->kind == ETM_SYNC;
 	if (packet->kind == ETM_TIMESTAMP)
 		add_stamp(window, strand, packet);
 	else if (packet->kind == ETM_ADDRESS && window->survey->knowledge.bracket)

@@ -221,11 +221,14 @@ void etm_survey_record(struct etm_survey *survey, const struct record *record)
 	}
 }
 
-void etm_survey_finish(struct etm_survey *survey)
+void etm_survey_finish(struct etm_survey *survey, const struct aux_coverage *coverage)
 {
+	survey->coverage = *coverage;
 	if (!survey->tallies)
 		return;
 	backlog_release(&survey->pass->backlog, 0, decode_piece, survey);
 	etm_judge_waiting(survey);
+	for (size_t i = 0; i < survey->tally_count; i++)
+		etm_gaps_finish(&survey->tallies[i].gaps);
 	survey->order = order_finish(survey->pass->order);
 }

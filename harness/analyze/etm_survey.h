@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analyze/etm_curve.h"
+#include "analyze/etm_gaps.h"
 #include "judge/order.h"
 #include "judge/timing.h"
 #include "trace/aux.h"
@@ -31,6 +32,7 @@ struct etm_tally {
 	uint64_t first_ticks;	    /* the first stamp that is not zero */
 	bool varies;		    /* some other stamp differs from that */
 	uint64_t first_ns, last_ns; /* of the windows; 0 if they have no times */
+	struct etm_gaps gaps;
 	struct etm_curve curve;
 };
 
@@ -44,6 +46,7 @@ struct etm_survey {
 	struct etm_tally *tallies;
 	size_t tally_count;
 	uint64_t promised_bytes, bytes, truncated_windows;
+	struct aux_coverage coverage; /* once finished */
 	bool has_other_clock;
 	struct violation first_zeros[DETAIL_VIOLATIONS];
 	size_t first_zero_count;
@@ -57,7 +60,7 @@ struct etm_survey *etm_survey_new(const struct recording *recording, int64_t bou
 				  const struct etm_knowledge *knowledge);
 void etm_survey_record(struct etm_survey *survey, const struct record *record);
 void etm_survey_trace(struct etm_survey *survey, const struct aux_piece *piece);
-void etm_survey_finish(struct etm_survey *survey);
+void etm_survey_finish(struct etm_survey *survey, const struct aux_coverage *coverage);
 void etm_survey_free(struct etm_survey *survey);
 /* Whether alignment is owed on a CPU; for -1, on all of them. */
 bool etm_is_virtual(const struct etm_survey *survey, int32_t cpu);

@@ -1,7 +1,8 @@
+#include "analyze/completeness.h"
 #include "analyze/etm.h"
 #include "analyze/etm_source.h"
 
-#define HOW_TO_RECORD "perf record -e cs_etm/timestamp/ -T"
+#define HOW_TO_RECORD "perf record -e cs_etm/timestamp=1/ -T"
 /* Far enough on that two conversions with different rates part. */
 #define COMPARED_TICKS (UINT64_C(1) << 32)
 
@@ -31,7 +32,7 @@ static void excuse_no_trace(const struct etm_survey *survey, struct result *resu
 			"AUX records announce %s bytes of trace, but the file holds none: perf inject may have stripped it",
 			etm_count_of(survey->promised_bytes).text);
 	else
-		result_skip(result, "the recording has a cs_etm event but no trace");
+		result_skip(result, "the recording has a cs_etm event, but its trace is empty");
 }
 
 static void excuse_no_stamps(const struct etm_survey *survey, const struct etm_group *all,
@@ -109,7 +110,11 @@ static bool excuse_alignment(const struct etm_survey *survey, struct result *res
 	const struct etm_unit *unit = survey->info.units;
 
 	if (etm_gather(survey, owes_alignment).count) {
-		if (!survey->recording->conv.has_zero)
+		if (survey->recording->conv_is_placeholder)
+			result_skip(
+				result,
+				"its TIME_CONV is a placeholder, so there is no conversion and alignment cannot be judged; record with perf");
+		else if (!survey->recording->conv.has_zero)
 			result_skip(
 				result,
 				"ticks cannot be converted to perf time: there is no TIME_CONV with time_zero, which needs Linux 5.9 and perf 5.10");
@@ -210,7 +215,7 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 	} else if (traced < 2) {
 		result_skip(result, "all the trace is from one CPU");
 	} else if (order->is_unsteady) {
-		result_inconclusive(
+		result_anomaly(
 			result,
 			"no trace is out of order, but the timestamps fit no one steady clock: it may pause, or the CPUs may differ by less than the gaps in the trace");
 	} else if (resolved && (resolved >= traced || !survey->knowledge.cpus)) {
@@ -232,4 +237,27 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		result_inconclusive(result,
 				    "the CPUs take too few turns to compare their timestamps");
 	}
+}
+
+static bool has_odd_gap(const struct etm_survey *survey, const struct etm_tally *tally)
+{
+	return etm_owes_stamps(survey, tally) && etm_gaps_one_is_odd(&tally->gaps, tally->stamps);
+}
+
+void etm_judge(const struct etm_survey *survey, etm_verdict_fn *verdict, struct result *result)
+{
+	struct etm_group odd = etm_gather(survey, has_odd_gap);
+
+	verdict(survey, result);
+	if (odd.count && (result->status == STATUS_PASS || result->inconclusive)) {
+		result_note(result, "as for the rest: %s", result->reason);
+		result_anomaly(
+			result,
+			"ETM timestamps pause for %s packets on %s, though one in %s packets is a timestamp",
+			etm_count_of(odd.sum.gaps.longest_packets).text, etm_place(&odd.cpus).text,
+			etm_count_of(odd.sum.packets / odd.sum.stamps).text);
+		result_cpus(result, &odd.cpus);
+	}
+	if (survey->tallies && survey->bytes)
+		judge_completeness(survey->recording, &survey->coverage, result);
 }

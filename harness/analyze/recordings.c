@@ -64,6 +64,9 @@ int analyze_path(const char *path, size_t number, const struct analyze_options *
 		for (size_t i = 0; i < analysis.recording->warnings.count; i++)
 			strlist_addf(&results->warnings, "%s: %s", shown,
 				     analysis.recording->warnings.items[i]);
+		for (size_t i = 0; i < analysis.warnings.count; i++)
+			strlist_addf(&results->warnings, "%s: %s", shown,
+				     analysis.warnings.items[i]);
 		add_summary(results, path, &analysis);
 		add_results(results, path, number, &analysis);
 	}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analyze/analyze.h"
+#include "analyze/completeness.h"
 #include "analyze/spe_survey.h"
 #include "base/units.h"
 
@@ -12,44 +13,15 @@
 #define MIN_RECORDS 16
 #define TRACE_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_KERNEL)
 #define RECORD_HINT "perf record -e arm_spe/ts_enable=1/"
-
-/* The config bits that every SPE event of the recording has set, and those that any has. */
-struct spe_config {
-	uint64_t all, any;
-};
-
-static struct spe_config spe_config(const struct recording *recording)
-{
-	struct spe_config config = { .all = UINT64_MAX };
-
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct perf_event_attr *attr = &recording->events[i]->attr;
-		const char *pmu = recording_pmu_name(recording, attr->type);
-
-		if (attr->type == recording->trace_pmu_type ||
-		    (pmu && starts_with(pmu, "arm_spe"))) {
-			config.all &= attr->config;
-			config.any |= attr->config;
-		}
-	}
-	config.all &= config.any;
-	return config;
-}
+/* More wrong timestamps than these, in a row or as a share of all, are not called spikes. */
+#define MOST_SPIKES_IN_A_ROW 4
+#define LEAST_STAMPS_PER_SPIKE 4
 
 /* Names the CPUs in the result, and gives " on CPU 1" for its reason, or "". */
 static struct shown blame(struct result *result, const struct cpus *cpus)
 {
-	struct shown shown = { "" };
-	char *words;
-
-	if (!cpus_count(cpus))
-		return shown;
 	result_cpus(result, cpus);
-	words = cpus_in_words(cpus);
-	if (snprintf(shown.text, sizeof(shown.text), " on %s", words) >= (int)sizeof(shown.text))
-		snprintf(shown.text, sizeof(shown.text), " on %d CPUs", cpus_count(cpus));
-	free(words);
-	return shown;
+	return on_cpus(cpus);
 }
 
 static struct shown counted(uint64_t count)
@@ -66,20 +38,27 @@ static bool lacks_records(const struct spe_survey *survey, struct result *result
 	else if (survey->snapshot_windows && !survey->auxtraces)
 		result_skip(result, "no snapshot was taken; send perf SIGUSR2, or record with -Se");
 	else
-		result_inconclusive(result, "its SPE trace holds no record; record for longer, or "
-					    "with a smaller interval (-c)");
+		result_inconclusive(result, "its SPE trace is empty; record for longer, or with a "
+					    "smaller interval (-c)");
 	return true;
 }
 
 static bool lacks_stamps(const struct spe_survey *survey, struct result *result)
 {
+	struct spe_config config = spe_config(survey->recording);
+	const struct spe_order *order = &survey->order;
+	/* Only events that differ in ts_enable can give records of both kinds. */
+	bool are_owed = config.all & CONFIG_TS_ENABLE ||
+			(survey->stamped && !(config.any & CONFIG_TS_ENABLE));
+
 	if (lacks_records(survey, result))
 		return true;
-	if (survey->unstamped && spe_config(survey->recording).all & CONFIG_TS_ENABLE) {
+	if (order->unstamped && are_owed) {
 		result_fail(result, "missing", TRACE_SUSPECTS,
-			    "%s of %s SPE records have no timestamp%s, though ts_enable is set",
-			    counted(survey->unstamped).text, counted(survey->totals.records).text,
-			    blame(result, &survey->unstamped_cpus).text);
+			    "%s of %s SPE records have no timestamp%s, though %s",
+			    counted(order->unstamped).text, counted(survey->totals.records).text,
+			    blame(result, &order->unstamped_cpus).text,
+			    config.all & CONFIG_TS_ENABLE ? "ts_enable is set" : "the others do");
 		result_note(result, "the driver did not set PMSCR_EL1.TS, or the core ignored it");
 		result->samples = survey->totals.records;
 		return true;
@@ -129,58 +108,110 @@ static struct shown show_ticks(const struct time_conv *conv, uint64_t ticks)
 	return shown;
 }
 
+static bool has_wild_stamps(const struct spe_survey *survey)
+{
+	const struct spe_order *order = &survey->order;
+
+	return order->wild_error.count && order->longest_outside <= MOST_SPIKES_IN_A_ROW &&
+	       order->outside * LEAST_STAMPS_PER_SPIKE <= survey->bracketed;
+}
+
+static void fail_wild(const struct spe_survey *survey, struct result *result)
+{
+	const struct error_span *error = &survey->order.wild_error;
+
+	result_fail(result, "spike", TRACE_SUSPECTS,
+		    "%s of %s SPE timestamps%s lie far outside their AUX records, off by %s",
+		    counted(error->count).text, counted(survey->bracketed).text,
+		    blame(result, &survey->order.wild_cpus).text,
+		    show_interval_ns(error->low_ns, error->high_ns).text);
+	result_time_error(result, error->low_ns, error->high_ns);
+}
+
 static void fail_disorder(const struct spe_survey *survey, struct result *result)
 {
 	const struct time_conv *conv = &survey->recording->conv;
-	uint64_t from = survey->worst_backwards.from_ticks, to = survey->worst_backwards.to_ticks;
-	struct shown times = counted(survey->backwards);
-	struct shown where = blame(result, &survey->backwards_cpus);
-	int64_t least_ns = span_ns(conv, from - to), most_ns = least_ns;
+	const struct spe_order *order = &survey->order;
+	const struct error_span *error = &order->backwards_error;
+	uint64_t from = order->worst_backwards.from_ticks, to = order->worst_backwards.to_ticks;
+	struct shown times = counted(order->backwards);
+	struct shown where = blame(result, &order->backwards_cpus);
 
 	result->samples = survey->stamped;
-	if (survey->spikes == survey->backwards) {
-		/* Its true time lies between its neighbours'. */
-		most_ns = span_ns(conv, from - survey->worst_backwards.earlier_ticks);
+	if (conv->mult && error->count && !error->is_open)
+		result_time_error(result, error->low_ns, error->high_ns);
+	if (has_wild_stamps(survey))
+		fail_wild(survey, result);
+	else if (order->spikes == order->backwards)
 		result_fail(result, "spike", TRACE_SUSPECTS,
-			    "%s lone SPE timestamps%s are late, the worst by at least %s",
+			    "%s single SPE timestamps%s are out of order, the worst by at least %s",
 			    times.text, where.text, show_ticks(conv, from - to).text);
-		result_note(result, "single reads go wrong, as with a counter erratum");
-		if (conv->mult)
-			result_time_error(result, least_ns, most_ns);
-	} else {
+	else
 		result_fail(result, "backwards", TRACE_SUSPECTS,
 			    "SPE time goes backwards %s times%s, by up to %s", times.text,
 			    where.text, show_ticks(conv, from - to).text);
-		result_note(result, "suspect the timestamp source, or stale records in the buffer");
-		if (conv->mult)
-			result_measure(result, "ns", (double)least_ns, (double)most_ns, 0);
+	if (!strcmp(result->diagnosis, "spike"))
+		result_note(result, "single reads go wrong, as with a counter erratum");
+	else
+		result_note(
+			result,
+			"suspect the timestamp source, or stale or repeated records in the buffer");
+	if (order->backwards)
+		result_note(result, "the largest step back is from tick %" PRIu64 " to %" PRIu64,
+			    from, to);
+	for (size_t i = 0; conv->mult && i < MIN(order->backwards, DETAIL_VIOLATIONS); i++)
+		detail_violation(result, &order->first_backwards[i]);
+}
+
+/* Returns whether it has given a verdict. */
+static bool judge_copies(const struct spe_survey *survey, struct result *result)
+{
+	const struct spe_order *order = &survey->order;
+	int64_t by_chance = order->copies ? spe_order_chance_copies(order) : 0;
+	char *finding;
+
+	if ((int64_t)order->copies <= by_chance)
+		return false;
+	finding =
+		xasprintf("%s of %s SPE records%s repeat the record before them, timestamp and all",
+			  counted(order->copies).text, counted(survey->stamped).text,
+			  blame(result, &order->copy_cpus).text);
+	if (by_chance < 0 || (int64_t)order->copies >= 2 * by_chance + MIN_RECORDS) {
+		result_fail(result, "repeated", TRACE_SUSPECTS | SUSPECT_PERF, "%s", finding);
+		result_note(result, "records were written or copied twice, and would count twice");
+	} else {
+		result_anomaly(result, "%s; so few may be chance, on a coarse counter", finding);
 	}
-	result_note(result, "the largest step back is from tick %" PRIu64 " to %" PRIu64, from, to);
-	for (size_t i = 0; conv->mult && i < MIN(survey->backwards, DETAIL_VIOLATIONS); i++)
-		detail_violation(result, &survey->first_backwards[i]);
+	result_term(result, "repeated_records", (int64_t)order->copies);
+	free(finding);
+	return true;
 }
 
 static void judge_order(const struct spe_survey *survey, struct result *result)
 {
+	const struct spe_order *order = &survey->order;
+
 	if (lacks_stamps(survey, result))
 		return;
 	result->samples = survey->stamped;
 	if (survey->zeros) {
 		result_fail(result, "zero", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 			    "%s of %s SPE timestamps are 0%s", counted(survey->zeros).text,
-			    counted(survey->stamped).text, blame(result, &survey->zero_cpus).text);
+			    counted(survey->stamped).text, blame(result, &order->zero_cpus).text);
 		result_note(result, "the counter's value does not reach the profiling unit");
-	} else if (survey->longest_repeat) {
+	} else if (order->longest_repeat) {
 		result_fail(result, "stuck", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 			    "SPE repeats one timestamp for %s records%s",
-			    counted(survey->longest_repeat).text,
-			    blame(result, &survey->stuck_cpus).text);
+			    counted(order->longest_repeat).text,
+			    blame(result, &order->stuck_cpus).text);
 		result_note(result, "the counter that feeds the profiling unit has stopped");
-	} else if (survey->backwards) {
+	} else if (order->backwards) {
 		fail_disorder(survey, result);
-	} else if (survey->advances < MIN_RECORDS) {
+	} else if (judge_copies(survey, result)) {
+		return;
+	} else if (order->advances < MIN_RECORDS) {
 		result_inconclusive(result, "SPE time advances only %s times; record for longer",
-				    counted(survey->advances).text);
+				    counted(order->advances).text);
 	} else {
 		result_pass(result, "%s SPE timestamps advance in order on each CPU",
 			    counted(survey->stamped).text);
@@ -196,6 +227,9 @@ static bool lacks_brackets(const struct spe_survey *survey, struct result *resul
 	if (survey->has_other_clock)
 		result_skip(result,
 			    "its records are on another clock than SPE's; record without -k");
+	else if (recording->conv_is_placeholder)
+		result_skip(result, "its TIME_CONV is a placeholder, so there is no conversion and "
+				    "alignment cannot be judged; record with perf");
 	else if (!recording->time_conv_bytes || !recording->conv.has_zero)
 		result_skip(result, "no TIME_CONV record comes before its trace; record with Linux "
 				    "5.9 or later, and without --tail-synthesize");
@@ -243,6 +277,18 @@ static bool schedule_misleads(const struct spe_survey *survey, int64_t bound_ns)
 	return misleads;
 }
 
+/* The ends of an AUX record do not show how time ran in between, nor how few timestamps are off. */
+static bool order_says_more(const struct spe_survey *survey, const struct result *result)
+{
+	const struct spe_order *order = &survey->order;
+
+	if (has_wild_stamps(survey))
+		return !survey->zeros;
+	return order->backwards &&
+	       (result->status != STATUS_FAIL || !strcmp(result->diagnosis, "jitter") ||
+		order->backwards > order->advances);
+}
+
 static void judge_alignment(const struct spe_survey *survey, struct result *result)
 {
 	if (lacks_stamps(survey, result) || lacks_brackets(survey, result))
@@ -251,17 +297,21 @@ static void judge_alignment(const struct spe_survey *survey, struct result *resu
 		     schedule_misleads(survey, result->bound_ns) ? survey->by_windows
 								 : survey->by_turns.timing,
 		     result);
-	/* The ends of a window do not show how time ran in between. */
-	if (survey->backwards &&
-	    (result->status != STATUS_FAIL || !strcmp(result->diagnosis, "jitter") ||
-	     survey->backwards > survey->advances)) {
+	if (order_says_more(survey, result)) {
 		struct result disorder;
 
 		result_init(&disorder, result->name, result->bound_ns);
 		fail_disorder(survey, &disorder);
 		result_adopt(result, &disorder);
 		result_free(&disorder);
+	} else if (survey->order.longest_repeat && result->status != STATUS_FAIL) {
+		result_anomaly(result, "SPE time stands still for %s records; see spe-order",
+			       counted(survey->order.longest_repeat).text);
+		return;
 	}
+	if (result->status == STATUS_PASS && survey->bracketed < survey->stamped)
+		result_note(result, "%s more timestamps have no AUX record to be held against",
+			    counted(survey->stamped - survey->bracketed).text);
 	if (result->inconclusive)
 		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
 				    "a workload that often sleeps all narrow the brackets");
@@ -339,6 +389,10 @@ static void finish(void *state, struct analysis *analysis)
 	json_object_set_new(analysis->summary, "spe_records",
 			    json_integer((json_int_t)survey->totals.records));
 	judge_decode(survey, decode);
+	if (analysis->recording->trace_kind == TRACE_SPE) {
+		analysis->has_trace = survey->totals.records;
+		judge_completeness(analysis->recording, &analysis->coverage, decode);
+	}
 	judge_order(survey, order);
 	judge_alignment(survey, alignment);
 	judge_context(survey, order->status == STATUS_FAIL || alignment->status == STATUS_FAIL,

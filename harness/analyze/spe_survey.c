@@ -10,17 +10,10 @@
 #define MAX_SEARCH_NS (3600 * NS_PER_S)
 #define KTHREADD_PID 2
 
-/* The stamps of one AUX window. */
-struct stamps {
-	uint64_t count, zeros, least, greatest;
-	bool is_disordered;
-};
-
 struct spe_buffer {
 	struct spe_decoder decoder;
-	struct stamps stamps;
-	uint64_t earlier_ticks, previous_ticks, repeats;
-	uint16_t previous_latency;
+	struct spe_sequence sequence;
+	struct spe_source source;
 };
 
 struct spe_pass {
@@ -35,11 +28,34 @@ struct spe_pass {
 	struct cpus snapshot_cpus;
 };
 
+struct spe_config spe_config(const struct recording *recording)
+{
+	struct spe_config config = { .all = UINT64_MAX, .least_period = UINT64_MAX };
+
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct perf_event_attr *attr = &recording->events[i]->attr;
+		const char *pmu = recording_pmu_name(recording, attr->type);
+
+		if (attr->type == recording->trace_pmu_type ||
+		    (pmu && starts_with(pmu, "arm_spe"))) {
+			config.all &= attr->config;
+			config.any |= attr->config;
+			config.least_period =
+				MIN(config.least_period, attr->freq ? 0 : attr->sample_period);
+		}
+	}
+	config.all &= config.any;
+	if (config.least_period > UINT32_MAX)
+		config.least_period = 0;
+	return config;
+}
+
 struct spe_survey *spe_survey_new(const struct recording *recording)
 {
 	struct spe_survey *survey = xcalloc(1, sizeof(*survey));
 
 	survey->recording = recording;
+	survey->order.conv = &recording->conv;
 	survey->by_windows = timing_new();
 	survey->by_turns.timing = timing_new();
 	survey->pass = xcalloc(1, sizeof(*survey->pass));
@@ -96,91 +112,13 @@ static int32_t cpu_of(const struct aux_piece *piece)
 	return piece->cpu < 0 && piece->window ? piece->window->cpu : piece->cpu;
 }
 
-static void note_backwards(struct spe_survey *survey, struct spe_buffer *buffer,
-			   const struct spe_record *record)
-{
-	const struct time_conv *conv = &survey->recording->conv;
-	uint64_t back_ticks = buffer->previous_ticks - record->ticks;
-	uint64_t latency_cycles = (uint64_t)record->latency_cycles + buffer->previous_latency;
-	/* Without TIME_CONV, take the fastest counter that the architecture allows: 1 GHz. */
-	int64_t back_ns = conv->mult ? span_ns(conv, back_ticks)
-				     : (int64_t)MIN(back_ticks, (uint64_t)INT64_MAX);
-
-	if (back_ns <= COUNTER_STEP_NS + (int64_t)latency_cycles * SLOWEST_CYCLE_NS)
-		return;
-	if (survey->backwards < DETAIL_VIOLATIONS)
-		survey->first_backwards[survey->backwards] =
-			(struct violation){ cpu_of(survey->pass->piece), record->ticks,
-					    ticks_to_ns(conv, record->ticks),
-					    ticks_to_ns(conv, buffer->previous_ticks),
-					    OPEN_BEFORE };
-	survey->backwards++;
-	survey->spikes += buffer->earlier_ticks && record->ticks >= buffer->earlier_ticks;
-	buffer->stamps.is_disordered = true;
-	cpus_add(&survey->backwards_cpus, cpu_of(survey->pass->piece));
-	if (back_ticks <= survey->worst_backwards.from_ticks - survey->worst_backwards.to_ticks)
-		return;
-	survey->worst_backwards.cpu = cpu_of(survey->pass->piece);
-	survey->worst_backwards.earlier_ticks = buffer->earlier_ticks;
-	survey->worst_backwards.from_ticks = buffer->previous_ticks;
-	survey->worst_backwards.to_ticks = record->ticks;
-}
-
-/* For a record whose stamp is not above the one before it. Returns whether it has a real one. */
-static bool note_unusual(struct spe_survey *survey, struct spe_buffer *buffer,
-			 const struct spe_record *record)
-{
-	int32_t cpu = cpu_of(survey->pass->piece);
-
-	if (!(record->has & SPE_HAS_TIMESTAMP)) {
-		survey->unstamped++;
-		cpus_add(&survey->unstamped_cpus, cpu);
-	} else if (!record->ticks) {
-		buffer->stamps.zeros++;
-		cpus_add(&survey->zero_cpus, cpu);
-	} else if (record->ticks < buffer->previous_ticks) {
-		note_backwards(survey, buffer, record);
-		buffer->repeats = 0;
-	} else if (++buffer->repeats >= STUCK_RECORDS) {
-		survey->longest_repeat = MAX(survey->longest_repeat, buffer->repeats + 1);
-		cpus_add(&survey->stuck_cpus, cpu);
-	}
-	return record->ticks;
-}
-
-static void survey_stamps(struct spe_survey *survey, struct spe_buffer *buffer,
-			  const struct spe_record *records, size_t count)
-{
-	uint64_t least = buffer->stamps.least, greatest = buffer->stamps.greatest, real = 0;
-	uint64_t advances = 0;
-
-	for (const struct spe_record *record = records; record < records + count; record++) {
-		if (record->ticks > buffer->previous_ticks) {
-			buffer->repeats = 0;
-			advances++;
-		} else if (!note_unusual(survey, buffer, record)) {
-			continue;
-		}
-		buffer->earlier_ticks = buffer->previous_ticks;
-		buffer->previous_ticks = record->ticks;
-		buffer->previous_latency = record->latency_cycles;
-		least = MIN(least, record->ticks);
-		greatest = MAX(greatest, record->ticks);
-		real++;
-	}
-	buffer->stamps.least = least;
-	buffer->stamps.greatest = greatest;
-	buffer->stamps.count += real;
-	survey->advances += advances;
-}
-
 /* Only EL0 is judged: the kernel is sampled in mid-switch too, under either task's id. */
 static void survey_tasks(struct spe_survey *survey, const struct spe_record *records, size_t count)
 {
 	struct spe_pass *pass = survey->pass;
 	bool keep = pass->wants_user_records && pass->user_count + count <= MAX_USER_RECORDS;
 	struct user_record *next = keep ? pass->user_records + pass->user_count : NULL;
-	uint32_t index = (uint32_t)pass->buffers[pass->piece->buffer].stamps.count;
+	uint32_t index = (uint32_t)pass->buffers[pass->piece->buffer].sequence.stamps.count;
 	uint64_t user = 0, with_context = 0;
 
 	for (const struct spe_record *record = records; record < records + count; record++) {
@@ -224,9 +162,10 @@ static void survey_records(void *context, const struct spe_record *records, size
 {
 	struct spe_survey *survey = context;
 	const struct aux_piece *piece = survey->pass->piece;
+	struct spe_buffer *buffer = &survey->pass->buffers[piece->buffer];
 
 	survey_tasks(survey, records, count);
-	survey_stamps(survey, &survey->pass->buffers[piece->buffer], records, count);
+	spe_order_add(&survey->order, &buffer->sequence, &buffer->source, records, count);
 	if (!piece->window)
 		survey->uncovered_records += count;
 	else if (piece->cpu < 0 && piece->tid > 0)
@@ -266,7 +205,7 @@ static int64_t searchable(uint64_t difference_ns)
 }
 
 static void bracket_window(struct spe_survey *survey, const struct aux_piece *piece,
-			   const struct stamps *stamps)
+			   const struct spe_stamps *stamps)
 {
 	struct spe_pass *pass = survey->pass;
 	struct observation least = observed(survey, piece, stamps->least);
@@ -302,10 +241,15 @@ static void begin_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
 	struct spe_pass *pass = survey->pass;
 
 	spe_decoder_restart(&buffer->decoder, piece->headless);
-	buffer->stamps = (struct stamps){ .least = UINT64_MAX };
+	buffer->sequence.stamps = (struct spe_stamps){ .least = UINT64_MAX };
+	buffer->source = (struct spe_source){ cpu_of(piece), OPEN_AFTER, OPEN_BEFORE };
+	if (has_bracket(survey, piece->window)) {
+		buffer->source.after_ns = piece->window->after_ns;
+		buffer->source.before_ns = piece->window->before_ns;
+	}
 	/* Snapshots that no AUX record places may repeat each other. */
 	if (!piece->window && (piece->headless || !piece->position))
-		buffer->previous_ticks = 0;
+		spe_order_break(&survey->order, &buffer->sequence);
 	pass->user_buffer = piece->buffer;
 	pass->user_count = 0;
 	pass->wants_user_records = has_bracket(survey, piece->window) &&
@@ -318,11 +262,13 @@ static void begin_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
 static void end_stretch(struct spe_survey *survey, struct spe_buffer *buffer,
 			const struct aux_piece *piece)
 {
+	const struct spe_stamps *stamps = &buffer->sequence.stamps;
+
 	spe_decoder_restart(&buffer->decoder, false);
-	survey->stamped += buffer->stamps.count + buffer->stamps.zeros;
-	survey->zeros += buffer->stamps.zeros;
+	survey->stamped += stamps->count + stamps->zeros;
+	survey->zeros += stamps->zeros;
 	if (has_bracket(survey, piece->window))
-		bracket_window(survey, piece, &buffer->stamps);
+		bracket_window(survey, piece, stamps);
 	if (piece->window)
 		schedule_forget(survey->pass->schedule, piece->cpu,
 				piece->window->before_ns -
@@ -336,6 +282,8 @@ void spe_survey_trace(struct spe_survey *survey, const struct aux_piece *piece)
 	struct spe_buffer *buffer;
 	uint64_t bad_bytes;
 
+	if (!pass->buffer_count)
+		survey->order.interval = spe_config(survey->recording).least_period;
 	while (pass->buffer_count <= piece->buffer)
 		(void)APPEND(pass->buffers, pass->buffer_count);
 	buffer = &pass->buffers[piece->buffer];
@@ -361,6 +309,8 @@ void spe_survey_trace(struct spe_survey *survey, const struct aux_piece *piece)
 
 void spe_survey_finish(struct spe_survey *survey)
 {
-	for (size_t i = 0; i < survey->pass->buffer_count; i++)
+	for (size_t i = 0; i < survey->pass->buffer_count; i++) {
 		spe_totals_add(&survey->totals, &survey->pass->buffers[i].decoder.totals);
+		spe_order_break(&survey->order, &survey->pass->buffers[i].sequence);
+	}
 }

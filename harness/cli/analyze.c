@@ -101,6 +101,23 @@ static int save(const struct results *results, struct error *error)
 	return results_save(results, error);
 }
 
+/*
+ * What passes in one recording must not make an empty one beside it look good. But an empty file
+ * of --switch-output is only a part of a recording.
+ */
+static enum exit_code exit_code(const struct results *results)
+{
+	enum exit_code code = results_exit_code(results);
+	json_t *summary;
+	size_t index;
+
+	json_array_foreach(results->recordings, index, summary)
+		if (code == EXIT_PASSED && json_is_true(json_object_get(summary, "empty")) &&
+		    !json_is_true(json_object_get(summary, "split")))
+			return EXIT_NOTHING_CHECKED;
+	return code;
+}
+
 static int run_analyze(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
@@ -135,7 +152,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 		progress("warning: %s", results.warnings.items[i]);
 	if ((folder && save(&results, error)) || format_print(format, &results, error))
 		goto free;
-	status = any_unreadable ? EXIT_BROKEN : (int)results_exit_code(&results);
+	status = any_unreadable ? EXIT_BROKEN : (int)exit_code(&results);
 free:
 	results_free(&results);
 	return status;

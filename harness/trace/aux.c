@@ -11,6 +11,16 @@
 /* Beyond this many waiting windows, a buffer with more than its share forgets its oldest. */
 #define MAX_WAITING_WINDOWS 131072
 #define BUFFER_SLOTS (2 * MAX_AUX_BUFFERS)
+/* Beyond either of these, trace stops waiting for AUX records that come later in the file. */
+#define MAX_DEFERRED_AUXTRACES 65536
+#define MAX_DEFERRED_BYTES (UINT64_C(1) << 30)
+
+/* An AUXTRACE behind one that still waits. perf inject writes all trace before any AUX record. */
+struct deferred_auxtrace {
+	struct deferred_auxtrace *next;
+	uint64_t offset, size;
+	struct held held;
+};
 
 enum stretch {
 	STRETCH_NONE,
@@ -23,9 +33,12 @@ struct buffer {
 	int32_t cpu, tid;
 	uint64_t latest_ns; /* of an ITRACE_START or AUX */
 	struct window_queue windows;
-	bool is_snapshot, has_had_window, had_snapshot;
-	uint64_t auxtrace_count;
+	bool is_snapshot, had_snapshot, has_had_record;
+	bool trace_came_first; /* so the file's order does not say which records a snapshot ends */
 	struct overrun overrun;
+	struct buffer_coverage coverage;
+	uint64_t aux_end, auxtrace_end; /* the furthest so far; not for snapshots */
+	struct deferred_auxtrace *first_deferred, *last_deferred;
 
 	/* The latest AUXTRACE. */
 	uint64_t position, end, size;
@@ -48,6 +61,9 @@ struct aux_tracker {
 	uint16_t slots[BUFFER_SLOTS]; /* a hash table of indexes into the buffers, plus 1 */
 	struct held_store store;
 	int per_thread_option; /* 1 or -1 once known */
+	uint64_t deferred_count, deferred_bytes;
+	bool stopped_deferring, has_snapshots, is_written_backwards;
+	uint64_t unplaced_lost_records;
 };
 
 struct aux_tracker *aux_tracker_new(const struct recording *recording, aux_piece_fn *deliver,
@@ -64,6 +80,12 @@ struct aux_tracker *aux_tracker_new(const struct recording *recording, aux_piece
 void aux_tracker_free(struct aux_tracker *tracker)
 {
 	for (size_t i = 0; i < tracker->buffer_count; i++) {
+		for (struct deferred_auxtrace *at = tracker->buffers[i]->first_deferred, *next; at;
+		     at = next) {
+			next = at->next;
+			held_clear(&tracker->store, &at->held);
+			free(at);
+		}
 		held_clear(&tracker->store, &tracker->buffers[i]->held);
 		free(tracker->buffers[i]->windows.items);
 		free(tracker->buffers[i]);
@@ -150,6 +172,7 @@ static void send_uncovered(struct aux_tracker *tracker, struct buffer *buffer, c
 		buffer->position += size;
 		return;
 	}
+	coverage_add_unannounced(&buffer->coverage, bytes, size);
 	if (buffer->open != STRETCH_UNCOVERED) {
 		close_stretch(tracker, buffer);
 		buffer->open = STRETCH_UNCOVERED;
@@ -163,7 +186,7 @@ static void send_uncovered(struct aux_tracker *tracker, struct buffer *buffer, c
 static void send_covered(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
 			 size_t size)
 {
-	const struct queued_window *queued = window_queue_at(&buffer->windows, 0);
+	struct queued_window *queued = window_queue_at(&buffer->windows, 0);
 	struct aux_piece piece = { .bytes = bytes, .size = size };
 
 	piece.left = queued->start + queued->window.size - buffer->position - size;
@@ -175,6 +198,9 @@ static void send_covered(struct aux_tracker *tracker, struct buffer *buffer, con
 		piece.first = true;
 		piece.headless = queued->start != buffer->position;
 	}
+	coverage_add_missing(&buffer->coverage, queued->unsent_bytes - size - piece.left);
+	coverage_add_covered(&buffer->coverage, size);
+	queued->unsent_bytes = piece.left;
 	buffer->follows_gap = buffer->may_repeat = false;
 	send(tracker, buffer, &piece);
 	if (piece.last)
@@ -203,6 +229,7 @@ static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer,
 		if (to_end <= 0) {
 			if (buffer->open == STRETCH_WINDOW)
 				close_stretch(tracker, buffer);
+			coverage_add_missing(&buffer->coverage, queued->unsent_bytes);
 			drop_windows(tracker, buffer, 1);
 			continue;
 		}
@@ -212,8 +239,9 @@ static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer,
 		*is_covered = to_start <= 0;
 		return (uint64_t)MIN(*is_covered ? to_end : to_start, certain);
 	}
-	/* An AUX record comes before the next AUXTRACE but one, or never. */
-	return is_final || (!buffer->has_had_window && buffer->auxtrace_count > 2) ? certain : 0;
+	return is_final || (tracker->stopped_deferring && !buffer->coverage.announced_bytes)
+		       ? certain
+		       : 0;
 }
 
 /* Delivers what it can, and returns how much that was. */
@@ -267,6 +295,12 @@ static void place_snapshot(struct aux_tracker *tracker, struct buffer *buffer)
 {
 	size_t count = buffer->windows.count;
 
+	if (buffer->trace_came_first) {
+		buffer->is_placed = false;
+		if (buffer->overrun.happened)
+			buffer->spoiled_end = buffer->end - buffer->size / 2;
+		return;
+	}
 	buffer->is_placed =
 		window_queue_place_snapshot(&buffer->windows, buffer->end, buffer->size);
 	tracker->waiting_windows -= count - buffer->windows.count;
@@ -275,12 +309,103 @@ static void place_snapshot(struct aux_tracker *tracker, struct buffer *buffer)
 		buffer->spoiled_end = overrun_end(&buffer->overrun, buffer->end, buffer->size);
 }
 
+/* Offsets only grow, but for snapshots. Gives the bytes from this one on that came before. */
+static uint64_t overlap(uint64_t offset, uint64_t furthest_end)
+{
+	return furthest_end ? (uint64_t)MAX((int64_t)(furthest_end - offset), 0) : 0;
+}
+
+/* Ends the latest AUXTRACE, and makes this one the latest. Returns 1 if it has nothing new. */
+static int begin_auxtrace(struct aux_tracker *tracker, struct buffer *buffer, uint64_t offset,
+			  uint64_t size, struct error *error)
+{
+	uint64_t padding = buffer->end - offset, repeated = 0;
+
+	if (!buffer->is_snapshot && buffer->coverage.announced_bytes)
+		repeated = overlap(offset, buffer->auxtrace_end);
+	if (repeated <= AUXTRACE_MAX_PADDING)
+		repeated = 0;
+	buffer->coverage.repeated_bytes += MIN(repeated, size);
+	if (repeated && repeated >= size)
+		return 1;
+	if (padding <= AUXTRACE_MAX_PADDING)
+		buffer->held.end -= MIN(padding, held_size(&buffer->held));
+	if (consume_held(tracker, buffer, true, error))
+		return -1;
+	if (buffer->is_snapshot || offset != buffer->position) {
+		close_stretch(tracker, buffer);
+		buffer->follows_gap = offset;
+	}
+	buffer->had_snapshot = buffer->is_snapshot && buffer->coverage.auxtraces;
+	buffer->coverage.auxtraces++;
+	buffer->spoiled_end = repeated ? buffer->position : offset;
+	buffer->position = offset;
+	buffer->size = size;
+	buffer->end = buffer->auxtrace_end = offset + size;
+	buffer->is_placed = true;
+	if (buffer->is_snapshot)
+		place_snapshot(tracker, buffer);
+	return 0;
+}
+
+/* Goes on to the deferred trace that the AUX records have reached, or to all of it. */
+static int take_deferred(struct aux_tracker *tracker, struct buffer *buffer, bool all,
+			 struct error *error)
+{
+	while (buffer->first_deferred && (all || buffer->windows.count)) {
+		struct deferred_auxtrace *next = buffer->first_deferred;
+		int status = begin_auxtrace(tracker, buffer, next->offset, next->size, error);
+
+		if (status < 0)
+			return -1;
+		if (status)
+			held_clear(&tracker->store, &next->held);
+		else
+			buffer->held = next->held;
+		buffer->first_deferred = next->next;
+		tracker->deferred_count--;
+		tracker->deferred_bytes -= next->size;
+		free(next);
+		if (consume_held(tracker, buffer, false, error))
+			return -1;
+	}
+	return 0;
+}
+
+/* Returns whether the AUX record announces new bytes. */
+static bool count_announced(struct buffer *buffer, const struct record *record)
+{
+	if (overlap(record->aux.offset, buffer->aux_end)) {
+		buffer->coverage.repeated_aux++;
+		return false;
+	}
+	buffer->aux_end = record->aux.offset + record->aux.size;
+	buffer->coverage.announced_bytes += record->aux.size;
+	buffer->coverage.last_aux_bytes = record->aux.size;
+	return true;
+}
+
+/* Its trace will have no AUX record, just as if the kernel had lost it. */
+static void forget_window(struct buffer *buffer, uint64_t size)
+{
+	buffer->coverage.announced_bytes -= MIN(size, buffer->coverage.announced_bytes);
+	buffer->coverage.lost_records++;
+}
+
 static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 		      const struct record *record, struct error *error)
 {
 	const struct sample *sample = &record->sample;
 	bool is_snapshot = record->aux.flags & PERF_AUX_FLAG_OVERWRITE;
 
+	if (!is_snapshot && !count_announced(buffer, record))
+		return 0;
+	if (is_snapshot && (buffer->trace_came_first || buffer->first_deferred)) {
+		buffer->is_snapshot = buffer->trace_came_first = true;
+		if (held_size(&buffer->held) == buffer->size)
+			place_snapshot(tracker, buffer);
+		return 0;
+	}
 	if (is_snapshot) {
 		/* The bytes of this window cannot be in a snapshot that is already placed. */
 		if (buffer->is_snapshot && buffer->is_placed &&
@@ -290,10 +415,13 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 		buffer->is_placed = false;
 	}
 	if (tracker->waiting_windows >= MAX_WAITING_WINDOWS && buffer->open != STRETCH_WINDOW &&
-	    buffer->windows.count >= MAX_WAITING_WINDOWS / tracker->buffer_count)
+	    buffer->windows.count >= MAX_WAITING_WINDOWS / tracker->buffer_count) {
+		forget_window(buffer, window_queue_at(&buffer->windows, 0)->unsent_bytes);
 		drop_windows(tracker, buffer, 1);
-	else if (tracker->waiting_windows >= 2 * MAX_WAITING_WINDOWS)
+	} else if (tracker->waiting_windows >= 2 * MAX_WAITING_WINDOWS) {
+		forget_window(buffer, record->aux.size);
 		return 0;
+	}
 	*window_queue_push(&buffer->windows) = (struct queued_window){
 		.window = { .offset = record->aux.offset,
 			    .size = record->aux.size,
@@ -305,40 +433,68 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 			    .before_ns = sample->time_ns ? sample->time_ns : UINT64_MAX,
 			    .event = record->event },
 		.start = record->aux.offset,
+		.unsent_bytes = record->aux.size,
 		.lost_before = tracker->recording->lost_records,
 	};
 	tracker->waiting_windows++;
-	buffer->has_had_window = true;
 	if (is_snapshot && held_size(&buffer->held) == buffer->size && buffer->size)
 		place_snapshot(tracker, buffer);
-	return consume_held(tracker, buffer, false, error);
+	if (consume_held(tracker, buffer, false, error))
+		return -1;
+	return take_deferred(tracker, buffer, false, error);
+}
+
+static bool must_defer(const struct aux_tracker *tracker, const struct buffer *buffer)
+{
+	return !tracker->stopped_deferring && !buffer->is_snapshot && !buffer->windows.count &&
+	       (buffer->first_deferred || held_size(&buffer->held));
+}
+
+static int defer_trace(struct aux_tracker *tracker, struct buffer *buffer, struct reader *reader,
+		       const struct record *record, struct error *error)
+{
+	struct deferred_auxtrace *deferred = xcalloc(1, sizeof(*deferred));
+	const uint8_t *bytes;
+	size_t size;
+	int status;
+
+	deferred->offset = record->auxtrace.offset;
+	deferred->size = record->payload_size;
+	*(buffer->first_deferred ? &buffer->last_deferred->next : &buffer->first_deferred) =
+		deferred;
+	buffer->last_deferred = deferred;
+	tracker->deferred_count++;
+	tracker->deferred_bytes += deferred->size;
+	if (held_reserve(&tracker->store, &deferred->held, deferred->size, error))
+		return -1;
+	while ((status = reader_payload(reader, &bytes, &size, error)) > 0)
+		if (held_add(&tracker->store, &deferred->held, bytes, size, error))
+			return -1;
+	return status;
 }
 
 static int add_trace(struct aux_tracker *tracker, struct buffer *buffer, struct reader *reader,
 		     const struct record *record, struct error *error)
 {
-	uint64_t padding = buffer->end - record->auxtrace.offset;
 	const uint8_t *bytes;
 	size_t size;
 	int status;
 
-	if (padding <= AUXTRACE_MAX_PADDING)
-		buffer->held.end -= MIN(padding, held_size(&buffer->held));
-	if (consume_held(tracker, buffer, true, error))
-		return -1;
-	if (buffer->is_snapshot || record->auxtrace.offset != buffer->position) {
-		close_stretch(tracker, buffer);
-		buffer->follows_gap = record->auxtrace.offset;
+	if (!record->payload_size)
+		return 0;
+	buffer->trace_came_first |= !buffer->has_had_record;
+	if (must_defer(tracker, buffer)) {
+		if (tracker->deferred_count < MAX_DEFERRED_AUXTRACES &&
+		    record->payload_size <= MAX_DEFERRED_BYTES - tracker->deferred_bytes)
+			return defer_trace(tracker, buffer, reader, record, error);
+		tracker->stopped_deferring = true;
 	}
-	buffer->had_snapshot = buffer->is_snapshot && buffer->auxtrace_count;
-	buffer->auxtrace_count++;
-	buffer->position = buffer->spoiled_end = record->auxtrace.offset;
-	buffer->size = record->payload_size;
-	buffer->end = buffer->position + buffer->size;
-	buffer->is_placed = true;
-	if (buffer->is_snapshot)
-		place_snapshot(tracker, buffer);
-
+	if (take_deferred(tracker, buffer, true, error))
+		return -1;
+	status = begin_auxtrace(tracker, buffer, record->auxtrace.offset, record->payload_size,
+				error);
+	if (status)
+		return MIN(status, 0);
 	while ((status = reader_payload(reader, &bytes, &size, error)) > 0) {
 		size_t done =
 			buffer->held.capacity ? 0 : consume(tracker, buffer, bytes, size, false);
@@ -354,11 +510,23 @@ static int add_trace(struct aux_tracker *tracker, struct buffer *buffer, struct 
 	return status;
 }
 
+static void count_lost(struct aux_tracker *tracker, const struct record *record)
+{
+	struct buffer *buffer = tracker->recording->trace_kind ? buffer_of(tracker, record) : NULL;
+
+	if (buffer && buffer->cpu >= 0)
+		buffer->coverage.lost_records += record->lost.count;
+	else
+		tracker->unplaced_lost_records += record->lost.count;
+}
+
 int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 		       const struct record *record, struct error *error)
 {
 	struct buffer *buffer;
 
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
+		count_lost(tracker, record);
 	if (record->type != PERF_RECORD_AUX && record->type != PERF_RECORD_ITRACE_START &&
 	    record->type != RECORD_AUXTRACE)
 		return 0;
@@ -368,8 +536,16 @@ int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 			    record->offset, MAX_AUX_BUFFERS);
 	if (record->type == RECORD_AUXTRACE)
 		return add_trace(tracker, buffer, reader, record, error);
-	if (record->type == PERF_RECORD_AUX)
+	/* Its records come newest first, and the oldest are overwritten with no LOST record. */
+	if (record->event && record->event->attr.write_backward) {
+		tracker->is_written_backwards = true;
+		return 0;
+	}
+	buffer->has_had_record = true;
+	if (record->type == PERF_RECORD_AUX) {
 		overrun_follow(&buffer->overrun, record);
+		tracker->has_snapshots |= !!(record->aux.flags & PERF_AUX_FLAG_OVERWRITE);
+	}
 	if (record->type == PERF_RECORD_AUX && record->aux.size &&
 	    add_window(tracker, buffer, record, error))
 		return -1;
@@ -381,9 +557,33 @@ int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 int aux_tracker_finish(struct aux_tracker *tracker, struct error *error)
 {
 	for (size_t i = 0; i < tracker->buffer_count; i++) {
-		if (consume_held(tracker, tracker->buffers[i], true, error))
+		struct buffer *buffer = tracker->buffers[i];
+
+		if (take_deferred(tracker, buffer, true, error) ||
+		    consume_held(tracker, buffer, true, error))
 			return -1;
-		close_stretch(tracker, tracker->buffers[i]);
+		close_stretch(tracker, buffer);
+		for (size_t at = 0; at < buffer->windows.count; at++)
+			coverage_add_missing(&buffer->coverage,
+					     window_queue_at(&buffer->windows, at)->unsent_bytes);
 	}
 	return 0;
+}
+
+void aux_tracker_coverage(const struct aux_tracker *tracker, struct aux_coverage *coverage)
+{
+	bool is_split = recording_is_split(tracker->recording);
+	const struct open_ends open = { .start = is_split,
+					.end = is_split || tracker->recording->is_cut,
+					.lost_records = tracker->unplaced_lost_records };
+
+	*coverage = (struct aux_coverage){ .is_unchecked = tracker->stopped_deferring ||
+							   tracker->is_written_backwards };
+	for (size_t i = 0; i < tracker->buffer_count; i++) {
+		const struct buffer *buffer = tracker->buffers[i];
+
+		coverage->trace_bytes += coverage_trace_bytes(&buffer->coverage);
+		if (!tracker->has_snapshots && !coverage->is_unchecked)
+			coverage_add_buffer(coverage, &buffer->coverage, buffer->cpu, &open);
+	}
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "perfdata/recording.h"
+#include "trace/coverage.h"
 
 struct aux_window {
 	uint64_t offset, size, flags; /* of the AUX record, as it gives them */
@@ -45,3 +46,5 @@ int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 		       const struct record *record, struct error *error);
 /* Delivers what still waits for an AUX record. */
 int aux_tracker_finish(struct aux_tracker *tracker, struct error *error);
+/* After that. */
+void aux_tracker_coverage(const struct aux_tracker *tracker, struct aux_coverage *coverage);

@@ -53,6 +53,10 @@ static struct etm_packet classify(const struct etm_unit *unit, const ocsd_etmv4_
 		packet.value = raw->v_addr.val;
 	} else if (raw->type >= ETM4_PKT_I_ATOM_F6 && raw->type <= ETM4_PKT_I_ATOM_F3) {
 		packet.kind = ETM_BRANCHES;
+	} else if (raw->type == ETM4_PKT_I_TRACE_INFO) {
+		packet.kind = ETM_SYNC;
+	} else if (raw->type == ETM4_PKT_I_IGNORE) {
+		packet.kind = ETM_PADDING;
 	} else if (raw->type == ETM4_PKT_I_OVERFLOW) {
 		packet.kind = ETM_OVERFLOW;
 	} else if (raw->type >= ETM4_PKT_I_BAD_SEQUENCE && raw->type <= ETM4_PKT_I_RESERVED_CFG) {

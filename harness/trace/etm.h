@@ -9,6 +9,8 @@ enum etm_packet_kind {
 	ETM_BRANCHES,  /* atoms */
 	ETM_OVERFLOW,  /* the trace unit dropped trace */
 	ETM_BAD,       /* nothing follows from this unit until it synchronises again */
+	ETM_SYNC,      /* a trace info packet, which also asks for a timestamp */
+	ETM_PADDING,
 	ETM_OTHER,
 };
 

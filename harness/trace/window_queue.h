@@ -8,8 +8,9 @@
 
 struct queued_window {
 	struct aux_window window;
-	uint64_t start;	      /* as AUXTRACE offsets count */
-	uint64_t lost_before; /* the recording's lost records when it came */
+	uint64_t start;	       /* as AUXTRACE offsets count */
+	uint64_t unsent_bytes; /* from the last that was delivered to its end */
+	uint64_t lost_before;  /* the recording's lost records when it came */
 };
 
 /* Zeroed is empty. */
