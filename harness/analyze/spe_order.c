@@ -58,13 +58,13 @@ static void settle_step_back(struct spe_order *order, struct step_back *step, ui
 {
 	uint64_t earlier = step->earlier_ticks, from = step->from_ticks, to = step->to_ticks;
 	int64_t back_ns = duration_ns(order, from - to), slack_ns = step->allowance_ns;
-	bool first_is_late = to >= earlier, second_is_early = !next_ticks || next_ticks >= from;
+	bool first_is_late = to >= earlier, second_is_early = next_ticks >= from;
 	struct error_span *error = &order->backwards_error;
 
 	order->spikes += first_is_late || second_is_early;
 	if (earlier && first_is_late && (from - to) / 2 > to - earlier)
 		widen(error, back_ns - slack_ns, duration_ns(order, from - earlier) + slack_ns);
-	else if (next_ticks && second_is_early && (from - to) / 2 > next_ticks - from)
+	else if (second_is_early && (from - to) / 2 > next_ticks - from)
 		widen(error, -duration_ns(order, next_ticks - to) - slack_ns, slack_ns - back_ns);
 	else if (step->after_ns != OPEN_AFTER && step->before_ns != OPEN_BEFORE)
 		widen(error,

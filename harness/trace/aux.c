@@ -575,6 +575,7 @@ void aux_tracker_coverage(const struct aux_tracker *tracker, struct aux_coverage
 	bool is_split = recording_is_split(tracker->recording);
 	const struct open_ends open = { .start = is_split,
 					.end = is_split || tracker->recording->is_cut,
+					.may_be_cut = tracker->recording->form == FORM_PIPE,
 					.lost_records = tracker->unplaced_lost_records };
 
 	*coverage = (struct aux_coverage){ .is_unchecked = tracker->stopped_deferring ||

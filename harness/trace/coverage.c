@@ -71,7 +71,7 @@ void coverage_add_buffer(struct aux_coverage *total, const struct buffer_coverag
 	if (lost >= buffer->unannounced_gaps + !!unannounced.before + !!unannounced.after)
 		unannounced = (struct unpaired_bytes){ 0 };
 	add_mismatch(&total->missing, &buffer->missing, &missing,
-		     missing.after <= buffer->last_aux_bytes, cpu);
+		     open->may_be_cut || missing.after <= buffer->last_aux_bytes, cpu);
 	add_mismatch(&total->unannounced, &buffer->unannounced, &unannounced, true, cpu);
 	total->announced_bytes += buffer->announced_bytes;
 	total->repeated_aux += buffer->repeated_aux;

@@ -43,6 +43,7 @@ struct aux_coverage {
 /* What explains a mismatch at either end of every buffer. */
 struct open_ends {
 	bool start, end;
+	bool may_be_cut;       /* between two records, which leaves no sign */
 	uint64_t lost_records; /* that cannot be placed in a buffer */
 };
 
