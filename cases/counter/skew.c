@@ -14,7 +14,14 @@
 #define HANDSHAKES 64
 #define MIN_HANDSHAKES 16
 /* On a loaded machine the two threads may seldom run at the same time. */
-#define PATIENCE_NS (250 * NS_PER_MS)
+#define PATIENCE_NS (400 * NS_PER_MS)
+/*
+ * A handshake that took this long was preempted, and limits nothing. All are kept, so each one asks
+ * for more, or a run of them would be a share of the evidence in which a lasting error could hide.
+ */
+#define PREEMPTED_NS (200 * NS_PER_US)
+#define HANDSHAKES_PER_PREEMPTED 32
+#define MOST_HANDSHAKES 2048
 
 const struct table_type handshake_table = { "handshakes", "cpu after_ticks ticks before_ticks",
 					    sizeof(struct handshake_row) };
@@ -60,10 +67,17 @@ static void *be_the_peer(void *argument)
 	return NULL;
 }
 
-static int meet(struct table *table, int reference, int cpu, struct error *error)
+static int handshakes_wanted(int preempted)
+{
+	return MIN(HANDSHAKES + preempted * HANDSHAKES_PER_PREEMPTED, MOST_HANDSHAKES);
+}
+
+/* Adds to the count of this CPU's preempted handshakes. */
+static int meet(struct table *table, int reference, int cpu, int *preempted, struct error *error)
 {
 	struct meeting meeting = { .turn = PEER_STARTING, .cpu = cpu };
-	struct handshake_row rows[HANDSHAKES];
+	struct handshake_row rows[MOST_HANDSHAKES];
+	uint64_t preempted_ticks;
 	int64_t end_ns;
 	pthread_t peer;
 	int count = 0, status;
@@ -76,12 +90,18 @@ static int meet(struct table *table, int reference, int cpu, struct error *error
 	status = pin_to_cpu(reference, error);
 	await_other_than(&meeting, PEER_STARTING);
 	end_ns = monotonic_ns() + PATIENCE_NS;
-	for (; !status && count < HANDSHAKES && monotonic_ns() < end_ns; count++) {
+	preempted_ticks = counter_hz() * PREEMPTED_NS / NS_PER_S;
+	for (; !status && count < handshakes_wanted(*preempted) && monotonic_ns() < end_ns;
+	     count++) {
 		rows[count] = (struct handshake_row){ .cpu = cpu, .after_ticks = counter_read() };
 		meeting.turn = PEER_TO_READ;
 		await_other_than(&meeting, PEER_TO_READ);
 		rows[count].before_ticks = counter_read();
 		rows[count].ticks = meeting.ticks;
+		/* A sleep lets the scheduler end a rhythm in which the two only ever take turns. */
+		if (rows[count].before_ticks - rows[count].after_ticks > preempted_ticks &&
+		    ++*preempted % 2 == 0)
+			sleep_ns(PREEMPTED_NS);
 	}
 	meeting.turn = PEER_TO_LEAVE;
 	pthread_join(peer, NULL);
@@ -94,6 +114,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 {
 	struct table *table = table_create(out, &handshake_table);
 	int reference = cpus_next(&plan->cpus, -1), cpu;
+	int preempted[MAX_CPUS] = { 0 };
 	struct cpus peers = { 0 };
 
 	for_each_cpu(cpu, &plan->cpus)
@@ -109,7 +130,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	for (int lap = 0; lap < LAPS; lap++) {
 		sleep_ns(lap ? plan->duration_ns / (LAPS - 1) : 0);
 		for_each_cpu(cpu, &peers)
-			if (meet(table, reference, cpu, error))
+			if (meet(table, reference, cpu, &preempted[cpu], error))
 				return -1;
 	}
 	return 0;
