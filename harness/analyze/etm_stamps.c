@@ -31,7 +31,7 @@ static void judge_run(struct etm_survey *survey, const struct run *run)
 	if (run->after_ns != OPEN_AFTER && run->before_ns != OPEN_BEFORE)
 		order_add(survey->pass->order,
 			  &(struct span){ run->cpu, run->after_ns, run->before_ns, run->least,
-					  run->greatest });
+					  run->greatest, run->count });
 }
 
 static int by_end(const void *left, const void *right)

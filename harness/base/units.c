@@ -67,6 +67,15 @@ static struct digits in_scale(int64_t ns, struct scale scale, enum rounding roun
 	return digits;
 }
 
+struct shown show_limit(int64_t ns)
+{
+	int64_t step_ns = 1;
+
+	while (ns / step_ns >= 1000)
+		step_ns *= 10;
+	return show_ns(howmany(ns, step_ns) * step_ns);
+}
+
 struct shown show_ns(int64_t ns)
 {
 	struct scale scale = scale_for(magnitude(ns), 0);

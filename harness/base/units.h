@@ -10,6 +10,8 @@ struct shown {
 
 /* "48.2 µs", in the unit that suits its size. */
 struct shown show_ns(int64_t ns);
+/* The same, but never rounded down. */
+struct shown show_limit(int64_t ns);
 /* "[-1.8, +4.1] µs", rounded outwards so that it still holds the true value. */
 struct shown show_interval_ns(int64_t low_ns, int64_t high_ns);
 /* "48.2 to 54.1 µs", rounded outwards. */

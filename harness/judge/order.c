@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "judge/timing_state.h"
+
 /* The slowest clock that systems keep time with, at 32,768 Hz, ticks 30 times in this. */
 #define STUCK_NS NS_PER_MS
 /* A clock may stop while its CPU idles, which would give two spans one value. */
@@ -25,6 +27,8 @@ struct lane {
 	uint64_t plateau_spans;
 	uint64_t turns;
 	double low_ns, high_ns; /* the CPU's offset from a line */
+	struct parts *parts;	/* the same along its stamps */
+	uint64_t stamps;
 };
 
 struct order {
@@ -221,6 +225,43 @@ static double roomiest_rate(struct order *order)
 	return fast;
 }
 
+static int64_t whole_ns(double ns)
+{
+	return (int64_t)MIN(MAX(ns, -FAR_NS), FAR_NS);
+}
+
+/* The offsets from the line that one stamp of the span allows. */
+static struct range offsets_of(const struct order *order, const struct span *span, int64_t ticks,
+			       double middle_ns)
+{
+	const struct span *origin = &order->entries[0].span;
+	double rate = order->found.ns_per_tick, slack_ns = (double)order->allowance_ns;
+	double ns = ((double)ticks - (double)origin->least_ticks) * rate - middle_ns;
+
+	return (struct range){
+		whole_ns(floor(ns - (double)(span->before_ns - origin->after_ns) - slack_ns)),
+		whole_ns(ceil(ns + rate - (double)(span->after_ns - origin->after_ns) + slack_ns)),
+	};
+}
+
+static void limit_stamps(struct order *order, double middle_ns)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		const struct span *span = &order->entries[i].span;
+		struct lane *lane = &order->lanes[span->cpu + 1];
+		struct range least = offsets_of(order, span, span->least_ticks, middle_ns);
+		struct range greatest = offsets_of(order, span, span->greatest_ticks, middle_ns);
+		uint64_t first = lane->stamps, last = first + MAX(span->count, 1) - 1;
+
+		if (!lane->parts)
+			lane->parts = xcalloc(1, sizeof(*lane->parts));
+		parts_limit(lane->parts, first, first, least);
+		parts_limit(lane->parts, first, last, range_join(least, greatest));
+		parts_limit(lane->parts, last, last, greatest);
+		lane->stamps = last + 1;
+	}
+}
+
 /* How closely one line ties the CPUs together. It can only fail to show that they agree. */
 static void resolve(struct order *order)
 {
@@ -228,6 +269,7 @@ static void resolve(struct order *order)
 	double rate = order->expected_ns_per_tick, middle_ns;
 	struct room room = room_at(order, rate);
 	bool is_fitted = rate <= 0 || room.low_ns > room.high_ns;
+	struct range others = EMPTY_RANGE;
 	struct cpus resolved = { 0 };
 	int64_t reach_ns = 0;
 	int cpu;
@@ -242,18 +284,25 @@ static void resolve(struct order *order)
 	}
 	found->ns_per_tick = rate;
 	middle_ns = (room.low_ns + room.high_ns) / 2;
+	limit_stamps(order, middle_ns);
 	for (size_t i = 1; i < order->lane_count; i++) {
 		const struct lane *lane = &order->lanes[i];
-		int64_t own_ns;
+		struct range own;
 
 		if (lane->turns < (is_fitted ? MIN_TURNS : 1))
 			continue;
-		own_ns = (int64_t)ceil(MAX(lane->high_ns - middle_ns, middle_ns - lane->low_ns));
-		found->widest_ns = MAX(found->widest_ns, own_ns);
-		if (own_ns <= order->bound_ns) {
-			cpus_add(&resolved, (int64_t)i - 1);
-			reach_ns = MAX(reach_ns, own_ns);
-		}
+		own = parts_lasting_error(lane->parts, lane->stamps,
+					  (struct range){ whole_ns(lane->low_ns - middle_ns),
+							  whole_ns(lane->high_ns - middle_ns) });
+		found->widest_ns = MAX(found->widest_ns, range_reach(own));
+		if (range_reach(own) > order->bound_ns)
+			continue;
+		if (!range_empty(others))
+			found->apart_ns = MAX(found->apart_ns,
+					      MAX(own.high - others.low, others.high - own.low));
+		reach_ns = MAX(reach_ns, range_reach(own));
+		others = range_join(others, own);
+		cpus_add(&resolved, (int64_t)i - 1);
 	}
 	if (cpus_count(&resolved) < 2)
 		return;
@@ -268,6 +317,8 @@ static void judge_batch(struct order *order)
 	qsort(order->entries, order->count, sizeof(*order->entries), by_start);
 	sweep(order);
 	resolve(order);
+	for (size_t i = 0; i < order->lane_count; i++)
+		free(order->lanes[i].parts);
 	free(order->lanes);
 	order->lanes = NULL;
 }

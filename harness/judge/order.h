@@ -14,6 +14,7 @@ struct span {
 	int32_t cpu; /* -1 when not known */
 	uint64_t after_ns, before_ns;
 	int64_t least_ticks, greatest_ticks; /* from any origin that all spans share */
+	uint64_t count;			     /* of the stamps */
 };
 
 /* Spans that lie wholly after another, and yet have a lower stamp. */
@@ -36,8 +37,9 @@ struct order_findings {
 	bool is_unsteady;     /* no one line takes every CPU's stamps to the reference times */
 	double ns_per_tick;   /* of that line */
 	struct cpus resolved; /* CPUs that are shown to lie within the bound of it */
-	int64_t reach_ns;     /* how far from it one of those could lie */
+	int64_t reach_ns;     /* how far from it one of those could lie, for long enough to last */
 	int64_t widest_ns;    /* the same for any CPU */
+	int64_t apart_ns;     /* how far two of the resolved CPUs could lie from each other */
 };
 
 struct order;

@@ -23,21 +23,25 @@ void parts_limit(struct parts *parts, uint64_t first, uint64_t last, struct rang
 		parts->errors[i] = range_meet(parts->errors[i], error);
 }
 
-int64_t hidden_step_ns(const struct track *track)
+struct range parts_lasting_error(const struct parts *parts, uint64_t samples, struct range constant)
 {
-	const struct parts *parts = &track->parts;
-	uint64_t lasting = howmany(track->samples, LASTING_SHARE);
+	uint64_t lasting = howmany(samples, LASTING_SHARE);
 	/* So many stamps in a row cover this many whole parts, wherever they begin. */
 	size_t covered = MAX((lasting + 1) >> parts->shift, 2) - 1;
-	size_t whole = MIN(track->samples >> parts->shift, parts->count);
-	int64_t most_ns = range_reach(track->error);
+	size_t whole = MIN(samples >> parts->shift, parts->count);
+	struct range most = constant;
 
 	for (size_t first = 0; first + covered <= whole; first++) {
 		struct range error = ANY_ERROR;
 
 		for (size_t i = first; i < first + covered; i++)
 			error = range_meet(error, parts->errors[i]);
-		most_ns = MAX(most_ns, range_reach(error));
+		most = range_join(most, error);
 	}
-	return most_ns;
+	return most;
+}
+
+int64_t hidden_step_ns(const struct track *track)
+{
+	return range_reach(parts_lasting_error(&track->parts, track->samples, track->error));
 }

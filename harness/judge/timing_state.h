@@ -111,6 +111,9 @@ struct range wrong_stamps_error(const struct track *track);
 
 /* Limits the error of the stamps from first to last, counted from 0. */
 void parts_limit(struct parts *parts, uint64_t first, uint64_t last, struct range error);
+/* Holds every lasting error of so many stamps, whose brackets all meet in the constant one. */
+struct range parts_lasting_error(const struct parts *parts, uint64_t samples,
+				 struct range constant);
 /* The most that a lasting error could be. */
 int64_t hidden_step_ns(const struct track *track);
 

@@ -403,16 +403,6 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 				cpus_add(&found->sparse, cpu);
 }
 
-/* A limit must not be rounded down. */
-static struct shown show_limit(int64_t ns)
-{
-	int64_t step_ns = 1;
-
-	while (ns / step_ns >= 1000)
-		step_ns *= 10;
-	return show_ns(howmany(ns, step_ns) * step_ns);
-}
-
 static void give_pass(struct verdict *verdict, const struct resolution *found)
 {
 	struct range error = found->resolved_error;

@@ -340,7 +340,7 @@ Test(analyze_etm, finds_one_crossing_among_more_spans_than_it_keeps)
 		int64_t early = i == ORDER_SPANS + 1 ? 700 : 0;
 
 		order_add(order, &(struct span){ (int32_t)(i % 2), 1000 * i, 1000 * i + 600,
-						 1000 * i + 50 - early, 1000 * i + 550 });
+						 1000 * i + 50 - early, 1000 * i + 550, 2 });
 	}
 	found = order_finish(order);
 	cr_assert_eq(found->crossed.count, 1);
