@@ -235,7 +235,7 @@ static void settle_evidence(const char *parent, const char *folder, struct resul
 		folder_remove(folder, &error);
 		return;
 	}
-	if (result->status == STATUS_PASS || result->status == STATUS_SKIP)
+	if (result->status == STATUS_PASS || (result->status == STATUS_SKIP && !result->anomaly))
 		trim_evidence(folder, result);
 	if (detail_save(parent, result, &error))
 		result_note(result, "%s", error.text);

@@ -92,7 +92,7 @@ static const char *obstacle(const struct result *stored, const char *folder)
 	bool is_empty;
 
 	if (stored->status == STATUS_ERROR)
-		return "the case did not finish, so its evidence may not be whole";
+		return "it ended in an error, so its evidence may not be whole";
 	if (!strcmp(stored->diagnosis, "kernel-warning"))
 		return "it rests on the kernel's log, and not on the case's evidence";
 	for (size_t i = 0; i < stored->notes.count; i++)
