@@ -134,7 +134,7 @@ static void judge_times(struct evidence *in, const struct tally *tally, unsigned
 	struct counter_findings counter = { 0 };
 	struct result closer;
 
-	result_init(&closer, result->name, result->bound_ns);
+	result_init_like(&closer, result);
 	timing_judge(tally->by_markers, &claim, result);
 	timing_judge(tally->by_reads, &claim, &closer);
 	counter.spe_differs = closer.status == STATUS_FAIL;

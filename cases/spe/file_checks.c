@@ -32,7 +32,9 @@ static bool says_more(const struct result *found, const struct result *own)
 void judge_with_file_checks(struct evidence *in, spe_judge_fn *judge, enum file_checks checks,
 			    struct result *result)
 {
-	const struct analyze_options options = { .bound_ns = result->bound_ns, .checks = "spe" };
+	const struct analyze_options options = { .bound_ns = result->bound_ns,
+						 .count_bound = result->count_bound,
+						 .checks = "spe" };
 	struct analysis analysis;
 	struct result *found;
 	struct error error;

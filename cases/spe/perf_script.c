@@ -122,7 +122,7 @@ static void fail_times(const struct comparison *both, const struct tally *tally,
 						    : "perf script's time for software events";
 	struct result shape;
 
-	result_init(&shape, result->name, result->bound_ns);
+	result_init_like(&shape, result);
 	timing_judge(tally->timing,
 		     &(struct timing_claim){ subject, &both->phased->conv, NULL, 1, SUSPECT_PERF },
 		     &shape);

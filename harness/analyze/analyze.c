@@ -55,6 +55,7 @@ struct result *analysis_result(struct analysis *analysis, const char *name)
 	struct result *result = xcalloc(1, sizeof(*result));
 
 	result_init(result, name, analysis->bound_ns);
+	result->count_bound = analysis->count_bound;
 	*APPEND(analysis->results, analysis->result_count) = result;
 	return result;
 }
@@ -177,9 +178,12 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 	struct aux_tracker *tracker;
 	int status;
 
-	*analysis = (struct analysis){ .recording = reader_recording(reader),
-				       .bound_ns = options->bound_ns,
-				       .summary = json_object() };
+	*analysis =
+		(struct analysis){ .recording = reader_recording(reader),
+				   .bound_ns = options->bound_ns,
+				   .count_bound = options->count_bound > 0 ? options->count_bound
+									   : DEFAULT_COUNT_BOUND,
+				   .summary = json_object() };
 	for (size_t i = 0; i < check_count; i++)
 		if (!options->checks || !fnmatch(options->checks, checks[i]->name, 0))
 			*APPEND(pass.running, pass.count) =
@@ -237,7 +241,9 @@ int analyze_stream(FILE *stream, const struct analyze_options *options, struct a
 void analyze_into(FILE *stream, const char *name, struct result *result)
 {
 	char *family = xasprintf("%.*s*", (int)strcspn(name, "-"), name);
-	struct analyze_options options = { .bound_ns = result->bound_ns, .checks = family };
+	struct analyze_options options = { .bound_ns = result->bound_ns,
+					   .count_bound = result->count_bound,
+					   .checks = family };
 	struct analysis analysis;
 	struct error error;
 

@@ -6,6 +6,7 @@
 
 struct analyze_options {
 	int64_t bound_ns;
+	double count_bound; /* 0 for the default */
 	const char *checks; /* a glob of the checks to run; NULL for all */
 	/* Called now and then; a total of 0 is unknown. May be NULL. */
 	void (*progress)(uint64_t done_bytes, uint64_t total_bytes);
@@ -19,7 +20,7 @@ struct result *analysis_find(const struct analysis *analysis, const char *name);
 
 /*
  * For a case's judge: makes the verdict of that name on the stream its own, under its own name and
- * bound. A stream that is NULL or cannot be read makes it an error.
+ * bounds. A stream that is NULL or cannot be read makes it an error.
  */
 void analyze_into(FILE *stream, const char *name, struct result *result);
 /* The parts of that, for a judge that weighs several verdicts. The recording is not kept. */

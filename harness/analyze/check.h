@@ -15,6 +15,7 @@ struct analysis {
 			 */
 	struct strlist warnings; /* beside those of the recording */
 	int64_t bound_ns;
+	double count_bound;
 	json_t *summary; /* its entry in "recordings", to which a check may add */
 	struct result **results;
 	size_t result_count;
@@ -38,5 +39,5 @@ struct check_type {
 void check_register(const struct check_type *type);
 #define CHECK(id) REGISTERED(struct check_type, check_register, id)
 
-/* A new result with the bound set. The analysis owns it, and its address is stable. */
+/* A new result with the bounds set. The analysis owns it, and its address is stable. */
 struct result *analysis_result(struct analysis *analysis, const char *name);

@@ -253,7 +253,7 @@ static void finish(void *state, struct analysis *analysis)
 
 		if (!check->accounts[i])
 			continue;
-		result_init(&one, NAME, analysis->bound_ns);
+		result_init_like(&one, result);
 		account_judge(check->accounts[i], MIN_RATIOS, &one);
 		period_merge(result, &one);
 	}

@@ -221,7 +221,7 @@ static void finish(void *state, struct analysis *analysis)
 		if (!period_source(recording, event, &source) || check->events[i].instances == 0 ||
 		    !(event->attr.sample_type & PERF_SAMPLE_TID))
 			continue;
-		result_init(&one, NAME, analysis->bound_ns);
+		result_init_like(&one, result);
 		judge(check, event, source, &one);
 		period_merge(result, &one);
 	}

@@ -300,7 +300,7 @@ static void judge_alignment(const struct spe_survey *survey, struct result *resu
 	if (order_says_more(survey, result)) {
 		struct result disorder;
 
-		result_init(&disorder, result->name, result->bound_ns);
+		result_init_like(&disorder, result);
 		fail_disorder(survey, &disorder);
 		result_adopt(result, &disorder);
 		result_free(&disorder);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -180,4 +181,19 @@ int parse_time(const char *text, int64_t *ns, struct error *error)
 		return 0;
 	}
 	return fail(error, "'%s' needs a unit: ns, us, ms, s, m or h", text);
+}
+
+int parse_share(const char *text, double low, double high, double *share, struct error *error)
+{
+	const char *sign = text + strspn(text, "0123456789.");
+	char *end;
+	/* Rounded, it comes back the same from JSON and from an agent's arguments. */
+	double value = round(strtod(text, &end) * 1e7) / 1e9;
+
+	if (sign == text || end != sign || strcmp(sign, "%"))
+		return fail(error, "'%s' is not a percentage, such as 1%% or 0.5%%", text);
+	if (value < low || value > high)
+		return fail(error, "%s is outside %g%% to %g%%", text, 100 * low, 100 * high);
+	*share = value;
+	return 0;
 }

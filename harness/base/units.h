@@ -25,3 +25,5 @@ struct shown show_count(int64_t count);
 int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error);
 /* A positive time with a unit: ns, us, µs, ms, s, m (min) or h. At most a year. */
 int parse_time(const char *text, int64_t *ns, struct error *error);
+/* A percentage within limits, as a share: "0.5%" is 0.005. It is rounded to nine places. */
+int parse_share(const char *text, double low, double high, double *share, struct error *error);

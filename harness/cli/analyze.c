@@ -4,7 +4,7 @@
 
 #include "analyze/recordings.h"
 #include "base/process.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "reports/format.h"
 #include "run/case.h"
 #include "run/folder.h"
@@ -35,15 +35,13 @@ static void draw_bar(uint64_t done_bytes, uint64_t total_bytes)
 		fprintf(stderr, "\r%.0f MB read", (double)done_bytes / 1e6);
 }
 
-static int analyze_with_bar(const char *path, size_t number, int64_t bound_ns,
+static int analyze_with_bar(const char *path, size_t number, const struct analyze_options *options,
 			    struct results *results, struct error *error)
 {
-	struct analyze_options options = { .bound_ns = bound_ns,
-					   .progress = isatty(STDERR_FILENO) ? draw_bar : NULL };
 	int status;
 
 	bar.due_ns = monotonic_ns() + BAR_DELAY_NS;
-	status = analyze_path(path, number, &options, results, error);
+	status = analyze_path(path, number, options, results, error);
 	if (bar.is_shown)
 		fprintf(stderr, "\r%*s\r", 2 * BAR_WIDTH, "");
 	bar.is_shown = false;
@@ -123,12 +121,14 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	const char *folder = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
-	int64_t bound_ns = FILE_BOUND_NS;
+	struct analyze_options options = { .bound_ns = FILE_BOUND_NS,
+					   .progress = isatty(STDERR_FILENO) ? draw_bar : NULL };
 	bool any_unreadable = false;
 	struct results results;
 	int status = -1;
 
-	if (!format || flag_time(arguments, "bound", &bound_ns, error) ||
+	if (!format || flag_time(arguments, "bound", &options.bound_ns, error) ||
+	    flag_count_bound(arguments, &options.count_bound, error) ||
 	    check_operands(arguments, error))
 		return -1;
 	results_init(&results, &arguments->line);
@@ -140,7 +140,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	for (size_t i = 0; i < paths->count; i++) {
 		size_t number = paths->count > 1 ? i + 1 : 0;
 
-		if (!analyze_with_bar(paths->items[i], number, bound_ns, &results, error))
+		if (!analyze_with_bar(paths->items[i], number, &options, &results, error))
 			continue;
 		if (!number)
 			goto free;
@@ -160,6 +160,7 @@ free:
 
 static const struct flag flags[] = {
 	{ "bound", "TIME", "the resolution that a pass needs (default 1ms)", 0 },
+	COUNT_BOUND_FLAG,
 	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
 	{ "force", NULL, "replace earlier results in that folder", 0 },
 	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },

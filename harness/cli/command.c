@@ -58,6 +58,16 @@ int flag_time(const struct arguments *arguments, const char *name, int64_t *ns, 
 	return 0;
 }
 
+int flag_share(const struct arguments *arguments, const char *name, double low, double high,
+	       double *share, struct error *error)
+{
+	const char *text = flag_value(arguments, name);
+
+	if (text && parse_share(text, low, high, share, error))
+		return fail(error, "--%s: %s", name, error->text);
+	return 0;
+}
+
 int flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,
 		 int64_t *value, struct error *error)
 {

@@ -47,5 +47,7 @@ void flag_values(const struct arguments *arguments, const char *name, struct str
 /* These leave the value alone when the flag was not given. */
 int flag_time(const struct arguments *arguments, const char *name, int64_t *ns,
 	      struct error *error);
+int flag_share(const struct arguments *arguments, const char *name, double low, double high,
+	       double *share, struct error *error);
 int flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,
 		 int64_t *value, struct error *error);

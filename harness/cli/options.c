@@ -58,6 +58,12 @@ static int check_spe_terms(const char *terms, struct error *error)
 	return 0;
 }
 
+int flag_count_bound(const struct arguments *arguments, double *share, struct error *error)
+{
+	*share = DEFAULT_COUNT_BOUND;
+	return flag_share(arguments, "count-bound", MIN_COUNT_BOUND, MAX_COUNT_BOUND, share, error);
+}
+
 int options_parse(struct options *options, const struct arguments *arguments, struct error *error)
 {
 	struct cpus cpus;
@@ -89,6 +95,7 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 		return fail(error, "--resume needs the run's folder, as -o DIR, and no --force");
 	if (parse_target(options, arguments, error) || check_spe_terms(options->spe_terms, error) ||
 	    flag_time(arguments, "bound", &options->bound_ns, error) ||
+	    flag_count_bound(arguments, &options->count_bound, error) ||
 	    flag_time(arguments, "duration", &options->duration_ns, error) ||
 	    flag_integer(arguments, "repeat", 1, MAX_REPEAT, &options->repeat, error) ||
 	    flag_integer(arguments, "seed", 0, INT64_MAX, &options->seed, error) ||

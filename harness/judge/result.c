@@ -11,7 +11,14 @@ void result_init(struct result *result, const char *name, int64_t bound_ns)
 		.name = xstrdup(name),
 		.reason = xstrdup("the judge gave no verdict"),
 		.bound_ns = bound_ns,
+		.count_bound = DEFAULT_COUNT_BOUND,
 	};
+}
+
+void result_init_like(struct result *result, const struct result *other)
+{
+	result_init(result, other->name, other->bound_ns);
+	result->count_bound = other->count_bound;
 }
 
 void result_free(struct result *result)

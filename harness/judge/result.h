@@ -14,6 +14,11 @@ enum status {
 };
 #define STATUS_COUNT 6
 
+/* The share of a count that could be wrong in a pass, and what --count-bound may make it. */
+#define DEFAULT_COUNT_BOUND 0.01
+#define MIN_COUNT_BOUND 0.00001
+#define MAX_COUNT_BOUND 0.5
+
 enum suspect {
 	SUSPECT_HARDWARE = 1 << 0,
 	SUSPECT_FIRMWARE = 1 << 1,
@@ -54,6 +59,7 @@ struct result {
 	bool has_error_ns;
 	int64_t error_ns[2]; /* converted time minus true time */
 	int64_t bound_ns;    /* set before the judge is called: the resolution that a pass needs */
+	double count_bound;  /* likewise, for a count: a share of it */
 	char *cpus;	     /* those affected, as a list, or NULL */
 	struct term *terms;
 	size_t term_count;
@@ -73,7 +79,10 @@ struct result {
 	int64_t elapsed_ms;
 };
 
+/* Its count_bound is the default. */
 void result_init(struct result *result, const char *name, int64_t bound_ns);
+/* With the name and both bounds of another result. */
+void result_init_like(struct result *result, const struct result *other);
 void result_free(struct result *result);
 
 /* Each sets the verdict and its reason, in place of any earlier one. */

@@ -39,6 +39,7 @@ static void set_figures(json_t *object, const struct result *result)
 					      number(measured->high), "bound",
 					      number(measured->bound)));
 	json_object_set_new(object, "bound_ns", json_integer(result->bound_ns));
+	json_object_set_new(object, "count_bound", number(result->count_bound));
 	json_object_set_new(object, "samples", json_integer((json_int_t)result->samples));
 	for (size_t i = 0; i < result->term_count; i++)
 		json_object_set_new(terms, result->terms[i].name,
@@ -115,6 +116,14 @@ static char *get_text(const json_t *object, const char *key, bool one_line)
 static int64_t get_integer(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
+}
+
+/* Older runs stored none. */
+static double get_count_bound(const json_t *object)
+{
+	double share = json_number_value(json_object_get(object, "count_bound"));
+
+	return share >= MIN_COUNT_BOUND && share <= MAX_COUNT_BOUND ? share : DEFAULT_COUNT_BOUND;
 }
 
 static void get_figures(const json_t *object, struct result *result)
@@ -214,6 +223,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.reason = text_clean(json_get_text(object, "reason", ""), true),
 		.suspects = get_suspects(json_object_get(object, "suspects")),
 		.bound_ns = get_integer(object, "bound_ns"),
+		.count_bound = get_count_bound(object),
 		.inconclusive = json_is_true(json_object_get(object, "inconclusive")),
 		.anomaly = json_is_true(json_object_get(object, "anomaly")),
 		.required = json_is_true(json_object_get(object, "required")),

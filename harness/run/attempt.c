@@ -179,6 +179,7 @@ int attempt_run(const struct attempt *attempt, struct result *result, struct err
 	int status = 0;
 
 	result_init(result, attempt->type->name, attempt->bound_ns);
+	result->count_bound = attempt->count_bound;
 	kernel_watch_start(&watch);
 	if (sysctls_apply(SYSCTL_ROOT, attempt->type->sysctls, &guard, error))
 		result_error(result, "%s", error->text);

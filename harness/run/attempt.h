@@ -12,6 +12,7 @@ struct attempt {
 	const char *folder; /* for the evidence; it exists and is empty */
 	int64_t bound_ns, timeout_ns;
 	int watch_fd; /* give up when this is hung up; or -1 */
+	double count_bound;
 };
 
 /* Always fills in the result. Fails only if the whole run must stop. */

@@ -61,10 +61,10 @@ void case_judge(const struct case_type *type, struct evidence *in, struct result
 {
 	type->judge(in, result);
 	if (evidence_trouble(in)) {
-		int64_t bound_ns = result->bound_ns;
+		struct result judged = *result;
 
-		result_free(result);
-		result_init(result, type->name, bound_ns);
+		result_init_like(result, &judged);
+		result_free(&judged);
 		result_error(result, "%s", evidence_trouble(in));
 	} else if (result->status == STATUS_FAIL && type->fixed_by) {
 		result_note(result, "a fix that may be missing: %s", type->fixed_by);

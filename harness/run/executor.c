@@ -250,6 +250,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		.type = type,
 		.plan = plan,
 		.bound_ns = options->bound_ns,
+		.count_bound = options->count_bound,
 		/* A case takes well under a second a CPU; the rest is for slow disks and emulators.
 		 */
 		.timeout_ns = (60 + 2 * cpus_count(&plan->cpus)) * NS_PER_S + 4 * plan->duration_ns,
@@ -261,6 +262,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 	int status;
 
 	result_init(&result, type->name, options->bound_ns);
+	result.count_bound = options->count_bound;
 	status = sink->begin(sink->context, type->name,
 			     attempt.timeout_ns / NS_PER_S * most_rounds(options), error);
 	if (!status && !case_cannot_run(type, plan, &result))

@@ -18,6 +18,7 @@ struct options {
 	const char *cpus;
 	const char *spe_terms;
 	int64_t bound_ns, duration_ns;
+	double count_bound; /* a share */
 	int64_t repeat;
 	int64_t seed;
 	bool intrusive;

@@ -28,12 +28,13 @@ static json_t *settings_of(const struct options *options)
 		{ "spe_terms", options->spe_terms },
 	};
 	json_t *settings = json_pack(
-		"{so so ss sI sI sI sI sI}", "faults", strlist_to_json(&options->faults), "quirks",
-		strlist_to_json(&options->quirks), "timing",
+		"{so so ss sI sI sf sI sI sI}", "faults", strlist_to_json(&options->faults),
+		"quirks", strlist_to_json(&options->quirks), "timing",
 		options->free_timing ? "free" : "exact", "counter_hz",
 		(json_int_t)options->counter_hz, "bound_ns", (json_int_t)options->bound_ns,
-		"duration_ns", (json_int_t)options->duration_ns, "repeat",
-		(json_int_t)options->repeat, "seed", (json_int_t)options->seed);
+		"count_bound", options->count_bound, "duration_ns",
+		(json_int_t)options->duration_ns, "repeat", (json_int_t)options->repeat, "seed",
+		(json_int_t)options->seed);
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		json_object_set_new(settings, texts[i].key,
@@ -41,12 +42,15 @@ static json_t *settings_of(const struct options *options)
 	return settings;
 }
 
-static int check_same_settings(const json_t *run, json_t *settings, struct error *error)
+static int check_same_settings(json_t *run, json_t *settings, struct error *error)
 {
-	const json_t *stored = json_object_get(run, "settings");
+	json_t *stored = json_object_get(run, "settings");
 	const char *key;
 	json_t *value;
 
+	/* A run from before the flag had the default. */
+	if (stored && !json_object_get(stored, "count_bound"))
+		json_object_set_new(stored, "count_bound", json_real(DEFAULT_COUNT_BOUND));
 	json_object_foreach(settings, key, value) {
 		const json_t *then = json_object_get(stored, key);
 
@@ -146,6 +150,7 @@ void session_agent_arguments(const struct session *session, struct strlist *argv
 	strlist_addf(argv, "--seed=%" PRId64, options->seed);
 	strlist_addf(argv, "--repeat=%" PRId64, options->repeat);
 	strlist_addf(argv, "--bound=%" PRId64 "ns", options->bound_ns);
+	strlist_addf(argv, "--count-bound=%.9g%%", 100 * options->count_bound);
 	if (options->duration_ns)
 		strlist_addf(argv, "--duration=%" PRId64 "ns", options->duration_ns);
 	if (options->cpus)
@@ -266,6 +271,7 @@ int session_abandon(struct session *session, const char *reason, const char *ker
 	if (!session->running)
 		return 0;
 	result_init(&result, session->running, session->options->bound_ns);
+	result.count_bound = session->options->count_bound;
 	result_error(&result, "%s", reason);
 	result.kernel_log = kernel_log ? text_clean(kernel_log, false) : NULL;
 	return session_result(session, &result, error);

@@ -74,9 +74,11 @@ static void add_setting(const struct letter *letter)
 /* The flags that shaped the evidence, and none that only say where it went. */
 static void add_own_flags(const struct results *results, struct strlist *line)
 {
-	static const char *const kept[] = { "--kernel",	   "--perf",   "--fault",    "--quirk",
-					    "--timing",	   "--cpus",   "--bound",    "--counter-hz",
-					    "--spe-terms", "--repeat", "--duration", "--seed" };
+	static const char *const kept[] = { "--kernel",	    "--perf",	    "--fault",
+					    "--quirk",	    "--timing",	    "--cpus",
+					    "--bound",	    "--counter-hz", "--spe-terms",
+					    "--repeat",	    "--duration",   "--seed",
+					    "--count-bound" };
 	const json_t *command = json_object_get(results->run, "command"), *word;
 	size_t at;
 

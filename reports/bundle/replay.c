@@ -45,7 +45,7 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 	evidence = xasprintf("%s/%s%s", stored->folder, name,
 			     judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
 	if (json_is_false(json_object_get(failure, "replays"))) {
-		result_init(&again, name, was->bound_ns);
+		result_init_like(&again, was);
 		result_skip(&again, "the bundle holds no evidence that shows this failure: %s",
 			    was->reason);
 	} else {

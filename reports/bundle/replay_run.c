@@ -78,7 +78,7 @@ static void keep_unjudged(struct result *stored, const char *why, struct results
 		results_add(results, stored);
 		return;
 	}
-	result_init(&skipped, stored->name, stored->bound_ns);
+	result_init_like(&skipped, stored);
 	result_skip(&skipped, "it passed in the run, but cannot be judged again: %s", why);
 	skipped.detail = json_object();
 	results_add(results, &skipped);
@@ -222,8 +222,10 @@ static void warn_if_replaced(const json_t *then, const char *path, struct result
 static void replay_recording(const struct results *stored, struct result *first, size_t count,
 			     struct results *results)
 {
-	const struct analyze_options options = { .bound_ns = first->bound_ns > 0 ? first->bound_ns
-										 : FILE_BOUND_NS };
+	const struct analyze_options options = {
+		.bound_ns = first->bound_ns > 0 ? first->bound_ns : FILE_BOUND_NS,
+		.count_bound = first->count_bound,
+	};
 	const json_t *summary = stored_summary(stored, first->evidence);
 	char *path = recording_location(stored, first);
 	size_t before = results->count;
@@ -245,7 +247,7 @@ static void replay_recording(const struct results *stored, struct result *first,
 		for (size_t i = 0; i < count; i++) {
 			struct result unread;
 
-			result_init(&unread, first[i].name, first[i].bound_ns);
+			result_init_like(&unread, &first[i]);
 			result_error(&unread, "%s", error.text);
 			results_add(results, &unread);
 		}

@@ -39,7 +39,8 @@ static struct result *find_check(const struct analysis *analysis, const char *na
 
 static void judge_recording(const char *path, struct result *again)
 {
-	const struct analyze_options options = { .bound_ns = again->bound_ns };
+	const struct analyze_options options = { .bound_ns = again->bound_ns,
+						 .count_bound = again->count_bound };
 	struct analysis analysis = { 0 };
 	struct error error;
 	struct reader *reader = reader_open(path, &error);
@@ -66,9 +67,9 @@ static void judge_recording(const char *path, struct result *again)
 void verdict_again(const struct result *stored, enum judged_by judge, const char *evidence,
 		   struct result *again)
 {
-	int64_t usual_ns = judge == JUDGED_BY_CASE ? LIVE_BOUND_NS : FILE_BOUND_NS;
-
-	result_init(again, stored->name, stored->bound_ns > 0 ? stored->bound_ns : usual_ns);
+	result_init_like(again, stored);
+	if (again->bound_ns <= 0)
+		again->bound_ns = judge == JUDGED_BY_CASE ? LIVE_BOUND_NS : FILE_BOUND_NS;
 	if (judge == JUDGED_BY_CASE)
 		judge_case(evidence, again);
 	else

@@ -57,8 +57,9 @@ void guest_decidable_cases(const struct guest *guest, struct strlist *names)
 {
 	struct strlist out_of_reach = { 0 };
 
-	/* The host's noise, or a bound finer than the guest's brackets, may honestly cost one. */
-	if (guest->options->free_timing || guest->options->bound_ns < LIVE_BOUND_NS)
+	/* The host's noise, or a bound finer than the default, may honestly cost a verdict. */
+	if (guest->options->free_timing || guest->options->bound_ns < LIVE_BOUND_NS ||
+	    guest->options->count_bound < DEFAULT_COUNT_BOUND)
 		return;
 	add_out_of_reach(guest, &out_of_reach);
 	for (size_t i = 0; i < case_count(); i++)

@@ -79,6 +79,7 @@ static int end_lost_case(struct session *session, const char *console, struct er
 					       : "the guest hung or stopped",
 				       console, error);
 	result_init(&result, session->running, session->options->bound_ns);
+	result.count_bound = session->options->count_bound;
 	result_fail(&result, "kernel-warning", SUSPECT_KERNEL, "the kernel crashed: %.*s",
 		    (int)strcspn(oops, "\n"), oops);
 	result.kernel_log = xstrdup(console);

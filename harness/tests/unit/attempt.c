@@ -48,9 +48,9 @@ static void expect_attempt(const char *order, enum status status, const char *re
 	struct result result;
 
 	cr_assert(!folder_make(scratch_path(order), &error));
-	cr_assert(!attempt_run(
-		&(struct attempt){ &type, &plan, scratch_path(order), 1, timeout_ns, -1 }, &result,
-		&error));
+	cr_assert(!attempt_run(&(struct attempt){ &type, &plan, scratch_path(order), 1, timeout_ns,
+						  -1, DEFAULT_COUNT_BOUND },
+			       &result, &error));
 	cr_expect_eq(result.status, status, "%s", order);
 	cr_expect_str_eq(result.reason, reason);
 	result_free(&result);

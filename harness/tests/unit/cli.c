@@ -23,6 +23,11 @@ Test(cli, a_mistake_exits_99_and_names_itself)
 	expect("run --force=1", 99, "takes no value");
 	expect("run --bound", 99, "needs a value");
 	expect("run --bound 50", 99, "needs a unit");
+	expect("run --count-bound 1", 99, "--count-bound: '1' is not a percentage");
+	expect("run --count-bound -1%", 99, "is not a percentage");
+	expect("run --count-bound 1.2.3%", 99, "is not a percentage");
+	expect("run --count-bound 0%", 99, "0% is outside 0.001% to 50%");
+	expect("analyze --count-bound 51% x", 99, "51% is outside");
 	expect("run --repeat 0", 99, "outside 1 to");
 	expect("run --fault spe-skwe", 99, "did you mean 'spe-skew'");
 	expect("run --fault spe-zero --target local", 99, "only in QEMU");

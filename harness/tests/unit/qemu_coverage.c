@@ -4,7 +4,7 @@
 #include "run/case.h"
 #include "runners/qemu/coverage.h"
 
-static struct options options = { .bound_ns = LIVE_BOUND_NS };
+static struct options options = { .bound_ns = LIVE_BOUND_NS, .count_bound = DEFAULT_COUNT_BOUND };
 static char release[16] = "6.1.0-50-arm64";
 static const struct guest guest = { .options = &options, .kernel.release = release };
 
@@ -32,7 +32,12 @@ Test(qemu_coverage, only_exact_timing_and_a_bound_no_finer_than_the_default_requ
 	cr_expect(must_decide("spe-alignment"));
 	options.bound_ns = LIVE_BOUND_NS - 1;
 	cr_expect(!must_decide("spe-alignment"));
-	options = (struct options){ .bound_ns = LIVE_BOUND_NS, .free_timing = true };
+	options.bound_ns = LIVE_BOUND_NS;
+	options.count_bound = DEFAULT_COUNT_BOUND / 2;
+	cr_expect(!must_decide("period-sum-cycles"));
+	options.count_bound = DEFAULT_COUNT_BOUND * 2;
+	cr_expect(must_decide("period-sum-cycles"));
+	options.free_timing = true;
 	cr_expect(!must_decide("spe-alignment"));
 }
 

@@ -1,6 +1,7 @@
 /* replay of a result folder, on copies of a stored run and on analyses of made-up recordings. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reports/bundle/replay_run.h"
 #include "run/case.h"
@@ -90,6 +91,15 @@ Test(replay, the_stored_bound_applies_and_so_does_require)
 	cr_assert_str_eq(expect_again(result->name, STATUS_FAIL, EXIT_FAILED)->diagnosis,
 			 "missing");
 	strlist_free(&command);
+}
+
+Test(replay, the_stored_count_bound_applies_and_an_older_run_has_the_default)
+{
+	struct result *result = keep_only("counter-frequency");
+
+	cr_assert_eq(result->count_bound, DEFAULT_COUNT_BOUND);
+	result->count_bound = 0.005;
+	cr_assert_eq(expect_again(result->name, STATUS_PASS, EXIT_PASSED)->count_bound, 0.005);
 }
 
 Test(replay, evidence_that_was_not_kept_is_no_pass_and_forgets_no_failure)
@@ -196,10 +206,12 @@ Test(replay, an_analysis_is_made_again_from_its_recordings)
 {
 	record("a.data", 0);
 	record("b.data", 0);
-	assert_exit(0,
-		    "p=$PWD/build/perfproof; cd $T; $p analyze a.data b.data --bound 900us -o out");
+	assert_exit(0, "p=$PWD/build/perfproof; cd $T; $p analyze a.data b.data --bound 900us "
+		       "--count-bound 0.7%% -o out");
 	assert_exit(0, REPLAY "$T/out --format json");
 	assert_has(scratch_output(), "\"bound_ns\": 900000");
+	assert_has(scratch_output(), "\"count_bound\": 0.007,");
+	cr_assert(!strstr(scratch_output(), "\"count_bound\": 0.01,"));
 	record("b.data", 50000);
 	assert_exit(1, REPLAY "$T/out");
 	assert_has(scratch_output(), " spe-alignment-2\n# SPE time is");

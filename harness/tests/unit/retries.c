@@ -50,8 +50,9 @@ static void expect_reported(const char *script, int64_t repeat, int made, const 
 {
 	const struct case_type type = { "clock-test", .variant = script, .record = record,
 					.judge = judge };
-	const struct attempt attempt = { &type, &(struct plan){ .seed = 1 }, NULL, 1, 60 * NS_PER_S,
-					 -1 };
+	const struct attempt attempt = {
+		&type, &(struct plan){ .seed = 1 }, NULL, 1, 60 * NS_PER_S, -1, 0.25
+	};
 	char *folder = xstrdup(scratch_path("clock-test"));
 	struct error error;
 
@@ -63,6 +64,7 @@ static void expect_reported(const char *script, int64_t repeat, int made, const 
 		  "%s", error.text);
 	cr_expect_eq(file_number(0, "%s", scratch_path("done")), made, "%s", script);
 	cr_expect_str_eq(result.reason, reason);
+	cr_expect_eq(result.count_bound, attempt.count_bound);
 	cr_expect_eq(result.attempt_count, made > 1 ? (size_t)made : 0);
 	cr_expect(!scratch_shell("grep -qx 'number.%s' %s/facts.tsv", strrchr(reason, ' ') + 1,
 				 folder),

@@ -19,7 +19,7 @@
 	BEGIN(name) \
 	RESULT(name, "\"status\":\"skip\",\"inconclusive\":true,\"reason\":\"too wide\"")
 
-static struct options options;
+static struct options options = { .count_bound = DEFAULT_COUNT_BOUND };
 static struct session session;
 static struct error error;
 
@@ -160,6 +160,14 @@ Test(session, a_resumption_with_other_settings_is_refused)
 	options.seed = 7;
 	cr_assert(resume());
 	cr_expect(strstr(error.text, "another 'seed'"), "%s", error.text);
+}
+
+Test(session, a_run_that_stored_no_count_bound_had_the_default)
+{
+	cr_assert(!scratch_shell("sed -i 's/\"count_bound\":[^,]*,//' \"$T/run/journal.jsonl\""));
+	options.count_bound = 2 * DEFAULT_COUNT_BOUND;
+	cr_assert(resume());
+	cr_expect(strstr(error.text, "another 'count_bound'"), "%s", error.text);
 }
 
 Test(session, a_journal_cut_at_any_length_keeps_its_whole_results)

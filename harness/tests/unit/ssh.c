@@ -62,10 +62,12 @@ static pid_t start_hanging(const char *flags)
 
 Test(ssh, brings_results_and_evidence_home_and_tidies_up)
 {
-	assert_exit(0, RUN " --target ssh:good --perf \"/a b/it's \\$HOME\" --intrusive");
+	assert_exit(0, RUN " --target ssh:good --perf \"/a b/it's \\$HOME\" --intrusive"
+			   " --count-bound 0.7%%");
 	assert_has(scratch_output(), "\nok 2 clock-time-zero\n");
 	assert_exit(0, "wc -c <$T/out/clock-time-zero/data; cat $T/arguments");
 	assert_has(scratch_output(), "9000\n");
+	assert_has(scratch_output(), "\n--count-bound=0.7%\n");
 	assert_has(scratch_output(), "\n--perf=/a b/it's $HOME\n--intrusive\n");
 	assert_board_is_tidy();
 }
@@ -87,9 +89,11 @@ Test(ssh, a_lost_link_costs_the_running_case)
 
 Test(ssh, a_dead_board_is_resumed_whole)
 {
-	assert_exit(99, RUN " --target ssh:dead");
+	assert_exit(99, RUN " --target ssh:dead --count-bound 0.7%%");
 	assert_has(scratch_output(), "not run: cannot start on the board: Connection refused");
-	assert_exit(0, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
+	assert_exit(99, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
+	assert_has(scratch_output(), "another 'count_bound'");
+	assert_exit(0, RUN " --target ssh:dead --count-bound 0.7%% --resume");
 }
 
 Test(ssh, kill_9_loses_nothing_finished)

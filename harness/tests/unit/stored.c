@@ -20,7 +20,7 @@ static void judge_again(const char *run, const struct result *stored)
 	struct evidence *evidence = evidence_in_folder(folder);
 	struct result fresh;
 
-	result_init(&fresh, stored->name, stored->bound_ns);
+	result_init_like(&fresh, stored);
 	case_judge(case_find(stored->name), evidence, &fresh);
 	cr_expect_eq(fresh.status, stored->status == STATUS_XFAIL ? STATUS_FAIL : stored->status,
 		     "%s: %s", fresh.name, fresh.reason);
