@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "cases/clock/voids.h"
 #include "cases/facts.h"
 #include "judge/timing.h"
 #include "live/event.h"
@@ -154,38 +155,53 @@ static uint64_t since_update_ns(const struct stored_row *stored, struct time_con
 	return row->time_offset + ticks_scaled(&conv, row->ticks);
 }
 
+enum event_state {
+	ON_A_COUNTER,
+	WAITING,
+	SWITCHED,
+	NOT_KNOWN
+};
+
 /*
  * Running time grows only while the event is on a counter. The page's index would say when, but on
- * arm64 it is 0 unless user access is on. The two read()s say it instead; if the event was
- * switched between them, nothing is known.
+ * arm64 it is 0 unless user access is on. The two read()s say it instead, unless they fall within
+ * one step of the counter. A software event never waits.
  */
-static bool observe_running(const struct reading_row *row, uint64_t delta_ns,
-			    struct observation *seen)
+static enum event_state state_between_reads(const struct reading_row *row, bool multiplexed)
 {
 	uint64_t enabled_ns = row->second_enabled_ns - row->first_enabled_ns;
 	uint64_t running_ns = row->second_running_ns - row->first_running_ns;
 
-	/* Put on the axis of enabled time, which never stands still or reads 0. */
-	seen->time_ns = row->page_running_ns + (running_ns ? delta_ns : 0) +
-			(row->first_enabled_ns - row->first_running_ns);
-	seen->before_ns = seen->after_ns + running_ns;
-	return enabled_ns && (!running_ns || running_ns == enabled_ns);
+	if (running_ns == enabled_ns)
+		return enabled_ns || !multiplexed ? ON_A_COUNTER : NOT_KNOWN;
+	return !running_ns && multiplexed ? WAITING : SWITCHED;
+}
+
+/* Puts running time on the axis of enabled time, which never stands still or reads 0. */
+static void observe_running(const struct reading_row *row, uint64_t delta_ns,
+			    struct observation *seen)
+{
+	seen->time_ns =
+		row->page_running_ns + delta_ns + (row->first_enabled_ns - row->first_running_ns);
+	seen->before_ns = seen->after_ns + (row->second_running_ns - row->first_running_ns);
 }
 
 static void judge_readings(struct evidence *in, bool running, struct result *result)
 {
 	struct table *table = table_open(in, &stored_table);
+	bool multiplexed = fact(in, "multiplexed"), waited = false, ran = false;
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
 	struct timing *timing = timing_new();
+	struct voids voids = { 0 };
 	struct stored_row stored;
-	bool waited = false;
 	struct cpus cpus;
 
 	fact_cpus(in, &cpus);
 	while (table_next(table, &stored)) {
 		uint64_t delta_ns = since_update_ns(&stored, conv);
 		const struct reading_row row = stored.reading;
+		enum event_state state = state_between_reads(&row, multiplexed);
 		struct observation seen = { (int32_t)row.cpu,
 					    row.ticks,
 					    row.page_enabled_ns + delta_ns,
@@ -194,16 +210,26 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 					    allowance_ns };
 
 		waited = waited || row.first_running_ns < row.first_enabled_ns;
-		if (!running || observe_running(&row, delta_ns, &seen))
-			timing_add(timing, &seen);
+		ran = ran || state == ON_A_COUNTER;
+		if (running) {
+			voids_count(&voids, row.cpu, state == SWITCHED);
+			if (state == SWITCHED || state == NOT_KNOWN)
+				continue;
+			observe_running(&row, state == ON_A_COUNTER ? delta_ns : 0, &seen);
+		}
+		timing_add(timing, &seen);
 	}
 	timing_judge(timing,
 		     &(struct timing_claim){ running ? "running time from time_offset"
 						     : "enabled time from time_offset",
 					     &conv, &cpus, MIN_READINGS, SUSPECT_KERNEL },
 		     result);
-	if (result->status == STATUS_PASS && fact(in, "multiplexed") && !waited)
+	if (result->status == STATUS_PASS && multiplexed && !waited)
 		result_inconclusive(result, "no event ever waited for a counter");
+	else if (result->status == STATUS_PASS && running && !ran)
+		result_inconclusive(result, "no event was ever read while it was on a counter");
+	voids_judge(&voids, "time_running did not keep step with time_enabled between two read()s",
+		    result);
 	timing_free(timing);
 }
 

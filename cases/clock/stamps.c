@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cases/clock/voids.h"
 #include "cases/facts.h"
 #include "judge/timing.h"
 #include "live/event.h"
@@ -96,16 +97,19 @@ void judge_stamps(struct evidence *in, const char *subject, bool first_page, str
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
 	struct timing *timing = timing_new();
+	struct voids voids = { 0 };
 	uint64_t start_ns = 0;
 	struct stamp_row row;
 	struct cpus cpus;
 
 	fact_cpus(in, &cpus);
 	while (table_next(table, &row)) {
+		bool lacks_marker = !row.after_ns || !row.before_ns;
 		uint64_t epochs = 0;
 
 		/* A lost marker voids its own brackets, and no others. */
-		if (!row.after_ns || !row.before_ns)
+		voids_count(&voids, row.cpu, lacks_marker);
+		if (lacks_marker)
 			continue;
 		start_ns = start_ns ? start_ns : row.after_ns;
 		if (first_page) {
@@ -124,6 +128,8 @@ void judge_stamps(struct evidence *in, const char *subject, bool first_page, str
 	timing_judge(timing,
 		     &(struct timing_claim){ subject, &conv, &cpus, MIN_STAMPS, SUSPECT_KERNEL },
 		     result);
+	voids_judge(&voids, "a page fault gave no sample with a time, though the ring had room",
+		    result);
 	/* Both sides read the same counter, so only a read that goes wrong by itself is its fault.
 	 */
 	if (!strcmp(result->diagnosis, "spike") || !strcmp(result->diagnosis, "zero"))

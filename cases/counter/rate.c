@@ -249,6 +249,13 @@ static void judge(struct evidence *in, struct result *result)
 				result,
 				"there are too few readings to rule out that the %s was set by a fraction of a second; run the case again",
 				clock);
+	} else if (readings.hz <= 0) {
+		result_anomaly(result, "CNTFRQ is 0, so there is no rate to check");
+	} else if (spoiled && !strcmp(clock, OUTSIDE_HOST)) {
+		result_anomaly(
+			result,
+			"the counter and the %s, which nothing sets, disagree in %zu of %zu intervals: the counter jumped, or one of the two machines was suspended",
+			clock, spoiled, readings.count - 1);
 	} else if (wrong_count > 1 || (spoiled && !is_known(rate))) {
 		result_anomaly(
 			result,

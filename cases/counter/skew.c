@@ -159,6 +159,8 @@ static void judge(struct evidence *in, struct result *result)
 		     &(struct timing_claim){ subject, NULL, &peers, MIN_HANDSHAKES,
 					     SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL },
 		     result);
+	if (!hz)
+		result_anomaly(result, "CNTFRQ is 0, so ticks cannot be turned into time");
 	/* Here even an offset that all the peers share is one between CPUs. */
 	if (!strcmp(result->diagnosis, "offset")) {
 		result_fail(result, "cpu-offset", result->suspects, "%s", result->reason);

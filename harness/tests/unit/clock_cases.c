@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "cases/clock/readings.h"
 #include "cases/clock/stamps.h"
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
@@ -9,6 +10,7 @@
 
 static struct evidence *evidence;
 static struct result result;
+static bool was_anomaly;
 
 static void begin(const char *cpus)
 {
@@ -26,6 +28,7 @@ static void expect(const char *name, enum status status, const char *diagnosis, 
 	cr_expect_eq(result.status, status, "%s", result.reason);
 	cr_expect_str_eq(result.diagnosis, diagnosis);
 	cr_expect(!note || strstr(result.notes.items[0], note), "%s", note);
+	was_anomaly = result.anomaly;
 	result_free(&result);
 	evidence_free(evidence);
 }
@@ -56,6 +59,63 @@ Test(clock_cases, every_one_of_256_cpus_needs_evidence)
 	expect("clock-time-zero", STATUS_PASS, "", NULL);
 	stamp_256_cpus(200);
 	expect("clock-time-zero", STATUS_SKIP, "", NULL);
+	cr_expect(was_anomaly);
+}
+
+/*
+ * At 1 GHz, with 1,000 ns of enabled time between the read()s. Running time gains so much in the
+ * first rows, and so much in the rest.
+ */
+static void expect_running(const char *name, int first_rows, int64_t first_ns, int64_t rest_ns,
+			   enum status status, bool is_anomaly)
+{
+	bool multiplexed = strstr(name, "multiplex");
+	uint64_t running_ns = multiplexed ? 500000 : 1000000;
+	struct table *table;
+
+	begin("0");
+	fact_set(evidence, "multiplexed", multiplexed);
+	fact_set_conv(evidence, &(struct time_conv){ .mult = 1, .zero = 1 }, 1);
+	table = table_create(evidence, &reading_table);
+	for (int i = 0; i < 128; i++) {
+		uint64_t enabled_ns = 1000000 + 1000 * i,
+			 gain_ns = i < first_rows ? first_ns : rest_ns;
+
+		table_add(table,
+			  &(struct reading_row){ 0, enabled_ns + 500, enabled_ns, running_ns,
+						 enabled_ns, running_ns, enabled_ns + 1000,
+						 running_ns + gain_ns, -enabled_ns, 1, 0, 0 });
+		running_ns += gain_ns;
+	}
+	expect(name, status, "", NULL);
+	cr_expect_eq(was_anomaly, is_anomaly, "%s, %d rows", name, first_rows);
+}
+
+Test(clock_cases, running_time_that_is_often_out_of_step_is_an_anomaly)
+{
+	expect_running("clock-time-running-multiplex", 64, 1000, 0, STATUS_PASS, false);
+	expect_running("clock-time-running-multiplex", 15, 900, 1000, STATUS_PASS, false);
+	expect_running("clock-time-running-multiplex", 16, 900, 1000, STATUS_SKIP, true);
+	expect_running("clock-time-running-multiplex", 64, 1100, 0, STATUS_SKIP, true);
+	expect_running("clock-time-running-multiplex", 0, 0, 0, STATUS_SKIP, false);
+	expect_running("clock-time-running-sleep", 0, 0, 1000, STATUS_PASS, false);
+	expect_running("clock-time-running-sleep", 64, 1000, 0, STATUS_SKIP, true);
+	expect_running("clock-time-running-sleep", 128, -1000, 0, STATUS_SKIP, true);
+}
+
+Test(clock_cases, a_cntfrq_of_0_is_an_anomaly_where_it_leaves_nothing_to_judge)
+{
+	static const char *const names[] = { "counter-skew", "counter-rate" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		begin("1");
+		fact_set(evidence, "cntfrq_hz", 0);
+		fact_set(evidence, "step_ticks", 1);
+		fact_set(evidence, "reference_cpu", 0);
+		table_create(evidence, i ? &outside_table : &handshake_table);
+		expect(names[i], STATUS_SKIP, "", NULL);
+		cr_expect(was_anomaly, "%s", names[i]);
+	}
 }
 
 static void expect_fall(struct fall_row fall, const char *diagnosis, const char *note)
@@ -139,6 +199,15 @@ Test(clock_cases, setting_the_rtc_is_no_failure_and_hides_no_wrong_crystal)
 		expect_readings(OUTSIDE_RTC, false, 24000000, settings[i], STATUS_PASS);
 		expect_readings(OUTSIDE_RTC, false, 24576000, settings[i], STATUS_FAIL);
 	}
+}
+
+Test(clock_cases, a_jump_against_a_clock_that_nothing_sets_is_an_anomaly)
+{
+	const int64_t ms[] = { 1000, 1000, 2030, 2000, 3030, 3000, 4030, 4000, 5030, 5000, 0 };
+
+	expect_readings(OUTSIDE_HOST, false, 24000000, ms, STATUS_SKIP);
+	cr_expect(was_anomaly);
+	expect_readings(OUTSIDE_HOST, false, 24576000, ms, STATUS_FAIL);
 }
 
 Test(clock_cases, a_rate_that_too_few_intervals_show_is_neither_passed_nor_failed)
