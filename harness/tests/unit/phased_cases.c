@@ -35,7 +35,7 @@ static void run_phases(struct synth *synth, struct table *table, int cpu, const 
 	if (board->overflows)
 		synth_aux(synth, origin, 0, 0, PERF_AUX_FLAG_TRUNCATED);
 	origin.time_ns += 100;
-	if (board->restarts)
+	if (board->restarts || !board->overflows)
 		synth_itrace_start(synth, origin);
 	for (uint64_t phase = 0; phase <= PHASES; phase++) {
 		uint64_t ticks = start + phase * PHASE_TICKS;
@@ -64,8 +64,11 @@ static void run_phases(struct synth *synth, struct table *table, int cpu, const 
 					.has = SPE_HAS_TIMESTAMP | SPE_HAS_EVENTS },
 				1);
 	}
-	if (cpu < board->silent_from)
-		synth_auxtrace(synth, cpu, 0, trace, size);
+	if (cpu >= board->silent_from)
+		return;
+	origin.time_ns = ticks_to_ns(&conv, start + PHASES * PHASE_TICKS + 20);
+	synth_aux(synth, origin, 0, size, 0);
+	synth_auxtrace(synth, cpu, 0, trace, size);
 }
 
 static void judge(const char *name, struct board board, struct result *result)
