@@ -243,7 +243,7 @@ CASE(spe_physical_time) = {
 	.reproduce =
 		"perf record -e arm_spe/ts_enable=1,pct_enable=1,period=16384/u -e page-faults/period=1/u -- ls\n"
 		"perf script --ns --itrace=i1i -F cpu,time,event,ip",
-	.variant = &(const struct phased_shape){ .phases = 256,
+	.variant = &(const struct phased_shape){ .phases = 384,
 						 .mean_phase_ns = 40 * NS_PER_US,
 						 .spacing_ns = 12 * NS_PER_US,
 						 .terms = "pct_enable=1" },

@@ -8,8 +8,7 @@
  * Among so many samples in a row, the one nearest to a marker is about a phase's length divided by
  * their number away from it. So it takes short phases to limit a lasting error.
  */
-#define MODE_PHASES 1024
-#define MODE_PHASE_NS (60 * NS_PER_US)
+#define MODE_PHASE_NS (30 * NS_PER_US)
 #define MODE_SPACING_NS (50 * NS_PER_US)
 #define SMALLEST_RECORD 32
 

@@ -45,7 +45,7 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 
 	spe_cpus(plan, &request.cpus);
 	if (cpus_count(&request.cpus) > MANY_CPUS)
-		request.per_cpu = MIN(request.per_cpu, 256);
+		request.per_cpu = MIN(request.per_cpu, FEW_PHASES);
 	fact_set_cpus(out, &request.cpus);
 	fact_set(out, "interval", (int64_t)interval);
 	fact_set_text(out, "spe_terms", plan->spe_terms ? plan->spe_terms : "");

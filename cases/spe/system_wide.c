@@ -7,8 +7,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	struct plan few = trace_whole_cpus(plan, &options);
 	int status;
 
-	/* Each window's ends bracket the records at them, so many small ones test more. */
-	add_aux_buffer(&options, 64 << 10);
 	status = record_phased_with(out, &few, &options, &(struct strlist){ 0 }, error);
 	strlist_free(&options);
 	return status;
@@ -25,13 +23,14 @@ static void judge(struct evidence *in, struct result *result)
 	judge_with_file_checks(in, judge_whole_cpus, CHECK_TRACE_AND_TIME, result);
 }
 
+/* The run fits in half the buffer, since after a full one the trace may stay off. */
 CASE(spe_system_wide) = {
 	.name = "spe-system-wide",
 	.claim = "SPE timestamps are right in a system-wide recording, kernel samples included",
 	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE | NEED_KERNEL_EVENTS,
 	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
-	.variant = &(const struct phased_shape){ .phases = MODE_PHASES,
+	.variant = &(const struct phased_shape){ .phases = 1024,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS,
 						 .system_wide = true },

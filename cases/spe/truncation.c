@@ -121,7 +121,7 @@ CASE(spe_truncation) = {
 	.needs = PHASED_NEEDS,
 	.reproduce = "perf record -m,2 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		     "perf script --ns --itrace=i1i -F cpu,time,ip",
-	.variant = &(const struct phased_shape){ .phases = MODE_PHASES,
+	.variant = &(const struct phased_shape){ .phases = 1536,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS },
 	.record = record,

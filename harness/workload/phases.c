@@ -15,7 +15,8 @@
 #include "workload/workload.h"
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
-#define MARKERS_PER_PHASE 4
+#define MARKERS_PER_PHASE 2
+#define SLOW_MARKER_NS (10 * NS_PER_US)
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
 #define SHORT_PHASE_EVERY 4
@@ -184,6 +185,16 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 	return status;
 }
 
+/* Where the kernel is slow, few samples come close to a marker, so it takes many more markers. */
+static void adapt_to_markers(struct phases_request *request, int64_t cost_ns)
+{
+	if (cost_ns > SLOW_MARKER_NS && request->per_cpu > FEW_PHASES) {
+		request->mean_ns = request->mean_ns * request->per_cpu / MAX_PHASES;
+		request->per_cpu = MAX_PHASES;
+	}
+	request->mean_ns = MAX(request->mean_ns, MARKERS_PER_PHASE * cost_ns);
+}
+
 static int run(const struct strlist *arguments, struct error *error)
 {
 	static struct walk walk;
@@ -196,7 +207,8 @@ static int run(const struct strlist *arguments, struct error *error)
 	    markers_map(&walk.markers, MAX_PHASE_MARKERS, error) || marker_cost_ns(&cost_ns, error))
 		return -1;
 	shuffle(&walk);
-	walk.mean_turns = spin_turns_for(MAX(walk.request.mean_ns, MARKERS_PER_PHASE * cost_ns));
+	adapt_to_markers(&walk.request, cost_ns);
+	walk.mean_turns = spin_turns_for(walk.request.mean_ns);
 	tour.duration_ns = walk.request.duration_ns;
 
 	out = evidence_in_folder(arguments->items[0]);

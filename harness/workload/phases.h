@@ -10,12 +10,14 @@
 #include "judge/evidence.h"
 
 #define PHASE_LAPS 8
+#define FEW_PHASES 256
 #define MAX_PHASES 2048
 #define MAX_PHASE_MARKERS (MAX_PHASES + PHASE_LAPS)
 
 struct phases_request {
 	struct cpus cpus;
-	int64_t per_cpu; /* a multiple of PHASE_LAPS */
+	/* A multiple of PHASE_LAPS. More than FEW_PHASES become MAX_PHASES if markers are slow. */
+	int64_t per_cpu;
 	int64_t mean_ns; /* or longer, on a machine whose markers are slow */
 	int64_t duration_ns;
 	uint64_t seed;
