@@ -8,7 +8,6 @@
 #define SPIKE_RARITY 10
 /* In a short recording they may be this frequent, if no more than two are next to each other. */
 #define LONE_SPIKE_RARITY 4
-#define LONE_SPIKE_WIDTH 2
 #define LONE_SPIKES 8
 /* Fewer violations than this at the very end could as well be spikes. */
 #define STEP_AT_END 3

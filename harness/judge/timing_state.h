@@ -7,6 +7,8 @@
 #define TRACK_PARTS 256
 /* An error lasts if it runs through one in this many of a CPU's stamps, in a row. */
 #define LASTING_SHARE 8
+/* The most violations in a row that still count as single reads going wrong. */
+#define LONE_SPIKE_WIDTH 2
 #define TIMELINE_SAMPLES 32
 /* Errors are held within this, so that sums and differences of them cannot overflow. */
 #define UNLIMITED_NS (INT64_C(1) << 61)

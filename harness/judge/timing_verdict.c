@@ -233,7 +233,7 @@ static bool judge_step(struct verdict *verdict)
 static bool judge_spike(struct verdict *verdict)
 {
 	struct range worst = { 0, 0 };
-	int64_t spikes = 0, brackets = 0;
+	int64_t spikes = 0, brackets = 0, in_a_row = 0;
 
 	for_each_track(track, verdict, is_unsteady) {
 		struct range own;
@@ -242,6 +242,7 @@ static bool judge_spike(struct verdict *verdict)
 			return false;
 		if (MAX(own.low, -own.high) > MAX(worst.low, -worst.high))
 			worst = own;
+		in_a_row = MAX(in_a_row, (int64_t)track->longest_violation);
 		spikes += (int64_t)track->violated;
 		brackets += (int64_t)track->brackets;
 	}
@@ -249,8 +250,13 @@ static bool judge_spike(struct verdict *verdict)
 		show_count(spikes).text, show_count(brackets).text, verdict->where,
 		lateness(worst).text);
 	measure(verdict, worst);
-	result_note(verdict->result,
-		    "single reads go wrong while the rest are right, as with a counter erratum");
+	if (in_a_row > LONE_SPIKE_WIDTH)
+		result_note(verdict->result, "up to %s in a row are wrong, and then it recovers",
+			    show_count(in_a_row).text);
+	else
+		result_note(
+			verdict->result,
+			"single reads go wrong while the rest are right, as with a counter erratum");
 	return true;
 }
 
