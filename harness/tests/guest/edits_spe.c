@@ -1,0 +1,530 @@
+/* The SPE cases, on the evidence of a healthy run that is edited at any place and share. */
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "cases/facts.h"
+#include "cases/recorded.h"
+#include "cases/spe/phased.h"
+#include "cases/spe/script.h"
+#include "live/perf_tool.h"
+#include "tests/support/spe_edits.h"
+
+#define EVERY_CPU (-1)
+#define for_each_name(name, names)                      \
+	for (const char *const *at_ = (names), *(name); \
+	     at_ < (names) + ARRAY_SIZE(names) && ((name) = *at_); at_++)
+
+static const char *const time_cases[] = { "spe-alignment", "spe-physical-time", "spe-snapshot",
+					  "spe-system-wide", "spe-truncation" };
+static const char *const all_cases[] = { "spe-alignment",   "spe-attribution",	 "spe-coverage",
+					 "spe-perf-script", "spe-physical-time", "spe-rate",
+					 "spe-snapshot",    "spe-system-wide",	 "spe-truncation" };
+
+/* What is known of the case's healthy evidence. */
+static struct {
+	const char *name;
+	struct spe_places places;
+	bool *is_bracketed; /* by place: markers judge its time */
+	size_t *markers;    /* where the file has each one's address */
+	size_t marker_count;
+	struct cpus cpus;
+	int64_t tick_ns;
+} healthy;
+
+/* The edit under way. */
+static struct edited *edited;
+static struct edited_file *data;
+static struct result result;
+static uint64_t seed, state;
+
+static void find_marker(void *context, const struct record *record)
+{
+	const struct layout_row *layout = context;
+	const uint8_t *at =
+		memmem(record->bytes, record->size, &record->sample.addr, sizeof(uint64_t));
+
+	if (record->type == PERF_RECORD_SAMPLE && at &&
+	    record->sample.addr - layout->marker_addr < MAX_PHASE_MARKERS * layout->marker_stride)
+		*APPEND(healthy.markers, healthy.marker_count) =
+			record->offset + (at - record->bytes);
+}
+
+static void study_phases(struct evidence *in)
+{
+	struct phased *phased = phased_load(in);
+	struct time_conv conv = fact_conv(in);
+
+	cr_assert(phased, "%s", evidence_trouble(in));
+	healthy.tick_ns = span_ns(&conv, 1);
+	for (size_t i = 0; i < healthy.places.count; i++) {
+		const struct spe_place *place = &healthy.places.items[i];
+
+		healthy.is_bracketed[i] = spe_retired(&place->record) &&
+					  phased_in_sequence(phased, place->cpu, place->record.pc);
+	}
+	reader_close(read_recorded(in, find_marker, &phased->layout));
+	phased_free(phased);
+}
+
+static void study(const char *name)
+{
+	char *folder = xasprintf("%s/%s", healthy_folder(), name);
+	struct evidence *in = evidence_in_folder(folder);
+
+	free(healthy.places.items);
+	free(healthy.is_bracketed);
+	free(healthy.markers);
+	memset(&healthy, 0, sizeof(healthy));
+	healthy.name = name;
+	edited = edited_open(healthy_folder(), name);
+	healthy.places = spe_places_find(edited_file(edited, PERF_DATA));
+	healthy.is_bracketed = xcalloc(healthy.places.count, sizeof(bool));
+	for (size_t i = 0; i < healthy.places.count; i++)
+		cpus_add(&healthy.cpus, healthy.places.items[i].cpu);
+	if (evidence_has(in, "phases.tsv"))
+		study_phases(in);
+	result_free(&result);
+	edited_judge(edited, LIVE_BOUND_NS, &result);
+	cr_assert_eq(result.status, STATUS_PASS, "%s: %s", name, result.reason);
+	evidence_free(in);
+	free(folder);
+}
+
+static void begin_edit(uint64_t number)
+{
+	seed = edit_seed() << 32 | number;
+	state = seed ^ healthy.places.count << 16;
+	edited = edited_open(healthy_folder(), healthy.name);
+	data = edited_file(edited, PERF_DATA);
+}
+
+static void judge(void)
+{
+	result_free(&result);
+	edited_judge(edited, LIVE_BOUND_NS, &result);
+}
+
+#define EXPECT(condition, format, ...)                                                           \
+	cr_expect(condition, "%s, edit %#" PRIx64 ", " format ": %s %s: %s", healthy.name, seed, \
+		  __VA_ARGS__, status_name(result.status), result.diagnosis, result.reason)
+
+static bool one_in(uint64_t count)
+{
+	return random_next(&state) % count == 0;
+}
+
+static uint64_t any_magnitude(uint64_t least, unsigned int doublings)
+{
+	uint64_t low = least << random_between(&state, 0, doublings);
+
+	return random_between(&state, low, 2 * low);
+}
+
+static int64_t any_sign(uint64_t size)
+{
+	return one_in(2) ? (int64_t)size : -(int64_t)size;
+}
+
+static int any_cpu(void)
+{
+	int cpu = cpus_next(&healthy.cpus, -1);
+
+	for (uint64_t skip = random_next(&state) % cpus_count(&healthy.cpus); skip; skip--)
+		cpu = cpus_next(&healthy.cpus, cpu);
+	return cpu;
+}
+
+/* Some of so many things in a row: a stretch of any length, or a share of it. */
+struct share {
+	size_t first, count, stride;
+};
+
+static struct share any_share(size_t total)
+{
+	struct share share = { .count = total >> random_between(&state, 0, one_in(2) ? 3 : 12) };
+
+	share.count = MAX(share.count, 1);
+	share.first =
+		one_in(4) ? total - share.count : random_between(&state, 0, total - share.count);
+	share.stride = one_in(3) ? any_magnitude(2, 7) : 1;
+	return share;
+}
+
+static bool share_has(struct share share, size_t index)
+{
+	return index - share.first < share.count && (index - share.first) % share.stride == 0;
+}
+
+static size_t records_on(int cpu, bool bracketed)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < healthy.places.count; i++)
+		count += healthy.places.items[i].cpu == cpu &&
+			 (!bracketed || healthy.is_bracketed[i]);
+	return count;
+}
+
+static int64_t term_of(const char *name)
+{
+	for (size_t i = 0; i < result.term_count; i++)
+		if (!strcmp(result.terms[i].name, name))
+			return result.terms[i].value;
+	return INT64_MAX;
+}
+
+struct time_edit {
+	int64_t ticks;
+	bool grows; /* from nothing to that, as when the rate is scaled */
+	/* What it came to among the bracketed records. */
+	int64_t largest_ticks, lasting_ticks;
+};
+
+static void edit_times_on(int cpu, struct time_edit *edit)
+{
+	size_t lasting = howmany(records_on(cpu, true), 8), index = 0, count = 0;
+	struct share share = any_share(records_on(cpu, false));
+	int64_t *sizes = xcalloc(share.count, sizeof(*sizes));
+
+	for (size_t i = 0; i < healthy.places.count; i++) {
+		int64_t ticks = edit->ticks;
+
+		if (healthy.places.items[i].cpu != cpu || !share_has(share, index++))
+			continue;
+		if (edit->grows)
+			ticks = ticks * (int64_t)(index - share.first) / (int64_t)share.count;
+		spe_add_ticks(data, &healthy.places.items[i], ticks);
+		if (healthy.is_bracketed[i])
+			sizes[count++] = MAX(ticks, -ticks);
+	}
+	if (count)
+		edit->largest_ticks = MAX(edit->largest_ticks, sizes[count - 1]);
+	if (share.stride == 1 && count >= lasting)
+		edit->lasting_ticks = MAX(edit->lasting_ticks, sizes[count - lasting]);
+	free(sizes);
+}
+
+static void check_time_edit(const struct time_edit *edit)
+{
+	int64_t error_ns = edit->ticks * healthy.tick_ns;
+	int64_t lasting_ns = edit->lasting_ticks * healthy.tick_ns;
+	int64_t largest_ns = edit->largest_ticks * healthy.tick_ns;
+	/* An error that grows has every size from nothing to its last. */
+	int64_t least_ns = edit->grows ? MIN(error_ns, 0) : error_ns;
+	int64_t most_ns = edit->grows ? MAX(error_ns, 0) : error_ns;
+
+	EXPECT(result.status != STATUS_ERROR, "%" PRId64 " ns", error_ns);
+	if (result.status == STATUS_PASS) {
+		EXPECT(lasting_ns <= term_of("hidden_step_ns") &&
+			       term_of("hidden_step_ns") <= LIVE_BOUND_NS,
+		       "%" PRId64 " ns lasts", lasting_ns);
+		EXPECT(largest_ns <= term_of("hidden_spike_ns"), "up to %" PRId64 " ns",
+		       largest_ns);
+	} else if (result.status == STATUS_FAIL && result.has_error_ns) {
+		EXPECT(result.error_ns[0] <= most_ns && least_ns <= result.error_ns[1],
+		       "%" PRId64 " ns%s against %s", error_ns, edit->grows ? " at last" : "",
+		       show_interval_ns(result.error_ns[0], result.error_ns[1]).text);
+	}
+}
+
+Test(edits_spe, shifted_and_scaled_times_hide_no_more_than_a_pass_says)
+{
+	for_each_name(name, time_cases)
+	{
+		size_t failures = 0;
+
+		study(name);
+		for (uint64_t i = 0; i < edit_count(50); i++) {
+			struct time_edit edit = { 0 };
+			int only, cpu;
+
+			begin_edit(i);
+			only = one_in(2) ? EVERY_CPU : any_cpu();
+			edit.ticks =
+				any_sign(any_magnitude(500, one_in(4) ? 15 : 6)) / healthy.tick_ns;
+			edit.grows = one_in(4);
+			for_each_cpu(cpu, &healthy.cpus)
+				if (only == EVERY_CPU || cpu == only)
+					edit_times_on(cpu, &edit);
+			judge();
+			check_time_edit(&edit);
+			failures += result.status == STATUS_FAIL;
+		}
+		cr_expect_geq(failures, edit_count(50) / 8, "%s", name);
+	}
+}
+
+/* A record that has one of its CPU on either side, in the same piece of trace. */
+static const struct spe_place *any_inner_record(void)
+{
+	for (;;) {
+		const struct spe_place *place =
+			&healthy.places.items[random_between(&state, 1, healthy.places.count - 2)];
+
+		if (place[-1].start && place->start == place[-1].end &&
+		    place[1].start == place->end)
+			return place;
+	}
+}
+
+Test(edits_spe, a_timestamp_out_of_order_fails_every_case)
+{
+	for_each_name(name, all_cases)
+	{
+		study(name);
+		for (uint64_t i = 0; i < edit_count(6); i++) {
+			const struct spe_place *place;
+			uint64_t beyond_ticks, ticks;
+
+			begin_edit(i);
+			place = any_inner_record();
+			/* More than the longest latencies of two operations. */
+			beyond_ticks = any_magnitude(20 * NS_PER_US, 10) / MAX(healthy.tick_ns, 1);
+			ticks = one_in(2) ? place[1].record.ticks + beyond_ticks
+					  : place[-1].record.ticks - beyond_ticks;
+			spe_add_ticks(data, place, (int64_t)(ticks - place->record.ticks));
+			judge();
+			EXPECT(result.status == STATUS_FAIL, "%" PRIu64 " ticks", beyond_ticks);
+		}
+	}
+}
+
+Test(edits_spe, repeated_records_fail_every_case)
+{
+	for_each_name(name, all_cases)
+	{
+		study(name);
+		for (uint64_t i = 0; i < edit_count(4); i++) {
+			uint64_t wanted, repeats = 0;
+
+			begin_edit(i);
+			for (wanted = any_magnitude(1, 6); repeats < wanted;) {
+				const struct spe_place *place = any_inner_record();
+
+				repeats += spe_overwrite(data, place, place - 1);
+			}
+			judge();
+			EXPECT(result.status == STATUS_FAIL, "%" PRIu64 " repeats", repeats);
+		}
+	}
+}
+
+Test(edits_spe, timestamps_that_cease_fail_every_case)
+{
+	for_each_name(name, all_cases)
+	{
+		study(name);
+		for (uint64_t i = 0; i < edit_count(3); i++) {
+			const struct spe_place *first,
+				*end = healthy.places.items + healthy.places.count;
+
+			begin_edit(i);
+			first = any_inner_record();
+			/* An end packet takes the timestamp's place. */
+			for (const struct spe_place *place = first; place < end; place++)
+				if (place->cpu == first->cpu)
+					memcpy(data->data + place->end - 9, "\0\0\0\0\0\0\0\0\1",
+					       9);
+			judge();
+			EXPECT(result.status == STATUS_FAIL, "on CPU %d", first->cpu);
+		}
+	}
+}
+
+/* Keeps one in so many of a CPU's records, or none. */
+static void thin_records(int cpu, size_t kept_stride)
+{
+	size_t index = 0;
+
+	for (size_t i = 0; i < healthy.places.count; i++) {
+		const struct spe_place *place = &healthy.places.items[i];
+
+		/* One whose start is not known cannot go, but can be given to no code of ours. */
+		if (place->cpu == cpu && (!kept_stride || index++ % kept_stride) &&
+		    !spe_drop(data, place)) {
+			uint8_t *pc =
+				memmem(data->data + place->end - 64, 64, &place->record.pc, 7);
+
+			cr_assert(pc);
+			pc[5] ^= 1;
+		}
+	}
+}
+
+Test(edits_spe, dropped_records_fail_the_cases_that_count_them)
+{
+	static const char *const names[] = { "spe-coverage", "spe-rate", "spe-perf-script" };
+
+	for_each_name(name, names)
+	{
+		study(name);
+		for (uint64_t i = 0; i < edit_count(8); i++) {
+			size_t kept_stride;
+
+			begin_edit(i);
+			kept_stride = strcmp(name, "spe-coverage") ? any_magnitude(3, 6) : 0;
+			thin_records(any_cpu(), kept_stride);
+			judge();
+			EXPECT(result.status == STATUS_FAIL, "one in %zu is kept", kept_stride);
+		}
+	}
+}
+
+enum line_edit {
+	LINE_DROP,
+	LINE_REPEAT,
+	LINE_SHIFT,
+	LINE_EDITS,
+};
+
+static void read_lines(struct strlist *lines)
+{
+	char *rest = (char *)edited_file(edited, SCRIPT_FILE)->data, *line;
+
+	while ((line = strsep(&rest, "\n")) && *line)
+		strlist_add(lines, line);
+}
+
+static void write_lines(struct strlist *lines, struct text *text)
+{
+	struct edited_file *script = edited_file(edited, SCRIPT_FILE);
+
+	free(script->data);
+	script->data = (uint8_t *)xstrdup(text_get(text));
+	script->size = strlen(text_get(text));
+	text_free(text);
+	strlist_free(lines);
+}
+
+static bool is_line_of(const char *text, bool is_trace, int cpu, struct script_line *line)
+{
+	return script_parse(text, line) && line->is_trace == is_trace &&
+	       (cpu == EVERY_CPU || line->cpu == cpu);
+}
+
+static void edit_lines(enum line_edit edit, bool is_trace, int cpu, int64_t shift_ns)
+{
+	struct strlist lines = { 0 };
+	size_t total = 0, index = 0;
+	struct text text = { 0 };
+	struct script_line line;
+	struct share share;
+
+	read_lines(&lines);
+	for (size_t i = 0; i < lines.count; i++)
+		total += is_line_of(lines.items[i], is_trace, cpu, &line);
+	share = any_share(total);
+	for (size_t i = 0; i < lines.count; i++) {
+		if (!is_line_of(lines.items[i], is_trace, cpu, &line) || !share_has(share, index++))
+			text_add(&text, "%s\n", lines.items[i]);
+		else if (edit == LINE_REPEAT)
+			text_add(&text, "%s\n%s\n", lines.items[i], lines.items[i]);
+		else if (edit == LINE_SHIFT)
+			text_add(&text, "[%03d] %s: %s: %" PRIx64 "\n", line.cpu,
+				 show_timestamp(line.time_ns + shift_ns).text, line.event, line.pc);
+	}
+	write_lines(&lines, &text);
+}
+
+Test(edits_spe, perf_script_must_print_each_sample_once_with_its_time)
+{
+	static const char *const diagnoses[LINE_EDITS] = { "missing", "repeated" };
+
+	study("spe-perf-script");
+	for (uint64_t i = 0; i < edit_count(90); i++) {
+		enum line_edit edit = i % LINE_EDITS;
+		int64_t shift_ns;
+
+		begin_edit(i);
+		/* An odd shift lands on no other sample's time, since a tick is an even number. */
+		shift_ns = any_sign(any_magnitude(1, 28) | 1);
+		edit_lines(edit, i % 2, one_in(2) ? EVERY_CPU : any_cpu(), shift_ns);
+		judge();
+		EXPECT(result.status == STATUS_FAIL && result.suspects == SUSPECT_PERF, "kind %d",
+		       edit);
+		if (edit != LINE_SHIFT)
+			EXPECT(!strcmp(result.diagnosis, diagnoses[edit]), "kind %d", edit);
+		else
+			EXPECT(result.error_ns[0] <= shift_ns && shift_ns <= result.error_ns[1],
+			       "%" PRId64 " ns", shift_ns);
+	}
+}
+
+Test(edits_spe, a_sample_given_to_another_task_fails_attribution)
+{
+	study("spe-attribution");
+	for (uint64_t i = 0; i < edit_count(10); i++) {
+		struct edited_table *tasks;
+		size_t row;
+
+		begin_edit(i);
+		tasks = edited_table(edited, "tasks");
+		row = random_next(&state) % tasks->rows;
+		*edited_cell(tasks, row, i % 2 ? "tid" : "role") += i % 2 || row % 3 < 2 ? 1 : -1;
+		judge();
+		EXPECT(!strcmp(result.diagnosis, i % 2 ? "wrong-task" : "wrong-comm"), "row %zu",
+		       row);
+	}
+}
+
+/* A collision drops a record, and a timestamp may be taken anywhere in its operation's latency. */
+static void add_trace_noise(void)
+{
+	uint64_t rarity = any_magnitude(8, 6);
+
+	for (size_t i = 0; i < healthy.places.count; i++) {
+		const struct spe_place *place = &healthy.places.items[i];
+		uint64_t latency_ns = MIN(place->record.latency_cycles, 400);
+
+		if (one_in(rarity))
+			spe_drop(data, place);
+		else if (healthy.tick_ns)
+			spe_add_ticks(data, place,
+				      any_sign(random_between(&state, 0, latency_ns)) /
+					      healthy.tick_ns);
+	}
+}
+
+/* perf owes no order between CPUs, and may print warnings. */
+static void add_script_noise(void)
+{
+	struct strlist lines = { 0 };
+	struct script_line line;
+	struct text text = { 0 };
+	int first = any_cpu();
+
+	read_lines(&lines);
+	for (int pass = 0; pass < 2; pass++)
+		for (size_t i = 0; i < lines.count; i++)
+			if (script_parse(lines.items[i], &line) && (line.cpu == first) == !pass)
+				text_add(&text, "%s%s\n", one_in(500) ? "Warning:\n" : "",
+					 lines.items[i]);
+	write_lines(&lines, &text);
+}
+
+Test(edits_spe, legal_noise_fails_nothing)
+{
+	for_each_name(name, all_cases)
+	{
+		study(name);
+		for (uint64_t i = 0; i < edit_count(8); i++) {
+			uint64_t rarity;
+
+			begin_edit(i);
+			if (strcmp(name, "spe-perf-script"))
+				add_trace_noise();
+			else
+				add_script_noise();
+			/* A marker with another address is as good as lost. */
+			rarity = any_magnitude(2, 8);
+			for (size_t j = 0; j < healthy.marker_count; j++)
+				data->data[healthy.markers[j] + 7] ^= one_in(rarity);
+			judge();
+			EXPECT(result.status == STATUS_PASS ||
+				       (result.inconclusive && !result.anomaly),
+			       "one marker in %" PRIu64 " lost", rarity);
+		}
+	}
+}
