@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cases/facts.h"
 #include "cases/spe/phased.h"
+#include "cases/spe/sequence.h"
 #include "judge/timing.h"
 
 #define MIN_SAMPLES 100
@@ -13,6 +14,7 @@
 struct tally {
 	const struct phased *phased;
 	struct timing *by_markers, *by_reads;
+	struct sequence *sequence;
 	int64_t allowance_ns;
 	uint64_t records, unstamped;
 };
@@ -37,18 +39,24 @@ static void take_sample(void *context, const struct spe_sample *sample)
 		.cpu = sample->cpu,
 		.ticks = record->ticks,
 		.time_ns = sample->time_ns,
+		.before_ns = OPEN_BEFORE,
 		.allowance_ns = tally->allowance_ns + record->latency_cycles * SLOWEST_CYCLE_NS,
 	};
+	bool is_of_phase;
 
 	tally->records++;
 	if (sample->in_doubt)
 		return;
 	if (!(record->has & SPE_HAS_TIMESTAMP)) {
 		tally->unstamped++;
-	} else if (spe_retired(record) &&
-		   phased_in_sequence(tally->phased, sample->cpu, record->pc) &&
-		   phased_bracket(tally->phased, sample->cpu, record->pc, &seen.after_ns,
-				  &seen.before_ns)) {
+		return;
+	}
+	is_of_phase = spe_retired(record) &&
+		      phased_in_sequence(tally->phased, sample->cpu, record->pc) &&
+		      phased_bracket(tally->phased, sample->cpu, record->pc, &seen.after_ns,
+				     &seen.before_ns);
+	sequence_add(tally->sequence, &seen, is_of_phase, sample->window);
+	if (is_of_phase) {
 		timing_add(tally->by_markers, &seen);
 		add_by_reads(tally, record->pc, seen);
 	}
@@ -155,13 +163,15 @@ static void judge_times(struct evidence *in, const struct tally *tally, unsigned
 	else if (result->status == STATUS_PASS && result->samples < tally->records)
 		result_note(
 			result,
-			"%s other records, which are not of the phases or never retired, are checked only for order and against their AUX records",
+			"the limits on constant and lasting errors are for the samples of the workload's phases; %s other records are checked only for order and against their AUX records",
 			show_count((int64_t)(tally->records - result->samples)).text);
 	result_free(&closer);
 }
 
-static void judge_with(struct evidence *in, unsigned int suspects, struct result *result)
+static void judge_with(struct evidence *in, const struct analysis *analysis, unsigned int suspects,
+		       struct result *result)
 {
+	struct result *order = analysis_find(analysis, "spe-order");
 	struct phased *phased = phased_load(in);
 	struct tally tally = { .phased = phased, .allowance_ns = fact_allowance_ns(in) };
 
@@ -169,7 +179,9 @@ static void judge_with(struct evidence *in, unsigned int suspects, struct result
 		return;
 	tally.by_markers = timing_new();
 	tally.by_reads = timing_new();
+	tally.sequence = sequence_new();
 	phased_walk(in, take_sample, &tally);
+	sequence_finish(tally.sequence, tally.by_markers);
 	result->samples = tally.records;
 	if (!tally.records && phased_filtered(in)) {
 		result_inconclusive(result, "the filter in --spe-terms left no record");
@@ -192,7 +204,11 @@ static void judge_with(struct evidence *in, unsigned int suspects, struct result
 			"perf wrote no TIME_CONV, so the trace cannot be converted; see clock-time-conv");
 	} else {
 		judge_times(in, &tally, suspects, result);
+		/* It may become the verdict, and markers limit its error more than AUX records. */
+		if (!strcmp(order->diagnosis, "spike") || !strcmp(order->diagnosis, "backwards"))
+			sequence_size_disorder(tally.sequence, order);
 	}
+	sequence_free(tally.sequence);
 	timing_free(tally.by_markers);
 	timing_free(tally.by_reads);
 	phased_free(phased);
@@ -200,16 +216,14 @@ static void judge_with(struct evidence *in, unsigned int suspects, struct result
 
 void judge_phase_times(struct evidence *in, const struct analysis *analysis, struct result *result)
 {
-	(void)analysis;
-	judge_with(in, SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
+	judge_with(in, analysis, SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
 }
 
 /* The two counters differ by CNTVOFF, which firmware must clear where the kernel cannot. */
 static void judge_physical_times(struct evidence *in, const struct analysis *analysis,
 				 struct result *result)
 {
-	(void)analysis;
-	judge_with(in, SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL, result);
+	judge_with(in, analysis, SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL, result);
 }
 
 static void judge(struct evidence *in, struct result *result)

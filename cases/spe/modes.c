@@ -42,18 +42,10 @@ size_t add_aux_buffer(struct strlist *options, size_t bytes)
 	return pages * page;
 }
 
-static int64_t term_of(const struct result *result, const char *name)
-{
-	for (size_t i = 0; i < result->term_count; i++)
-		if (!strcmp(result->terms[i].name, name))
-			return result->terms[i].value;
-	return 0;
-}
-
 void judge_mode(struct evidence *in, const struct analysis *analysis, const char *term,
 		const char *what, struct result *result)
 {
-	int64_t count = term_of(analysis_find(analysis, "spe-decode"), term);
+	int64_t count = result_term_value(analysis_find(analysis, "spe-decode"), term);
 
 	judge_phase_times(in, analysis, result);
 	if (result->status != STATUS_PASS && !result->inconclusive)

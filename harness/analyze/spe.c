@@ -156,6 +156,10 @@ static void fail_disorder(const struct spe_survey *survey, struct result *result
 		result_note(
 			result,
 			"suspect the timestamp source, or stale or repeated records in the buffer");
+	if (conv->mult && order->backwards && order->lone_error.count == order->backwards)
+		result_note(
+			result, "if the timestamps next to them are right, they are off by %s",
+			show_interval_ns(order->lone_error.low_ns, order->lone_error.high_ns).text);
 	if (order->backwards)
 		result_note(result, "the largest step back is from tick %" PRIu64 " to %" PRIu64,
 			    from, to);

@@ -50,23 +50,23 @@ static void widen(struct error_span *span, int64_t low_ns, int64_t high_ns)
 }
 
 /*
- * A timestamp that lies far from two neighbours that are close to each other is the wrong one, and
- * its true time lies between theirs. Otherwise either side of the step may be wrong, and only their
- * AUX records limit by how much. The next timestamp is 0 if there is none.
+ * Either side of a step back may be wrong, alone or with others, so only their AUX records limit by
+ * how much. But if just one timestamp is wrong, its true time lies between its neighbours'.
+ * The next timestamp is 0 if there is none.
  */
 static void settle_step_back(struct spe_order *order, struct step_back *step, uint64_t next_ticks)
 {
 	uint64_t earlier = step->earlier_ticks, from = step->from_ticks, to = step->to_ticks;
 	int64_t back_ns = duration_ns(order, from - to), slack_ns = step->allowance_ns;
 	bool first_is_late = to >= earlier, second_is_early = next_ticks >= from;
-	struct error_span *error = &order->backwards_error;
+	struct error_span *error = &order->backwards_error, *lone = &order->lone_error;
 
 	order->spikes += first_is_late || second_is_early;
-	if (earlier && first_is_late && (from - to) / 2 > to - earlier)
-		widen(error, back_ns - slack_ns, duration_ns(order, from - earlier) + slack_ns);
-	else if (second_is_early && (from - to) / 2 > next_ticks - from)
-		widen(error, -duration_ns(order, next_ticks - to) - slack_ns, slack_ns - back_ns);
-	else if (step->after_ns != OPEN_AFTER && step->before_ns != OPEN_BEFORE)
+	if (earlier && first_is_late && !second_is_early)
+		widen(lone, back_ns - slack_ns, duration_ns(order, from - earlier) + slack_ns);
+	else if (second_is_early && !first_is_late)
+		widen(lone, -duration_ns(order, next_ticks - to) - slack_ns, slack_ns - back_ns);
+	if (step->after_ns != OPEN_AFTER && step->before_ns != OPEN_BEFORE)
 		widen(error,
 		      difference_ns(ticks_to_ns(order->conv, to), step->before_ns) - slack_ns,
 		      difference_ns(ticks_to_ns(order->conv, from), step->after_ns) + slack_ns);

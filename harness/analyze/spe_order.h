@@ -55,6 +55,7 @@ struct spe_order {
 	uint64_t backwards;
 	uint64_t spikes; /* steps back that one wrong timestamp explains */
 	struct error_span backwards_error;
+	struct error_span lone_error; /* the same, if each is the only wrong one near it */
 	struct step_back worst_backwards;
 	struct violation first_backwards[DETAIL_VIOLATIONS];
 

@@ -234,3 +234,8 @@ void timing_add(struct timing *timing, const struct observation *observation)
 {
 	timing_add_run(timing, observation, observation, 1);
 }
+
+void timing_add_unjudged(struct timing *timing, const struct observation *observation)
+{
+	timing->unjudged_ns = MAX(timing->unjudged_ns, range_reach(observation_error(observation)));
+}

@@ -49,6 +49,8 @@ void timing_add_run(struct timing *timing, const struct observation *least,
 void timing_begin_run(struct timing *timing, const struct observation *least);
 void timing_limit_run(struct timing *timing, const struct observation *limit, uint64_t index);
 void timing_end_run(struct timing *timing, const struct observation *greatest, uint64_t count);
+/* A stamp whose bracket is too wide to judge it by. It counts only in hidden_spike_ns. */
+void timing_add_unjudged(struct timing *timing, const struct observation *observation);
 /*
  * Gives the verdict against result->bound_ns, with samples, error_ns, CPUs, notes and detail.
  * A pass has the terms hidden_step_ns, the most that a lasting error could be, and hidden_spike_ns,

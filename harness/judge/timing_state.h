@@ -92,7 +92,8 @@ struct timing {
 	struct track *by_cpu[MAX_CPUS + 1]; /* the first is for an unknown CPU */
 	struct track **tracks;		    /* in order of CPU */
 	size_t track_count;
-	bool converted; /* some stamp differs from its ticks */
+	int64_t unjudged_ns; /* the largest error that a stamp left out of the tracks could have */
+	bool converted;	     /* some stamp differs from its ticks */
 	struct observation violations[DETAIL_VIOLATIONS];
 	size_t violation_count;
 	struct observation

@@ -24,8 +24,8 @@ struct resolution {
 	struct range resolved_error, all_error;
 	struct cpus resolved, wide, sparse;
 	uint64_t resolved_samples;
-	int64_t step_ns, spike_ns; /* what could hide on the resolved CPUs */
-	int64_t wide_step_ns;	   /* and on the wide ones */
+	int64_t step_ns, wide_step_ns; /* what could last on the resolved CPUs, and the wide ones */
+	int64_t spike_ns;	       /* what could hide in any one timestamp */
 };
 
 static void resolve(const struct verdict *verdict, struct resolution *found)
@@ -38,6 +38,7 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 		int64_t step_ns = hidden_step_ns(track);
 
 		found->all_error = range_join(found->all_error, track->error);
+		found->spike_ns = MAX(found->spike_ns, range_reach(track->hull));
 		if (track->samples < claim->min_samples) {
 			cpus_add(&found->sparse, track->cpu);
 		} else if (step_ns > verdict->result->bound_ns) {
@@ -48,7 +49,6 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 			found->resolved_samples += track->samples;
 			found->resolved_error = range_join(found->resolved_error, track->error);
 			found->step_ns = MAX(found->step_ns, step_ns);
-			found->spike_ns = MAX(found->spike_ns, range_reach(track->hull));
 		}
 	}
 	if (claim->cpus)
@@ -108,7 +108,7 @@ static void judge_resolution(struct verdict *verdict)
 {
 	const struct timing_claim *claim = verdict->claim;
 	struct result *result = verdict->result;
-	struct resolution found = { 0 };
+	struct resolution found = { .spike_ns = verdict->timing->unjudged_ns };
 	bool whole, nearly_whole;
 	char *wide, *sparse;
 

@@ -38,29 +38,10 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 	strlist_addf(words, "%" PRId64, request->duration_ns);
 	strlist_addf(words, "%" PRIu64, request->seed >> 1);
 	strlist_addf(words, "%d", request->count_instructions);
+	/* Measured here, or it would fill the start of the trace with samples of no phase. */
+	strlist_addf(words, "%" PRIu64, spin_turns_for(NS_PER_MS));
 	free(cpus);
 	free(folder);
-}
-
-static int parse_request(const struct strlist *arguments, struct phases_request *request,
-			 struct error *error)
-{
-	char *const *word = arguments->items;
-	int64_t seed, counted;
-
-	if (arguments->count != 7)
-		return fail(error,
-			    "usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT");
-	if (cpus_parse(word[1], &request->cpus, error) ||
-	    parse_integer(word[2], PHASE_LAPS, MAX_PHASES, &request->per_cpu, error) ||
-	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||
-	    parse_integer(word[4], 0, INT64_MAX, &request->duration_ns, error) ||
-	    parse_integer(word[5], 0, INT64_MAX, &seed, error) ||
-	    parse_integer(word[6], 0, 1, &counted, error))
-		return -1;
-	request->seed = (uint64_t)seed;
-	request->count_instructions = counted;
-	return 0;
 }
 
 struct walk {
@@ -68,8 +49,37 @@ struct walk {
 	struct markers markers;
 	struct table *table;
 	uint16_t order[SPIN_COPIES];
+	int64_t turns_per_ms;
 	uint64_t mean_turns;
 };
+
+static int parse_request(const struct strlist *arguments, struct walk *walk, struct error *error)
+{
+	struct phases_request *request = &walk->request;
+	char *const *word = arguments->items;
+	int64_t seed, counted;
+
+	if (arguments->count != 8)
+		return fail(
+			error,
+			"usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT TURNS_PER_MS");
+	if (cpus_parse(word[1], &request->cpus, error) ||
+	    parse_integer(word[2], PHASE_LAPS, MAX_PHASES, &request->per_cpu, error) ||
+	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||
+	    parse_integer(word[4], 0, INT64_MAX, &request->duration_ns, error) ||
+	    parse_integer(word[5], 0, INT64_MAX, &seed, error) ||
+	    parse_integer(word[6], 0, 1, &counted, error) ||
+	    parse_integer(word[7], 1, INT32_MAX, &walk->turns_per_ms, error))
+		return -1;
+	request->seed = (uint64_t)seed;
+	request->count_instructions = counted;
+	return 0;
+}
+
+static uint64_t turns_for(const struct walk *walk, int64_t ns)
+{
+	return (uint64_t)(ns * walk->turns_per_ms / NS_PER_MS) + 1;
+}
 
 static void shuffle(struct walk *walk)
 {
@@ -146,12 +156,12 @@ static uint64_t choose_turns(struct walk *walk, size_t index)
 }
 
 /* Nothing else comes between the loop and the reads, which bracket its samples. */
-static void run_phase(struct phase_row *row, uint64_t turns, bool is_last)
+static void run_phase(const struct walk *walk, struct phase_row *row, uint64_t turns, bool is_last)
 {
 	row->ticks = counter_read();
 	spin(row->copy, turns);
 	if (is_last)
-		spin_until_interrupted(row->copy, spin_turns_for(20 * NS_PER_US));
+		spin_until_interrupted(row->copy, turns_for(walk, 20 * NS_PER_US));
 	row->end_ticks = counter_read();
 }
 
@@ -173,7 +183,7 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 					      .marker = first_marker + i };
 		if (counted)
 			status = event_read(&instructions, &before, sizeof(before), error);
-		run_phase(&rows[i], choose_turns(walk, i), i + 1 == count);
+		run_phase(walk, &rows[i], choose_turns(walk, i), i + 1 == count);
 		if (counted && !status)
 			status = event_read(&instructions, &after, sizeof(after), error);
 		rows[i].instructions = after - before;
@@ -203,12 +213,12 @@ static int run(const struct strlist *arguments, struct error *error)
 	int64_t cost_ns;
 	int status;
 
-	if (parse_request(arguments, &walk.request, error) ||
+	if (parse_request(arguments, &walk, error) ||
 	    markers_map(&walk.markers, MAX_PHASE_MARKERS, error) || marker_cost_ns(&cost_ns, error))
 		return -1;
 	shuffle(&walk);
 	adapt_to_markers(&walk.request, cost_ns);
-	walk.mean_turns = spin_turns_for(walk.request.mean_ns);
+	walk.mean_turns = turns_for(&walk, walk.request.mean_ns);
 	tour.duration_ns = walk.request.duration_ns;
 
 	out = evidence_in_folder(arguments->items[0]);

@@ -146,8 +146,9 @@ static struct share any_share(size_t total)
 	struct share share = { .count = total >> random_between(&state, 0, one_in(2) ? 3 : 12) };
 
 	share.count = MAX(share.count, 1);
-	share.first =
-		one_in(4) ? total - share.count : random_between(&state, 0, total - share.count);
+	share.first = random_between(&state, 0, total - share.count);
+	if (one_in(3))
+		share.first = one_in(2) ? 0 : total - share.count;
 	share.stride = one_in(3) ? any_magnitude(2, 7) : 1;
 	return share;
 }
@@ -178,15 +179,26 @@ static int64_t term_of(const char *name)
 struct time_edit {
 	int64_t ticks;
 	bool grows; /* from nothing to that, as when the rate is scaled */
-	/* What it came to among the bracketed records. */
-	int64_t largest_ticks, lasting_ticks;
+	int64_t largest_ticks;
+	/* The least that it came to in an eighth of a CPU's records: the phases', and all. */
+	int64_t lasting_ticks, lasting_in_all_ticks;
 };
+
+/* Of sizes that never fall, the least in the last eighth of so many records; 0 if they are fewer.
+ */
+static int64_t lasting_size(const int64_t *sizes, size_t count, size_t records)
+{
+	size_t eighth = howmany(records, 8);
+
+	return eighth && count >= eighth ? sizes[count - eighth] : 0;
+}
 
 static void edit_times_on(int cpu, struct time_edit *edit)
 {
-	size_t lasting = howmany(records_on(cpu, true), 8), index = 0, count = 0;
 	struct share share = any_share(records_on(cpu, false));
-	int64_t *sizes = xcalloc(share.count, sizeof(*sizes));
+	int64_t *all = xcalloc(share.count, sizeof(*all));
+	int64_t *bracketed = xcalloc(share.count, sizeof(*bracketed));
+	size_t index = 0, all_count = 0, bracketed_count = 0;
 
 	for (size_t i = 0; i < healthy.places.count; i++) {
 		int64_t ticks = edit->ticks;
@@ -196,14 +208,27 @@ static void edit_times_on(int cpu, struct time_edit *edit)
 		if (edit->grows)
 			ticks = ticks * (int64_t)(index - share.first) / (int64_t)share.count;
 		spe_add_ticks(data, &healthy.places.items[i], ticks);
+		all[all_count++] = llabs(ticks);
 		if (healthy.is_bracketed[i])
-			sizes[count++] = MAX(ticks, -ticks);
+			bracketed[bracketed_count++] = llabs(ticks);
 	}
-	if (count)
-		edit->largest_ticks = MAX(edit->largest_ticks, sizes[count - 1]);
-	if (share.stride == 1 && count >= lasting)
-		edit->lasting_ticks = MAX(edit->lasting_ticks, sizes[count - lasting]);
-	free(sizes);
+	edit->largest_ticks = MAX(edit->largest_ticks, all[all_count - 1]);
+	if (share.stride == 1) {
+		int64_t in_phases = lasting_size(bracketed, bracketed_count, records_on(cpu, true));
+		int64_t in_all = lasting_size(all, all_count, records_on(cpu, false));
+
+		edit->lasting_ticks = MAX(edit->lasting_ticks, in_phases);
+		edit->lasting_in_all_ticks = MAX(edit->lasting_in_all_ticks, in_all);
+	}
+	free(all);
+	free(bracketed);
+}
+
+/* The others also trace whatever runs between the workload's visits, or the overflow before them.
+ */
+static bool traces_only_phases(void)
+{
+	return strcmp(healthy.name, "spe-system-wide") && strcmp(healthy.name, "spe-truncation");
 }
 
 static void check_time_edit(const struct time_edit *edit)
@@ -220,6 +245,9 @@ static void check_time_edit(const struct time_edit *edit)
 		EXPECT(lasting_ns <= term_of("hidden_step_ns") &&
 			       term_of("hidden_step_ns") <= LIVE_BOUND_NS,
 		       "%" PRId64 " ns lasts", lasting_ns);
+		EXPECT(!traces_only_phases() ||
+			       edit->lasting_in_all_ticks * healthy.tick_ns <= LIVE_BOUND_NS,
+		       "%" PRId64 " ns lasts", error_ns);
 		EXPECT(largest_ns <= term_of("hidden_spike_ns"), "up to %" PRId64 " ns",
 		       largest_ns);
 	} else if (result.status == STATUS_FAIL && result.has_error_ns) {

@@ -195,10 +195,10 @@ Test(timing, the_ends_of_a_long_window_do_not_vouch_for_its_inside)
 		result_free(&result);
 		judge_windows(cpu, 50, &result);
 		cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
-		cr_expect(strstr(result.reason,
-				 cpu ? "on CPU 0; a single timestamp could be off by 99 µs"
-				     : "a single timestamp could be off by 10 ms"),
-			  "%s", result.reason);
+		/* A CPU that the pass leaves out still counts for the single timestamp. */
+		cr_expect(
+			strstr(result.reason, "on CPU 0; a single timestamp could be off by 10 ms"),
+			"%s", result.reason);
 		result_free(&result);
 	}
 }
