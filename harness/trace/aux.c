@@ -217,9 +217,9 @@ static int64_t ahead(const struct buffer *buffer, uint64_t offset)
 static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
 			     bool *is_covered)
 {
-	int64_t certain = is_final ? INT64_MAX : ahead(buffer, buffer->end - AUXTRACE_MAX_PADDING);
+	int64_t to_padding = ahead(buffer, buffer->end - AUXTRACE_MAX_PADDING);
+	int64_t certain = is_final ? INT64_MAX : MAX(to_padding, 0);
 
-	certain = MAX(certain, 0);
 	*is_covered = false;
 	while (buffer->is_placed && buffer->windows.count) {
 		const struct queued_window *queued = window_queue_at(&buffer->windows, 0);
@@ -233,8 +233,9 @@ static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer,
 			drop_windows(tracker, buffer, 1);
 			continue;
 		}
-		/* An AUXTRACE that holds the end of a window has no padding before that. */
-		if (to_end <= ahead(buffer, buffer->end))
+		/* No padding comes before a window's end, unless the whole window could be padding.
+		 */
+		if (to_start < to_padding && to_end <= ahead(buffer, buffer->end))
 			certain = to_end;
 		*is_covered = to_start <= 0;
 		return (uint64_t)MIN(*is_covered ? to_end : to_start, certain);

@@ -287,6 +287,31 @@ Test(analyze_spe, a_snapshot_leaves_out_what_was_written_past_a_partial_stop)
 	}
 }
 
+/* The buffer fills at once, in mid-record, right after perf has read it and padded what it read. */
+Test(analyze_spe, a_window_that_fits_in_the_padding_before_it_is_not_taken_from_there)
+{
+	static uint8_t trace[HALF + PADDED_RECORD];
+
+	for (size_t size = 1; size < 8; size++) {
+		struct origin origin = { .id = 1, .tid = 7, .time_ns = 10 * NS_PER_S };
+		struct synth *synth = synth_new(FORM_FILE);
+		uint64_t ticks = 325000000;
+
+		synth_spe_event(synth, 1, 1);
+		fill(trace, 0, HALF, &ticks);
+		memcpy(trace + HALF + 1, "\xb0\x01\x02\x03\x04\x05\x06", size);
+		synth_aux(synth, origin, 0, HALF + 1, 0);
+		synth_auxtrace(synth, 0, 0, trace, HALF + 1);
+		synth_aux(synth, origin, HALF + 1, size, PERF_AUX_FLAG_PARTIAL);
+		synth_auxtrace(synth, 0, HALF + 1, trace + HALF + 1, size);
+		synth_aux(synth, origin, HALF + 1 + size, PADDED_RECORD, 0);
+		fill(trace, 0, PADDED_RECORD, &ticks);
+		synth_auxtrace(synth, 0, HALF + 1 + size, trace, PADDED_RECORD);
+		analyze_synth(synth);
+		expect("spe-decode", "pass");
+	}
+}
+
 Test(analyze_spe, bytes_that_are_no_record_fail)
 {
 	run_with_tail((const uint8_t *)"\x98\x01\x00\x01", 4, 0);
