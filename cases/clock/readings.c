@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "base/units.h"
 #include "cases/clock/voids.h"
 #include "cases/facts.h"
 #include "judge/timing.h"
@@ -15,12 +16,16 @@
 #define BURSTS_PER_VISIT 2
 #define READINGS_PER_BURST 4
 #define MIN_READINGS 32
+#define MIN_ON_A_COUNTER 8
 #define NAP_NS (200 * NS_PER_US)
 /* Over the laps, long enough for the kernel to rotate the events a few times. */
 #define BUSY_NS NS_PER_MS
-/* PMUv3 has at most 33 counters. Every ninth event is watched, so some run and some wait. */
+/*
+ * PMUv3 has at most 33 counters. The events that have one are neighbours, so with four counters or
+ * more a watched event is always among them.
+ */
 #define CROWD 36
-#define WATCH_EVERY 9
+#define WATCH_EVERY 4
 #define ARMV8_CPU_CYCLES 0x11
 
 #define READING_COLUMNS                                                                \
@@ -186,13 +191,33 @@ static void observe_running(const struct reading_row *row, uint64_t delta_ns,
 	seen->before_ns = seen->after_ns + (row->second_running_ns - row->first_running_ns);
 }
 
+/*
+ * The running time of an event that waits is bracketed exactly, and most events wait. That must not
+ * make a pass look finer than it is for those on a counter, so these give its figures.
+ */
+static void judge_on_a_counter(const struct timing *timing, const struct time_conv *conv,
+			       struct result *result)
+{
+	struct result all = *result;
+
+	result_init_like(result, &all);
+	timing_judge(timing,
+		     &(struct timing_claim){ "running time of events on a counter", conv, NULL,
+					     MIN_ON_A_COUNTER, SUSPECT_KERNEL },
+		     result);
+	if (all.samples > result->samples)
+		result_note(result, "%s readings of events that waited agree with read()",
+			    show_count((int64_t)(all.samples - result->samples)).text);
+	result_free(&all);
+}
+
 static void judge_readings(struct evidence *in, bool running, struct result *result)
 {
 	struct table *table = table_open(in, &stored_table);
-	bool multiplexed = fact(in, "multiplexed"), waited = false, ran = false;
+	bool multiplexed = fact(in, "multiplexed"), waited = false;
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
-	struct timing *timing = timing_new();
+	struct timing *timing = timing_new(), *on_a_counter = timing_new();
 	struct voids voids = { 0 };
 	struct stored_row stored;
 	struct cpus cpus;
@@ -210,12 +235,13 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 					    allowance_ns };
 
 		waited = waited || row.first_running_ns < row.first_enabled_ns;
-		ran = ran || state == ON_A_COUNTER;
 		if (running) {
 			voids_count(&voids, row.cpu, state == SWITCHED);
 			if (state == SWITCHED || state == NOT_KNOWN)
 				continue;
 			observe_running(&row, state == ON_A_COUNTER ? delta_ns : 0, &seen);
+			if (state == ON_A_COUNTER)
+				timing_add(on_a_counter, &seen);
 		}
 		timing_add(timing, &seen);
 	}
@@ -226,10 +252,11 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 		     result);
 	if (result->status == STATUS_PASS && multiplexed && !waited)
 		result_inconclusive(result, "no event ever waited for a counter");
-	else if (result->status == STATUS_PASS && running && !ran)
-		result_inconclusive(result, "no event was ever read while it was on a counter");
+	else if (result->status == STATUS_PASS && multiplexed && running)
+		judge_on_a_counter(on_a_counter, &conv, result);
 	voids_judge(&voids, "time_running did not keep step with time_enabled between two read()s",
 		    result);
+	timing_free(on_a_counter);
 	timing_free(timing);
 }
 

@@ -103,6 +103,34 @@ Test(clock_cases, running_time_that_is_often_out_of_step_is_an_anomaly)
 	expect_running("clock-time-running-sleep", 128, -1000, 0, STATUS_SKIP, true);
 }
 
+/* One row in four is of an event on a counter, between read()s that are so far apart. */
+static void expect_on_a_counter(uint64_t width_ns, enum status status)
+{
+	uint64_t running_ns = 500000;
+	struct table *table;
+
+	begin("0");
+	fact_set(evidence, "multiplexed", 1);
+	fact_set_conv(evidence, &(struct time_conv){ .mult = 1, .zero = 1 }, 1);
+	table = table_create(evidence, &reading_table);
+	for (int i = 0; i < 128; i++) {
+		uint64_t enabled_ns = 1000000 + width_ns * i, gain_ns = i % 4 ? 0 : width_ns;
+
+		table_add(table, &(struct reading_row){ 0, enabled_ns + width_ns / 2, enabled_ns,
+							running_ns, enabled_ns, running_ns,
+							enabled_ns + width_ns, running_ns + gain_ns,
+							-enabled_ns, 1, 0, 0 });
+		running_ns += gain_ns;
+	}
+	expect("clock-time-running-multiplex", status, "", "96 readings of events that waited");
+}
+
+Test(clock_cases, events_that_wait_do_not_vouch_for_those_on_a_counter)
+{
+	expect_on_a_counter(1000, STATUS_PASS);
+	expect_on_a_counter(1000000, STATUS_SKIP);
+}
+
 Test(clock_cases, a_cntfrq_of_0_is_an_anomaly_where_it_leaves_nothing_to_judge)
 {
 	static const char *const names[] = { "counter-skew", "counter-rate" };
