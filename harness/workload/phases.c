@@ -16,7 +16,7 @@
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
 #define MARKERS_PER_PHASE 2
-#define SLOW_MARKER_NS (10 * NS_PER_US)
+#define SLOW_MARKER_NS (6 * NS_PER_US)
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
 #define SHORT_PHASE_EVERY 4
@@ -40,6 +40,9 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 	strlist_addf(words, "%d", request->count_instructions);
 	/* Measured here, or it would fill the start of the trace with samples of no phase. */
 	strlist_addf(words, "%" PRIu64, spin_turns_for(NS_PER_MS));
+	/* A first run may fault the code in, or have an emulator translate it, inside a bracket. */
+	for (size_t copy = 0; copy < SPIN_COPIES; copy++)
+		spin(copy, 2);
 	free(cpus);
 	free(folder);
 }
