@@ -12,9 +12,13 @@
 #include "workload/markers.h"
 
 /* The rings for records and for trace. Together they fit what any user may lock for each CPU. */
-#define RING_SIZES "128K,256K"
+#define RING_SIZES "256K,256K"
 /* The workload's length bounds the trace to far less; this is in case a sink runs wild. */
 #define MOST_TRACE "256M"
+/* With one CPU, a nap may be over before any switch has drained the trace. So a few may lack it. */
+#define VISITS_PER_UNTRACED 8
+
+_Static_assert(HOP_STUBS / HOP_STUBS_PER_VISIT <= 32, "a CPU's visits are the bits of a word");
 
 static void add_events(struct strlist *options, const struct etm_setup *setup)
 {
@@ -87,17 +91,54 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 struct stubs {
 	struct layout_row layout;
 	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that was visited */
+	struct visits {
+		uint32_t latest, all, traced; /* a bit for each */
+	} visits[MAX_CPUS];
+	uint64_t began_ns, ended_ns;
 };
 
 static void take_marker(void *context, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	const struct stubs *stubs = context;
+	struct stubs *stubs = context;
+	struct visits *visits;
+	uint64_t marker;
 
-	if (record->type == PERF_RECORD_SAMPLE && sample->cpu >= 0 && sample->cpu < MAX_CPUS &&
-	    stubs->markers[sample->cpu])
-		marker_seen(stubs->markers[sample->cpu], HOP_MARKERS, stubs->layout.marker_addr,
-			    stubs->layout.marker_stride, sample->addr, sample->time_ns);
+	if (sample->cpu < 0 || sample->cpu >= MAX_CPUS || !stubs->markers[sample->cpu])
+		return;
+	visits = &stubs->visits[sample->cpu];
+	/* The workload is the only user of its sink, so the CPU that it leaves drains it. */
+	if (record->type == PERF_RECORD_AUX && record->aux.size)
+		visits->traced |= visits->latest;
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	marker_seen(stubs->markers[sample->cpu], HOP_MARKERS, stubs->layout.marker_addr,
+		    stubs->layout.marker_stride, sample->addr, sample->time_ns);
+	marker = (sample->addr - stubs->layout.marker_addr) / MAX(stubs->layout.marker_stride, 1);
+	if (marker < HOP_MARKERS) {
+		visits->latest = UINT32_C(1) << (marker / (2 * HOP_STUBS_PER_VISIT));
+		visits->all |= visits->latest;
+		stubs->began_ns = MIN(stubs->began_ns ?: sample->time_ns, sample->time_ns);
+		stubs->ended_ns = MAX(stubs->ended_ns, sample->time_ns);
+	}
+}
+
+static uint64_t find_untraced(const struct stubs *stubs, const struct cpus *cpus,
+			      struct cpus *affected)
+{
+	uint64_t total = 0;
+	int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		const struct visits *visits = &stubs->visits[cpu];
+		int untraced = __builtin_popcount(visits->all & ~visits->traced);
+
+		if (untraced && untraced * VISITS_PER_UNTRACED >= __builtin_popcount(visits->all)) {
+			total += untraced;
+			cpus_add(affected, cpu);
+		}
+	}
+	return total;
 }
 
 /* A lost marker voids only its own stub. */
@@ -118,7 +159,7 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 {
 	const char *virtual_list = fact_text(in, "virtual_cpus", "");
 	struct stubs *stubs = xcalloc(1, sizeof(*stubs));
-	struct cpus cpus = { 0 }, virtual_cpus = { 0 };
+	struct cpus cpus = { 0 }, virtual_cpus = { 0 }, untraced = { 0 };
 	bool has_page = fact_or(in, "cap_user_time_zero", 0);
 	struct time_conv page = has_page ? fact_conv(in) : (struct time_conv){ 0 };
 	struct reader *reader;
@@ -134,11 +175,20 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
 	reader = read_recorded(in, take_marker, stubs);
 	if (reader) {
+		const struct etm_knowledge knowledge = {
+			.cpus = &cpus,
+			.virtual_cpus = &virtual_cpus,
+			.bracket = bracket_stub,
+			.context = stubs,
+			.page = has_page ? &page : NULL,
+			.untraced_visits = find_untraced(stubs, &cpus, &untraced),
+			.untraced_cpus = &untraced,
+			.began_ns = stubs->began_ns,
+			.ended_ns = stubs->ended_ns,
+		};
+
 		reader_close(reader);
-		etm_judge_stream(evidence_open(in, PERF_DATA),
-				 &(struct etm_knowledge){ &cpus, &virtual_cpus, bracket_stub, stubs,
-							  has_page ? &page : NULL },
-				 verdict, result);
+		etm_judge_stream(evidence_open(in, PERF_DATA), &knowledge, verdict, result);
 	}
 	for_each_cpu(cpu, &cpus)
 		free(stubs->markers[cpu]);

@@ -8,8 +8,25 @@
 #define ANY_REPEATS 131072
 #define MOST_WAITING_RUNS 65536
 
+/*
+ * A live workload's exec and exit can outweigh its stubs, and nothing brackets their inside. So
+ * only the two ends of such a run are judged, and it has no part in what counts as a lasting error.
+ */
+static uint64_t judged_count(struct etm_survey *survey, const struct run *run)
+{
+	const struct etm_knowledge *knowledge = &survey->knowledge;
+
+	if (!knowledge->began_ns ||
+	    (run->after_ns >= knowledge->began_ns && run->before_ns <= knowledge->ended_ns) ||
+	    (run->after_ns < knowledge->began_ns && run->before_ns > knowledge->ended_ns))
+		return run->count;
+	survey->outer_stamps += run->count;
+	return MIN(run->count, 2);
+}
+
 static void judge_run(struct etm_survey *survey, const struct run *run)
 {
+	uint64_t count;
 	const struct time_conv *conv = &survey->recording->conv;
 	struct observation least = { .cpu = run->cpu,
 				     .after_ns = run->after_ns,
@@ -20,18 +37,19 @@ static void judge_run(struct etm_survey *survey, const struct run *run)
 	/* A live workload only starts on a CPU that was not chosen. */
 	if (survey->knowledge.cpus && !cpus_has(survey->knowledge.cpus, run->cpu))
 		return;
+	count = judged_count(survey, run);
 	if (conv->has_zero && !survey->has_other_clock && etm_is_virtual(survey, run->cpu)) {
 		least.ticks = survey->pass->origin_ticks + (uint64_t)run->least;
 		least.time_ns = ticks_to_ns(conv, least.ticks);
 		greatest.ticks = survey->pass->origin_ticks + (uint64_t)run->greatest;
 		greatest.time_ns = ticks_to_ns(conv, greatest.ticks);
-		timing_add_run(survey->timing, &least, &greatest, run->count);
+		timing_add_run(survey->timing, &least, &greatest, count);
 		order_expect_rate(survey->pass->order, ns_per_tick(conv));
 	}
 	if (run->after_ns != OPEN_AFTER && run->before_ns != OPEN_BEFORE)
 		order_add(survey->pass->order,
 			  &(struct span){ run->cpu, run->after_ns, run->before_ns, run->least,
-					  run->greatest, run->count });
+					  run->greatest, count });
 }
 
 static int by_end(const void *left, const void *right)

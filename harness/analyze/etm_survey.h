@@ -19,6 +19,9 @@ struct etm_knowledge {
 			uint64_t *before_ns);
 	const void *context;
 	const struct time_conv *page; /* as the mmap page had it */
+	uint64_t untraced_visits;     /* of the workload to a CPU that left no trace, and where */
+	const struct cpus *untraced_cpus;
+	uint64_t began_ns, ended_ns; /* its first and its last marker */
 };
 
 struct etm_tally {
@@ -46,6 +49,7 @@ struct etm_survey {
 	struct etm_tally *tallies;
 	size_t tally_count;
 	uint64_t promised_bytes, bytes, truncated_windows;
+	uint64_t outer_stamps; /* from before a live workload's first marker or after its last */
 	struct aux_coverage coverage; /* once finished */
 	bool has_other_clock;
 	struct violation first_zeros[DETAIL_VIOLATIONS];

@@ -1,6 +1,7 @@
 #include "analyze/completeness.h"
 #include "analyze/etm.h"
 #include "analyze/etm_source.h"
+#include "judge/timing_state.h"
 
 #define HOW_TO_RECORD "perf record -e cs_etm/timestamp=1/ -T"
 /* Far enough on that two conversions with different rates part. */
@@ -147,6 +148,15 @@ static unsigned int alignment_suspects(const struct etm_survey *survey)
 	return TRACE_SUSPECTS | (MIN(apart_ns, -apart_ns) > NS_PER_US ? SUSPECT_PERF : 0);
 }
 
+static void note_outer_stamps(const struct etm_survey *survey, struct result *result)
+{
+	if (result->status == STATUS_PASS && survey->outer_stamps)
+		result_note(
+			result,
+			"%s timestamps of the workload's start and exit are checked only for order and against their AUX records",
+			etm_count_of(survey->outer_stamps).text);
+}
+
 void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
 {
 	struct timing_claim claim = { .subject = "ETM time",
@@ -174,6 +184,11 @@ void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
 		result_note(
 			result,
 			"still usable: per-CPU branch statistics; not usable: a timeline that mixes this trace with software events");
+	else if (result->inconclusive && !survey->knowledge.cpus)
+		result_note(
+			result,
+			"only the ends of an AUX record have a bracket; a smaller buffer (-m,PAGES) or a workload that often sleeps gives more of them");
+	note_outer_stamps(survey, result);
 }
 
 static bool judge_crossed(const struct etm_survey *survey, struct result *result)
@@ -197,6 +212,27 @@ static bool judge_crossed(const struct etm_survey *survey, struct result *result
 	return true;
 }
 
+static bool is_unresolved(const struct etm_survey *survey, const struct etm_tally *tally)
+{
+	return !cpus_has(&survey->order->resolved, tally->cpu);
+}
+
+/* As in the time judge, an error in all the stamps that are left out must be too few to last. */
+static bool enough_is_resolved(const struct etm_survey *survey, const struct etm_group *all,
+			       int64_t bound_ns)
+{
+	int resolved = cpus_count(&survey->order->resolved);
+
+	/* One CPU can be off against another by as much as both are against the clock. */
+	if (survey->order->apart_ns > bound_ns)
+		return false;
+	if (survey->knowledge.cpus)
+		return resolved >= cpus_count(survey->knowledge.cpus) &&
+		       survey->order->widest_ns <= bound_ns;
+	return resolved && etm_gather(survey, is_unresolved).sum.stamps <
+				   howmany(all->sum.stamps, LASTING_SHARE);
+}
+
 void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 {
 	const struct order_findings *order = survey->order;
@@ -218,9 +254,13 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		result_anomaly(
 			result,
 			"no trace is out of order, but the timestamps fit no one steady clock: it may pause, or the CPUs may differ by less than the gaps in the trace");
-	} else if (resolved && (resolved >= traced || !survey->knowledge.cpus)) {
-		result_pass(result, "ETM timestamps order the trace of %s, each to within %s",
-			    etm_place(&order->resolved).text, show_ns(order->reach_ns).text);
+	} else if (enough_is_resolved(survey, &all, result->bound_ns)) {
+		result_pass(
+			result,
+			"no ETM trace of %s is out of order; none has a lasting error over %s against one steady clock, nor over %s against another",
+			etm_place(&order->resolved).text, show_limit(order->reach_ns).text,
+			show_limit(order->apart_ns).text);
+		result_term(result, "hidden_step_ns", order->apart_ns);
 		result_measure(result, "ns", -(double)order->reach_ns, (double)order->reach_ns,
 			       (double)result->bound_ns);
 		result_note(result, "they follow one clock of about %.3g MHz",
@@ -228,15 +268,34 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		if (resolved < traced)
 			result_note(result, "the evidence is too little on %d other CPUs",
 				    traced - resolved);
-	} else if (order->widest_ns > result->bound_ns) {
+		note_outer_stamps(survey, result);
+	} else if (MAX(order->widest_ns, order->apart_ns) > result->bound_ns) {
 		result_inconclusive(
 			result,
-			"no trace is out of order, but a CPU could be %s off, past the bound of %s; a wider --bound would decide",
-			show_ns(order->widest_ns).text, show_ns(result->bound_ns).text);
+			"no trace is out of order, but a CPU could have a lasting error of %s, past the bound of %s; a wider --bound would decide",
+			show_limit(MAX(order->widest_ns, order->apart_ns)).text,
+			show_ns(result->bound_ns).text);
 	} else {
 		result_inconclusive(result,
 				    "the CPUs take too few turns to compare their timestamps");
 	}
+}
+
+/* Only a case knows when its workload ran. */
+static void judge_untraced(const struct etm_survey *survey, struct result *result)
+{
+	const struct etm_knowledge *knowledge = &survey->knowledge;
+
+	if (!knowledge->untraced_visits ||
+	    (result->status != STATUS_PASS && !result->inconclusive) || survey->truncated_windows ||
+	    survey->recording->lost_records || survey->recording->is_cut)
+		return;
+	result_note(result, "as for the rest: %s", result->reason);
+	result_anomaly(result,
+		       "%s visits of the workload to %s left no trace, and none is reported lost",
+		       etm_count_of(knowledge->untraced_visits).text,
+		       etm_place(knowledge->untraced_cpus).text);
+	result_cpus(result, knowledge->untraced_cpus);
 }
 
 static bool has_odd_gap(const struct etm_survey *survey, const struct etm_tally *tally)
@@ -258,6 +317,7 @@ void etm_judge(const struct etm_survey *survey, etm_verdict_fn *verdict, struct 
 			etm_count_of(odd.sum.packets / odd.sum.stamps).text);
 		result_cpus(result, &odd.cpus);
 	}
+	judge_untraced(survey, result);
 	if (survey->tallies && survey->bytes)
 		judge_completeness(survey->recording, &survey->coverage, result);
 }

@@ -9,21 +9,21 @@
 #include "workload/markers.h"
 #include "workload/workload.h"
 
-#define STUBS_PER_VISIT 2
 /* These bound the trace: a large machine gets fewer laps. */
 #define MOST_VISITS 1024
 #define LEAST_LAPS 8
-#define STUB_TURNS 1000
+#define STUB_TURNS 200
 #define NAP_NS (100 * NS_PER_US)
+#define STUBS_IN_A_ROW (HOP_STUBS_PER_VISIT / 2)
 
 #ifdef __aarch64__
-_Static_assert(HOP_STUBS == 64 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
+_Static_assert(HOP_STUBS == 1024 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
 
 /* A turn is a chain of multiplications: much time for one branch, and so for little trace. */
 __asm__(".pushsection .text\n"
 	".balign 256\n"
 	"hop_stubs:\n"
-	".rept 64\n"
+	".rept 1024\n"
 	"hint #34\n" /* BTI c */
 	"1:\n"
 	".rept 48\n"
@@ -58,16 +58,24 @@ static void run_stub(const struct markers *markers, size_t stub)
 	marker_hit(markers, 2 * stub + 1);
 }
 
-/* A sink keeps only the end of a long run, so the nap makes it drain after every stub. */
+static void run_stubs(const struct markers *markers, size_t first)
+{
+	for (size_t stub = first; stub < first + STUBS_IN_A_ROW; stub++)
+		run_stub(markers, stub);
+}
+
+/* A sink keeps only the end of a long run, so the nap makes it drain in between. */
 static int hop(struct tour *tour, const struct markers *markers, struct error *error)
 {
 	int status;
 
 	while ((status = tour_next(tour, error)) > 0) {
+		size_t first = (size_t)tour->lap * HOP_STUBS_PER_VISIT;
+
 		markers_rearm(markers);
-		run_stub(markers, (size_t)tour->lap * STUBS_PER_VISIT);
+		run_stubs(markers, first);
 		sleep_ns(NAP_NS);
-		run_stub(markers, (size_t)tour->lap * STUBS_PER_VISIT + 1);
+		run_stubs(markers, first + STUBS_IN_A_ROW);
 	}
 	return status;
 }
@@ -87,7 +95,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	    markers_map(&markers, HOP_MARKERS, error))
 		return -1;
 	tour.laps = MAX(MOST_VISITS / MAX(cpus_count(&cpus), 1), LEAST_LAPS);
-	tour.laps = MIN(tour.laps, HOP_STUBS / STUBS_PER_VISIT);
+	tour.laps = MIN(tour.laps, HOP_STUBS / HOP_STUBS_PER_VISIT);
 
 	out = evidence_in_folder(arguments->items[0]);
 	table_add(table_create(out, &layout_table),

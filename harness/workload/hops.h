@@ -7,8 +7,9 @@
 
 #include "workload/phases.h"
 
-#define HOP_STUBS 64
+#define HOP_STUBS 1024
 #define HOP_STUB_BYTES 256
+#define HOP_STUBS_PER_VISIT 32
 /* Stub n runs between the markers 2n and 2n + 1. */
 #define HOP_MARKERS (2 * HOP_STUBS)
 
