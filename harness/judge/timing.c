@@ -157,13 +157,14 @@ static void limit_stamp(struct track *track, uint64_t index, struct range error)
 	bool violates = !range_holds(error, 0);
 
 	parts_limit(&track->parts, track->samples + index, track->samples + index, error);
-	/* An error that shows in the very first run may have been there from the start. */
-	if (!wrong->last_run && track->runs > 1)
+	if (!wrong->last_run)
 		wrong->since_first = ANY_ERROR;
 	wrong->since_first = range_meet(wrong->since_first, error);
 	if (violates) {
 		wrong->error = range_meet(wrong->error, error);
 		wrong->through_last = wrong->since_first;
+		wrong->runs += wrong->last_run != track->runs;
+		wrong->first_run = wrong->first_run ?: track->runs;
 		wrong->last_run = track->runs;
 	}
 }

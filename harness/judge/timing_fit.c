@@ -9,6 +9,8 @@
 /* In a short recording they may be this frequent, if no more than two are next to each other. */
 #define LONE_SPIKE_RARITY 4
 #define LONE_SPIKES 8
+/* An error stays if no more than one run in this many hides it. */
+#define STAYING_RARITY 4
 /* Fewer violations than this at the very end could as well be spikes. */
 #define STEP_AT_END 3
 
@@ -111,10 +113,11 @@ bool fit_spike(const struct track *track, struct range *worst)
 struct range wrong_stamps_error(const struct track *track)
 {
 	const struct wrong_stamps *wrong = &track->wrong;
-	struct range staying =
-		wrong->last_run == track->runs ? wrong->since_first : wrong->through_last;
+	uint64_t between = wrong->last_run - wrong->first_run + 1;
+	struct range staying = track->runs == 1 ? track->error : wrong->through_last;
 
-	if (track->runs < track->samples && !violations_are_rare(track) && !range_empty(staying))
+	if (track->runs < track->samples && !violations_are_rare(track) && !range_empty(staying) &&
+	    (between - wrong->runs) * STAYING_RARITY <= between)
 		return staying;
 	return range_empty(wrong->error) ? track->hull : wrong->error;
 }

@@ -62,10 +62,11 @@ struct parts {
 
 /* What the stamps that lie outside their brackets show. */
 struct wrong_stamps {
-	struct range error;	   /* the intersection for those stamps alone */
-	struct range since_first;  /* for every stamp from the first of them on */
-	struct range through_last; /* and from the first of them to the last */
-	uint64_t last_run;	   /* that has one, counted from 1 */
+	struct range error;	      /* the intersection for those stamps alone */
+	struct range since_first;     /* for every stamp from the first of them on */
+	struct range through_last;    /* and from the first of them to the last */
+	uint64_t runs;		      /* that have one */
+	uint64_t first_run, last_run; /* of those, counted from 1 among all */
 };
 
 /* One CPU. When its slices run out they merge in pairs, so each holds as many brackets. */

@@ -74,6 +74,17 @@ static void expect_error(int64_t truth_ns)
 	cr_assert_leq(error_ns[1] - error_ns[0], BOUND_NS, "%s", ALIGNMENT->reason);
 }
 
+/* The error may come and go, so the narrow figure is only in a note. */
+static void expect_error_and_note(int64_t truth_ns)
+{
+	const int64_t *error_ns = ALIGNMENT->error_ns;
+
+	cr_assert(error_ns[0] <= truth_ns && truth_ns - error_ns[0] <= BOUND_NS &&
+			  truth_ns <= error_ns[1],
+		  "%s", ALIGNMENT->reason);
+	expect_words(ALIGNMENT->notes.items[1], "if every timestamp has the same error");
+}
+
 Test(analyze_etm, passes_healthy_trace_in_every_kind_of_sink)
 {
 	for (int seed = 0; seed < 8; seed++) {
@@ -216,7 +227,12 @@ Test(analyze_etm, measures_an_offset_through_a_shared_sink)
 		skew_ns[0] = skew_ns[1] = ns;
 		SCENE(.stamp = skewed);
 		expect("pass", "offset", "pass");
-		expect_error(ns);
+		/* Only a CPU that drains the sink shows a small lateness, and that is in one lap of
+		 * two. */
+		if (ns > 0)
+			expect_error_and_note(ns);
+		else
+			expect_error(ns);
 		cr_assert(ALIGNMENT->suspects & SUSPECT_PERF);
 	}
 }

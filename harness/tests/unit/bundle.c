@@ -157,9 +157,14 @@ Test(bundle, a_cut_invents_nothing_and_keeps_the_measurement)
 	assert_exit(0, "test -s $T/cut && ! grep -vxFf $T/whole $T/cut");
 	cr_assert(!results_load(&whole, at("out"), &error) && !replay(&again));
 	cr_assert(again.items->samples < 1200);
-	for (size_t i = 0; i < 2; i++)
-		cr_assert_eq(again.items->error_ns[i],
-			     results_find(&whole, "spe-alignment")->error_ns[i]);
+	/* Its first timestamp may bind most tightly and yet not count, as it could be right. */
+	for (size_t i = 0; i < 2; i++) {
+		int64_t more_ns = again.items->error_ns[i] -
+				  results_find(&whole, "spe-alignment")->error_ns[i];
+
+		cr_assert((i ? more_ns >= 0 : more_ns <= 0) && llabs(more_ns) <= 500, "%s",
+			  again.items->reason);
+	}
 	results_free(&whole);
 	results_free(&again);
 }
