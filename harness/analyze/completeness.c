@@ -142,4 +142,8 @@ void completeness_warnings(const struct aux_coverage *coverage, struct strlist *
 		warn(warnings, describe_unannounced(coverage));
 	if (has_repeats(coverage))
 		warn(warnings, describe_repeated(coverage));
+	if (coverage->has_unplaced_snapshots)
+		strlist_add(
+			warnings,
+			"its snapshots come before their AUX records, as perf inject -b leaves them, and cannot be matched with them; analyze the original file");
 }

@@ -585,6 +585,7 @@ void aux_tracker_coverage(const struct aux_tracker *tracker, struct aux_coverage
 		const struct buffer *buffer = tracker->buffers[i];
 
 		coverage->trace_bytes += coverage_trace_bytes(&buffer->coverage);
+		coverage->has_unplaced_snapshots |= buffer->is_snapshot && buffer->trace_came_first;
 		if (!tracker->has_snapshots && !coverage->is_unchecked)
 			coverage_add_buffer(coverage, &buffer->coverage, buffer->cpu, &open);
 	}

@@ -38,6 +38,7 @@ struct aux_coverage {
 	struct cpus repeated_cpus;
 	bool has_trace_without_aux, has_aux_without_trace; /* a whole buffer has */
 	bool is_unchecked; /* the AUX records come backwards, or too long after their trace */
+	bool has_unplaced_snapshots; /* they come before their AUX records */
 };
 
 /* What explains a mismatch at either end of every buffer. */
