@@ -174,7 +174,7 @@ static void begin(struct machine *machine)
 {
 	static const char kthreadd[24] = "\2\0\0\0\2\0\0\0kthreadd";
 	struct synth_run *run = &machine->run;
-	struct time_conv conv = synth_conv;
+	struct time_conv conv = run->conv ? *run->conv : synth_conv;
 
 	run->cpus = run->cpus ? run->cpus : 2;
 	run->records = run->records ? run->records : 4000;

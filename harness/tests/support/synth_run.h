@@ -22,7 +22,8 @@ struct synth_run {
 	size_t snapshot_bytes; /* not 0: snapshot mode, with a buffer of this size */
 	bool system_wide;      /* the trace runs on across switches */
 	bool no_switches, no_context, no_timestamps, no_time_conv;
-	bool trace_first; /* an AUXTRACE comes before its last AUX record */
+	bool trace_first;	      /* an AUXTRACE comes before its last AUX record */
+	const struct time_conv *conv; /* for TIME_CONV, in place of the true one */
 
 	int64_t skew_ns, drift_ppm;
 	int64_t cpu_skew_ns; /* on the last CPU */

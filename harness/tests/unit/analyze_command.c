@@ -3,6 +3,7 @@
 
 #include "run/results.h"
 #include "tests/support/scratch.h"
+#include "tests/support/synth_run.h"
 #include "trace/spe_walk.h"
 
 #define ANALYZE "build/perfproof analyze "
@@ -31,6 +32,37 @@ Test(analyze_command, the_exit_code_says_what_was_found)
 	expect_run(ANALYZE "- - </dev/null", EXIT_BROKEN, "only once");
 	expect_run("head -c 12000 " HEALTHY " | " ANALYZE "-", EXIT_PASSED,
 		   "cut off at byte 12000");
+}
+
+/* It has a TIME_CONV, and no trace. */
+static void write_recording(const char *name, bool has_spe, bool has_sample)
+{
+	const struct perf_event_attr cycles = { .sample_period = 1000,
+						.sample_type = SYNTH_ID_FIELDS };
+	FILE *stream = fopen(scratch_path(name), "w+");
+	struct synth *synth = synth_to(stream, FORM_FILE);
+
+	synth_event(synth, "cycles", &cycles, 1, 1);
+	if (has_spe)
+		synth_spe_event(synth, 2, 1);
+	synth_time_conv(synth, &synth_conv);
+	if (has_sample)
+		synth_sample(synth, &(struct sample){ .id = 1, .time_ns = NS_PER_S });
+	synth_free(synth);
+	fclose(stream);
+}
+
+Test(analyze_command, an_empty_recording_says_so_and_does_not_exit_0)
+{
+	write_recording("cycles", false, false);
+	write_recording("spe", true, false);
+	write_recording("no-trace", true, true);
+	write_recording("one-sample", false, true);
+	expect_run(ANALYZE "$T/cycles", EXIT_NOTHING_CHECKED, "the recording is empty");
+	expect_run(ANALYZE "$T/spe", EXIT_NOTHING_CHECKED, "the recording is empty");
+	expect_run(ANALYZE "$T/no-trace", EXIT_NOTHING_CHECKED, "its trace is empty");
+	expect_run(ANALYZE HEALTHY " $T/spe", EXIT_NOTHING_CHECKED, "the recording is empty");
+	expect_run(ANALYZE "$T/one-sample", EXIT_PASSED, "\nok 1 clock-time-conv\n");
 }
 
 Test(analyze_command, several_files_keep_their_results_apart_even_if_one_is_unreadable)

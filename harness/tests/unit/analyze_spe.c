@@ -146,6 +146,20 @@ Test(analyze_spe, order_needs_no_conversion)
 	expect("spe-order", "backwards");
 }
 
+Test(analyze_spe, a_placeholder_time_conv_is_no_conversion)
+{
+	const struct time_conv placeholders[] = { { .shift = 21, .mult = 1, .has_zero = true },
+						  { .shift = 31, .mult = 1, .has_zero = true },
+						  { .has_zero = true } };
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(placeholders); i++) {
+		run((struct synth_run){ .conv = &placeholders[i / 2], .stuck = i % 2 });
+		cr_assert(strstr(expect("clock-time-conv", "skip")->reason, "placeholder"));
+		cr_assert(strstr(expect("spe-alignment", "skip")->reason, "no conversion"));
+		expect("spe-order", i % 2 ? "stuck" : "pass");
+	}
+}
+
 Test(analyze_spe, wrong_contexts_are_not_blamed_on_time)
 {
 	for (int system_wide = 0; system_wide < 2; system_wide++) {

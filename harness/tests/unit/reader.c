@@ -273,6 +273,34 @@ Test(reader, a_short_time_conv_takes_nothing_from_the_next_record)
 	synth_free(synth);
 }
 
+Test(reader, tracing_data_may_follow_its_record_or_lie_inside_it)
+{
+	for (uint32_t size = 16; size <= 4096; size *= 4) {
+		for (int is_inside = 0; is_inside < 2; is_inside++) {
+			uint32_t body[2 + 4096 / 4] = { size };
+			struct synth *synth = synth_new(FORM_FILE);
+			struct outcome outcome;
+			const uint8_t *bytes;
+			size_t length;
+
+			synth_spe_event(synth, 1, 1);
+			/* Old simpleperf has no padding after the size, and counts the data too. */
+			synth_record(synth, RECORD_TRACING_DATA, 0, body, is_inside ? 4 + size : 8,
+				     NULL);
+			/* What follows is as long as a record, and is one that must not count. */
+			if (!is_inside)
+				synth_record(synth, PERF_RECORD_SAMPLE, 0, body, size - 8, NULL);
+			synth_sample(synth, &(struct sample){ .id = 1 });
+			synth_finish(synth);
+			bytes = synth_bytes(synth, &length);
+			outcome = analyze_bytes(bytes, length);
+			cr_assert(!outcome.status && !outcome.warnings && outcome.samples == 1,
+				  "%" PRIu32 " bytes: %s", size, error.text);
+			synth_free(synth);
+		}
+	}
+}
+
 Test(reader, compressed_records_may_be_cut_anywhere_by_their_containers)
 {
 	const struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_PERIOD };
