@@ -4,67 +4,13 @@
 #include <stdlib.h>
 
 #include "perfdata/reader.h"
-#include "trace/held.h"
-#include "trace/overrun.h"
-#include "trace/window_queue.h"
+#include "trace/aux_state.h"
 
 /* Beyond this many waiting windows, a buffer with more than its share forgets its oldest. */
 #define MAX_WAITING_WINDOWS 131072
-#define BUFFER_SLOTS (2 * MAX_AUX_BUFFERS)
 /* Beyond either of these, trace stops waiting for AUX records that come later in the file. */
 #define MAX_DEFERRED_AUXTRACES 65536
 #define MAX_DEFERRED_BYTES (UINT64_C(1) << 30)
-
-/* An AUXTRACE behind one that still waits. perf inject writes all trace before any AUX record. */
-struct deferred_auxtrace {
-	struct deferred_auxtrace *next;
-	uint64_t offset, size;
-	struct held held;
-};
-
-enum stretch {
-	STRETCH_NONE,
-	STRETCH_WINDOW,
-	STRETCH_UNCOVERED,
-};
-
-struct buffer {
-	size_t index;
-	int32_t cpu, tid;
-	uint64_t latest_ns; /* of an ITRACE_START or AUX */
-	struct window_queue windows;
-	bool is_snapshot, had_snapshot, has_had_record;
-	bool trace_came_first; /* so the file's order does not say which records a snapshot ends */
-	struct overrun overrun;
-	struct buffer_coverage coverage;
-	uint64_t aux_end, auxtrace_end; /* the furthest so far; not for snapshots */
-	struct deferred_auxtrace *first_deferred, *last_deferred;
-
-	/* The latest AUXTRACE. */
-	uint64_t position, end, size;
-	uint64_t spoiled_end; /* bytes before it are not those of their windows */
-	bool is_placed;	      /* the windows' starts count as its offsets do */
-	bool follows_gap;
-	bool may_repeat; /* what lies before its first window came with an earlier snapshot */
-	struct held held;
-
-	enum stretch open; /* delivered in part */
-	struct aux_window open_window;
-};
-
-struct aux_tracker {
-	const struct recording *recording;
-	aux_piece_fn *deliver;
-	void *context;
-	struct buffer **buffers;
-	size_t buffer_count, waiting_windows;
-	uint16_t slots[BUFFER_SLOTS]; /* a hash table of indexes into the buffers, plus 1 */
-	struct held_store store;
-	int per_thread_option; /* 1 or -1 once known */
-	uint64_t deferred_count, deferred_bytes;
-	bool stopped_deferring, has_snapshots, is_written_backwards;
-	uint64_t unplaced_lost_records;
-};
 
 struct aux_tracker *aux_tracker_new(const struct recording *recording, aux_piece_fn *deliver,
 				    void *context)
@@ -137,161 +83,6 @@ static struct buffer *buffer_of(struct aux_tracker *tracker, const struct record
 	return find_buffer(tracker, tracker->per_thread_option > 0 ? -1 : sample->cpu, sample->tid);
 }
 
-static void drop_windows(struct aux_tracker *tracker, struct buffer *buffer, size_t count)
-{
-	window_queue_drop(&buffer->windows, count);
-	tracker->waiting_windows -= count;
-}
-
-static void send(struct aux_tracker *tracker, struct buffer *buffer, struct aux_piece *piece)
-{
-	piece->buffer = buffer->index;
-	piece->cpu = buffer->cpu;
-	piece->tid = buffer->tid;
-	piece->position = buffer->position;
-	piece->window = buffer->open == STRETCH_WINDOW ? &buffer->open_window : NULL;
-	tracker->deliver(tracker->context, piece);
-	buffer->position += piece->size;
-	if (piece->last)
-		buffer->open = STRETCH_NONE;
-}
-
-static void close_stretch(struct aux_tracker *tracker, struct buffer *buffer)
-{
-	if (buffer->open != STRETCH_NONE)
-		send(tracker, buffer,
-		     &(struct aux_piece){ .bytes = (const uint8_t *)"", .last = true });
-}
-
-static void send_uncovered(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
-			   size_t size)
-{
-	struct aux_piece piece = { .bytes = bytes, .size = size };
-
-	if (buffer->may_repeat) {
-		buffer->position += size;
-		return;
-	}
-	coverage_add_unannounced(&buffer->coverage, bytes, size);
-	if (buffer->open != STRETCH_UNCOVERED) {
-		close_stretch(tracker, buffer);
-		buffer->open = STRETCH_UNCOVERED;
-		piece.first = true;
-		piece.headless = buffer->follows_gap;
-	}
-	buffer->follows_gap = false;
-	send(tracker, buffer, &piece);
-}
-
-static void send_covered(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
-			 size_t size)
-{
-	struct queued_window *queued = window_queue_at(&buffer->windows, 0);
-	struct aux_piece piece = { .bytes = bytes, .size = size };
-
-	piece.left = queued->start + queued->window.size - buffer->position - size;
-	piece.last = !piece.left;
-	if (buffer->open != STRETCH_WINDOW) {
-		close_stretch(tracker, buffer);
-		buffer->open = STRETCH_WINDOW;
-		buffer->open_window = queued->window;
-		piece.first = true;
-		piece.headless = queued->start != buffer->position;
-	}
-	coverage_add_missing(&buffer->coverage, queued->unsent_bytes - size - piece.left);
-	coverage_add_covered(&buffer->coverage, size);
-	queued->unsent_bytes = piece.left;
-	buffer->follows_gap = buffer->may_repeat = false;
-	send(tracker, buffer, &piece);
-	if (piece.last)
-		drop_windows(tracker, buffer, 1);
-}
-
-/* Offsets wrap, so they are compared by their difference. */
-static int64_t ahead(const struct buffer *buffer, uint64_t offset)
-{
-	return (int64_t)(offset - buffer->position);
-}
-
-/* How many bytes from the position on are known to belong together, and whether to a window. */
-static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
-			     bool *is_covered)
-{
-	int64_t to_padding = ahead(buffer, buffer->end - AUXTRACE_MAX_PADDING);
-	int64_t certain = is_final ? INT64_MAX : MAX(to_padding, 0);
-
-	*is_covered = false;
-	while (buffer->is_placed && buffer->windows.count) {
-		const struct queued_window *queued = window_queue_at(&buffer->windows, 0);
-		int64_t to_start = ahead(buffer, queued->start);
-		int64_t to_end = ahead(buffer, queued->start + queued->window.size);
-
-		if (to_end <= 0) {
-			if (buffer->open == STRETCH_WINDOW)
-				close_stretch(tracker, buffer);
-			coverage_add_missing(&buffer->coverage, queued->unsent_bytes);
-			drop_windows(tracker, buffer, 1);
-			continue;
-		}
-		/* No padding comes before a window's end, unless the whole window could be padding.
-		 */
-		if (to_start < to_padding && to_end <= ahead(buffer, buffer->end))
-			certain = to_end;
-		*is_covered = to_start <= 0;
-		return (uint64_t)MIN(*is_covered ? to_end : to_start, certain);
-	}
-	return is_final || (tracker->stopped_deferring && !buffer->coverage.announced_bytes)
-		       ? certain
-		       : 0;
-}
-
-/* Delivers what it can, and returns how much that was. */
-static size_t consume(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
-		      size_t size, bool is_final)
-{
-	size_t done = 0;
-
-	while (done < size) {
-		int64_t spoiled = ahead(buffer, buffer->spoiled_end);
-		bool is_covered;
-		size_t count;
-
-		if (spoiled > 0) {
-			count = MIN((uint64_t)spoiled, size - done);
-			buffer->position += count;
-			buffer->follows_gap = true;
-			done += count;
-			continue;
-		}
-		count = next_stretch(tracker, buffer, is_final, &is_covered);
-		count = MIN(count, size - done);
-		if (!count)
-			break;
-		(is_covered ? send_covered : send_uncovered)(tracker, buffer, bytes + done, count);
-		done += count;
-	}
-	return done;
-}
-
-static int consume_held(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
-			struct error *error)
-{
-	while (held_size(&buffer->held)) {
-		bool is_covered;
-		size_t size = next_stretch(tracker, buffer, is_final, &is_covered);
-		const uint8_t *bytes;
-
-		if (!size)
-			return 0;
-		bytes = held_peek(&tracker->store, &buffer->held, &size, error);
-		if (!bytes)
-			return -1;
-		buffer->held.start += consume(tracker, buffer, bytes, size, is_final);
-	}
-	held_clear(&tracker->store, &buffer->held);
-	return 0;
-}
-
 static void place_snapshot(struct aux_tracker *tracker, struct buffer *buffer)
 {
 	size_t count = buffer->windows.count;
@@ -331,10 +122,10 @@ static int begin_auxtrace(struct aux_tracker *tracker, struct buffer *buffer, ui
 		return 1;
 	if (padding <= AUXTRACE_MAX_PADDING)
 		buffer->held.end -= MIN(padding, held_size(&buffer->held));
-	if (consume_held(tracker, buffer, true, error))
+	if (aux_consume_held(tracker, buffer, true, error))
 		return -1;
 	if (buffer->is_snapshot || offset != buffer->position) {
-		close_stretch(tracker, buffer);
+		aux_close_stretch(tracker, buffer);
 		buffer->follows_gap = offset;
 	}
 	buffer->had_snapshot = buffer->is_snapshot && buffer->coverage.auxtraces;
@@ -367,7 +158,7 @@ static int take_deferred(struct aux_tracker *tracker, struct buffer *buffer, boo
 		tracker->deferred_count--;
 		tracker->deferred_bytes -= next->size;
 		free(next);
-		if (consume_held(tracker, buffer, false, error))
+		if (aux_consume_held(tracker, buffer, false, error))
 			return -1;
 	}
 	return 0;
@@ -410,7 +201,7 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 	if (is_snapshot) {
 		/* The bytes of this window cannot be in a snapshot that is already placed. */
 		if (buffer->is_snapshot && buffer->is_placed &&
-		    consume_held(tracker, buffer, true, error))
+		    aux_consume_held(tracker, buffer, true, error))
 			return -1;
 		buffer->is_snapshot = true;
 		buffer->is_placed = false;
@@ -418,7 +209,7 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 	if (tracker->waiting_windows >= MAX_WAITING_WINDOWS && buffer->open != STRETCH_WINDOW &&
 	    buffer->windows.count >= MAX_WAITING_WINDOWS / tracker->buffer_count) {
 		forget_window(buffer, window_queue_at(&buffer->windows, 0)->unsent_bytes);
-		drop_windows(tracker, buffer, 1);
+		aux_drop_windows(tracker, buffer, 1);
 	} else if (tracker->waiting_windows >= 2 * MAX_WAITING_WINDOWS) {
 		forget_window(buffer, record->aux.size);
 		return 0;
@@ -440,7 +231,7 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 	tracker->waiting_windows++;
 	if (is_snapshot && held_size(&buffer->held) == buffer->size && buffer->size)
 		place_snapshot(tracker, buffer);
-	if (consume_held(tracker, buffer, false, error))
+	if (aux_consume_held(tracker, buffer, false, error))
 		return -1;
 	return take_deferred(tracker, buffer, false, error);
 }
@@ -497,8 +288,9 @@ static int add_trace(struct aux_tracker *tracker, struct buffer *buffer, struct 
 	if (status)
 		return MIN(status, 0);
 	while ((status = reader_payload(reader, &bytes, &size, error)) > 0) {
-		size_t done =
-			buffer->held.capacity ? 0 : consume(tracker, buffer, bytes, size, false);
+		size_t done = buffer->held.capacity
+				      ? 0
+				      : aux_consume(tracker, buffer, bytes, size, false);
 
 		if (done == size)
 			continue;
@@ -561,9 +353,9 @@ int aux_tracker_finish(struct aux_tracker *tracker, struct error *error)
 		struct buffer *buffer = tracker->buffers[i];
 
 		if (take_deferred(tracker, buffer, true, error) ||
-		    consume_held(tracker, buffer, true, error))
+		    aux_consume_held(tracker, buffer, true, error))
 			return -1;
-		close_stretch(tracker, buffer);
+		aux_close_stretch(tracker, buffer);
 		for (size_t at = 0; at < buffer->windows.count; at++)
 			coverage_add_missing(&buffer->coverage,
 					     window_queue_at(&buffer->windows, at)->unsent_bytes);
