@@ -10,8 +10,8 @@
 #include "cases/spe/script.h"
 #include "live/perf_tool.h"
 #include "tests/support/spe_edits.h"
+#include "tests/support/trace_edits.h"
 
-#define EVERY_CPU (-1)
 #define for_each_name(name, names)                      \
 	for (const char *const *at_ = (names), *(name); \
 	     at_ < (names) + ARRAY_SIZE(names) && ((name) = *at_); at_++)
@@ -110,52 +110,9 @@ static void judge(void)
 	cr_expect(condition, "%s, edit %#" PRIx64 ", " format ": %s %s: %s", healthy.name, seed, \
 		  __VA_ARGS__, status_name(result.status), result.diagnosis, result.reason)
 
-static bool one_in(uint64_t count)
-{
-	return random_next(&state) % count == 0;
-}
-
-static uint64_t any_magnitude(uint64_t least, unsigned int doublings)
-{
-	uint64_t low = least << random_between(&state, 0, doublings);
-
-	return random_between(&state, low, 2 * low);
-}
-
 static int64_t any_sign(uint64_t size)
 {
-	return one_in(2) ? (int64_t)size : -(int64_t)size;
-}
-
-static int any_cpu(void)
-{
-	int cpu = cpus_next(&healthy.cpus, -1);
-
-	for (uint64_t skip = random_next(&state) % cpus_count(&healthy.cpus); skip; skip--)
-		cpu = cpus_next(&healthy.cpus, cpu);
-	return cpu;
-}
-
-/* Some of so many things in a row: a stretch of any length, or a share of it. */
-struct share {
-	size_t first, count, stride;
-};
-
-static struct share any_share(size_t total)
-{
-	struct share share = { .count = total >> random_between(&state, 0, one_in(2) ? 3 : 12) };
-
-	share.count = MAX(share.count, 1);
-	share.first = random_between(&state, 0, total - share.count);
-	if (one_in(3))
-		share.first = one_in(2) ? 0 : total - share.count;
-	share.stride = one_in(3) ? any_magnitude(2, 7) : 1;
-	return share;
-}
-
-static bool share_has(struct share share, size_t index)
-{
-	return index - share.first < share.count && (index - share.first) % share.stride == 0;
+	return one_in(&state, 2) ? (int64_t)size : -(int64_t)size;
 }
 
 static size_t records_on(int cpu, bool bracketed)
@@ -176,7 +133,7 @@ static int64_t term_of(const char *name)
 	return INT64_MAX;
 }
 
-struct time_edit {
+struct shift {
 	int64_t ticks;
 	bool grows; /* from nothing to that, as when the rate is scaled */
 	int64_t largest_ticks;
@@ -193,9 +150,9 @@ static int64_t lasting_size(const int64_t *sizes, size_t count, size_t records)
 	return eighth && count >= eighth ? sizes[count - eighth] : 0;
 }
 
-static void edit_times_on(int cpu, struct time_edit *edit)
+static void edit_times_on(int cpu, struct shift *edit)
 {
-	struct share share = any_share(records_on(cpu, false));
+	struct share share = any_share(&state, records_on(cpu, false));
 	int64_t *all = xcalloc(share.count, sizeof(*all));
 	int64_t *bracketed = xcalloc(share.count, sizeof(*bracketed));
 	size_t index = 0, all_count = 0, bracketed_count = 0;
@@ -231,7 +188,7 @@ static bool traces_only_phases(void)
 	return strcmp(healthy.name, "spe-system-wide") && strcmp(healthy.name, "spe-truncation");
 }
 
-static void check_time_edit(const struct time_edit *edit)
+static void check_time_edit(const struct shift *edit)
 {
 	int64_t error_ns = edit->ticks * healthy.tick_ns;
 	int64_t lasting_ns = edit->lasting_ticks * healthy.tick_ns;
@@ -265,14 +222,15 @@ Test(edits_spe, shifted_and_scaled_times_hide_no_more_than_a_pass_says)
 
 		study(name);
 		for (uint64_t i = 0; i < edit_count(50); i++) {
-			struct time_edit edit = { 0 };
+			struct shift edit = { 0 };
 			int only, cpu;
 
 			begin_edit(i);
-			only = one_in(2) ? EVERY_CPU : any_cpu();
+			only = one_in(&state, 2) ? EVERY_CPU : any_cpu(&state, &healthy.cpus);
 			edit.ticks =
-				any_sign(any_magnitude(500, one_in(4) ? 15 : 6)) / healthy.tick_ns;
-			edit.grows = one_in(4);
+				any_sign(any_magnitude(&state, 500, one_in(&state, 4) ? 15 : 6)) /
+				healthy.tick_ns;
+			edit.grows = one_in(&state, 4);
 			for_each_cpu(cpu, &healthy.cpus)
 				if (only == EVERY_CPU || cpu == only)
 					edit_times_on(cpu, &edit);
@@ -309,9 +267,10 @@ Test(edits_spe, a_timestamp_out_of_order_fails_every_case)
 			begin_edit(i);
 			place = any_inner_record();
 			/* More than the longest latencies of two operations. */
-			beyond_ticks = any_magnitude(20 * NS_PER_US, 10) / MAX(healthy.tick_ns, 1);
-			ticks = one_in(2) ? place[1].record.ticks + beyond_ticks
-					  : place[-1].record.ticks - beyond_ticks;
+			beyond_ticks =
+				any_magnitude(&state, 20 * NS_PER_US, 10) / MAX(healthy.tick_ns, 1);
+			ticks = one_in(&state, 2) ? place[1].record.ticks + beyond_ticks
+						  : place[-1].record.ticks - beyond_ticks;
 			spe_add_ticks(data, place, (int64_t)(ticks - place->record.ticks));
 			judge();
 			EXPECT(result.status == STATUS_FAIL, "%" PRIu64 " ticks", beyond_ticks);
@@ -328,7 +287,7 @@ Test(edits_spe, repeated_records_fail_every_case)
 			uint64_t wanted, repeats = 0;
 
 			begin_edit(i);
-			for (wanted = any_magnitude(1, 6); repeats < wanted;) {
+			for (wanted = any_magnitude(&state, 1, 6); repeats < wanted;) {
 				const struct spe_place *place = any_inner_record();
 
 				repeats += spe_overwrite(data, place, place - 1);
@@ -392,8 +351,9 @@ Test(edits_spe, dropped_records_fail_the_cases_that_count_them)
 			size_t kept_stride;
 
 			begin_edit(i);
-			kept_stride = strcmp(name, "spe-coverage") ? any_magnitude(3, 6) : 0;
-			thin_records(any_cpu(), kept_stride);
+			kept_stride =
+				strcmp(name, "spe-coverage") ? any_magnitude(&state, 3, 6) : 0;
+			thin_records(any_cpu(&state, &healthy.cpus), kept_stride);
 			judge();
 			EXPECT(result.status == STATUS_FAIL, "one in %zu is kept", kept_stride);
 		}
@@ -443,7 +403,7 @@ static void edit_lines(enum line_edit edit, bool is_trace, int cpu, int64_t shif
 	read_lines(&lines);
 	for (size_t i = 0; i < lines.count; i++)
 		total += is_line_of(lines.items[i], is_trace, cpu, &line);
-	share = any_share(total);
+	share = any_share(&state, total);
 	for (size_t i = 0; i < lines.count; i++) {
 		if (!is_line_of(lines.items[i], is_trace, cpu, &line) || !share_has(share, index++))
 			text_add(&text, "%s\n", lines.items[i]);
@@ -467,8 +427,10 @@ Test(edits_spe, perf_script_must_print_each_sample_once_with_its_time)
 
 		begin_edit(i);
 		/* An odd shift lands on no other sample's time, since a tick is an even number. */
-		shift_ns = any_sign(any_magnitude(1, 28) | 1);
-		edit_lines(edit, i % 2, one_in(2) ? EVERY_CPU : any_cpu(), shift_ns);
+		shift_ns = any_sign(any_magnitude(&state, 1, 28) | 1);
+		edit_lines(edit, i % 2,
+			   one_in(&state, 2) ? EVERY_CPU : any_cpu(&state, &healthy.cpus),
+			   shift_ns);
 		judge();
 		EXPECT(result.status == STATUS_FAIL && result.suspects == SUSPECT_PERF, "kind %d",
 		       edit);
@@ -500,13 +462,13 @@ Test(edits_spe, a_sample_given_to_another_task_fails_attribution)
 /* A collision drops a record, and a timestamp may be taken anywhere in its operation's latency. */
 static void add_trace_noise(void)
 {
-	uint64_t rarity = any_magnitude(8, 6);
+	uint64_t rarity = any_magnitude(&state, 8, 6);
 
 	for (size_t i = 0; i < healthy.places.count; i++) {
 		const struct spe_place *place = &healthy.places.items[i];
 		uint64_t latency_ns = MIN(place->record.latency_cycles, 400);
 
-		if (one_in(rarity))
+		if (one_in(&state, rarity))
 			spe_drop(data, place);
 		else if (healthy.tick_ns)
 			spe_add_ticks(data, place,
@@ -521,13 +483,13 @@ static void add_script_noise(void)
 	struct strlist lines = { 0 };
 	struct script_line line;
 	struct text text = { 0 };
-	int first = any_cpu();
+	int first = any_cpu(&state, &healthy.cpus);
 
 	read_lines(&lines);
 	for (int pass = 0; pass < 2; pass++)
 		for (size_t i = 0; i < lines.count; i++)
 			if (script_parse(lines.items[i], &line) && (line.cpu == first) == !pass)
-				text_add(&text, "%s%s\n", one_in(500) ? "Warning:\n" : "",
+				text_add(&text, "%s%s\n", one_in(&state, 500) ? "Warning:\n" : "",
 					 lines.items[i]);
 	write_lines(&lines, &text);
 }
@@ -546,9 +508,9 @@ Test(edits_spe, legal_noise_fails_nothing)
 			else
 				add_script_noise();
 			/* A marker with another address is as good as lost. */
-			rarity = any_magnitude(2, 8);
+			rarity = any_magnitude(&state, 2, 8);
 			for (size_t j = 0; j < healthy.marker_count; j++)
-				data->data[healthy.markers[j] + 7] ^= one_in(rarity);
+				data->data[healthy.markers[j] + 7] ^= one_in(&state, rarity);
 			judge();
 			EXPECT(result.status == STATUS_PASS ||
 				       (result.inconclusive && !result.anomaly),

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "judge/timing.h"
-#include "tests/support/edits.h"
+#include "tests/support/trace_edits.h"
 
 #define BOUND_NS (10 * NS_PER_US)
 #define MOST_CPUS 3
@@ -19,13 +19,6 @@ struct trial {
 	int64_t error_ns;
 	bool grows; /* from nothing to that error, along the edited stamps */
 };
-
-static uint64_t any_magnitude(uint64_t *random, uint64_t least, unsigned int doublings)
-{
-	uint64_t low = least << random_between(random, 0, doublings);
-
-	return random_between(random, low, 2 * low);
-}
 
 static struct trial any_trial(uint64_t seed)
 {
