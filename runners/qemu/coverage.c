@@ -1,5 +1,7 @@
 #include "runners/qemu/coverage.h"
 
+#include <string.h>
+
 #include "run/case.h"
 #include "runners/qemu/modules.h"
 
@@ -48,6 +50,9 @@ static void add_out_of_reach(const struct guest *guest, struct strlist *globs)
 	/* kernel.perf_user_access came with Linux 5.17. */
 	if (!kernel_since(&guest->kernel, "5.17"))
 		strlist_add(globs, "period-user-read-*");
+	/* perf takes SPE snapshots since 5.16. */
+	if (options->perf && !strcmp(options->perf, "5.10"))
+		strlist_add(globs, "spe-snapshot");
 	/* A filter or a long interval may leave any number of records. */
 	if (options->spe_terms)
 		strlist_add(globs, "spe-*");

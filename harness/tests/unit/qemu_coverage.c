@@ -53,6 +53,14 @@ Test(qemu_coverage, the_kernel_and_the_quirks_decide_what_is_in_reach)
 	cr_expect(must_decide("etm-alignment"));
 }
 
+Test(qemu_coverage, an_old_perf_need_not_take_spe_snapshots)
+{
+	options.perf = "6.12";
+	cr_expect(must_decide("spe-snapshot"));
+	options.perf = "5.10";
+	cr_expect(!must_decide("spe-snapshot") && must_decide("spe-alignment"));
+}
+
 Test(qemu_coverage, two_cpus_are_provided_only_if_two_are_selected)
 {
 	options.cpus = "1";
