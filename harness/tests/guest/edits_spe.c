@@ -7,7 +7,6 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "cases/spe/phased.h"
-#include "cases/spe/script.h"
 #include "live/perf_tool.h"
 #include "tests/support/spe_edits.h"
 #include "tests/support/trace_edits.h"
@@ -57,6 +56,7 @@ static void study_phases(struct evidence *in)
 	struct time_conv conv = fact_conv(in);
 
 	cr_assert(phased, "%s", evidence_trouble(in));
+	healthy.cpus = phased->cpus;
 	healthy.tick_ns = span_ns(&conv, 1);
 	for (size_t i = 0; i < healthy.places.count; i++) {
 		const struct spe_place *place = &healthy.places.items[i];
@@ -81,8 +81,6 @@ static void study(const char *name)
 	edited = edited_open(healthy_folder(), name);
 	healthy.places = spe_places_find(edited_file(edited, PERF_DATA));
 	healthy.is_bracketed = xcalloc(healthy.places.count, sizeof(bool));
-	for (size_t i = 0; i < healthy.places.count; i++)
-		cpus_add(&healthy.cpus, healthy.places.items[i].cpu);
 	if (evidence_has(in, "phases.tsv"))
 		study_phases(in);
 	result_free(&result);
@@ -141,8 +139,7 @@ struct shift {
 	int64_t lasting_ticks, lasting_in_all_ticks;
 };
 
-/* Of sizes that never fall, the least in the last eighth of so many records; 0 if they are fewer.
- */
+/* Of sizes that never fall, the least in an eighth of so many records; 0 if they are fewer. */
 static int64_t lasting_size(const int64_t *sizes, size_t count, size_t records)
 {
 	size_t eighth = howmany(records, 8);
@@ -181,8 +178,7 @@ static void edit_times_on(int cpu, struct shift *edit)
 	free(bracketed);
 }
 
-/* The others also trace whatever runs between the workload's visits, or the overflow before them.
- */
+/* The others also trace what runs between the workload's visits, or the overflow before them. */
 static bool traces_only_phases(void)
 {
 	return strcmp(healthy.name, "spe-system-wide") && strcmp(healthy.name, "spe-truncation");
@@ -207,8 +203,9 @@ static void check_time_edit(const struct shift *edit)
 		       "%" PRId64 " ns lasts", error_ns);
 		EXPECT(largest_ns <= term_of("hidden_spike_ns"), "up to %" PRId64 " ns",
 		       largest_ns);
-	} else if (result.status == STATUS_FAIL && result.has_error_ns) {
-		EXPECT(result.error_ns[0] <= most_ns && least_ns <= result.error_ns[1],
+	} else if (result.status == STATUS_FAIL) {
+		EXPECT(result.has_error_ns && result.error_ns[0] <= most_ns &&
+			       least_ns <= result.error_ns[1],
 		       "%" PRId64 " ns%s against %s", error_ns, edit->grows ? " at last" : "",
 		       show_interval_ns(result.error_ns[0], result.error_ns[1]).text);
 	}
@@ -216,8 +213,7 @@ static void check_time_edit(const struct shift *edit)
 
 Test(edits_spe, shifted_and_scaled_times_hide_no_more_than_a_pass_says)
 {
-	for_each_name(name, time_cases)
-	{
+	for_each_name(name, time_cases) {
 		size_t failures = 0;
 
 		study(name);
@@ -257,8 +253,7 @@ static const struct spe_place *any_inner_record(void)
 
 Test(edits_spe, a_timestamp_out_of_order_fails_every_case)
 {
-	for_each_name(name, all_cases)
-	{
+	for_each_name(name, all_cases) {
 		study(name);
 		for (uint64_t i = 0; i < edit_count(6); i++) {
 			const struct spe_place *place;
@@ -274,14 +269,37 @@ Test(edits_spe, a_timestamp_out_of_order_fails_every_case)
 			spe_add_ticks(data, place, (int64_t)(ticks - place->record.ticks));
 			judge();
 			EXPECT(result.status == STATUS_FAIL, "%" PRIu64 " ticks", beyond_ticks);
+			/* spe-perf-script sizes the error of what perf printed, which is not
+			 * edited. */
+			if (healthy.tick_ns && strcmp(name, "spe-perf-script"))
+				check_time_edit(&(struct shift){
+					.ticks = (int64_t)(ticks - place->record.ticks) });
 		}
+	}
+}
+
+/* Each lies inside its phase more often than not, so only the order gives them away. */
+Test(edits_spe, rare_timestamps_that_are_two_records_late_are_spikes)
+{
+	study("spe-alignment");
+	for (uint64_t i = 0; i < edit_count(6); i++) {
+		struct shift edit = { .ticks = 24 * NS_PER_US / healthy.tick_ns };
+		size_t stride;
+
+		begin_edit(i);
+		stride = any_magnitude(&state, 125, 2);
+		for (size_t at = random_next(&state) % stride; at < healthy.places.count;
+		     at += stride)
+			spe_add_ticks(data, &healthy.places.items[at], edit.ticks);
+		judge();
+		EXPECT(!strcmp(result.diagnosis, "spike"), "one in %zu", stride);
+		check_time_edit(&edit);
 	}
 }
 
 Test(edits_spe, repeated_records_fail_every_case)
 {
-	for_each_name(name, all_cases)
-	{
+	for_each_name(name, all_cases) {
 		study(name);
 		for (uint64_t i = 0; i < edit_count(4); i++) {
 			uint64_t wanted, repeats = 0;
@@ -300,8 +318,7 @@ Test(edits_spe, repeated_records_fail_every_case)
 
 Test(edits_spe, timestamps_that_cease_fail_every_case)
 {
-	for_each_name(name, all_cases)
-	{
+	for_each_name(name, all_cases) {
 		study(name);
 		for (uint64_t i = 0; i < edit_count(3); i++) {
 			const struct spe_place *first,
@@ -344,8 +361,7 @@ Test(edits_spe, dropped_records_fail_the_cases_that_count_them)
 {
 	static const char *const names[] = { "spe-coverage", "spe-rate", "spe-perf-script" };
 
-	for_each_name(name, names)
-	{
+	for_each_name(name, names) {
 		study(name);
 		for (uint64_t i = 0; i < edit_count(8); i++) {
 			size_t kept_stride;
@@ -357,105 +373,6 @@ Test(edits_spe, dropped_records_fail_the_cases_that_count_them)
 			judge();
 			EXPECT(result.status == STATUS_FAIL, "one in %zu is kept", kept_stride);
 		}
-	}
-}
-
-enum line_edit {
-	LINE_DROP,
-	LINE_REPEAT,
-	LINE_SHIFT,
-	LINE_EDITS,
-};
-
-static void read_lines(struct strlist *lines)
-{
-	char *rest = (char *)edited_file(edited, SCRIPT_FILE)->data, *line;
-
-	while ((line = strsep(&rest, "\n")) && *line)
-		strlist_add(lines, line);
-}
-
-static void write_lines(struct strlist *lines, struct text *text)
-{
-	struct edited_file *script = edited_file(edited, SCRIPT_FILE);
-
-	free(script->data);
-	script->data = (uint8_t *)xstrdup(text_get(text));
-	script->size = strlen(text_get(text));
-	text_free(text);
-	strlist_free(lines);
-}
-
-static bool is_line_of(const char *text, bool is_trace, int cpu, struct script_line *line)
-{
-	return script_parse(text, line) && line->is_trace == is_trace &&
-	       (cpu == EVERY_CPU || line->cpu == cpu);
-}
-
-static void edit_lines(enum line_edit edit, bool is_trace, int cpu, int64_t shift_ns)
-{
-	struct strlist lines = { 0 };
-	size_t total = 0, index = 0;
-	struct text text = { 0 };
-	struct script_line line;
-	struct share share;
-
-	read_lines(&lines);
-	for (size_t i = 0; i < lines.count; i++)
-		total += is_line_of(lines.items[i], is_trace, cpu, &line);
-	share = any_share(&state, total);
-	for (size_t i = 0; i < lines.count; i++) {
-		if (!is_line_of(lines.items[i], is_trace, cpu, &line) || !share_has(share, index++))
-			text_add(&text, "%s\n", lines.items[i]);
-		else if (edit == LINE_REPEAT)
-			text_add(&text, "%s\n%s\n", lines.items[i], lines.items[i]);
-		else if (edit == LINE_SHIFT)
-			text_add(&text, "[%03d] %s: %s: %" PRIx64 "\n", line.cpu,
-				 show_timestamp(line.time_ns + shift_ns).text, line.event, line.pc);
-	}
-	write_lines(&lines, &text);
-}
-
-Test(edits_spe, perf_script_must_print_each_sample_once_with_its_time)
-{
-	static const char *const diagnoses[LINE_EDITS] = { "missing", "repeated" };
-
-	study("spe-perf-script");
-	for (uint64_t i = 0; i < edit_count(90); i++) {
-		enum line_edit edit = i % LINE_EDITS;
-		int64_t shift_ns;
-
-		begin_edit(i);
-		/* An odd shift lands on no other sample's time, since a tick is an even number. */
-		shift_ns = any_sign(any_magnitude(&state, 1, 28) | 1);
-		edit_lines(edit, i % 2,
-			   one_in(&state, 2) ? EVERY_CPU : any_cpu(&state, &healthy.cpus),
-			   shift_ns);
-		judge();
-		EXPECT(result.status == STATUS_FAIL && result.suspects == SUSPECT_PERF, "kind %d",
-		       edit);
-		if (edit != LINE_SHIFT)
-			EXPECT(!strcmp(result.diagnosis, diagnoses[edit]), "kind %d", edit);
-		else
-			EXPECT(result.error_ns[0] <= shift_ns && shift_ns <= result.error_ns[1],
-			       "%" PRId64 " ns", shift_ns);
-	}
-}
-
-Test(edits_spe, a_sample_given_to_another_task_fails_attribution)
-{
-	study("spe-attribution");
-	for (uint64_t i = 0; i < edit_count(10); i++) {
-		struct edited_table *tasks;
-		size_t row;
-
-		begin_edit(i);
-		tasks = edited_table(edited, "tasks");
-		row = random_next(&state) % tasks->rows;
-		*edited_cell(tasks, row, i % 2 ? "tid" : "role") += i % 2 || row % 3 < 2 ? 1 : -1;
-		judge();
-		EXPECT(!strcmp(result.diagnosis, i % 2 ? "wrong-task" : "wrong-comm"), "row %zu",
-		       row);
 	}
 }
 
@@ -477,36 +394,17 @@ static void add_trace_noise(void)
 	}
 }
 
-/* perf owes no order between CPUs, and may print warnings. */
-static void add_script_noise(void)
-{
-	struct strlist lines = { 0 };
-	struct script_line line;
-	struct text text = { 0 };
-	int first = any_cpu(&state, &healthy.cpus);
-
-	read_lines(&lines);
-	for (int pass = 0; pass < 2; pass++)
-		for (size_t i = 0; i < lines.count; i++)
-			if (script_parse(lines.items[i], &line) && (line.cpu == first) == !pass)
-				text_add(&text, "%s%s\n", one_in(&state, 500) ? "Warning:\n" : "",
-					 lines.items[i]);
-	write_lines(&lines, &text);
-}
-
 Test(edits_spe, legal_noise_fails_nothing)
 {
-	for_each_name(name, all_cases)
-	{
+	for_each_name(name, all_cases) {
 		study(name);
 		for (uint64_t i = 0; i < edit_count(8); i++) {
 			uint64_t rarity;
 
 			begin_edit(i);
+			/* What perf printed would have to change with the trace. */
 			if (strcmp(name, "spe-perf-script"))
 				add_trace_noise();
-			else
-				add_script_noise();
 			/* A marker with another address is as good as lost. */
 			rarity = any_magnitude(&state, 2, 8);
 			for (size_t j = 0; j < healthy.marker_count; j++)

@@ -35,18 +35,21 @@ static struct synth *any_spe_recording(void)
 	return synth;
 }
 
-static bool begin(bool is_spe)
+static void take_copy(struct synth *synth)
 {
-	struct synth *synth;
 	const uint8_t *bytes;
 
-	state = edit_seed() << 32 | number;
-	synth = is_spe ? any_spe_recording() : synth_etm(&(struct etm_scene){ .raw = true });
 	synth_finish(synth);
 	bytes = synth_bytes(synth, &file.size);
 	file.data = memcpy(xcalloc(file.size, 1), bytes, file.size);
 	synth_free(synth);
 	copy = trace_copy_new(&file);
+}
+
+static bool begin(bool is_spe)
+{
+	state = edit_seed() << 32 | number;
+	take_copy(is_spe ? any_spe_recording() : synth_etm(&(struct etm_scene){ .raw = true }));
 	return true;
 }
 
@@ -94,6 +97,33 @@ static void check_time_edits(bool is_spe, uint64_t count)
 Test(analyze_edits, shifted_and_scaled_spe_times_hide_no_more_than_a_pass_says)
 {
 	check_time_edits(true, 300);
+}
+
+static void spoil_high_byte(void *context, struct copied_stamp *stamp)
+{
+	if (stamp->index % 9 == *(size_t *)context && stamp->index < 27)
+		stamp->ticks += UINT64_C(1) << 40;
+}
+
+Test(analyze_edits, three_wild_spe_timestamps_of_29_are_spikes_wherever_they_fall)
+{
+	const int64_t error_ns = span_ns(&synth_conv, UINT64_C(1) << 40);
+
+	for (number = 0; number < 9; number++) {
+		struct synth *synth = synth_new(FORM_FILE);
+		const struct result *result;
+		size_t first = number;
+
+		synth_run(synth,
+			  (struct synth_run){ .cpus = 1, .records = 29, .turn_records = 100 });
+		take_copy(synth);
+		trace_copy_edit_stamps(copy, spoil_high_byte, &first);
+		judge();
+		result = result_of("spe-alignment");
+		expect(!strcmp(result->diagnosis, "spike") && result->error_ns[0] <= error_ns &&
+			       error_ns <= result->error_ns[1],
+		       result, "%" PRId64 " ns", error_ns);
+	}
 }
 
 Test(analyze_edits, shifted_and_scaled_etm_times_hide_no_more_than_a_pass_says)
