@@ -114,11 +114,11 @@ struct range wrong_stamps_error(const struct track *track)
 {
 	const struct wrong_stamps *wrong = &track->wrong;
 	uint64_t between = wrong->last_run - wrong->first_run + 1;
-	struct range staying = track->runs == 1 ? track->error : wrong->through_last;
 
-	if (track->runs < track->samples && !violations_are_rare(track) && !range_empty(staying) &&
+	if (track->runs < track->samples && !violations_are_rare(track) &&
+	    !range_empty(wrong->through_last) &&
 	    (between - wrong->runs) * STAYING_RARITY <= between)
-		return staying;
+		return wrong->through_last;
 	return range_empty(wrong->error) ? track->hull : wrong->error;
 }
 
