@@ -40,6 +40,7 @@ struct expectation {
 	enum choice on;	    /* emulated, real */
 	enum choice timing; /* exact, free */
 	enum choice cause;  /* unproven, proven */
+	enum choice occurs; /* sometimes, always */
 };
 
 struct expectations {
@@ -115,7 +116,7 @@ static int parse_condition(struct expectation *entry, char *word, struct error *
 	struct strlist keys = { 0 };
 
 	strlist_add_all(&keys, "diagnosis", "kernel", "midr", "on", "timing", "counter-hz", "cause",
-			NULL);
+			"occurs", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
 		strlist_free(&keys);
@@ -136,6 +137,8 @@ static int parse_condition(struct expectation *entry, char *word, struct error *
 		return parse_choice(word, "exact", "free", &entry->timing, error);
 	if (!strcmp(key, "cause"))
 		return parse_choice(word, "unproven", "proven", &entry->cause, error);
+	if (!strcmp(key, "occurs"))
+		return parse_choice(word, "sometimes", "always", &entry->occurs, error);
 	return parse_integer(word, 1, INT64_MAX, &entry->counter_hz, error);
 }
 
@@ -287,7 +290,7 @@ void expectations_apply(const struct expectations *set, const json_t *target, st
 
 		if (!applies(entry, target, result->name))
 			continue;
-		if (result->status == STATUS_PASS)
+		if (result->status == STATUS_PASS && entry->occurs != FIRST)
 			result->status = STATUS_XPASS;
 		else if (result->status == STATUS_FAIL &&
 			 strlist_has(&entry->diagnoses, result->diagnosis))

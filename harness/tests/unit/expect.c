@@ -35,6 +35,8 @@ Test(expect, only_the_same_failure_is_excused)
 	cr_expect_eq(under(ENTRY "-- why", false, "step"), STATUS_XFAIL);
 	cr_expect_eq(under(ENTRY "-- why", false, "drift"), STATUS_FAIL);
 	cr_expect_eq(under(ENTRY "-- why", false, NULL), STATUS_XPASS);
+	cr_expect_eq(under(ENTRY "occurs=sometimes -- why", false, NULL), STATUS_PASS);
+	cr_expect_eq(under(ENTRY "occurs=sometimes -- why", false, "step"), STATUS_XFAIL);
 	cr_expect_eq(under("spe-* diagnosis=step -- why", false, "step"), STATUS_FAIL);
 	cr_expect_eq(
 		under("\xef\xbb\xbf# known\r\n\r\nCLOCK-time-zero\tDiagnosis = STEP On=Real --\twhy  \r\n",
