@@ -15,6 +15,15 @@ FAULT(count_twin_scale) = {
 	      "the count of a hardware event that does not sample is multiplied by N"),
 	NUMBER("N", 4, 2, 1000),
 };
+FAULT(count_jump) = {
+	COUNT("count-jump", "jump", "at one overflow in 30, the count jumps by EVENTS"),
+	NUMBER("EVENTS", 5000000, -1000000000, 1000000000),
+};
+FAULT(count_final_read) = {
+	COUNT("count-final-read", "final_read",
+	      "once a sampling event is disabled, read() is wrong by EVENTS"),
+	NUMBER("EVENTS", 5000000, -1000000000, 1000000000),
+};
 FAULT(count_cut_32) = {
 	COUNT("count-cut-32", "cut_32", "the driver's read of a 64-bit counter is cut to 32 bits"),
 };
