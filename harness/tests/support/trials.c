@@ -14,9 +14,9 @@
  */
 static const char workload[] = "for lap in 1 2 3; do for cpus in 1 2; do\n"
 			       "	taskset -p $cpus $$ >/dev/null\n"
-			       "	for n in 1 2; do\n"
-			       "		i=0; while [ $i -lt 80 ]; do i=$((i + 1)); done\n"
-			       "		usleep 2000\n"
+			       "	for n in 1 2 3 4 5 6 7 8; do\n"
+			       "		i=0; while [ $i -lt 20 ]; do i=$((i + 1)); done\n"
+			       "		usleep 500\n"
 			       "	done\n"
 			       "done; [ $# = 0 ] || kill -USR2 $PPID; done\n";
 
