@@ -12,7 +12,8 @@ static int step(struct sampler *sampler, struct error *error)
 {
 	int64_t hz = sampler->samples / SAMPLES_PER_SWING % 2 ? FAST_HZ : SLOW_HZ;
 
-	if (sampler->period != hz && sampler_set_period(sampler, hz, error))
+	if (sampler->samples >= SAMPLES_PER_SWING && sampler->period != hz &&
+	    sampler_set_period(sampler, hz, error))
 		return -1;
 	return sampler_work(sampler, error);
 }

@@ -1,5 +1,6 @@
 /* The samples of threads and child processes add up to the count that they hand to their parent. */
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include "cases/period/sampler.h"
 
 #define PERIOD 4
-#define FAULTS 400
+#define FAULTS 600
 #define CHILDREN 2 /* a thread and a process */
 
 struct family {
@@ -101,12 +102,13 @@ static void judge(struct evidence *in, struct result *result)
 		result->samples += row.samples;
 	}
 	residue = count - periods - lost;
-	result_measure(result, "events", residue, residue, open);
+	result_measure(result, "events", residue - open, residue,
+		       floor(result->count_bound * periods));
 	if (!cpus_count(&wrong)) {
-		result_pass(result, "page-faults: a count of %s balances periods of %s",
-			    show_amount(count).text, show_amount(periods).text);
+		judge_balance(result, "page-faults", count, periods,
+			      (struct span){ residue - open, residue }, 0);
 		require_seen(result, result->samples, MIN_SAMPLES, "samples came");
-	} else if (count < made || residue <= 0) {
+	} else if (count < made || residue <= open) {
 		result_fail(result, "diverged", SUSPECT_KERNEL,
 			    "children made %s page faults and their periods add up to %s, but "
 			    "read() gives %s",

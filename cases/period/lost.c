@@ -1,6 +1,7 @@
 /* When the ring is full, LOST records count exactly the samples that did not fit. */
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "cases/period/sampler.h"
 
@@ -41,26 +42,31 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 /* The account objects to too few lost samples, but in general not every lost record is one. */
 static void judge(struct evidence *in, struct result *result)
 {
-	uint64_t lost = 0, missing = 0, last_count = 0;
+	uint64_t lost = 0;
+	double missing = 0, last_count = 0;
 	struct posting_row row;
 	struct table *table;
 
 	postings_judge(in, result);
 	table = table_open(in, &postings_table);
 	while (table_next(table, &row)) {
+		if (row.kind == ROW_POLL)
+			continue;
 		if (row.posting.lost > 0 && row.posting.period > 0) {
 			lost += row.posting.lost;
-			missing += (row.posting.count - last_count) / row.posting.period - 1;
+			missing += ((double)row.posting.count - last_count) /
+					   (double)row.posting.period -
+				   1;
 		}
-		last_count = row.posting.count;
+		last_count = (double)row.posting.count;
 	}
-	if (result->status == STATUS_PASS && lost != missing) {
-		double excess = (double)lost - (double)missing;
+	if (result->status != STATUS_FAIL && (double)lost != missing) {
+		double excess = (double)lost - missing;
 
 		result_fail(result, "diverged", SUSPECT_KERNEL,
-			    "LOST records count %" PRIu64 " samples, and %" PRIu64 " are missing",
-			    lost, missing);
-		result_measure(result, "samples", excess, excess, 0);
+			    "LOST records count %" PRIu64 " samples, and %g are missing", lost,
+			    missing);
+		result_measure(result, "samples", floor(excess), ceil(excess), 0);
 	}
 	require_seen(result, lost, SAMPLES_TO_LOSE, "samples were lost");
 }

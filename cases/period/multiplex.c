@@ -28,13 +28,12 @@ static int step(struct sampler *sampler, struct error *error)
 		if (event_open_on(crowd->events, &attr, 0, sampler->cpu, NULL, error))
 			return -1;
 		for (crowd->count = 1; crowd->count < MOST_COUNTERS; crowd->count++) {
+			/* Each new member stops and restarts our event. */
+			sampler_stopped(sampler);
 			if (event_open_on(&crowd->events[crowd->count], &attr, 0, sampler->cpu,
 					  crowd->events, &full))
 				break;
 		}
-		/* Each new member stopped and restarted our event. */
-		sampler_drain(sampler);
-		sampler->next.stops += (int64_t)crowd->count;
 	}
 	return sampler_work(sampler, error);
 }

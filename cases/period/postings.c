@@ -1,12 +1,17 @@
 #include "cases/period/postings.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-const struct table_type postings_table = {
-	"postings",
-	"kind cpu time_ns period asked count twin causes lost stops quiet delay_ns",
-	sizeof(struct posting_row),
-};
+#define COLUMNS \
+	"kind cpu time_ns period asked count twin causes lost stops running_ns? slew_ns? throttled_ns?"
+
+/* Evidence that has no polls has quiet and delay_ns, which sum them up. */
+const struct table_type postings_table = { "postings", COLUMNS " quiet? delay_ns?",
+					   sizeof(struct posting_row) };
+
+static const struct table_type written = { "postings", COLUMNS,
+					   offsetof(struct posting_row, posting.quiet) };
 
 struct table *postings_create(struct evidence *out, const char *event, enum source source,
 			      unsigned int rules)
@@ -14,14 +19,23 @@ struct table *postings_create(struct evidence *out, const char *event, enum sour
 	fact_set_text(out, "event", event);
 	fact_set(out, "source", source);
 	fact_set(out, "rules", rules);
-	return table_create(out, &postings_table);
+	return table_create(out, &written);
+}
+
+/* Every recording is stamped by CLOCK_MONOTONIC, and counts cycles unless it says otherwise. */
+static unsigned int rules_of(struct evidence *in)
+{
+	bool is_cycles = strcmp(fact_text(in, "event", ""), "instructions") != 0;
+
+	return (unsigned int)fact(in, "rules") | RULE_TIMED | RULE_MONOTONIC |
+	       (is_cycles ? RULE_CYCLES : 0);
 }
 
 struct account *postings_account(struct evidence *in)
 {
 	int64_t source = fact(in, "source");
-	struct account *account = account_new(fact_text(in, "event", "the event"),
-					      (enum source)source, (unsigned int)fact(in, "rules"));
+	struct account *account =
+		account_new(fact_text(in, "event", "the event"), (enum source)source, rules_of(in));
 	struct table *table = table_open(in, &postings_table);
 	struct ledger *ledger = NULL;
 	struct posting_row row;
@@ -33,6 +47,8 @@ struct account *postings_account(struct evidence *in)
 			ledger = ledger_open(account, (int)row.cpu, &row.posting);
 		} else if (row.kind == ROW_SAMPLE && ledger) {
 			ledger_sample(ledger, &row.posting);
+		} else if (row.kind == ROW_POLL && ledger) {
+			ledger_poll(ledger, &row.posting);
 		} else if (row.kind == ROW_CLOSE && ledger) {
 			ledger_close(ledger, &row.posting);
 			ledger = NULL;
@@ -86,7 +102,8 @@ void require_twin(struct result *result, const struct account *account, bool thr
 		result_inconclusive(result, "too few intervals could be compared with the twin");
 		return;
 	}
-	result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
+	result_note(result, "in the median interval the count is %.4f to %.4f times its twin's",
+		    ratio.low, ratio.high);
 	if (ratio.low < 1 - RATIO_BOUND || ratio.high > 1 + RATIO_BOUND)
 		result_inconclusive(result,
 				    "the count is %.4f to %.4f times its twin's: too wide to pass",

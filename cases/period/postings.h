@@ -12,6 +12,7 @@ enum row_kind {
 	ROW_OPEN = 0,
 	ROW_SAMPLE = 1,
 	ROW_CLOSE = 2,
+	ROW_POLL = 3,
 };
 
 struct posting_row {

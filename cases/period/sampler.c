@@ -1,17 +1,22 @@
 #include "cases/period/sampler.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/process.h"
+#include "cases/period/sampler_values.h"
 
 #define USUAL_SAMPLES 48
 #define MOST_EXTRA 3 /* times as many again, on a noisy machine */
+/* What could hide in a visit should stay below one part in so many of its count. */
+#define RESOLUTION 200
+#define MOST_SAMPLES 800
 #define RING_BYTES (64 * 1024)
 #define FEWEST_TURNS 8192
+#define MOST_TURNS 65536
+#define POLLS_PER_PERIOD 10
 /* Longer than a throttle or a round of multiplexing, on any machine. */
 #define PATIENCE_POLLS 2000
 #define PATIENCE_NS (NS_PER_S / 10)
@@ -27,16 +32,11 @@ const struct sampled sampled_task_clock = { "task-clock", SOURCE_TIMER, PERF_TYP
 const struct sampled sampled_page_faults = { "page-faults", SOURCE_SOFTWARE, PERF_TYPE_SOFTWARE,
 					     PERF_COUNT_SW_PAGE_FAULTS, 0 };
 
-/* What read() and a sample give. Every event is read as a group, of one or of two. */
-struct group_values {
-	uint64_t members, enabled_ns, running_ns, values[2];
-};
-
 struct run {
 	const struct drill *drill;
 	struct table *table;
 	uint64_t random;
-	bool kernel;
+	bool kernel, blind;
 };
 
 struct perf_event_attr sampled_attr(const struct sampled *event)
@@ -45,103 +45,6 @@ struct perf_event_attr sampled_attr(const struct sampled *event)
 
 	attr.config1 = event->config1;
 	return attr;
-}
-
-static size_t values_size(const struct sampler *sampler)
-{
-	return sizeof(struct group_values) - (sampler->drill->company ? 0 : sizeof(uint64_t));
-}
-
-static int own_index(const struct sampler *sampler)
-{
-	return sampler->drill->company == SAMPLING_LEADER;
-}
-
-static void take_values(struct sampler *sampler, const struct group_values *group)
-{
-	sampler->next.count = sampler->base + (int64_t)group->values[own_index(sampler)];
-	if (sampler->drill->event->source == SOURCE_TIMER)
-		sampler->next.twin = (int64_t)group->running_ns;
-	else if (sampler->drill->company)
-		sampler->next.twin = (int64_t)group->values[!own_index(sampler)];
-	if (sampler->drill->multiplexed && group->running_ns < group->enabled_ns)
-		sampler->next.causes |= CAUSE_MULTIPLEXED;
-}
-
-static int read_group(struct sampler *sampler, struct group_values *group, struct error *error)
-{
-	if (event_read(&sampler->event, group, values_size(sampler), error))
-		return fail(error, "%s; other pinned events may hold every counter", error->text);
-	return 0;
-}
-
-int sampler_read(struct sampler *sampler, int64_t *count, struct error *error)
-{
-	struct group_values group = { 0 };
-
-	if (read_group(sampler, &group, error))
-		return -1;
-	*count = (int64_t)group.values[own_index(sampler)];
-	return 0;
-}
-
-static void post(struct sampler *sampler, enum row_kind kind)
-{
-	struct posting_row row = { kind, sampler->cpu, sampler->next };
-
-	table_add(sampler->table, &row);
-	sampler->next = (struct posting){ .asked = sampler->drill->hz ? 0 : sampler->period };
-	memset(&sampler->silence, 0, sizeof(sampler->silence));
-}
-
-/* Roughly, and only to decide when to stop: the interval was long, and not for want of a sample. */
-static bool is_late(const struct sampler *sampler)
-{
-	int64_t long_events = sampler->next.period + sampler->next.period / 4;
-
-	return !sampler->drill->blind && sampler->next.period >= STEADY_PERIOD &&
-	       sampler->next.count - sampler->sample_count > long_events &&
-	       sampler->next.quiet <= long_events;
-}
-
-static void take_sample(struct sampler *sampler, const uint64_t *field)
-{
-	struct group_values group = { 0 };
-
-	sampler->next.time_ns = (int64_t)*field++;
-	sampler->next.period = sampler->has_period ? (int64_t)*field++ : sampler->period;
-	memcpy(&group, field, values_size(sampler));
-	take_values(sampler, &group);
-	sampler->late_samples += is_late(sampler);
-	sampler->sample_count = sampler->next.count;
-	post(sampler, ROW_SAMPLE);
-	sampler->samples++;
-}
-
-void sampler_drain(struct sampler *sampler)
-{
-	const struct perf_event_header *header;
-
-	while ((header = event_next(&sampler->event))) {
-		const uint64_t *body = (const uint64_t *)(header + 1);
-		bool is_throttle = header->type == PERF_RECORD_THROTTLE ||
-				   header->type == PERF_RECORD_UNTHROTTLE;
-
-		/* Throttling a leader stops the PMU, and from 6.16 its siblings. Its samples are
-		 * empty. */
-		if (is_throttle && body[1] != sampler->id)
-			sampler->next.stops++;
-		else if (header->type == PERF_RECORD_SAMPLE && header->size > sizeof(*header))
-			take_sample(sampler, body);
-		else if (header->type == PERF_RECORD_LOST)
-			sampler->next.lost += (int64_t)body[1];
-		else if (header->type == PERF_RECORD_THROTTLE)
-			sampler->next.causes |= CAUSE_THROTTLE;
-		else if (header->type == PERF_RECORD_UNTHROTTLE)
-			sampler->next.causes |= CAUSE_UNTHROTTLE;
-		else if (header->type == PERF_RECORD_SWITCH)
-			sampler->next.stops += !!(header->misc & PERF_RECORD_MISC_SWITCH_OUT);
-	}
 }
 
 /* The kernel lowers its limit when interrupts are slow, and refuses a frequency above it. */
@@ -175,75 +78,80 @@ int sampler_work(struct sampler *sampler, struct error *error)
 	return 0;
 }
 
-/*
- * Whether an interrupt that was owed at the last such poll must have come by now. A PMU's has once
- * the workload has run on. A timer's has when another timer, set later, has expired.
- */
-static bool interrupts_came(const struct sampler *sampler)
+static bool timer_expired(const struct sampler *sampler)
 {
 	uint64_t expiries;
 
-	return sampler->timer < 0 || read(sampler->timer, &expiries, sizeof(expiries)) > 0;
+	return sampler->timer >= 0 && read(sampler->timer, &expiries, sizeof(expiries)) > 0;
+}
+
+/* More polls than this would show nothing more, and fill the evidence. */
+static void pace(struct sampler *sampler, int64_t events)
+{
+	int64_t period = sampler->drill->hz ? USUAL_PERIOD : sampler->drill->period;
+
+	if (events > 0 && events < period / POLLS_PER_PERIOD && sampler->turns < MOST_TURNS &&
+	    !sampler->throttle_ns && !sampler->drill->multiplexed)
+		sampler->turns += sampler->turns / 8;
 }
 
 static int poll_once(struct sampler *sampler, struct error *error)
 {
+	struct posting_row row = { .kind = ROW_POLL, .cpu = sampler->cpu };
 	unsigned int samples = sampler->samples;
-	bool came = false;
 
-	if (!sampler->drill->blind) {
+	if (!sampler->blind) {
 		struct group_values group = { 0 };
 
-		if (read_group(sampler, &group, error))
+		if (sampler_read_group(sampler, &group, error))
 			return -1;
-		sampler->count = sampler->base + (int64_t)group.values[own_index(sampler)];
-		sampler->twin = (int64_t)group.values[!own_index(sampler)];
-		came = interrupts_came(sampler);
+		sampler_take_values(sampler, &group, &row.posting);
+		pace(sampler, row.posting.count - sampler->count);
+		sampler->count = row.posting.count;
+		sampler->twin = row.posting.twin;
 	}
+	row.posting.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
+	row.posting.time_ns = monotonic_ns();
+	table_add(sampler->table, &row);
 	sampler_drain(sampler);
 	sampler->polls++;
 	if (sampler->samples != samples)
 		return 0;
+	sampler->silence.count = sampler->count;
 	if (!sampler->silence.polls++)
-		sampler->silence.since_ns = monotonic_ns();
-	if (came) {
-		if (sampler->silence.begun)
-			sampler->next.quiet = sampler->silence.armed - sampler->silence.first;
-		else
-			sampler->silence.first = sampler->count;
-		sampler->silence.begun = true;
-		sampler->silence.armed = sampler->count;
-	}
+		sampler->silence.since_ns = row.posting.time_ns;
 	return 0;
 }
 
-/* A late sample is no evidence, and nor is the one after it. */
+/*
+ * A late sample is no evidence, and nor is the one after it. The last skid, the unfinished period
+ * and each period with no sample should be a small part of the count, unless that is out of reach.
+ */
 static bool has_enough(const struct sampler *sampler)
 {
 	uint64_t wanted = sampler->drill->samples ? sampler->drill->samples : USUAL_SAMPLES;
 	uint64_t extra = MIN(UINT64_C(3) * sampler->late_samples / 2, MOST_EXTRA * wanted);
+	bool is_exact = sampler->drill->event->source == SOURCE_SOFTWARE;
+	uint64_t diluted = RESOLUTION * (is_exact ? 1 : sampler->unsampled);
 
-	return sampler->done || sampler->samples >= wanted + (wanted > 1 ? extra : 0);
+	if (sampler->done || sampler->samples < wanted + (wanted > 1 ? extra : 0))
+		return sampler->done;
+	if (sampler->samples >= MOST_SAMPLES || diluted > MOST_SAMPLES)
+		return true;
+	return sampler->samples >= diluted &&
+	       (is_exact || sampler->sample_count >= RESOLUTION * 2 * SKID_EVENTS);
 }
 
 static int work_and_poll(struct sampler *sampler, struct error *error)
 {
 	const struct drill *drill = sampler->drill;
-	int64_t shortest_ns = INT64_MAX, last_ns = monotonic_ns();
 
 	while (!has_enough(sampler)) {
-		int64_t now_ns;
-
 		if ((drill->step ? drill->step : sampler_work)(sampler, error) ||
 		    poll_once(sampler, error))
 			return -1;
-		now_ns = monotonic_ns();
-		shortest_ns = MIN(shortest_ns, now_ns - last_ns);
-		/* Nothing is known yet of how long the first should take. */
-		sampler->next.delay_ns += now_ns - last_ns - (sampler->polls > 1 ? shortest_ns : 0);
-		last_ns = now_ns;
 		if (sampler->silence.polls > PATIENCE_POLLS &&
-		    now_ns - sampler->silence.since_ns > PATIENCE_NS)
+		    monotonic_ns() - sampler->silence.since_ns > PATIENCE_NS)
 			break;
 	}
 	return 0;
@@ -311,12 +219,30 @@ static int start_timer(struct sampler *sampler, struct error *error)
 	struct timespec interval = { 0, USUAL_PERIOD / 16 };
 	struct itimerspec setting = { interval, interval };
 
-	if (sampler->drill->event->source != SOURCE_TIMER || sampler->drill->blind)
+	if (sampler->drill->event->source != SOURCE_TIMER)
 		return 0;
 	sampler->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (sampler->timer < 0 || timerfd_settime(sampler->timer, 0, &setting, NULL))
 		return fail_errno(error, "cannot start a timer");
 	return 0;
+}
+
+/* CLOCK_MONOTONIC_RAW less CLOCK_MONOTONIC, from the closest of a few pairs of readings. */
+static int64_t clock_slew_ns(void)
+{
+	int64_t closest_ns = INT64_MAX, slew_ns = 0;
+
+	for (int i = 0; i < 4; i++) {
+		int64_t before_ns = monotonic_ns(), took_ns;
+		struct timespec raw;
+
+		clock_gettime(CLOCK_MONOTONIC_RAW, &raw);
+		took_ns = monotonic_ns() - before_ns;
+		if (took_ns < closest_ns)
+			slew_ns = raw.tv_sec * NS_PER_S + raw.tv_nsec - before_ns;
+		closest_ns = MIN(closest_ns, took_ns);
+	}
+	return slew_ns;
 }
 
 static int sample(struct sampler *sampler, struct error *error)
@@ -336,16 +262,19 @@ static int sample(struct sampler *sampler, struct error *error)
 		return -1;
 	/* Frequency mode starts at period 1, but a clock turns it into a fixed period. */
 	sampler->next.period = drill->hz ? 1 : sampler->period;
+	sampler->next.slew_ns = clock_slew_ns();
 	sampler->next.time_ns = monotonic_ns();
-	post(sampler, ROW_OPEN);
+	sampler_post(sampler, ROW_OPEN);
 	if (event_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0, error) || work_and_poll(sampler, error) ||
 	    event_ioctl(leader, PERF_EVENT_IOC_DISABLE, 0, error) ||
-	    read_group(sampler, &group, error))
+	    sampler_read_group(sampler, &group, error))
 		return -1;
 	sampler_drain(sampler);
-	take_values(sampler, &group);
+	sampler_take_values(sampler, &group, &sampler->next);
 	sampler->next.time_ns = monotonic_ns();
-	post(sampler, ROW_CLOSE);
+	sampler->next.slew_ns = clock_slew_ns();
+	sampler_end_throttle(sampler, sampler->next.time_ns);
+	sampler_post(sampler, ROW_CLOSE);
 	return 0;
 }
 
@@ -356,6 +285,7 @@ static int visit(void *context, int cpu, struct error *error)
 	struct sampler sampler = { .drill = drill, .table = run->table, .cpu = cpu, .timer = -1 };
 	int status;
 
+	sampler.blind = run->blind;
 	sampler.period = drill->period +
 			 (int64_t)random_between(&run->random, 0, MIN(drill->period / 16, 65536));
 	status = open_events(&sampler, run, error);
@@ -376,12 +306,12 @@ int sampler_run(struct evidence *out, const struct plan *plan, const struct dril
 		struct error *error)
 {
 	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
-	unsigned int rules = drill->rules | RULE_STOPS_KNOWN;
+	unsigned int rules =
+		drill->rules | RULE_STOPS_KNOWN | RULE_POLLS | RULE_RUNNING | RULE_THROTTLE_TIMES;
 
-	/* QEMU clears a twin less often in user space; see README.md. */
-	if (drill->company == COUNTING_TWIN && !drill->cpu_wide)
-		run.kernel = false;
-	rules |= drill->blind ? 0 : RULE_WITNESSED;
+	/* A clock that leaves out the kernel gives no sample when its timer expires in a read(). */
+	run.blind = drill->blind || (!run.kernel && drill->event->source == SOURCE_TIMER);
+	rules |= run.blind ? 0 : RULE_WITNESSED;
 	rules |= run.kernel ? 0 : RULE_USER_ONLY;
 	if (drill->event->source == SOURCE_TIMER || drill->company == COUNTING_TWIN)
 		rules |= RULE_TWIN;

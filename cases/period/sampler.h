@@ -1,7 +1,7 @@
 /*
  * Records a sampling event on each CPU while it works. Between short steps it calls read() and
- * empties the ring, which makes it a witness: it knows how far the count ran, with interrupts
- * enabled, without a sample. That tells a missing sample from a late one.
+ * empties the ring. These polls show how far the count ran, with interrupts enabled, without a
+ * sample. That tells a missing sample from a late one.
  */
 #pragma once
 
@@ -62,8 +62,12 @@ struct sampler {
 	const struct drill *drill;
 	struct table *table;
 	int cpu;
+	bool blind;
 	unsigned int samples, late_samples;
+	uint64_t unsampled;   /* periods */
 	int64_t sample_count; /* at the last sample */
+	int64_t throttle_ns;  /* when it was throttled, if it is */
+	bool was_stopped;     /* before or after any of the samples that are in the ring */
 	uint64_t polls;
 	int64_t count, twin; /* at the last poll */
 	uint64_t id;
@@ -72,10 +76,8 @@ struct sampler {
 	uint64_t turns;
 	bool has_period;
 	struct {
-		bool begun;
-		int64_t first, armed;
 		uint64_t polls;
-		int64_t since_ns;
+		int64_t since_ns, count;
 	} silence;
 };
 
@@ -90,6 +92,8 @@ struct perf_event_attr sampled_attr(const struct sampled *event);
 /* For steps. */
 int sampler_work(struct sampler *sampler, struct error *error);
 void sampler_drain(struct sampler *sampler);
+/* The event was stopped and restarted, with no record, since the ring was last emptied. */
+void sampler_stopped(struct sampler *sampler);
 /* The count by read(), without the base. */
 int sampler_read(struct sampler *sampler, int64_t *count, struct error *error);
 /* PERF_EVENT_IOC_PERIOD, with a period or a frequency as the drill has. */

@@ -10,20 +10,27 @@
 #include "live/perf_tool.h"
 #include "workload/workload.h"
 
-#define VISIT_NS (30 * NS_PER_MS)
+/* Together these keep a few overflows that vanish at a switch within the bound. */
+#define VISIT_NS (60 * NS_PER_MS)
+#define PERIOD (USUAL_PERIOD / 2)
+
+/* A turn that is shorter cannot have kept an interrupt waiting for a period, on a core of 4 GHz. */
+#define SHORTEST_STALL_NS (PERIOD / 4)
 
 /* An emulator notices an overflow at once on a system call, and otherwise when its host lets it. */
-static int keep_busy(void *context, int cpu, struct error *error)
+static int keep_busy(void *stalls, int cpu, struct error *error)
 {
 	int64_t left_ns = VISIT_NS, last_ns = monotonic_ns();
 
-	(void)context, (void)cpu, (void)error;
+	(void)cpu, (void)error;
 	while (left_ns > 0) {
 		int64_t now_ns;
 
 		spin(0, 8192);
 		getppid();
 		now_ns = monotonic_ns();
+		if (now_ns - last_ns >= SHORTEST_STALL_NS)
+			table_add(stalls, &(struct stall){ last_ns, now_ns });
 		/* Time for which we did not run gives no samples. */
 		left_ns -= MIN(now_ns - last_ns, NS_PER_MS / 4);
 		last_ns = now_ns;
@@ -34,14 +41,22 @@ static int keep_busy(void *context, int cpu, struct error *error)
 static int run_busy(const struct strlist *arguments, struct error *error)
 {
 	int64_t duration_ns;
+	struct evidence *out;
 	struct cpus cpus;
+	int status;
 
-	if (arguments->count != 2)
-		return fail(error, "usage: perfproof workload busy CPUS DURATION_NS");
+	if (arguments->count != 2 && arguments->count != 3)
+		return fail(error, "usage: perfproof workload busy CPUS DURATION_NS [FOLDER]");
 	if (cpus_parse(arguments->items[0], &cpus, error) ||
 	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error))
 		return -1;
-	return visit_cpus(&cpus, duration_ns, keep_busy, NULL, error);
+	out = arguments->count == 3 ? evidence_in_folder(arguments->items[2])
+				    : evidence_in_memory();
+	status = visit_cpus(&cpus, duration_ns, keep_busy, table_create(out, &stall_table), error);
+	if (!status)
+		status = evidence_finish(out, error);
+	evidence_free(out);
+	return status;
 }
 
 WORKLOAD(busy) = { .name = "busy", .run = run_busy };
@@ -49,25 +64,28 @@ WORKLOAD(busy) = { .name = "busy", .run = run_busy };
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct strlist options = { 0 }, workload = { 0 };
-	char *cpus = cpus_format(&plan->cpus);
+	char *cpus = cpus_format(&plan->cpus), *folder = evidence_path(out, ".");
 	int status;
 
 	/* Before 6.12 an inherited event cannot put its count in a sample. */
 	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
-			"--sample-cpu", "--running-time", "-c", NULL);
-	strlist_addf(&options, "%d", USUAL_PERIOD);
+			"--sample-cpu", "--running-time", "-k", "CLOCK_MONOTONIC", "-c", NULL);
+	strlist_addf(&options, "%d", PERIOD);
 	strlist_add_all(&workload, "busy", cpus, NULL);
 	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);
+	strlist_add(&workload, folder);
 	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
 	strlist_free(&workload);
 	strlist_free(&options);
+	free(folder);
 	free(cpus);
 	return status;
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	analyze_into(evidence_open(in, PERF_DATA), "period-samples", result);
+	analyze_with_stalls(evidence_open(in, PERF_DATA), "period-samples", stalls_load(in),
+			    result);
 }
 
 CASE(period_sum_perf_record) = {

@@ -8,8 +8,8 @@
 #include "cases/period/sampler.h"
 #include "run/sysctl.h"
 
-/* Five times the rate that the sysctl allows, on a core of 1 GHz. */
-#define PERIOD 100000
+/* On a core of 1 GHz, 2.5 times the rate that the sysctl allows; and room for some polls. */
+#define PERIOD 200000
 #define SAMPLES 64
 #define MIN_THROTTLES 4
 
@@ -20,7 +20,7 @@
 			{ "kernel/perf_event_max_sample_rate", "2000" }, \
 	}
 
-static const struct drill cycles = { &sampled_cycles, .period = PERIOD, .samples = SAMPLES };
+static const struct drill cycles = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES };
 static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,
 				    .company = COUNTING_TWIN, .rules = RULE_OWNS_THROTTLE };
 /* A read() brings the context's time up to date, which would hide a stale one. */

@@ -14,6 +14,8 @@
 #define LONG_PERIOD ((UINT64_C(1) << 33) + 12345)
 #define BOUND_EVENTS (USUAL_PERIOD / 10.0)
 #define CYCLE_COUNTER_INDEX 32
+/* An error lasts if it is in twice so many reads in a row, which hold a whole block of these. */
+#define BLOCK_READS 6
 
 struct variant {
 	bool is_long, resets;
@@ -137,8 +139,10 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 }
 
 struct findings {
-	struct span error;    /* the intersection of all brackets */
-	struct ratios ratios; /* how much faster read() grows while the page stays the same */
+	struct span error; /* it holds the intersection of each CPU's brackets, and each block's */
+	double widest;	   /* the most by which one read could be wrong */
+	struct span ratio; /* how much faster read() grows while the page stays the same */
+	uint64_t ratios;
 	struct bracket first;
 	uint64_t outside;
 	struct cpus cpus;
@@ -150,25 +154,41 @@ static struct span error_of(const struct bracket *row)
 			      (double)row->user - (double)row->before };
 }
 
+static struct span intersection(struct span a, struct span b)
+{
+	return (struct span){ fmax(a.low, b.low), fmin(a.high, b.high) };
+}
+
+/* The page's offset is the same in both, so the two reads in user space differ by the counter's. */
+static void limit_ratio(struct findings *found, const struct bracket *from,
+			const struct bracket *to)
+{
+	double events = (double)to->user - (double)from->user;
+	struct span ratio = { ((double)to->before - (double)from->after) / events,
+			      ((double)to->after - (double)from->before) / events };
+
+	found->ratio = found->ratios++ ? intersection(found->ratio, ratio) : ratio;
+}
+
 static void report_outside(const struct findings *found, bool resets, struct result *result)
 {
 	const struct bracket *first = &found->first;
-	struct span error = error_of(first), ratio = { 1, 1 };
+	struct span error = error_of(first), ratio = found->ratio;
 	bool wrapped = is_wrap(to_count(error.low));
+	bool scaled = !wrapped && found->ratios >= MIN_RATIOS && ratio.low <= ratio.high &&
+		      span_is_off(ratio, RATIO_BOUND);
 
-	if (found->ratios.count >= MIN_RATIOS)
-		ratio = ratios_quartiles(&found->ratios);
 	result_fail(
 		result,
-		wrapped				  ? "wrapped"
-		: span_is_off(ratio, RATIO_BOUND) ? "scaled"
-						  : "diverged",
+		wrapped	 ? "wrapped"
+		: scaled ? "scaled"
+			 : "diverged",
 		SUSPECT_KERNEL,
 		"%s of %s reads in user space%s disagree with read(): %s against %s, with pmc_width %s",
 		show_amount((double)found->outside).text, show_amount((double)result->samples).text,
 		resets ? " after PERF_EVENT_IOC_RESET" : "", show_count(first->user).text,
 		show_count(first->after).text, show_count(first->width).text);
-	if (!wrapped && span_is_off(ratio, RATIO_BOUND))
+	if (scaled)
 		result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
 	else
 		result_measure(result, "events", error.low, error.high, BOUND_EVENTS);
@@ -184,21 +204,33 @@ static void report_outside(const struct findings *found, bool resets, struct res
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct findings found = { .error = { -0x1p63, 0x1p63 } };
+	struct findings found = { 0 };
+	struct span on_cpu = { 0 }, block = { 0 };
+	unsigned int in_block = 0;
 	struct table *table = table_open(in, &brackets);
-	struct bracket row, last = { .cpu = -1 };
+	struct bracket row, last = { .cpu = -1 }, same_page = last;
 	bool resets = fact(in, "resets");
 
 	for (; table_next(table, &row); last = row) {
 		struct span error = error_of(&row);
 
 		result->samples++;
-		found.error.low = fmax(found.error.low, error.low);
-		found.error.high = fmin(found.error.high, error.high);
-		if (row.cpu == last.cpu && row.page_version == last.page_version &&
-		    row.user > last.user)
-			ratios_add(&found.ratios, ((double)row.after - (double)last.after) /
-							  ((double)row.user - (double)last.user));
+		if (row.cpu != last.cpu) {
+			found.error = span_hull(found.error, on_cpu);
+			on_cpu = error;
+			in_block = 0;
+		}
+		on_cpu = intersection(on_cpu, error);
+		block = in_block ? intersection(block, error) : error;
+		in_block = (in_block + 1) % BLOCK_READS;
+		if (!in_block)
+			found.error = span_hull(found.error, block);
+		found.widest = fmax(found.widest, error.high - error.low);
+		if (row.cpu != last.cpu || row.page_version != last.page_version ||
+		    row.width != last.width || row.after < last.after)
+			same_page = row;
+		else if (row.user > same_page.user)
+			limit_ratio(&found, &same_page, &row);
 		if (error.low <= 0 && error.high >= 0)
 			continue;
 		if (!found.outside++)
@@ -209,8 +241,13 @@ static void judge(struct evidence *in, struct result *result)
 		report_outside(&found, resets, result);
 		return;
 	}
-	result_pass(result, "reads in user space are within [%s, +%s] events of read()",
-		    show_amount(found.error.low).text, show_amount(found.error.high).text);
+	found.error = span_hull(found.error, on_cpu);
+	result_pass(result,
+		    "reads in user space have no lasting error beyond [%s, +%s] events of read(); "
+		    "a single read could hide %s",
+		    show_amount(found.error.low).text, show_amount(found.error.high).text,
+		    show_amount(found.widest).text);
+	result_term(result, "hidden_read_events", to_count(found.widest));
 	result_measure(result, "events", found.error.low, found.error.high, BOUND_EVENTS);
 	require_seen(result, result->samples, MIN_SAMPLES, "reads were made");
 	if (result->status == STATUS_PASS &&

@@ -183,6 +183,7 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 				   .bound_ns = options->bound_ns,
 				   .count_bound = options->count_bound > 0 ? options->count_bound
 									   : DEFAULT_COUNT_BOUND,
+				   .stalls = options->stalls,
 				   .summary = json_object() };
 	for (size_t i = 0; i < check_count; i++)
 		if (!options->checks || !fnmatch(options->checks, checks[i]->name, 0))
@@ -240,10 +241,17 @@ int analyze_stream(FILE *stream, const struct analyze_options *options, struct a
 
 void analyze_into(FILE *stream, const char *name, struct result *result)
 {
+	analyze_with_stalls(stream, name, (struct stalls){ 0 }, result);
+}
+
+void analyze_with_stalls(FILE *stream, const char *name, struct stalls stalls,
+			 struct result *result)
+{
 	char *family = xasprintf("%.*s*", (int)strcspn(name, "-"), name);
 	struct analyze_options options = { .bound_ns = result->bound_ns,
 					   .count_bound = result->count_bound,
-					   .checks = family };
+					   .checks = family,
+					   .stalls = stalls };
 	struct analysis analysis;
 	struct error error;
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyze/stalls.h"
 #include "judge/result.h"
 #include "trace/aux.h"
 
@@ -16,6 +17,7 @@ struct analysis {
 	struct strlist warnings; /* beside those of the recording */
 	int64_t bound_ns;
 	double count_bound;
+	struct stalls stalls;
 	json_t *summary; /* its entry in "recordings", to which a check may add */
 	struct result **results;
 	size_t result_count;

@@ -37,6 +37,33 @@ bool period_source(const struct recording *recording, const struct recorded_even
 	}
 }
 
+bool is_split(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->command.count; i++) {
+		if (!strcmp(recording->command.items[i], "--"))
+			break;
+		if (starts_with(recording->command.items[i], "--switch-output"))
+			return true;
+	}
+	return false;
+}
+
+void *period_find_or_add(void **tree, size_t *count, const void *key, size_t size,
+			 comparison_fn_t compare)
+{
+	void **found = tfind(key, tree, compare), *node;
+
+	if (found || *count == PERIOD_INSTANCES)
+		return found ? *found : NULL;
+	node = memcpy(xcalloc(1, size), key, size);
+	if (!tsearch(node, tree, compare)) {
+		free(node);
+		return NULL;
+	}
+	++*count;
+	return node;
+}
+
 bool is_filter_loss(const struct record *record)
 {
 	return record->type == PERF_RECORD_LOST_SAMPLES && (record->misc & MISC_LOST_SAMPLES_BPF);
@@ -51,14 +78,16 @@ const struct read_value *own_value(const struct sample *sample)
 	return sample->read.count ? sample->read.values : NULL;
 }
 
-/* An event with next to no samples must not hide a pass, nor a pass a real doubt. */
+/* An event with next to no samples must not hide a pass, nor a pass an anomaly or a real doubt. */
 static int weight(const struct result *result)
 {
 	if (result->status == STATUS_FAIL)
 		return 4;
 	if (result->status == STATUS_PASS)
 		return 2;
-	return result->samples >= 4 * MIN_RATIOS ? 3 : result->status != STATUS_ERROR;
+	if (result->anomaly || result->samples >= 4 * MIN_RATIOS)
+		return 3;
+	return result->status != STATUS_ERROR;
 }
 
 void period_merge(struct result *result, struct result *one)

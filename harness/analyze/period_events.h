@@ -1,6 +1,9 @@
 /* What the two period checks share: which events have an account, and one verdict for several. */
 #pragma once
 
+#include <search.h>
+#include <stdlib.h>
+
 #include "analyze/check.h"
 #include "judge/account.h"
 
@@ -11,6 +14,12 @@
 /* False for an event that does not sample, or whose periods follow rules that we do not know. */
 bool period_source(const struct recording *recording, const struct recorded_event *event,
 		   enum source *source);
+/* Whether it is one of the files of perf record --switch-output, which cuts a run into several. */
+bool is_split(const struct recording *recording);
+/* The node of a tree that equals the key, or a new copy of the key; NULL beyond PERIOD_INSTANCES.
+ */
+void *period_find_or_add(void **tree, size_t *count, const void *key, size_t size,
+			 comparison_fn_t compare);
 /* Whether perf says here that a BPF filter has discarded samples, which leaves no other trace. */
 bool is_filter_loss(const struct record *record);
 /* The value of this id, or else the leader's; NULL if there is none. */

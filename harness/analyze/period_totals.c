@@ -1,10 +1,9 @@
 /* period-totals: each thread's sum of periods against the READ records that it left at its exit. */
 
 #include <math.h>
-#include <search.h>
-#include <stdlib.h>
 
 #include "analyze/period_events.h"
+#include "analyze/period_tasks.h"
 
 #define NAME "period-totals"
 
@@ -13,7 +12,8 @@ struct totals {
 	double count, periods, running_ns, samples;
 	double instances; /* that counted anything: each may leave a period unfinished */
 	double longest_period;
-	double steady_ns; /* the time between samples that came at the pace of the one before */
+	/* Of the samples that came at the pace of the one before, which late interrupts do not. */
+	double steady_ns, steady_periods;
 };
 
 struct thread {
@@ -31,6 +31,8 @@ struct totals_check {
 	size_t thread_count;
 	bool filtered, throttled[PERIOD_EVENTS];
 	struct totals events[PERIOD_EVENTS];
+	struct task_lives lives;
+	uint64_t left_out;
 };
 
 static void *begin(struct analysis *analysis)
@@ -52,19 +54,10 @@ static int compare(const void *left, const void *right)
 
 static struct thread *thread_of(struct totals_check *check, size_t event, int32_t tid)
 {
-	struct thread key = { .event = event, .tid = tid }, *thread;
-	struct thread **found = tfind(&key, &check->threads, compare);
+	struct thread key = { .event = event, .tid = tid };
 
-	if (found || check->thread_count == PERIOD_INSTANCES)
-		return found ? *found : NULL;
-	thread = xcalloc(1, sizeof(*thread));
-	*thread = key;
-	if (!tsearch(thread, &check->threads, compare)) {
-		free(thread);
-		return NULL;
-	}
-	check->thread_count++;
-	return thread;
+	return period_find_or_add(&check->threads, &check->thread_count, &key, sizeof(key),
+				  compare);
 }
 
 static void take_sample(struct thread *thread, const struct sample *sample)
@@ -73,8 +66,10 @@ static void take_sample(struct thread *thread, const struct sample *sample)
 	       gap_ns = (double)(sample->time_ns - thread->last_ns);
 	double pace = gap_ns / fmax(period, 1);
 
-	if (period >= STEADY_PERIOD && fabs(pace - thread->last_pace) < pace / 50)
+	if (period >= STEADY_PERIOD && fabs(pace - thread->last_pace) < 2 * RATIO_BOUND * pace) {
 		thread->totals.steady_ns += gap_ns;
+		thread->totals.steady_periods += period;
+	}
 	thread->totals.samples++;
 	thread->totals.periods += period;
 	thread->totals.longest_period = fmax(thread->totals.longest_period, period);
@@ -102,6 +97,8 @@ static void take_record(void *state, const struct record *record)
 	struct thread *thread;
 
 	check->filtered |= is_filter_loss(record);
+	if (event && record->type != PERF_RECORD_SAMPLE)
+		task_lives_add(&check->lives, record);
 	if (!event || !event->attr.inherit_stat || event->index >= PERIOD_EVENTS)
 		return;
 	if (record->type == PERF_RECORD_THROTTLE)
@@ -116,10 +113,18 @@ static void take_record(void *state, const struct record *record)
 static void add_thread(const void *node, VISIT order, void *state)
 {
 	const struct thread *thread = *(const struct thread *const *)node;
-	struct totals *all = &((struct totals_check *)state)->events[thread->event];
+	struct totals_check *check = state;
+	struct totals *all = &check->events[thread->event];
 
 	if ((order != postorder && order != leaf) || !thread->was_read)
 		return;
+	/* Some of its samples may be in an earlier file, or under the tid that it had before exec.
+	 */
+	if (!task_births(&check->lives, thread->tid) ||
+	    task_may_have_changed(&check->lives, thread->tid)) {
+		check->left_out++;
+		return;
+	}
 	all->count += thread->totals.count;
 	all->periods += thread->totals.periods;
 	all->running_ns += thread->totals.running_ns;
@@ -127,17 +132,18 @@ static void add_thread(const void *node, VISIT order, void *state)
 	all->instances += thread->totals.instances;
 	all->longest_period = fmax(all->longest_period, thread->totals.longest_period);
 	all->steady_ns += thread->totals.steady_ns;
+	all->steady_periods += thread->totals.steady_periods;
 }
 
 /*
  * Totals alone cannot tell a wrong count from missing samples, and those are legal when interrupts
- * are late. So a failure needs a second witness: a clock's running time, or samples that fill that
- * time at a steady pace. Software events are never late.
+ * are late. So what they discard is limited by time: for a clock by its running time, and for a
+ * counter by the part of that which steady samples do not fill. Software events are never late.
  */
 static bool find_scale(const struct totals *all, enum source source, double open,
 		       struct span *ratio)
 {
-	double covered = source == SOURCE_COUNTER ? all->steady_ns / fmax(all->running_ns, 1) : 1;
+	double most = all->periods + open;
 
 	if (source == SOURCE_TIMER) {
 		*ratio = (struct span){ all->count / fmax(all->running_ns, 1), 0 };
@@ -146,9 +152,16 @@ static bool find_scale(const struct totals *all, enum source source, double open
 		return all->running_ns > 0 && all->count > all->running_ns + open &&
 		       ratio->low > 1 + RATIO_BOUND;
 	}
-	if (covered < 0.75 || all->periods <= open)
+	if (all->periods <= open)
 		return false;
-	ratio->low = all->count / (all->periods / fmin(covered, 1) + open);
+	/* Most of the time must be steady, or its pace says nothing of the rest. */
+	if (source == SOURCE_COUNTER &&
+	    (all->running_ns <= 0 || 2 * all->steady_ns < all->running_ns))
+		most = INFINITY;
+	else if (source == SOURCE_COUNTER)
+		most += RATE_HEADROOM * all->steady_periods / all->steady_ns *
+			fmax(0, all->running_ns - all->steady_ns);
+	ratio->low = all->count / most;
 	ratio->high = all->count / (all->periods - open);
 	return span_is_off(*ratio, RATIO_BOUND);
 }
@@ -169,8 +182,8 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 	const struct totals *all = &check->events[event->index];
 	/* The kernel may swap two threads' events at a switch, so a period can move either way. */
 	double open = all->instances * all->longest_period, residue = all->count - all->periods;
-	double lost = fmin(fmax(residue - open, 0),
-			   (double)check->recording->lost_records * all->longest_period);
+	double most_lost = (double)check->recording->lost_records * all->longest_period;
+	double lost = fmin(fmax(residue - open, 0), most_lost);
 	double beyond = residue - lost - fmax(-open, fmin(residue - lost, open));
 	bool throttled = check->throttled[event->index], enough = all->samples >= MIN_RATIOS;
 	/* A lost record may be a READ, and a cut may take one. */
@@ -178,27 +191,23 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 	struct span ratio;
 
 	result->samples = (uint64_t)all->samples;
-	result_measure(result, "events", residue - lost, residue - lost, open);
-	if (enough && beyond == 0 && 4 * open <= all->count) {
-		result_pass(result, "%s: READ records of %s balance periods of %s", event->name,
-			    show_amount(all->count).text, show_amount(all->periods).text);
-	} else if (enough && whole && is_alone(check->recording) &&
-		   (!throttled || source == SOURCE_COUNTER) &&
-		   find_scale(all, source, open, &ratio)) {
+	if (enough && whole && is_alone(check->recording) &&
+	    (!throttled || source == SOURCE_COUNTER) && find_scale(all, source, open, &ratio)) {
 		result_fail(result, "scaled", SUSPECT_KERNEL,
 			    "READ records of %s give %.3f to %.3f times the sum of its periods",
 			    event->name, ratio.low, ratio.high);
 		result_measure(result, "ratio", ratio.low, ratio.high, RATIO_BOUND);
 	} else {
-		result_inconclusive(result, "%s: READ records give %s and periods %s, %s",
-				    event->name, show_amount(all->count).text,
-				    show_amount(all->periods).text,
-				    beyond == 0 ? "in too few samples for each thread"
-				    : throttled ? "and totals cannot show what throttling took"
-						: "and totals cannot show why");
-		result_note(result,
-			    "perf record -e cycles:S --no-inherit puts a count in each sample");
+		judge_balance(result, event->name, all->count, all->periods,
+			      (struct span){ fmin(0, residue - open - most_lost),
+					     fmax(0, residue + open) },
+			      fabs(beyond));
 	}
+	if (result->inconclusive)
+		result_note(
+			result,
+			"totals cannot show %s; perf record -e cycles:S --no-inherit puts a count in each sample",
+			throttled ? "what throttling took" : "more");
 	result_term(result, "count", to_count(all->count));
 	result_term(result, "sample_periods", to_count(all->periods));
 	result_term(result, "unfinished", to_count(residue - lost - beyond));
@@ -225,6 +234,15 @@ static void finish(void *state, struct analysis *analysis)
 		judge(check, event, source, &one);
 		period_merge(result, &one);
 	}
+	if (check->left_out && result->status == STATUS_ERROR)
+		result_skip(
+			result,
+			"no thread with a READ record has all its samples in this file under its own tid");
+	else if (check->left_out)
+		result_note(
+			result,
+			"threads left out, as they began in an earlier file or may have changed their tid at exec: %s",
+			show_count((int64_t)check->left_out).text);
 	if (result->status != STATUS_ERROR)
 		return;
 	result_skip(result, "it has no READ records to compare sums of periods with; perf "
@@ -240,6 +258,7 @@ static void release(void *state)
 	struct totals_check *check = state;
 
 	tdestroy(check->threads, free);
+	task_lives_free(&check->lives);
 	free(check);
 }
 

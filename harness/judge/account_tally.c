@@ -1,37 +1,54 @@
 /* Counts what each interval shows, for the verdict. */
-
+#include <math.h>
 #include <stdlib.h>
 
 #include "judge/account_ledger.h"
 
-/* No core runs at 8 GHz. */
-#define FASTEST_PER_NS 8
+/* A random jump is this close to a multiple of 2^32 one time in 32. */
+#define WRAP_SLACK (INT64_C(1) << 26)
+/* Late interrupts end anywhere in a period. This allows for their favouring some part of it. */
+#define PHASE_BIAS 4
 
-static void tally_findings(struct tally *tally, const struct interval *interval)
+bool is_wrap(int64_t error)
 {
-	double periods = (double)interval->missing / (double)interval->due;
+	int64_t size = llabs(limited(error)), beyond = llabs((int32_t)(uint32_t)size);
 
-	tally->gaps += interval->gap;
-	tally->restarts += interval->restarted;
-	if (interval->early) {
-		tally->early++;
-		tally->early_events -= (double)interval->missing;
-	}
+	return size > INT32_MAX && beyond <= WRAP_SLACK;
+}
+
+static void tally_violation(struct tally *tally, const struct interval *interval)
+{
+	if (interval->violation.low > 0)
+		add_violation(&tally->excess, interval->violation);
+	if (interval->violation.high < 0)
+		add_violation(&tally->shortfall, interval->violation);
 	if (interval->dropped) {
 		tally->dropped++;
-		tally->dropped_events += (double)interval->missing;
-		tally->dropped_periods += periods;
+		tally->dropped_events += (double)interval->unexplained;
+		tally->dropped_periods += (double)interval->unexplained / (double)interval->due;
+	} else if (is_wrap(interval->unexplained) && !tally->wraps++) {
+		tally->wrap = interval->violation;
 	}
-	if (interval->whole) {
-		tally->whole_gaps++;
-		tally->whole_events += (double)interval->missing;
-		tally->whole_periods += periods;
+	/* A count that is too high in one read() falls in the next, so the sign is not known. */
+	if (interval->silence->fall > 0) {
+		tally->falls++;
+		tally->fall =
+			fmax(tally->fall, (double)interval->silence->fall + (double)interval->due);
 	}
-	/* Skid, or the unfinished period, is part of the jump. */
-	if (interval->wrap && !tally->wraps++)
-		tally->wrap =
-			(struct span){ (double)(interval->wrap - MIN(interval->due, WRAP_SLACK)),
-				       (double)interval->wrap };
+}
+
+/* How unlikely it is that a late interrupt would end this close to a whole number of periods. */
+static void tally_phase(struct tally *tally, const struct interval *interval)
+{
+	double due = (double)interval->due, periods = round((double)interval->events / due);
+	double distance = fabs((double)interval->events - periods * due) + 1;
+
+	tally->bare_gaps++;
+	if (periods < 2)
+		return;
+	tally->surprise -= log(fmin(1, PHASE_BIAS * 2 * distance / due));
+	tally->bare_periods += periods - 1;
+	tally->bare_events += (periods - 1) * due;
 }
 
 /* Where the period changed, an interval that is far closer to one of the two votes for it. */
@@ -44,78 +61,46 @@ static void tally_lag(struct tally *tally, const struct interval *interval, int6
 		return;
 	tally->changes++;
 	tally->match_own += off_own < off_previous / 4;
-	tally->match_previous += off_previous < off_own / 8;
+	tally->match_previous += off_previous < off_own / 4;
 }
 
-/*
- * An event that only counts starts its counter 2^31 - 1 below zero. If something clears
- * that, the count leaps to the next such multiple, faster than any core counts, and is no
- * reference.
- */
-static bool twin_was_cleared(const struct ledger *ledger, const struct posting *end, int64_t events)
-{
-	int64_t elapsed_ns = difference(end->time_ns, ledger->last.time_ns);
-
-	return ledger->account->source == SOURCE_COUNTER && events > INT32_MAX / 2 &&
-	       events / FASTEST_PER_NS > elapsed_ns &&
-	       end->twin % INT32_MAX / FASTEST_PER_NS <= elapsed_ns;
-}
-
-static void tally_twin(struct tally *tally, const struct ledger *ledger,
-		       const struct interval *interval)
+static void tally_sample(struct tally *tally, const struct ledger *ledger,
+			 const struct interval *interval)
 {
 	const struct posting *end = interval->end;
-	int64_t twin = difference(end->twin, ledger->last.twin);
-	bool throttled = end->causes & CAUSE_UNTHROTTLE;
-
-	tally->elapsed_ns += (double)difference(end->time_ns, ledger->last.time_ns);
-	tally->delay_ns += (double)end->delay_ns;
-	if (!(ledger->account->rules & RULE_TWIN) || end->lost)
-		return;
-	/* A last read() may find the event still throttled. */
-	if (!throttled && (ledger->last.causes & CAUSE_THROTTLE))
-		return;
-	if (twin_was_cleared(ledger, end, twin)) {
-		tally->twin_clears++;
-		return;
-	}
-	tally->twin_count[throttled] += (double)interval->events;
-	tally->twin_total[throttled] += (double)twin;
-	if (twin >= STEADY_PERIOD)
-		ratios_add(&tally->twin[throttled], (double)interval->events / (double)twin);
-}
-
-void tally_sample(struct tally *tally, const struct ledger *ledger, const struct interval *interval)
-{
-	const struct posting *end = interval->end;
-	bool tight = interval->on_time &&
-		     (double)interval->events <= (double)interval->due * (1 + RATIO_BOUND);
+	enum source source = ledger->account->source;
+	double ratio = (double)interval->events / (double)interval->due;
 
 	tally->samples++;
 	tally->on_time += interval->on_time;
-	tally->tight += tight;
+	tally->tight += interval->on_time && ratio <= 1 + RATIO_BOUND;
 	tally->unthrottles += !!(end->causes & CAUSE_UNTHROTTLE);
-	tally_findings(tally, interval);
-	tally_twin(tally, ledger, interval);
 	if (end->asked && end->asked != end->period) {
 		tally->stale++;
 		tally->stale_period = end->period;
 		tally->stale_asked = end->asked;
 	}
-	if (end->lost || (end->causes & CAUSE_NEW_PERIOD) ||
-	    (was_throttled(ledger, end) && ledger->account->source != SOURCE_COUNTER))
+	if (interval->bare)
+		tally_phase(tally, interval);
+	/* A repeated sample says nothing of a scale. */
+	if (!ledger->begun || interval->lost || (end->causes & CAUSE_NEW_PERIOD) ||
+	    (!interval->events && interval->wall_ns == 0) ||
+	    (interval->throttled && source != SOURCE_COUNTER))
 		return;
-	/* The first interval of a new run is longer by all of its skid. */
-	if (ledger->after_gap && interval->on_time && !tight)
-		return;
-	ratios_add(&tally->ratios, (double)interval->events / (double)interval->due);
-	tally->short_periods += interval->due < STEADY_PERIOD;
-	if (ledger->account->source == SOURCE_COUNTER)
+	ratios_add(&tally->ratios, ratio);
+	tally->ratio_periods += (double)interval->due;
+	if (source == SOURCE_COUNTER)
 		tally_lag(tally, interval, ledger->last.period);
 }
 
-void tally_end(struct tally *tally, const struct ledger *ledger, const struct interval *interval)
+void tally_interval(struct ledger *ledger, const struct interval *interval)
 {
-	tally_findings(tally, interval);
-	tally_twin(tally, ledger, interval);
+	for_each_tally(tally, ledger) {
+		tally_violation(tally, interval);
+		tally->error.high += interval->unsampled;
+		tally->unsampled += interval->unsampled;
+		tally->suspicious += interval->unsampled;
+		if (!interval->is_last)
+			tally_sample(tally, ledger, interval);
+	}
 }

@@ -69,6 +69,36 @@ bool ratios_low_cluster(const struct ratios *ratios, double bound, struct span *
 	return 3 * members >= ratios->count;
 }
 
+struct span ratios_widen(const struct ratios *ratios, struct span span, double noise)
+{
+	struct span near = { span.low * (1 - noise), span.high * (1 + noise) }, all = span;
+	double count = 0, sum = 0, squares = 0, mean, margin;
+
+	for (uint32_t i = 0; i < ratios->count; i++) {
+		double ratio = ratios->kept[i];
+
+		if (ratio < near.low || ratio > near.high)
+			continue;
+		all = span_hull(all, (struct span){ ratio, ratio });
+		count++;
+		sum += ratio - span.low;
+		squares += (ratio - span.low) * (ratio - span.low);
+	}
+	/* More than noise makes it so wide, so it holds more than one true ratio. */
+	if (!count || span.high - span.low > noise * span.high)
+		return all;
+	mean = sum / count;
+	margin = 4 * sqrt(fmax(0, squares / count - mean * mean) / count);
+	mean += span.low;
+	return span_hull(
+		span, (struct span){ fmax(all.low, mean - margin), fmin(all.high, mean + margin) });
+}
+
+struct span span_hull(struct span a, struct span b)
+{
+	return (struct span){ fmin(a.low, b.low), fmax(a.high, b.high) };
+}
+
 bool span_is_off(struct span span, double bound)
 {
 	return span.low > 1 + bound || span.high < 1 - bound;

@@ -19,9 +19,13 @@ struct span {
 void ratios_add(struct ratios *ratios, double ratio);
 /* The middle half. Both need at least one ratio. */
 struct span ratios_quartiles(const struct ratios *ratios);
+/* Makes a span hold the mean of the ratios that lie within this share of it. */
+struct span ratios_widen(const struct ratios *ratios, struct span span, double noise);
 /* Holds the median of whatever the ratios were drawn from, 999 times in 1,000. */
 struct span ratios_median(const struct ratios *ratios);
 /* The ratios within this share of the lower quartile; false if they are under a third of all. */
 bool ratios_low_cluster(const struct ratios *ratios, double bound, struct span *cluster);
+/* The least span that holds both. */
+struct span span_hull(struct span a, struct span b);
 /* Whether all of the span is further from 1 than the bound. */
 bool span_is_off(struct span span, double bound);

@@ -322,3 +322,14 @@ void synth_free(struct synth *synth)
 	free(synth->events);
 	free(synth);
 }
+
+/* In a pipe a feature is a record: its bit, then a string, or for the command a list of them. */
+void synth_text_feature(struct synth *synth, enum feature_bit bit, const char *text)
+{
+	uint32_t body[24] = { bit, 0, 1 };
+	uint32_t *string = &body[bit == FEATURE_CMDLINE ? 3 : 2];
+
+	*string = 64;
+	snprintf((char *)(string + 1), *string, "%s", text);
+	synth_record(synth, RECORD_FEATURE, 0, body, sizeof(body), NULL);
+}

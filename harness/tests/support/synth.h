@@ -35,6 +35,8 @@ void synth_spe_event(struct synth *synth, uint64_t first_id, size_t cpu_count);
 /* Any record. With an origin, its sample_id follows the body. */
 void synth_record(struct synth *synth, uint32_t type, uint16_t misc, const void *body, size_t size,
 		  const struct origin *origin);
+/* Only in a pipe. A command has this one word. */
+void synth_text_feature(struct synth *synth, enum feature_bit bit, const char *text);
 /* Laid out for the event of sample->id. Fields that struct sample lacks are written empty. */
 void synth_sample(struct synth *synth, const struct sample *sample);
 /* A READ record. */

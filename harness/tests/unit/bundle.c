@@ -196,17 +196,6 @@ Test(bundle, replay_judges_the_evidence_and_not_the_stored_verdict)
 	assert_has(scratch_output(), "needs a newer perfproof");
 }
 
-/* In a pipe a feature is a record: its bit, then a string, or for the command a list of them. */
-static void add_feature(struct synth *synth, enum feature_bit bit, const char *text)
-{
-	uint32_t body[24] = { bit, 0, 1 };
-	uint32_t *string = &body[bit == FEATURE_CMDLINE ? 3 : 2];
-
-	*string = 64;
-	snprintf((char *)(string + 1), *string, "%s", text);
-	synth_record(synth, RECORD_FEATURE, 0, body, sizeof(body), NULL);
-}
-
 /* A faulty recording, with a secret in each place that perf has for one. */
 static void record_secrets(void)
 {
@@ -225,8 +214,8 @@ static void record_secrets(void)
 
 	synth_event(synth, "faults", &attr, origin.id, 1);
 	synth_run(synth, (struct synth_run){ .records = 500, .skew_ns = 50000 });
-	add_feature(synth, FEATURE_HOSTNAME, "secret-host");
-	add_feature(synth, FEATURE_CMDLINE, "perf record -- secret-job");
+	synth_text_feature(synth, FEATURE_HOSTNAME, "secret-host");
+	synth_text_feature(synth, FEATURE_CMDLINE, "perf record -- secret-job");
 	synth_record(synth, PERF_RECORD_COMM, 0, &comm, sizeof(comm), &origin);
 	synth_sample(synth, &(struct sample){ .id = origin.id,
 					      .time_ns = 2,

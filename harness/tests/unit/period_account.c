@@ -5,7 +5,8 @@
 #include "tests/support/sim_pmu.h"
 
 #define PERIOD INT64_C(500000)
-#define LIVE (RULE_WITNESSED | RULE_STOPS_KNOWN)
+#define TIMED (RULE_TIMED | RULE_CYCLES)
+#define LIVE (TIMED | RULE_WITNESSED | RULE_STOPS_KNOWN)
 #define WRAP (INT64_C(1) << 32)
 
 static struct result result;
@@ -56,14 +57,14 @@ static void add_cpu(struct account *account, int cpu, struct sim_pmu pmu, int sa
 
 static void simulate(struct sim_pmu pmu, unsigned int rules)
 {
-	struct account *account =
-		account_new("cycles", SOURCE_COUNTER, rules | (pmu.wanders ? RULE_FREQUENCY : 0));
+	struct account *account = account_new("cycles", SOURCE_COUNTER,
+					      rules | TIMED | (pmu.wanders ? RULE_FREQUENCY : 0));
 
 	add_cpu(account, 0, pmu, 200, rules & RULE_WITNESSED);
 	conclude(account);
 }
 
-/* The last posting is the closing read(). */
+/* The last posting is the closing read(). One with no time counts an event a nanosecond. */
 static void post_all(enum source source, unsigned int rules, int64_t period,
 		     const struct posting *postings, size_t count)
 {
@@ -71,13 +72,16 @@ static void post_all(enum source source, unsigned int rules, int64_t period,
 	struct posting start = { .period = period };
 	struct ledger *ledger = ledger_open(account, 0, &start);
 
-	for (size_t i = 0; i + 1 < count; i++) {
-		struct posting sample = postings[i];
+	for (size_t i = 0; i < count; i++) {
+		struct posting posting = postings[i];
 
-		sample.period = sample.period ? sample.period : period;
-		ledger_sample(ledger, &sample);
+		posting.period = posting.period ? posting.period : period;
+		posting.time_ns = posting.time_ns ? posting.time_ns : posting.count;
+		if (i + 1 < count)
+			ledger_sample(ledger, &posting);
+		else
+			ledger_close(ledger, &posting);
 	}
-	ledger_close(ledger, &postings[count - 1]);
 	conclude(account);
 }
 
@@ -87,9 +91,10 @@ static void post_all(enum source source, unsigned int rules, int64_t period,
 		post_all(source, rules, period, postings, ARRAY_SIZE(postings)); \
 	} while (0)
 
-static void assert_passes_with(const char *name, int64_t value)
+/* So few samples are seldom enough for a pass. */
+static void assert_balances_with(const char *name, int64_t value)
 {
-	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
+	cr_assert(result.status == STATUS_PASS || result.inconclusive, "%s", result.reason);
 	cr_assert_eq(term(name), value, "%s is %lld", name, (long long)term(name));
 	cr_assert_eq(term("unexplained"), 0);
 }
@@ -116,7 +121,7 @@ Test(period_account, noise_never_fails)
 		pmu.wanders = i % 5 == 0;
 		simulate(pmu, rules[i % 3]);
 		cr_assert_neq(result.status, STATUS_FAIL, "run %d: %s", i, result.reason);
-		if (pmu.stall_one_in >= 10 && !pmu.switch_one_in)
+		if (!pmu.stall_one_in && !pmu.switch_one_in && pmu.skid < PERIOD / 4)
 			cr_assert_eq(result.status, STATUS_PASS, "run %d: %s", i, result.reason);
 	}
 }
@@ -173,9 +178,9 @@ Test(period_account, vanished_overflows_fail_only_their_owner)
 	simulate(pmu, LIVE);
 	vanished = term("vanished_overflows");
 	cr_assert_gt(vanished, 20 * PERIOD);
-	assert_passes_with("late_interrupts", 0);
+	assert_balances_with("late_interrupts", 0);
 	simulate(pmu, RULE_STOPS_KNOWN);
-	assert_passes_with("late_interrupts", 0);
+	assert_balances_with("late_interrupts", 0);
 	simulate(pmu, LIVE | RULE_OWNS_STOPS);
 	assert_fails("dropped", (double)vanished);
 }
@@ -211,7 +216,7 @@ Test(period_account, the_plot_is_thinned)
 Test(period_account, a_sample_one_event_early_fails)
 {
 	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1300 }, { .count = 2000 }, { .count = 2400 });
-	assert_passes_with("unfinished", 400);
+	assert_balances_with("unfinished", 400);
 	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1300 }, { .count = 1999 }, { .count = 2400 });
 	assert_fails("diverged", -1);
 }
@@ -220,7 +225,42 @@ Test(period_account, a_late_interrupt_drops_the_backlog)
 {
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 4 * PERIOD + 7 },
 	     { .count = 5 * PERIOD + 7 }, { .count = 5 * PERIOD + 9 });
-	assert_passes_with("late_interrupts", 2 * PERIOD + 7);
+	assert_balances_with("late_interrupts", 2 * PERIOD + 7);
+}
+
+Test(period_account, a_late_interrupt_explains_only_what_fits_in_its_time)
+{
+	for (int64_t periods = 2; periods < 100000; periods *= 7) {
+		POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD },
+		     { .count = (periods + 10) * PERIOD, .time_ns = 2 * PERIOD },
+		     { .count = (periods + 10) * PERIOD, .time_ns = 2 * PERIOD });
+		assert_fails("diverged", (double)((periods + 8) * PERIOD));
+	}
+}
+
+Test(period_account, a_wrong_last_read)
+{
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
+	     { .count = 2 * PERIOD + 900000, .time_ns = 2 * PERIOD + 1000 });
+	assert_fails("diverged", 900000 - 1000);
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
+	     { .count = 2 * PERIOD - 1, .time_ns = 2 * PERIOD });
+	assert_fails("diverged", -1);
+}
+
+Test(period_account, a_pass_states_what_could_hide_and_needs_it_within_the_bound)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 2000, .switch_one_in = 150 };
+
+	simulate(pmu, LIVE);
+	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
+	cr_assert_gt(term("vanished_overflows"), 0);
+	cr_assert_geq(result.measurement.high, (double)term("vanished_overflows"));
+	cr_assert_leq(result.measurement.high, 0.01 * (double)term("count"));
+	cr_assert_not_null(strstr(result.reason, "could hide"));
+	pmu.switch_one_in = 20;
+	simulate(pmu, LIVE);
+	cr_assert(result.inconclusive && result.anomaly, "%s", result.reason);
 }
 
 Test(period_account, a_count_with_no_samples)
@@ -235,11 +275,11 @@ Test(period_account, a_count_with_no_samples)
 
 Test(period_account, wraps_either_way)
 {
-	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 }, { .count = 2000 + WRAP },
-	     { .count = 2000 + WRAP });
+	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 },
+	     { .count = 2000 + WRAP, .time_ns = 2000 }, { .count = 2000 + WRAP, .time_ns = 2000 });
 	assert_fails("wrapped", (double)WRAP);
 	POST(SOURCE_COUNTER, LIVE, WRAP + 1000, { .count = 1000, .time_ns = WRAP },
-	     { .count = 1000 });
+	     { .count = 1000, .time_ns = WRAP });
 	assert_fails("wrapped", (double)-WRAP);
 }
 
@@ -248,7 +288,7 @@ Test(period_account, a_new_period_discards_the_unfinished_one)
 	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 },
 	     { .count = 5600, .period = 4000, .asked = 4000, .causes = CAUSE_NEW_PERIOD },
 	     { .count = 9600, .period = 4000, .asked = 4000 }, { .count = 9600 });
-	assert_passes_with("period_changes", 600);
+	assert_balances_with("period_changes", 600);
 	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD },
 	     { .count = 5 * PERIOD, .asked = 4 * PERIOD, .causes = CAUSE_NEW_PERIOD },
 	     { .count = 5 * PERIOD });
@@ -259,14 +299,14 @@ Test(period_account, software_frequency_mode_runs_one_period_ahead)
 {
 	POST(SOURCE_SOFTWARE, LIVE | RULE_FREQUENCY, 1, { .count = 1, .period = 5 },
 	     { .count = 6, .period = 30 }, { .count = 36, .period = 41 }, { .count = 50 });
-	assert_passes_with("reported_ahead", -40);
+	assert_balances_with("reported_ahead", -40);
 }
 
 Test(period_account, lost_records_explain_no_more_than_they_count)
 {
 	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 }, { .count = 21, .lost = 4 },
 	     { .count = 22 });
-	assert_passes_with("lost_samples", 12);
+	assert_balances_with("lost_samples", 12);
 	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 }, { .count = 21, .lost = 3 },
 	     { .count = 22 });
 	assert_fails("dropped", 3);
@@ -276,20 +316,20 @@ Test(period_account, a_throttled_software_event_counts_on)
 {
 	POST(SOURCE_SOFTWARE, LIVE, 3, { .count = 3 }, { .count = 6 },
 	     { .count = 100, .causes = CAUSE_UNTHROTTLE }, { .count = 100 });
-	assert_passes_with("throttled", 91);
+	assert_balances_with("throttled", 91);
 }
 
 Test(period_account, clocks_have_a_floor_skip_expiries_and_may_exclude_the_kernel)
 {
 	POST(SOURCE_TIMER, LIVE, 1000, { .count = 10000 }, { .count = 20000 }, { .count = 20000 });
-	assert_passes_with("timer_restarts", 18000);
+	assert_balances_with("timer_restarts", 18000);
 	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD }, { .count = 4 * PERIOD + 70 },
 	     { .count = 5 * PERIOD }, { .count = 5 * PERIOD });
-	assert_passes_with("late_interrupts", 2 * PERIOD);
+	assert_balances_with("late_interrupts", 2 * PERIOD);
 	POST(SOURCE_TIMER, LIVE | RULE_USER_ONLY, PERIOD, { .count = PERIOD },
 	     { .count = 4 * PERIOD, .quiet = 3 * PERIOD }, { .count = 5 * PERIOD },
 	     { .count = 5 * PERIOD });
-	assert_passes_with("excluded_kernel_time", 2 * PERIOD);
+	assert_balances_with("excluded_kernel_time", 2 * PERIOD);
 }
 
 Test(period_account, a_twin_that_jumps_once)
@@ -301,7 +341,7 @@ Test(period_account, a_twin_that_jumps_once)
 	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, PERIOD, { .count = PERIOD, .twin = PERIOD },
 	     { .count = 2 * PERIOD, .twin = 3 * PERIOD, .delay_ns = PERIOD },
 	     { .count = 2 * PERIOD, .twin = 3 * PERIOD, .time_ns = 3 * PERIOD });
-	cr_assert_eq(result.status, STATUS_PASS);
+	assert_balances_with("late_interrupts", 0);
 }
 
 Test(period_account, any_numbers_are_safe)
@@ -321,27 +361,37 @@ Test(period_account, any_numbers_are_safe)
 
 			memcpy((char *)postings + at, &value, sizeof(value));
 		}
-		post_all(i % 3, random_next(&random) % 256, odd[i % ARRAY_SIZE(odd)], postings,
+		post_all(i % 3, random_next(&random) % 32768, odd[i % ARRAY_SIZE(odd)], postings,
 			 ARRAY_SIZE(postings));
 		cr_assert_neq(result.status, STATUS_ERROR);
 	}
 }
 
 /* The numbers are from QEMU 7.2. */
-Test(period_account, a_cleared_twin_is_no_reference)
+Test(period_account, a_twin_that_gains_more_than_fits_in_the_time)
 {
 	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, 512052,
 	     { .time_ns = 512052, .count = 512052, .twin = 512052 },
 	     { .time_ns = 1089844, .count = 1086742, .twin = 2147547197 },
 	     { .time_ns = 1089844, .count = 1086742, .twin = 2147547197 });
-	cr_assert(result.inconclusive, "%s", result.reason);
+	assert_fails("twin-jump", 2147547197 - 1086742);
+	/* The sampling counter was cleared too, and so reached its overflow early. */
+	POST(SOURCE_COUNTER, LIVE | RULE_TWIN, 524559, { .count = 524559, .twin = 524559 },
+	     { .time_ns = 559631, .count = 1069406, .twin = 2115402344 },
+	     { .time_ns = 559631, .count = 1069406, .twin = 2115402344 });
+	assert_fails("twin-jump", 2115402344 - 1069406);
 }
 
 Test(period_account, a_stall_before_a_vanished_overflow)
 {
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
+	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1, .delay_ns = 7 * PERIOD },
+	     { .count = 11 * PERIOD });
+	assert_balances_with("vanished_overflows", 8 * PERIOD);
+	/* A switch alone takes one period. */
+	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
 	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1 }, { .count = 11 * PERIOD });
-	assert_passes_with("vanished_overflows", 8 * PERIOD);
+	assert_fails("dropped", 7 * PERIOD);
 }
 
 Test(period_account, vanishing_overflows_neither_hide_a_scale_nor_look_like_one)
@@ -372,7 +422,7 @@ Test(period_account, many_missing_samples_are_not_a_scale)
 			/* All intervals but one in so many are twice as long as their period. */
 			for (int64_t at = 0; at < 96; at++) {
 				sample.quiet = at % one_in ? 2 * PERIOD : PERIOD;
-				sample.count += sample.quiet;
+				sample.time_ns = sample.count += sample.quiet;
 				ledger_sample(ledger, &sample);
 			}
 			ledger_close(ledger, NULL);

@@ -13,6 +13,11 @@ static struct result result;
 static struct synth *synth;
 static uint64_t fields;
 static uint64_t idle_ns; /* by which enabled time is ahead of running time */
+static const char *event_name = "event";
+static int pid;	       /* or 0 if each tid is a process */
+static bool is_sorted; /* by time, as perf inject does: LOST follows the sample that it explains */
+static bool is_split;  /* it is a later file of --switch-output */
+static struct stalls stalls;
 
 static void release(void)
 {
@@ -28,15 +33,22 @@ static void begin(struct perf_event_attr attr)
 	attr.read_format =
 		PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.sample_period = attr.sample_period ? attr.sample_period : PERIOD;
-	synth = synth_new(FORM_FILE);
-	synth_event(synth, "event", &attr, ID, 2);
+	synth = synth_new(is_split ? FORM_PIPE : FORM_FILE);
+	synth_event(synth, event_name, &attr, ID, 2);
+	if (is_split)
+		synth_text_feature(synth, FEATURE_CMDLINE, "--switch-output=1s");
+}
+
+static void add_lost(const struct origin *origin, int64_t records)
+{
+	synth_record(synth, PERF_RECORD_LOST, 0, (uint64_t[]){ origin->id, records }, 16, origin);
 }
 
 static void add(int cpu, int tid, struct posting posting)
 {
 	struct read_value value = { .value = posting.count, .id = ID + cpu };
 	struct sample sample = { .fields = fields,
-				 .pid = tid,
+				 .pid = pid ? pid : tid,
 				 .tid = tid,
 				 .cpu = cpu,
 				 .time_ns = posting.time_ns,
@@ -48,21 +60,34 @@ static void add(int cpu, int tid, struct posting posting)
 	if (posting.stops)
 		synth_record(synth, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, "", 0,
 			     &origin);
-	if (posting.lost)
-		synth_record(synth, PERF_RECORD_LOST, 0, (uint64_t[]){ value.id, posting.lost }, 16,
-			     &origin);
+	if (posting.lost && !is_sorted)
+		add_lost(&origin, posting.lost);
 	if (posting.causes)
 		synth_record(synth, PERF_RECORD_UNTHROTTLE, 0,
 			     (uint64_t[]){ posting.time_ns, value.id, value.id }, 24, &origin);
 	synth_sample(synth, &sample);
+	if (posting.lost && is_sorted)
+		add_lost(&origin, posting.lost);
+}
+
+static void add_fork(int32_t process, int32_t tid, uint64_t time_ns)
+{
+	synth_record(synth, PERF_RECORD_FORK, 0,
+		     (uint32_t[]){ process, 1, tid, 1, (uint32_t)time_ns, 0 }, 24,
+		     &(struct origin){ ID, 0, 1, time_ns });
+}
+
+static void judge(const char *check)
+{
+	result_free(&result);
+	result_init(&result, check, NS_PER_MS);
+	analyze_with_stalls(synth_finish(synth), check, stalls, &result);
+	synth_free(synth);
 }
 
 static void expect(const char *check, enum status status, const char *diagnosis)
 {
-	result_free(&result);
-	result_init(&result, check, NS_PER_MS);
-	analyze_into(synth_finish(synth), check, &result);
-	synth_free(synth);
+	judge(check);
 	cr_assert_eq(result.status, status, "%s", result.reason);
 	cr_assert_str_eq(result.diagnosis, diagnosis, "%s", result.reason);
 }
@@ -81,7 +106,7 @@ static void add_two(struct sim_pmu first, struct sim_pmu second, bool same_cpu)
 Test(period_analyze, each_cpu_has_its_own_account)
 {
 	begin((struct perf_event_attr){ 0 });
-	add_two((struct sim_pmu){ .stall_one_in = 9 }, (struct sim_pmu){ 0 }, false);
+	add_two((struct sim_pmu){ 0 }, (struct sim_pmu){ 0 }, false);
 	expect("period-samples", STATUS_PASS, "");
 	cr_assert_eq(result.samples, 200);
 
@@ -93,8 +118,104 @@ Test(period_analyze, each_cpu_has_its_own_account)
 Test(period_analyze, each_inherited_thread_has_its_own_account)
 {
 	begin((struct perf_event_attr){ .inherit = 1 });
-	add_two((struct sim_pmu){ .stall_one_in = 9 }, (struct sim_pmu){ 0 }, true);
 	add_two((struct sim_pmu){ 0 }, (struct sim_pmu){ 0 }, true);
+	/* New tasks get the same tids. */
+	add_fork(10, 10, 1);
+	add_fork(11, 11, 1);
+	add_two((struct sim_pmu){ 0 }, (struct sim_pmu){ 0 }, true);
+	expect("period-samples", STATUS_PASS, "");
+}
+
+static void add_late(bool is_witnessed)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 900, .stall_one_in = 9 };
+	static struct stall items[200];
+
+	begin((struct perf_event_attr){ .context_switch = 1 });
+	stalls = (struct stalls){ items, 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++) {
+		struct posting posting = sim_pmu_sample(&pmu);
+
+		if (is_witnessed && posting.delay_ns)
+			items[stalls.count++] =
+				(struct stall){ posting.time_ns - posting.delay_ns - 900,
+						posting.time_ns };
+		add(0, 10, posting);
+	}
+}
+
+Test(period_analyze, only_the_workload_can_show_that_no_sample_is_missing_before_a_late_one)
+{
+	add_late(false);
+	expect("period-samples", STATUS_SKIP, "");
+	add_late(true);
+	expect("period-samples", STATUS_PASS, "");
+}
+
+Test(period_analyze, samples_that_are_gone_never_pass_wherever_they_were)
+{
+	static const struct {
+		int from, to, every;
+	} gone[] = { { 0, 160, 1 }, { 20, 180, 1 }, { 0, 200, 3 }, { 0, 200, 40 } };
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(gone); i++) {
+		struct sim_pmu pmu = { .period = PERIOD, .skid = 900 };
+
+		begin((struct perf_event_attr){ .context_switch = i % 2 });
+		for (int at = 0; at < 200; at++) {
+			struct posting posting = sim_pmu_sample(&pmu);
+
+			if (at < gone[i / 2].from || at >= gone[i / 2].to || at % gone[i / 2].every)
+				add(0, 10, posting);
+		}
+		judge("period-samples");
+		cr_assert(result.anomaly || !strcmp(result.diagnosis, "dropped"), "%zu: %s", i,
+			  result.reason);
+	}
+}
+
+/* perf sets inherit on these too, but all tasks share the CPU's event. */
+Test(period_analyze, a_cpu_wide_event_has_one_account_for_each_cpu)
+{
+	const uint64_t places[] = { 2, ID, 0, 0, UINT64_MAX, ID + 1, 1, 1, UINT64_MAX };
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 900 };
+	struct posting last;
+
+	begin((struct perf_event_attr){ .inherit = 1 });
+	synth_record(synth, RECORD_ID_INDEX, 0, places, sizeof(places), NULL);
+	for (int i = 0; i < 200; i++)
+		add(0, 10 + i / 3 % 5, last = sim_pmu_sample(&pmu));
+	expect("period-samples", STATUS_PASS, "");
+	cr_assert_eq(result_term_value(&result, "count"), last.count);
+}
+
+Test(period_analyze, a_tracepoint_that_counts_for_the_task_that_it_wakes_does_not_fail)
+{
+	static const char *const names[] = { "sched:sched_waking", "syscalls:sys_enter_read" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		event_name = names[i];
+		begin((struct perf_event_attr){ PERF_TYPE_TRACEPOINT, .sample_period = 1,
+						.inherit = 1 });
+		for (int at = 1; at <= 100; at++)
+			add(0, 10, (struct posting){ at, 1, .count = at + at / 10 });
+		expect("period-samples", i ? STATUS_FAIL : STATUS_SKIP, i ? "dropped" : "");
+	}
+}
+
+Test(period_analyze, a_thread_that_calls_exec_takes_its_count_to_the_leaders_tid)
+{
+	begin((struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS,
+					.inherit = 1 });
+	pid = 10;
+	for (int at = 1; at <= 100; at++) {
+		if (at == 61)
+			synth_record(synth, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
+				     (uint32_t[]){ 10, 10, 'x', 0 }, 16,
+				     &(struct origin){ ID, 0, 10, at });
+		add(0, at > 20 && at <= 60 ? 11 : 10,
+		    (struct posting){ at, 1, .count = at > 20 ? at - 20 : at });
+	}
 	expect("period-samples", STATUS_PASS, "");
 }
 
@@ -102,7 +223,8 @@ Test(period_analyze, switch_records_tell_vanished_from_dropped)
 {
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	add_two((struct sim_pmu){ .switch_one_in = 6 }, (struct sim_pmu){ 0 }, false);
-	expect("period-samples", STATUS_PASS, "");
+	expect("period-samples", STATUS_SKIP, "");
+	cr_assert_gt(result_term_value(&result, "vanished_overflows"), 0);
 
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	add_two((struct sim_pmu){ .drop_one_in = 6 }, (struct sim_pmu){ 0 }, false);
@@ -138,11 +260,11 @@ static void add_rotated(int gap_every, int gap_at)
 	}
 }
 
-Test(period_analyze, multiplexing_excuses_its_own_gaps_and_few_others)
+Test(period_analyze, gaps_under_multiplexing_do_not_fail_but_count_against_the_bound)
 {
 	add_rotated(8, 1);
-	expect("period-samples", STATUS_PASS, "");
-	add_rotated(64, 5);
+	expect("period-samples", STATUS_SKIP, "");
+	add_rotated(200, 5);
 	expect("period-samples", STATUS_PASS, "");
 	add_rotated(8, 5);
 	expect("period-samples", STATUS_SKIP, "");
@@ -163,6 +285,11 @@ Test(period_analyze, lost_samples_are_a_term)
 	add_faults(5);
 	expect("period-samples", STATUS_PASS, "");
 	add_faults(0);
+	expect("period-samples", STATUS_FAIL, "dropped");
+	is_sorted = true;
+	add_faults(5);
+	expect("period-samples", STATUS_PASS, "");
+	add_faults(4);
 	expect("period-samples", STATUS_FAIL, "dropped");
 	add_faults(0);
 	synth_record(synth, PERF_RECORD_LOST_SAMPLES, 1 << 15, (uint64_t[]){ 5 }, 8,
@@ -199,6 +326,8 @@ static void add_thread(struct sim_pmu pmu)
 	struct posting last;
 
 	begin((struct perf_event_attr){ .inherit = 1, .inherit_stat = 1 });
+	if (!is_split)
+		add_fork(11, 11, 1);
 	pmu.period = PERIOD;
 	pmu.skid = 900;
 	for (int i = 0; i < 200; i++)
@@ -220,6 +349,19 @@ Test(period_analyze, totals_fail_only_with_a_second_witness)
 		expect("period-totals", STATUS_SKIP, "");
 		cr_assert(result.inconclusive);
 	}
+}
+
+Test(period_analyze, a_later_file_begins_where_the_last_one_ended)
+{
+	struct sim_pmu pmu = { .period = PERIOD, .skid = 900, .count = INT64_C(900) * PERIOD };
+
+	is_split = true;
+	add_thread(pmu);
+	expect("period-totals", STATUS_SKIP, "");
+	begin((struct perf_event_attr){ 0 });
+	for (int i = 0; i < 200; i++)
+		add(0, 10, sim_pmu_sample(&pmu));
+	expect("period-samples", STATUS_PASS, "");
 }
 
 Test(period_analyze, a_skip_gives_the_options)

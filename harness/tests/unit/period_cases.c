@@ -4,7 +4,8 @@
 #include "cases/period/postings.h"
 #include "run/case.h"
 
-#define SAMPLES 60
+#define SAMPLES 200
+#define PERIOD 500000
 
 static struct result result;
 
@@ -21,7 +22,7 @@ static void judge(const char *name, enum source source, int64_t gap, int64_t los
 	struct evidence *evidence = evidence_in_memory();
 	struct table *table =
 		postings_create(evidence, "event", source, RULE_WITNESSED | RULE_STOPS_KNOWN);
-	struct posting_row row = { ROW_OPEN, 0, { .period = 3 } };
+	struct posting_row row = { ROW_OPEN, 0, { .period = PERIOD } };
 	struct error error;
 
 	fact_set(evidence, "resets", 0);
@@ -29,7 +30,8 @@ static void judge(const char *name, enum source source, int64_t gap, int64_t los
 	table_add(table, &row);
 	row.kind = ROW_SAMPLE;
 	for (int i = 0; i < SAMPLES; i++) {
-		row.posting.count += 3 * (1 + (i == SAMPLES / 2 ? gap : 0));
+		row.posting.count += PERIOD * (1 + (i == SAMPLES / 2 ? gap : 0));
+		row.posting.time_ns = row.posting.count;
 		row.posting.lost = i == SAMPLES / 2 ? lost : 0;
 		table_add(table, &row);
 	}
