@@ -69,13 +69,12 @@ struct trial {
 
 static size_t below(struct trial *trial, size_t limit)
 {
-	return random_between(&trial->random, 0, limit - 1);
+	return edit_below(&trial->random, limit);
 }
 
-/* Each power of ten is as likely as the next. */
 static double any_size(struct trial *trial, double least, double most)
 {
-	return least * pow(most / least, (double)below(trial, 1000001) / 1e6);
+	return fabs(edit_amount(&trial->random, least, most));
 }
 
 static int64_t any_sign(struct trial *trial)

@@ -36,19 +36,6 @@ static enum status judge(void)
 	return result.status;
 }
 
-static size_t below(size_t limit)
-{
-	return random_between(&state, 0, limit - 1);
-}
-
-/* Of either sign, and each power of ten is as likely as the next. */
-static double any_amount(double least, double most)
-{
-	double size = least * pow(most / least, (double)below(1000001) / 1e6);
-
-	return below(2) ? size : -size;
-}
-
 static bool measured(double value)
 {
 	return result.measurement.low <= value && value <= result.measurement.high;
@@ -56,8 +43,8 @@ static bool measured(double value)
 
 static void maybe_repeat_a_row(void)
 {
-	if (below(2))
-		edited_repeat_row(table, below(table->rows));
+	if (edit_below(&state, 2))
+		edited_repeat_row(table, edit_below(&state, table->rows));
 }
 
 Test(edits_counter, a_cpu_that_is_dropped_costs_the_pass_and_one_that_is_repeated_does_not)
@@ -68,10 +55,10 @@ Test(edits_counter, a_cpu_that_is_dropped_costs_the_pass_and_one_that_is_repeate
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		for_each_edit(cases[i][0], cases[i][1]) {
-			bool drops = below(2);
+			bool drops = edit_below(&state, 2);
 
 			if (drops)
-				edited_remove_row(table, below(table->rows));
+				edited_remove_row(table, edit_below(&state, table->rows));
 			if (table->rows)
 				maybe_repeat_a_row();
 			expect(judge() == (drops ? STATUS_SKIP : STATUS_PASS));
@@ -83,8 +70,9 @@ Test(edits_counter, time_conv_with_another_zero_or_rate)
 {
 	for_each_edit("clock-time-conv", NULL) {
 		int64_t mult = edited_fact(edited, "time_mult");
-		int64_t shift_ns = below(2) ? llround(any_amount(1, 1e12)) : 0;
-		int64_t more = shift_ns ? 0 : llround(any_amount(1, (double)mult / 2));
+		int64_t shift_ns =
+			edit_below(&state, 2) ? llround(edit_amount(&state, 1, 1e12)) : 0;
+		int64_t more = shift_ns ? 0 : llround(edit_amount(&state, 1, (double)mult / 2));
 		/* The page is the reference, so perf's error is the opposite of the edit. */
 		double tick_error_ns =
 			ldexp((double)-more, -(int)edited_fact(edited, "time_shift"));
@@ -108,12 +96,12 @@ Test(edits_counter, time_conv_with_another_zero_or_rate)
 Test(edits_counter, parameters_with_another_rate)
 {
 	for_each_edit("clock-parameters", "pages") {
-		const char *column = below(2) ? "time_mult" : "cntfrq_hz";
-		size_t row = below(table->rows);
+		const char *column = edit_below(&state, 2) ? "time_mult" : "cntfrq_hz";
+		size_t row = edit_below(&state, table->rows);
 		long double ppm;
 
-		CELL(row, column) += llround(any_amount(1, (double)CELL(row, column) / 2));
-		CELL(row, "time_shift") -= !below(10);
+		CELL(row, column) += llround(edit_amount(&state, 1, (double)CELL(row, column) / 2));
+		CELL(row, "time_shift") -= !edit_below(&state, 10);
 		ppm = (ldexpl((long double)CELL(row, "time_mult") * CELL(row, "cntfrq_hz"),
 			      -(int)CELL(row, "time_shift")) -
 		       1e9L) /
@@ -135,8 +123,8 @@ Test(edits_counter, parameters_with_another_rate)
 Test(edits_counter, a_frequency_that_differs)
 {
 	for_each_edit("counter-frequency", "frequencies") {
-		int64_t more_hz = llround(any_amount(1, 1e6));
-		size_t only = below(table->rows + 1);
+		int64_t more_hz = llround(edit_amount(&state, 1, 1e6));
+		size_t only = edit_below(&state, table->rows + 1);
 		bool is_everywhere = only == table->rows;
 
 		for (size_t row = 0; row < table->rows; row++)
@@ -150,9 +138,10 @@ Test(edits_counter, a_frequency_that_differs)
 Test(edits_counter, a_counter_that_falls_or_stands_still_and_one_that_only_leaps_ahead)
 {
 	for_each_edit("counter-monotonic", "reads") {
-		size_t row = below(table->rows);
-		int64_t falls = below(3) ? 0 : llround(fabs(any_amount(1, 1e4)));
-		int64_t advance = below(8) ? llround(any_amount(1, 1e6)) : 0;
+		size_t row = edit_below(&state, table->rows);
+		int64_t falls =
+			edit_below(&state, 3) ? 0 : llround(fabs(edit_amount(&state, 1, 1e4)));
+		int64_t advance = edit_below(&state, 8) ? llround(edit_amount(&state, 1, 1e6)) : 0;
 
 		CELL(row, "falls") = falls;
 		CELL(row, "last_ticks") = CELL(row, "first_ticks") + advance;
@@ -176,12 +165,13 @@ static void scale_ticks(size_t first, double ppm)
 /* By any amount, at any reading; half of the time it also starts its second afresh. */
 static void set_the_clock(void)
 {
-	int64_t step_ns = llround(any_amount(1, 1e8)) * NS_PER_S * (int64_t)below(2);
+	int64_t step_ns =
+		llround(edit_amount(&state, 1, 1e8)) * NS_PER_S * (int64_t)edit_below(&state, 2);
 	int64_t phase_ticks =
-		llround(any_amount(1e-4, 0.9) * (double)edited_fact(edited, "cntfrq_hz")) *
-		(int64_t)below(2);
+		llround(edit_amount(&state, 1e-4, 0.9) * (double)edited_fact(edited, "cntfrq_hz")) *
+		(int64_t)edit_below(&state, 2);
 
-	for (size_t row = 1 + below(table->rows - 1); row < table->rows; row++) {
+	for (size_t row = 1 + edit_below(&state, table->rows - 1); row < table->rows; row++) {
 		CELL(row, "outside_ns") += step_ns;
 		CELL(row, "before_ticks") += phase_ticks;
 		CELL(row, "after_ticks") += phase_ticks;
@@ -191,17 +181,19 @@ static void set_the_clock(void)
 Test(edits_counter, a_wrong_rate_never_passes_and_fails_if_it_is_there_throughout)
 {
 	for_each_edit("counter-rate", "outside") {
-		size_t first = below(2) ? 0 : below(table->rows - 1), meddling = below(6);
-		double ppm = below(8) ? any_amount(10, 9e5) : fabs(any_amount(1e6, 4e7));
+		size_t first = edit_below(&state, 2) ? 0 : edit_below(&state, table->rows - 1),
+		       meddling = edit_below(&state, 6);
+		double ppm = edit_below(&state, 8) ? edit_amount(&state, 10, 9e5)
+						   : fabs(edit_amount(&state, 1e6, 4e7));
 
 		/* Where it begins in the last interval, a setting could undo it. */
 		if (meddling == 0 && !first)
 			set_the_clock();
 		scale_ticks(first, ppm);
 		if (meddling == 1)
-			edited_remove_row(table, below(table->rows - 1));
+			edited_remove_row(table, edit_below(&state, table->rows - 1));
 		if (meddling == 2)
-			edited_repeat_row(table, below(table->rows));
+			edited_repeat_row(table, edit_below(&state, table->rows));
 		judge();
 		expect(result.status != STATUS_ERROR);
 		expect(result.status != STATUS_PASS || fabs(ppm) <= RATE_BOUND_PPM);
@@ -219,14 +211,16 @@ Test(edits_counter, a_clock_that_is_set_or_slow_to_answer_never_fails_the_rate)
 
 	for_each_edit("counter-rate", "outside") {
 		/* Two crystals. */
-		scale_ticks(0, any_amount(1, 200));
-		for (size_t times = below(3); times--;)
+		scale_ticks(0, edit_amount(&state, 1, 200));
+		for (size_t times = edit_below(&state, 3); times--;)
 			set_the_clock();
 		for (size_t row = 0; row < table->rows; row++) {
-			if (!below(4))
-				CELL(row, "before_ticks") -= llround(fabs(any_amount(1, 1e7)));
-			if (!below(4))
-				CELL(row, "after_ticks") += llround(fabs(any_amount(1, 1e7)));
+			if (!edit_below(&state, 4))
+				CELL(row, "before_ticks") -=
+					llround(fabs(edit_amount(&state, 1, 1e7)));
+			if (!edit_below(&state, 4))
+				CELL(row, "after_ticks") +=
+					llround(fabs(edit_amount(&state, 1, 1e7)));
 		}
 		judge();
 		expect(result.status == STATUS_PASS || result.inconclusive);

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <err.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -198,4 +199,16 @@ uint64_t edit_count(uint64_t usual)
 uint64_t edit_seed(void)
 {
 	return setting("SEED", 1);
+}
+
+size_t edit_below(uint64_t *random, size_t limit)
+{
+	return random_between(random, 0, limit - 1);
+}
+
+double edit_amount(uint64_t *random, double least, double most)
+{
+	double size = least * pow(most / least, (double)edit_below(random, 1000001) / 1e6);
+
+	return edit_below(random, 2) ? size : -size;
 }

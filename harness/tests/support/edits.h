@@ -42,3 +42,7 @@ void edited_judge(struct edited *edited, int64_t bound_ns, struct result *result
 /* How many edits a property test makes of each case, and its first seed: EDITS and SEED. */
 uint64_t edit_count(uint64_t usual);
 uint64_t edit_seed(void);
+/* From 0 up to the limit, which is left out. */
+size_t edit_below(uint64_t *random, size_t limit);
+/* Of either sign, and each power of ten is as likely as the next. */
+double edit_amount(uint64_t *random, double least, double most);
