@@ -18,7 +18,10 @@
 /* With one CPU, a nap may be over before any switch has drained the trace. So a few may lack it. */
 #define VISITS_PER_UNTRACED 8
 
-_Static_assert(HOP_STUBS / HOP_STUBS_PER_VISIT <= 32, "a CPU's visits are the bits of a word");
+/* In evidence that does not say. */
+#define FIRST_STUBS_PER_VISIT 2
+
+_Static_assert(HOP_VISITS <= 32, "a CPU's visits are the bits of a word");
 
 static void add_events(struct strlist *options, const struct etm_setup *setup)
 {
@@ -40,6 +43,7 @@ static void set_facts(struct evidence *out, const struct etm_setup *setup)
 
 	fact_set_cpus(out, &setup->cpus);
 	fact_set_text(out, "virtual_cpus", virtual_cpus);
+	fact_set(out, "stubs_per_visit", HOP_STUBS_PER_VISIT);
 	fact_set_text(out, "sink", *setup->sink ? setup->sink : "default");
 	free(virtual_cpus);
 }
@@ -90,6 +94,7 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 
 struct stubs {
 	struct layout_row layout;
+	uint64_t per_visit, count;
 	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that was visited */
 	struct visits {
 		uint32_t latest, all, traced; /* a bit for each */
@@ -112,11 +117,11 @@ static void take_marker(void *context, const struct record *record)
 		visits->traced |= visits->latest;
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
-	marker_seen(stubs->markers[sample->cpu], HOP_MARKERS, stubs->layout.marker_addr,
+	marker_seen(stubs->markers[sample->cpu], 2 * stubs->count, stubs->layout.marker_addr,
 		    stubs->layout.marker_stride, sample->addr, sample->time_ns);
 	marker = (sample->addr - stubs->layout.marker_addr) / MAX(stubs->layout.marker_stride, 1);
-	if (marker < HOP_MARKERS) {
-		visits->latest = UINT32_C(1) << (marker / (2 * HOP_STUBS_PER_VISIT));
+	if (marker < 2 * stubs->count) {
+		visits->latest = UINT32_C(1) << (marker / (2 * stubs->per_visit));
 		visits->all |= visits->latest;
 		stubs->began_ns = MIN(stubs->began_ns ?: sample->time_ns, sample->time_ns);
 		stubs->ended_ns = MAX(stubs->ended_ns, sample->time_ns);
@@ -148,7 +153,7 @@ static bool bracket_stub(const void *context, int32_t cpu, uint64_t address, uin
 	const struct stubs *stubs = context;
 	uint64_t stub = (address - stubs->layout.code_addr) / HOP_STUB_BYTES;
 
-	if (cpu < 0 || stub >= HOP_STUBS || !stubs->markers[cpu])
+	if (cpu < 0 || stub >= stubs->count || !stubs->markers[cpu])
 		return false;
 	*after_ns = stubs->markers[cpu][2 * stub].last_ns;
 	*before_ns = stubs->markers[cpu][2 * stub + 1].first_ns;
@@ -171,6 +176,12 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 		evidence_complain(in, "the fact virtual_cpus: %s", error.text);
 	if (!table_next(table_open(in, &layout_table), &stubs->layout))
 		evidence_complain(in, "layout.tsv is empty");
+	stubs->per_visit = (uint64_t)fact_or(in, "stubs_per_visit", FIRST_STUBS_PER_VISIT);
+	if (stubs->per_visit < 1 || stubs->per_visit > HOP_STUBS_PER_VISIT)
+		evidence_complain(in, "the fact stubs_per_visit is not between 1 and %d",
+				  HOP_STUBS_PER_VISIT);
+	else
+		stubs->count = stubs->per_visit * HOP_VISITS;
 	for_each_cpu(cpu, &cpus)
 		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
 	reader = read_recorded(in, take_marker, stubs);

@@ -292,7 +292,7 @@ static void judge_untraced(const struct etm_survey *survey, struct result *resul
 		return;
 	result_note(result, "as for the rest: %s", result->reason);
 	result_anomaly(result,
-		       "%s visits of the workload to %s left no trace, and none is reported lost",
+		       "%s of the workload's visits to %s left no trace, and none is reported lost",
 		       etm_count_of(knowledge->untraced_visits).text,
 		       etm_place(knowledge->untraced_cpus).text);
 	result_cpus(result, knowledge->untraced_cpus);

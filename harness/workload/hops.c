@@ -95,7 +95,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	    markers_map(&markers, HOP_MARKERS, error))
 		return -1;
 	tour.laps = MAX(MOST_VISITS / MAX(cpus_count(&cpus), 1), LEAST_LAPS);
-	tour.laps = MIN(tour.laps, HOP_STUBS / HOP_STUBS_PER_VISIT);
+	tour.laps = MIN(tour.laps, HOP_VISITS);
 
 	out = evidence_in_folder(arguments->items[0]);
 	table_add(table_create(out, &layout_table),

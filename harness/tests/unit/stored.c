@@ -49,6 +49,26 @@ Test(stored, a_result_folder_opens_with_or_without_its_summary)
 	open_and_judge(scratch_path("run"));
 }
 
+Test(stored, healthy_evidence_still_passes)
+{
+	static const char *const names[] = {
+		"etm-alignment",	  "spe-perf-script",	    "period-twin",
+		"period-sum-perf-record", "period-sum-cycles-freq", "period-throttle-cpu-clock"
+	};
+
+	cr_assert(!scratch_shell("tar -xf " STORED "/healthy.tar.xz -C \"$T\""));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct evidence *evidence = evidence_in_folder(scratch_path(names[i]));
+		struct result result;
+
+		result_init(&result, names[i], LIVE_BOUND_NS);
+		case_judge(case_find(names[i]), evidence, &result);
+		cr_expect_eq(result.status, STATUS_PASS, "%s: %s", names[i], result.reason);
+		result_free(&result);
+		evidence_free(evidence);
+	}
+}
+
 Test(stored, an_expectation_file_still_matches)
 {
 	struct strlist paths = { 0 };
