@@ -136,7 +136,7 @@ static void check_verdicts(const struct trial *trial, const struct results *resu
 
 static void check(const struct trial *trial, struct text *problems)
 {
-	const struct analyze_options options = { .bound_ns = NS_PER_MS };
+	const struct analyze_options options = { .bound_ns = trial->bound_ns ?: NS_PER_MS };
 	char *file = xasprintf("out/%s.data", trial->name);
 	struct results results;
 	struct error error;

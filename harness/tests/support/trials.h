@@ -5,6 +5,9 @@
 
 #define TRIAL_SPE "-e arm_spe/ts_enable=1/ -c 12000"
 
+/* With -a the trace has perf's own work, for which it runs up to 80 ms between two brackets. */
+#define TRIAL_LONG_TURNS .bound_ns = 200 * NS_PER_MS
+
 struct trial {
 	const char *name;
 	const char *options; /* of perf record */
@@ -17,6 +20,7 @@ struct trial {
 	double size;	  /* if not 0, the first result's measurement holds it */
 	const char *note; /* part of a note of the first result, or NULL */
 	bool compare;	  /* every SPE time that we decode is one that perf script prints */
+	int64_t bound_ns; /* or 0 for analyze's own */
 };
 
 /* Works in the scratch folder. Adds a line to the text for each thing that is not as expected. */
