@@ -1,4 +1,4 @@
-/* Sums against READ records, on the one kernel of ours that writes them. */
+/* Period checks on what perf really writes: READ records, and files that it sorts or splits. */
 #include <criterion/criterion.h>
 
 #include "tests/support/period_guest.h"
@@ -19,4 +19,37 @@ Test(period_full, totals_of_child_processes)
 	expect_analysis("out/healthy-cpu-clock", "period-totals", "", 0);
 	expect_analysis("out/scaled-cycles", "period-totals", "scaled", 4);
 	expect_analysis("out/scaled-cpu-clock", "period-totals", "scaled", 4);
+}
+
+Test(period_full, no_later_file_of_a_split_recording_fails)
+{
+	cr_assert_eq(
+		period_guest("5.10",
+			     "record split -s -e cycles -c 500000 --switch-output=signal -- "
+			     "sh -c \"($busy; kill -USR2 \\$PPID; $busy; true); $busy; true\"\n"),
+		0, "%s", scratch_output());
+	cr_expect_eq(scratch_shell("set -- $T/out/split.*; test $# = 2 && "
+				   "build/perfproof analyze \"$@\""),
+		     0, "%s", scratch_output());
+}
+
+Test(period_full, cpu_wide_events_and_a_sorted_file_with_lost_records)
+{
+	cr_assert_eq(
+		period_guest(
+			"6.12",
+			"record wide -a -e page-faults:S -c 1 -- $busy\n"
+			"record lost -m 1 -e cycles:S --no-inherit -c 500000 -- "
+			"sh -c \"(kill -STOP \\$PPID; usleep 50000; kill -CONT \\$PPID) & exec $busy\"\n"
+			"perf inject -b -i lost -o sorted\n"
+			"perf report -D -i sorted | grep -q \"PERF_RECORD_LOST:\"\n"),
+		0, "%s", scratch_output());
+	expect_analysis("out/wide", "period-samples", "", 0);
+	cr_expect_eq(
+		scratch_shell(
+			"for file in lost sorted; do "
+			"build/perfproof analyze $T/out/$file >$T/$file.txt || exit; "
+			"sed -i -n /period-samples/p $T/$file.txt; done; "
+			"cat $T/sorted.txt; test -s $T/lost.txt && cmp $T/lost.txt $T/sorted.txt"),
+		0, "%s", scratch_output());
 }
