@@ -110,8 +110,9 @@ static int poll_once(struct sampler *sampler, struct error *error)
 		sampler->count = row.posting.count;
 		sampler->twin = row.posting.twin;
 	}
-	row.posting.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
+	/* Reading the timer sets it again, and it vouches only for the time before that. */
 	row.posting.time_ns = monotonic_ns();
+	row.posting.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
 	table_add(sampler->table, &row);
 	sampler_drain(sampler);
 	sampler->polls++;

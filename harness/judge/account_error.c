@@ -60,32 +60,38 @@ static void rest_on_rate(struct ledger *ledger, const struct interval *interval)
 	ledger->timed_rates += (double)interval->events * measured_rate(ledger);
 }
 
-static void extend_run(struct rate_doubt *doubt, double events, double skid, double rate)
+/* The run vouches for its own rate, and the measured one is wrong by as much more as it differs. */
+static void extend_run(const struct ledger *ledger, const struct interval *interval,
+		       struct rate_doubt *doubt, double skid)
 {
+	double events = (double)interval->events, rate = measured_rate(ledger), own = rate, share;
+
+	if (interval->end->quiet > 0 && interval->silence->running_ns > 0)
+		own = (double)interval->end->quiet / (double)interval->silence->running_ns;
 	doubt->run_skid = fmax(0, skid);
 	doubt->run_events += events;
-	doubt->run_rates += events * rate;
-	if (rate <= 0 || doubt->run_events <= 0 ||
-	    (doubt->best_rate > 0 && doubt->run_skid >= doubt->best_share * doubt->run_events))
+	doubt->run_rates += events * own;
+	if (rate <= 0 || doubt->run_events <= 0)
 		return;
-	doubt->best_share = doubt->run_skid / doubt->run_events;
-	doubt->best_rate = doubt->run_rates / doubt->run_events;
+	share = (doubt->run_skid + fabs(doubt->run_rates / rate - doubt->run_events)) /
+		doubt->run_events;
+	if (doubt->best_rate > 0 && share >= doubt->best_share)
+		return;
+	doubt->best_share = share;
+	doubt->best_rate = rate;
 }
 
 /* A count that runs fast gathers skid. One that runs slow has a sample sooner after a poll. */
 static void test_rate(struct ledger *ledger, const struct interval *interval)
 {
-	double events = (double)interval->events, skid = (double)interval->residue;
+	double skid = (double)interval->residue;
 	bool is_polled = has_rule(ledger, RULE_WITNESSED) && has_rule(ledger, RULE_POLLS);
 	double most_skid = has_rule(ledger, RULE_STALLS) ? fmin(ledger->most_skid, SKID_EVENTS)
 							 : ledger->most_skid;
-	double rate = measured_rate(ledger);
 
-	if (interval->end->quiet > 0 && interval->silence->running_ns > 0)
-		rate = (double)interval->end->quiet / (double)interval->silence->running_ns;
-	extend_run(&ledger->fast, events, skid, rate);
-	extend_run(&ledger->slow, events,
-		   (is_polled ? (double)interval->silence->since_poll : most_skid) - skid, rate);
+	extend_run(ledger, interval, &ledger->fast, skid);
+	extend_run(ledger, interval, &ledger->slow,
+		   (is_polled ? (double)interval->silence->since_poll : most_skid) - skid);
 }
 
 /*

@@ -46,7 +46,8 @@ struct rate_doubt {
 	double run_skid;	      /* the most by which its last count can be off */
 	double run_events, run_rates; /* its length, and the same times the rate of each interval */
 	double skids, events;	      /* the same of all the runs that are over */
-	double best_share, best_rate; /* the least of one over the other, and that run's rate */
+	double best_share,
+		best_rate; /* the least error that one run left the measured rate, and that rate */
 };
 
 struct polls {
@@ -54,6 +55,7 @@ struct polls {
 	bool has_last, is_silent, has_first;
 	int64_t shortest_ns, last_delay_ns, least_count;
 	int64_t timer_ns, vouched_ns; /* the last two polls that found its own timer expired */
+	int64_t vouched_running_ns;   /* up to which interrupts are known to have been taken */
 	int64_t seen_ns; /* by event_time(): of the last sample, or a later poll that found none */
 	struct queued next;
 };

@@ -49,6 +49,11 @@ static void extend_silence(struct ledger *ledger)
 	polls->least_count = polls->last.count;
 	if (ledger->account->source == SOURCE_TIMER && !(polls->last.causes & CAUSE_TIMER))
 		return;
+	/* A timer may have expired long before the poll that finds it so. */
+	if (ledger->account->source != SOURCE_TIMER)
+		polls->vouched_running_ns = polls->last.running_ns;
+	else if (polls->has_first)
+		polls->vouched_running_ns = armed->running_ns;
 	if (polls->has_first) {
 		polls->next.posting.quiet = difference(armed->count, first->count);
 		polls->next.silence.time_ns = difference(armed->time_ns, first->time_ns);
@@ -93,7 +98,7 @@ static int64_t tail_ns(const struct ledger *ledger, const struct posting *end)
 		return MAX(0, difference(end->time_ns,
 					 MAX(polls->vouched_ns, ledger->arrived.time_ns)));
 	return difference(end->running_ns,
-			  (polls->has_first ? polls->armed : ledger->arrived).running_ns);
+			  MAX(polls->vouched_running_ns, ledger->arrived.running_ns));
 }
 
 struct queued polls_take(struct ledger *ledger, const struct posting *end, bool is_last)
