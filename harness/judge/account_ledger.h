@@ -60,16 +60,22 @@ struct polls {
 	struct queued next;
 };
 
-/* The count less another count of the same thing, which should stay as it is. */
-struct offset {
+/* How an error went, from reading to reading. */
+struct course {
 	double now, before; /* at the last two readings */
 	double least, most; /* a clock must stay at the least for three readings */
-	struct span base;   /* what it is, apart from reading the two at different moments */
-	double allowed;	    /* by how much the base may have moved so far */
-	double passing;	    /* by how much the last reading may differ from the base */
-	double delayed;	    /* the events that fit in the workload's delays */
+};
+
+/* The count less another count of the same thing, which should stay as it is. */
+struct offset {
+	struct course compared;
+	struct span base; /* what it is, apart from reading the two at different moments */
+	double allowed;	  /* by how much the base may have moved so far */
+	double passing;	  /* by how much the last reading may differ from the base */
+	double delayed;	  /* the events that fit in the workload's delays */
 	/* The error in throttled intervals, if the event counts through them and if it does not. */
 	struct span counts_on, stands_still;
+	struct course if_counts_on, if_stands_still; /* the same, with all other intervals */
 	uint64_t violations;
 };
 

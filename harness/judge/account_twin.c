@@ -40,6 +40,17 @@ static double allowed_parting(const struct ledger *ledger, const struct interval
 	       events_that_fit(ledger, interval, interval->delay_ns);
 }
 
+static void follow_course(const struct ledger *ledger, const struct interval *interval,
+			  struct course *course, double gain)
+{
+	double now = course->now + gain, highest = now;
+
+	if (is_timer(ledger) && !interval->is_last)
+		highest = fmax(now, fmax(course->now, course->before));
+	*course = (struct course){ now, course->now, fmin(course->least, highest),
+				   fmax(course->most, now) };
+}
+
 static void follow_offset(struct ledger *ledger, const struct interval *interval, double gain)
 {
 	struct offset *offset = &ledger->twin;
@@ -47,15 +58,10 @@ static void follow_offset(struct ledger *ledger, const struct interval *interval
 	/* A clock is read before time_running, which runs on meanwhile. */
 	double sooner =
 		is_timer(ledger) ? (interval->wall_ns + interval->next_wall_ns) * MOST_SLEW : 0;
-	double now = offset->now + gain, highest = now;
+	double now = offset->compared.now + gain;
 	struct span base = { now - SKID_EVENTS, now + sooner };
 
-	if (is_timer(ledger) && !interval->is_last)
-		highest = fmax(now, fmax(offset->now, offset->before));
-	offset->before = offset->now;
-	offset->now = now;
-	offset->least = fmin(offset->least, highest);
-	offset->most = fmax(offset->most, now);
+	follow_course(ledger, interval, &offset->compared, gain);
 	for_each_tally(tally, ledger)
 		tally->single = fmax(tally->single, fabs(now));
 	offset->allowed += allowed;
@@ -108,18 +114,21 @@ static double error_if_stopped(const struct ledger *ledger, const struct interva
 	return beyond;
 }
 
-/* A kernel does the same at every throttle. */
-static struct span throttled_error(const struct offset *offset)
+static struct span span_of(const struct course *course)
 {
-	struct span on = offset->counts_on, still = offset->stands_still;
+	return (struct span){ course->least, course->most };
+}
 
+/* A kernel does the same at every throttle. */
+static struct span narrower(struct span on, struct span still)
+{
 	return on.high - on.low < still.high - still.low ? on : still;
 }
 
 void compare_with_twin(struct ledger *ledger, struct interval *interval)
 {
 	double twin = (double)difference(interval->end->twin, ledger->last.twin);
-	double events = (double)interval->events, gain = events - twin;
+	double events = (double)interval->events, gain = events - twin, if_stopped;
 	double fit = SKID_EVENTS + events_that_fit(ledger, interval, interval->wall_ns);
 
 	if (is_timer(ledger))
@@ -136,8 +145,11 @@ void compare_with_twin(struct ledger *ledger, struct interval *interval)
 				      (struct span){ twin - fmax(fit, events), twin });
 		return;
 	}
+	if_stopped = interval->throttled ? error_if_stopped(ledger, interval, gain) : gain;
+	follow_course(ledger, interval, &ledger->twin.if_counts_on, gain);
+	follow_course(ledger, interval, &ledger->twin.if_stands_still, if_stopped);
 	if (interval->throttled)
-		widen(&ledger->twin.stands_still, error_if_stopped(ledger, interval, gain));
+		widen(&ledger->twin.stands_still, if_stopped);
 	/* A throttled clock may lose the gap. That other counts part there is a known defect. */
 	if (interval->throttled &&
 	    (!has_rule(ledger, RULE_OWNS_THROTTLE) || (is_timer(ledger) && gain < 0))) {
@@ -169,21 +181,23 @@ bool settle_twin(struct ledger *ledger, struct span *error)
 {
 	const struct offset *offset = &ledger->twin;
 	double slew_ns = unshown_slew_ns(ledger), margin = offset->allowed + offset->passing;
-	struct span size = { offset->now - margin, offset->now + margin };
-	struct span throttled = throttled_error(offset);
+	const struct course *compared = &offset->compared;
+	struct span size = { compared->now - margin, compared->now + margin };
+	struct span throttled = narrower(offset->counts_on, offset->stands_still);
 
 	ledger->error.low -= slew_ns;
 	ledger->error.high += slew_ns;
 	/* The two are read one after the other, which may hide as much as a skid. */
-	*error = (struct span){ offset->least + throttled.low - slew_ns - SKID_EVENTS,
-				offset->most + throttled.high + slew_ns + SKID_EVENTS };
+	*error = narrower(span_of(&offset->if_counts_on), span_of(&offset->if_stands_still));
+	error->low -= slew_ns + SKID_EVENTS;
+	error->high += slew_ns + SKID_EVENTS;
 	if (size.low <= 0 && size.high >= 0)
-		size = (struct span){ offset->least - offset->most - margin,
-				      offset->most - offset->least + margin };
+		size = (struct span){ compared->least - compared->most - margin,
+				      compared->most - compared->least + margin };
 	size.low += throttled.low;
 	size.high += throttled.high;
 	for_each_tally(tally, ledger) {
-		tally->suspicious += slew_ns + fmax(0, fabs(offset->now) - offset->delayed);
+		tally->suspicious += slew_ns + fmax(0, fabs(compared->now) - offset->delayed);
 		if (offset->violations)
 			add_violation(&tally->parted, size);
 		else
