@@ -15,7 +15,7 @@ static int step(struct sampler *sampler, struct error *error)
 	return sampler_work(sampler, error);
 }
 
-static const struct drill cycles = { &sampled_cycles, .period = USUAL_PERIOD / 2, .samples = 40,
+static const struct drill cycles = { &sampled_cycles, .period = USUAL_PERIOD, .samples = 24,
 				     .step = step };
 static const struct drill cpu_clock = { &sampled_cpu_clock, .period = USUAL_PERIOD / 2,
 					.samples = 40, .step = step };

@@ -17,6 +17,8 @@
 #define FEWEST_TURNS 8192
 #define MOST_TURNS 65536
 #define POLLS_PER_PERIOD 10
+/* Beyond so many events, a visit does not go on for the sake of its resolution. */
+#define MOST_EVENTS INT64_C(2500000000)
 /* Longer than a throttle or a round of multiplexing, on any machine. */
 #define PATIENCE_POLLS 2000
 #define PATIENCE_NS (NS_PER_S / 10)
@@ -85,13 +87,22 @@ static bool timer_expired(const struct sampler *sampler)
 	return sampler->timer >= 0 && read(sampler->timer, &expiries, sizeof(expiries)) > 0;
 }
 
+/* In frequency mode, for an event a nanosecond. */
+static int64_t usual_period(const struct sampler *sampler)
+{
+	const struct drill *drill = sampler->drill;
+
+	return drill->hz ? MAX(NS_PER_S / drill->hz, USUAL_PERIOD) : drill->period;
+}
+
 /* More polls than this would show nothing more, and fill the evidence. */
 static void pace(struct sampler *sampler, int64_t events)
 {
-	int64_t period = sampler->drill->hz ? USUAL_PERIOD : sampler->drill->period;
+	int64_t period = usual_period(sampler);
 
-	if (events > 0 && events < period / POLLS_PER_PERIOD && sampler->turns < MOST_TURNS &&
-	    !sampler->throttle_ns && !sampler->drill->multiplexed)
+	if (events > 0 && events < period / POLLS_PER_PERIOD &&
+	    sampler->turns < MAX(MOST_TURNS, (uint64_t)period / 32) && !sampler->throttle_ns &&
+	    !sampler->drill->multiplexed)
 		sampler->turns += sampler->turns / 8;
 }
 
@@ -134,10 +145,11 @@ static bool has_enough(const struct sampler *sampler)
 	uint64_t extra = MIN(UINT64_C(3) * sampler->late_samples / 2, MOST_EXTRA * wanted);
 	bool is_exact = sampler->drill->event->source == SOURCE_SOFTWARE;
 	uint64_t diluted = RESOLUTION * (is_exact ? 1 : sampler->unsampled);
+	uint64_t most = MIN(MOST_SAMPLES, MOST_EVENTS / usual_period(sampler));
 
 	if (sampler->done || sampler->samples < wanted + (wanted > 1 ? extra : 0))
 		return sampler->done;
-	if (sampler->samples >= MOST_SAMPLES || diluted > MOST_SAMPLES)
+	if (sampler->samples >= most || diluted > most)
 		return true;
 	return sampler->samples >= diluted &&
 	       (is_exact || sampler->sample_count >= RESOLUTION * 2 * SKID_EVENTS);
@@ -303,12 +315,26 @@ static int visit(void *context, int cpu, struct error *error)
 	return status;
 }
 
-int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *drill,
+/* A counter that is stopped at every tick loses the same share of its overflows at any period. */
+static bool gains_by_longer_period(const struct drill *drill)
+{
+	if (drill->hz)
+		return drill->event->source == SOURCE_TIMER;
+	return drill->period == USUAL_PERIOD && !drill->multiplexed;
+}
+
+int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *asked,
 		struct error *error)
 {
+	struct drill longer = *asked, *drill = &longer;
 	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
 	unsigned int rules =
 		drill->rules | RULE_STOPS_KNOWN | RULE_POLLS | RULE_RUNNING | RULE_THROTTLE_TIMES;
+
+	if (gains_by_longer_period(drill) && is_often_held_up()) {
+		drill->period *= STRETCH;
+		drill->hz /= STRETCH;
+	}
 
 	/* A clock that leaves out the kernel gives no sample when its timer expires in a read(). */
 	run.blind = drill->blind || (!run.kernel && drill->event->source == SOURCE_TIMER);

@@ -12,6 +12,11 @@
 /* Long beside the skid and the cost of an interrupt; each visit adds a little at random. */
 #define USUAL_PERIOD 500000
 #define USUAL_HZ 2000
+/*
+ * The periods vouch for the count across any stall that is shorter than they are. So where the
+ * workload is often held up, the usual period is this many times longer: two of a host's ticks.
+ */
+#define STRETCH 20
 
 /* Bits of config1 on an arm PMU. */
 #define CONFIG1_LONG 1

@@ -17,10 +17,16 @@
 /* A turn that is shorter cannot have kept an interrupt waiting for a period, on a core of 4 GHz. */
 #define SHORTEST_STALL_NS (PERIOD / 4)
 
+struct busy {
+	struct table *stalls;
+	int64_t visit_ns;
+};
+
 /* An emulator notices an overflow at once on a system call, and otherwise when its host lets it. */
-static int keep_busy(void *stalls, int cpu, struct error *error)
+static int keep_busy(void *context, int cpu, struct error *error)
 {
-	int64_t left_ns = VISIT_NS, last_ns = monotonic_ns();
+	const struct busy *busy = context;
+	int64_t left_ns = busy->visit_ns, last_ns = monotonic_ns();
 
 	(void)cpu, (void)error;
 	while (left_ns > 0) {
@@ -30,7 +36,7 @@ static int keep_busy(void *stalls, int cpu, struct error *error)
 		getppid();
 		now_ns = monotonic_ns();
 		if (now_ns - last_ns >= SHORTEST_STALL_NS)
-			table_add(stalls, &(struct stall){ last_ns, now_ns });
+			table_add(busy->stalls, &(struct stall){ last_ns, now_ns });
 		/* Time for which we did not run gives no samples. */
 		left_ns -= MIN(now_ns - last_ns, NS_PER_MS / 4);
 		last_ns = now_ns;
@@ -40,19 +46,24 @@ static int keep_busy(void *stalls, int cpu, struct error *error)
 
 static int run_busy(const struct strlist *arguments, struct error *error)
 {
+	struct busy busy = { .visit_ns = VISIT_NS };
 	int64_t duration_ns;
 	struct evidence *out;
 	struct cpus cpus;
 	int status;
 
-	if (arguments->count != 2 && arguments->count != 3)
-		return fail(error, "usage: perfproof workload busy CPUS DURATION_NS [FOLDER]");
+	if (arguments->count != 2 && arguments->count != 4)
+		return fail(error,
+			    "usage: perfproof workload busy CPUS DURATION_NS [VISIT_NS FOLDER]");
 	if (cpus_parse(arguments->items[0], &cpus, error) ||
-	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error))
+	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error) ||
+	    (arguments->count == 4 &&
+	     parse_integer(arguments->items[2], 0, INT64_MAX / 2, &busy.visit_ns, error)))
 		return -1;
-	out = arguments->count == 3 ? evidence_in_folder(arguments->items[2])
+	out = arguments->count == 4 ? evidence_in_folder(arguments->items[3])
 				    : evidence_in_memory();
-	status = visit_cpus(&cpus, duration_ns, keep_busy, table_create(out, &stall_table), error);
+	busy.stalls = table_create(out, &stall_table);
+	status = visit_cpus(&cpus, duration_ns, keep_busy, &busy, error);
 	if (!status)
 		status = evidence_finish(out, error);
 	evidence_free(out);
@@ -65,14 +76,16 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 {
 	struct strlist options = { 0 }, workload = { 0 };
 	char *cpus = cpus_format(&plan->cpus), *folder = evidence_path(out, ".");
+	bool is_held_up = is_often_held_up();
 	int status;
 
 	/* Before 6.12 an inherited event cannot put its count in a sample. */
 	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
 			"--sample-cpu", "--running-time", "-k", "CLOCK_MONOTONIC", "-c", NULL);
-	strlist_addf(&options, "%d", PERIOD);
+	strlist_addf(&options, "%d", is_held_up ? USUAL_PERIOD * STRETCH : PERIOD);
 	strlist_add_all(&workload, "busy", cpus, NULL);
 	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);
+	strlist_addf(&workload, "%lld", (long long)VISIT_NS * (is_held_up ? STRETCH : 1));
 	strlist_add(&workload, folder);
 	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
 	strlist_free(&workload);

@@ -1,11 +1,15 @@
 #include "cases/period/work.h"
 
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "live/tour.h"
 
 #define MOST_VISITS 512
+/* Some time slices of a host, and far more than a tick's handler takes on silicon. */
+#define WATCH_NS (12 * NS_PER_MS)
+#define HELD_UP_NS (100 * NS_PER_US)
 #define SHORTEST_LAP_NS (NS_PER_S / 4)
 
 /* One page of its own, so that neither the page size nor huge pages matter. */
@@ -40,6 +44,30 @@ bool may_count_kernel(void)
 		return false;
 	event_close(&event);
 	return true;
+}
+
+static int64_t thread_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+bool is_often_held_up(void)
+{
+	int64_t last_ns = thread_time_ns(), end_ns = last_ns + WATCH_NS;
+
+	while (last_ns < end_ns) {
+		int64_t now_ns;
+
+		spin(0, 4096);
+		now_ns = thread_time_ns();
+		if (now_ns - last_ns > HELD_UP_NS)
+			return true;
+		last_ns = now_ns;
+	}
+	return false;
 }
 
 int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,

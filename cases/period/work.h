@@ -11,6 +11,9 @@ int fault_pages(unsigned int count, struct error *error);
 /* Whether we may count in the kernel as well. */
 bool may_count_kernel(void);
 
+/* Whether something beneath the kernel, such as a busy host, holds a running task up for long. */
+bool is_often_held_up(void);
+
 typedef int (*visitor)(void *context, int cpu, struct error *error);
 /* Tours the CPUs, once or for a soak's duration, until a visitor returns other than 0. */
 int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
