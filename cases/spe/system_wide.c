@@ -32,7 +32,7 @@ CASE(spe_system_wide) = {
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
 	.variant = &(const struct phased_shape){ .phases = 1024,
 						 .mean_phase_ns = MODE_PHASE_NS,
-						 .spacing_ns = MODE_SPACING_NS,
+						 .spacing_ns = MODE_SPACING_NS / 2,
 						 .system_wide = true },
 	.record = record,
 	.judge = judge,

@@ -20,6 +20,7 @@
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
 #define SHORT_PHASE_EVERY 4
+#define PHASES_PER_NAP 16
 
 const struct table_type layout_table = { "layout", "code_addr marker_addr marker_stride",
 					 sizeof(struct layout_row) };
@@ -54,6 +55,7 @@ struct walk {
 	uint16_t order[SPIN_COPIES];
 	int64_t turns_per_ms;
 	uint64_t mean_turns;
+	bool is_slow;
 };
 
 static int parse_request(const struct strlist *arguments, struct walk *walk, struct error *error)
@@ -184,6 +186,9 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 		rows[i] = (struct phase_row){ .cpu = tour->cpu,
 					      .copy = walk->order[tour->lap * count + i],
 					      .marker = first_marker + i };
+		/* A nap ends only once timers work again, so few phases can pass without them. */
+		if (walk->is_slow && i % PHASES_PER_NAP == 0)
+			sleep_ns(1);
 		if (counted)
 			status = event_read(&instructions, &before, sizeof(before), error);
 		run_phase(walk, &rows[i], choose_turns(walk, i), i + 1 == count);
@@ -220,6 +225,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	    markers_map(&walk.markers, MAX_PHASE_MARKERS, error) || marker_cost_ns(&cost_ns, error))
 		return -1;
 	shuffle(&walk);
+	walk.is_slow = cost_ns > SLOW_MARKER_NS;
 	adapt_to_markers(&walk.request, cost_ns);
 	walk.mean_turns = turns_for(&walk, walk.request.mean_ns);
 	tour.duration_ns = walk.request.duration_ns;
