@@ -89,7 +89,7 @@ struct sampler {
 /* A case's record(), for the drill that is its variant. */
 int sampler_record(struct evidence *out, const struct plan *plan, struct error *error);
 /* The same for any drill. */
-int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *drill,
+int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *asked,
 		struct error *error);
 
 struct perf_event_attr sampled_attr(const struct sampled *event);

@@ -151,7 +151,6 @@ static void summarise(const struct recording *recording, json_t *summary)
 static void judge_emptiness(struct analysis *analysis)
 {
 	const struct recording *recording = analysis->recording;
-	struct result *clock = analysis_find(analysis, "clock-time-conv");
 	bool lacks_all = !analysis->has_trace && !recording->samples;
 	const char *why = lacks_all ? "the recording is empty: it has no sample and no trace"
 				    : "the recording has samples, but its trace is empty";
@@ -163,8 +162,9 @@ static void judge_emptiness(struct analysis *analysis)
 	for (size_t i = 0; i < analysis->result_count; i++) {
 		struct result *result = analysis->results[i];
 
-		if (result == clock ? result->status == STATUS_FAIL
-				    : !lacks_all || result->status != STATUS_PASS)
+		if (!strcmp(result->name, "clock-time-conv")
+			    ? result->status == STATUS_FAIL
+			    : !lacks_all || result->status != STATUS_PASS)
 			continue;
 		result_note(result, "%s", result->reason);
 		result_inconclusive(result, "%s", why);

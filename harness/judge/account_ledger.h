@@ -223,9 +223,9 @@ bool settle_twin(struct ledger *ledger, struct span *error);
 
 /* account_tally.c. It adds to the ledger's tally and the account's, as does this. */
 void tally_interval(struct ledger *ledger, const struct interval *interval);
-#define for_each_tally(tally, ledger)                       \
-	for (struct tally *tally = &(ledger)->tally; tally; \
-	     (tally) = (tally) == &(ledger)->tally ? &(ledger)->account->all : NULL)
+#define for_each_tally(each, ledger)                           \
+	for (struct tally * (each) = &(ledger)->tally; (each); \
+	     (each) = (each) == &(ledger)->tally ? &(ledger)->account->all : NULL)
 
 static inline void add_violation(struct violations *violations, struct span size)
 {

@@ -18,8 +18,14 @@ lint-format: | packages-lint
 lint-shell: | packages-lint
 	@shellcheck -x $(ALL_SHELL)
 
-lint-tidy: $(TIDY_C:%.c=build/tidy/%.ok)
+# How far the static analyzer follows each function. Its own default, which test-full uses, takes
+# three times as long.
+ANALYZER_NODES ?= 75000
+TIDY := build/tidy/$(ANALYZER_NODES)
 
-build/tidy/%.ok: %.c .clang-tidy | packages-lint packages-test packages-build
-	$(call say,TIDY) clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+lint-tidy: $(TIDY_C:%.c=$(TIDY)/%.ok)
+
+$(TIDY)/%.ok: %.c .clang-tidy | packages-lint packages-test packages-build
+	$(call say,TIDY) clang-tidy --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

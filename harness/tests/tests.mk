@@ -50,4 +50,5 @@ test: build/tests/unit build/tests/guest $(PROGRAMS)
 
 test-full:
 	@$(MAKE) test
+	@$(MAKE) lint-tidy ANALYZER_NODES=225000
 	@$(MAKE) test-slow

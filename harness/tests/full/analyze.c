@@ -23,7 +23,7 @@ Test(analyze_full, ordinary_recordings_pass_and_equal_perf_script)
 	static const struct trial trials[] = {
 		{ "plain", TRIAL_SPE, .verdicts = TIMES_PASS, .compare = true },
 		{ "all", TRIAL_SPE " -a", .verdicts = TIMES_PASS, .compare = true,
-		  TRIAL_LONG_TURNS },
+		  .bound_ns = LONG_TURN_NS },
 		{ "thread", TRIAL_SPE " --per-thread", .verdicts = NO_CLOCK " spe-context:pass" },
 		{ "timed-thread", TRIAL_SPE " --per-thread -T", .verdicts = TIMES_PASS },
 		{ "snapshots", TRIAL_SPE " -S", .verdicts = TIMES_PASS, .compare = true },
@@ -63,7 +63,8 @@ Test(analyze_full, faults_are_named_with_no_markers)
 		{ "zeros", TRIAL_SPE, "spe/parameters/zero", 1,
 		  .verdicts = "spe-alignment:zero spe-order:zero" },
 		{ "contexts", TRIAL_SPE " -a", "spe/parameters/wrong_context", 1,
-		  .verdicts = "spe-context:wrong-task spe-alignment:pass", TRIAL_LONG_TURNS },
+		  .verdicts = "spe-context:wrong-task spe-alignment:pass",
+		  .bound_ns = LONG_TURN_NS },
 		{ "ticks", TRIAL_SPE, "clock/parameters/raw_ticks", 1,
 		  .verdicts = "spe-alignment:raw-ticks" },
 		{ "no-epoch", TRIAL_SPE, "clock/parameters/zero_lost", 1,

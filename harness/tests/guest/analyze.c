@@ -12,7 +12,8 @@ Test(analyze_guest, healthy_recordings_pass_and_equal_perf_script_and_faults_are
 {
 	static const struct trial trials[] = {
 		{ "plain", TRIAL_SPE, .verdicts = ALL_PASS, .compare = true },
-		{ "snapshots", TRIAL_SPE " -a -S -m,8", .verdicts = ALL_PASS, TRIAL_LONG_TURNS },
+		{ "snapshots", TRIAL_SPE " -a -S -m,8", .verdicts = ALL_PASS,
+		  .bound_ns = LONG_TURN_NS },
 		{ "pipe", TRIAL_SPE " -m,2 -o -", .verdicts = ALL_PASS },
 		{ "early", TRIAL_SPE, "spe/parameters/skew_ns", -50000,
 		  .verdicts = "spe-alignment:offset", .size = -50000 },

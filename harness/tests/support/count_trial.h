@@ -3,8 +3,8 @@
 
 #include "tests/support/count_edits.h"
 
-#define for_each_reading(at, trial, from)                            \
-	for (size_t at = (from); at < (trial)->readings.count; at++) \
+#define for_each_reading(at, trial, from)                                \
+	for (size_t at = (from); (at) < (trial)->readings.count; (at)++) \
 		if ((trial)->readings.items[at].row.cpu == (trial)->cpu || (trial)->cpu < 0)
 
 struct count_trial {

@@ -167,7 +167,7 @@ void lose_records(uint64_t *state, struct trace_copy *copy)
 	struct copied_record **records = any_records(state, copy, is_from_ring);
 
 	/* Only a later record brings the LOST record with it. */
-	for (struct copied_record **record = records; record[1]; record++)
+	for (struct copied_record **record = records; *record && record[1]; record++)
 		(*record)->is_lost = true;
 	free(records);
 }

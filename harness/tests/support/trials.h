@@ -6,7 +6,7 @@
 #define TRIAL_SPE "-e arm_spe/ts_enable=1/ -c 12000"
 
 /* With -a the trace has perf's own work, for which it runs up to 80 ms between two brackets. */
-#define TRIAL_LONG_TURNS .bound_ns = 200 * NS_PER_MS
+#define LONG_TURN_NS (200 * NS_PER_MS)
 
 struct trial {
 	const char *name;
