@@ -47,14 +47,17 @@ static uintptr_t stubs_base(void)
 	return base;
 }
 
+static void call_stub(size_t stub, uint64_t turns)
+{
+	((void (*)(uint64_t))(stubs_base() + stub * HOP_STUB_BYTES))(turns);
+}
+
 static void run_stub(const struct markers *markers, size_t stub)
 {
-	void (*code)(uint64_t) = (void (*)(uint64_t))(stubs_base() + stub * HOP_STUB_BYTES);
-
 	marker_hit(markers, 2 * stub);
 	/* Some cores trace speculatively, and must not reach the stub before the marker faults. */
 	__asm__ volatile("isb" : : : "memory");
-	code(STUB_TURNS);
+	call_stub(stub, STUB_TURNS);
 	marker_hit(markers, 2 * stub + 1);
 }
 
@@ -117,6 +120,11 @@ void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence 
 
 	strlist_add_all(words, "hops", folder, list, NULL);
 	strlist_addf(words, "%" PRId64, duration_ns);
+#ifdef __aarch64__
+	/* A first run may have an emulator translate the code inside a bracket. */
+	for (size_t stub = 0; stub < HOP_STUBS; stub++)
+		call_stub(stub, 2);
+#endif
 	free(list);
 	free(folder);
 }
