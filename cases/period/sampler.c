@@ -227,12 +227,14 @@ static int open_events(struct sampler *sampler, const struct run *run, struct er
 	return 0;
 }
 
-static int start_timer(struct sampler *sampler, struct error *error)
+static int start_timer(struct sampler *sampler, const struct run *run, struct error *error)
 {
 	struct timespec interval = { 0, USUAL_PERIOD / 16 };
 	struct itimerspec setting = { interval, interval };
 
-	if (sampler->drill->event->source != SOURCE_TIMER)
+	/* Reading it is a system call, in which a clock that leaves out the kernel has no sample.
+	 */
+	if (sampler->drill->event->source != SOURCE_TIMER || !run->kernel)
 		return 0;
 	sampler->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (sampler->timer < 0 || timerfd_settime(sampler->timer, 0, &setting, NULL))
@@ -258,7 +260,7 @@ static int64_t clock_slew_ns(void)
 	return slew_ns;
 }
 
-static int sample(struct sampler *sampler, struct error *error)
+static int sample(struct sampler *sampler, const struct run *run, struct error *error)
 {
 	const struct drill *drill = sampler->drill;
 	struct event *leader =
@@ -266,7 +268,7 @@ static int sample(struct sampler *sampler, struct error *error)
 	struct group_values group = { 0 };
 
 	if (event_map(&sampler->event, drill->small_ring ? 1 : RING_BYTES, error) ||
-	    calibrate(sampler, error) || start_timer(sampler, error))
+	    calibrate(sampler, error) || start_timer(sampler, run, error))
 		return -1;
 	if (event_ioctl(&sampler->event, PERF_EVENT_IOC_ID, (unsigned long)&sampler->id, error))
 		return -1;
@@ -307,7 +309,7 @@ static int visit(void *context, int cpu, struct error *error)
 		status = record_skip(error, "CPU %d cannot count %s; leave it out with --cpus", cpu,
 				     drill->event->name);
 	if (!status)
-		status = sample(&sampler, error);
+		status = sample(&sampler, run, error);
 	if (sampler.timer >= 0)
 		close(sampler.timer);
 	event_close(&sampler.other);

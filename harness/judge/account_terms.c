@@ -95,12 +95,13 @@ static void explain_late(struct ledger *ledger, struct interval *interval)
 	int64_t late = is_timer(ledger) ? whole_periods(interval) : interval->residue;
 	double unshown = (double)late - events_shown_late(ledger, interval);
 	double due = (double)interval->due;
+	bool skips_kernel = is_timer(ledger) && has_rule(ledger, RULE_USER_ONLY);
 
 	if (unshown > 0 && interval->restarts)
 		unshown = fmax(due, (double)late - events_shown_held(ledger, interval));
 	if (unshown > 0)
 		interval->unsampled += fmin((double)late, ceil(unshown / due) * due);
-	explain(ledger, interval, BOOK_LATE, late);
+	explain(ledger, interval, skips_kernel ? BOOK_KERNEL_TIME : BOOK_LATE, late);
 }
 
 /* Where a period is cut short, what is left of it is too little to have had a sample. */
