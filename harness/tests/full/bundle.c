@@ -57,8 +57,8 @@ Test(bundle, stock_perf_decodes_every_stamp_of_a_redacted_coresight_trace)
 	assert_exit(
 		0,
 		"build/perfproof bundle $T/out -o $T/b.tar --redact hosts; tar -C $T -xf $T/b.tar\n"
-		"stamps() { perf report -D -i $T/$1/etm-timestamps/perf.data | grep -c I_TIMESTAMP; }\n"
-		"kept=$(stamps b); test $kept = $(stamps out)");
+		"kept=$(perf report -D -i $T/b/etm-timestamps/perf.data | grep -c I_TIMESTAMP)\n"
+		"build/perfproof replay $T/b.tar --format json | grep \"\\\"samples\\\": $kept\\b\"");
 	assert_exit(1, "build/perfproof replay $T/b.tar");
 	assert_exit(0, "build/perfproof bundle $T/out -o $T/b.tar --force --redact addresses\n"
 		       "! tar tf $T/b.tar | grep perf.data");

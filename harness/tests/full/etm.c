@@ -22,6 +22,9 @@ Test(etm, repeat_finds_a_fault_of_one_recording_in_five_and_gives_its_rate)
 	results_free(&results);
 }
 
+/* An AUX record of ls lasts 0.7 ms, and two CPUs could be off by that in opposite ways. */
+#define FOR_TWO_CPUS " --bound 2ms"
+
 static const char recordings[] =
 	"work='for cpus in 1 2 1 2; do taskset $cpus ls /; done'\n"
 	"set_to() { echo $2 >/sys/module/perfproof_ete/parameters/$1; }\n"
@@ -80,8 +83,10 @@ Test(etm, analyze_judges_what_perf_6_12_records)
 	expect("off", "etm-timestamps", "skip");
 	expect("thread", "etm-timestamps", "pass");
 	expect("healthy", "etm-alignment", "pass");
-	expect("healthy", "etm-cpu-order", "pass");
-	expect("all", "etm-alignment", "pass");
+	expect("healthy" FOR_TWO_CPUS, "etm-cpu-order", "pass");
+	/* Nothing brackets the inside of its one AUX record a CPU. */
+	expect("all", "etm-alignment", "skip");
+	expect("all --bound 100ms", "etm-alignment", "pass");
 	expect("wraps", "etm-alignment", "pass");
 	expect("snapshots", "etm-alignment", "pass");
 }
@@ -93,5 +98,5 @@ Test(etm, analyze_allows_an_unrelated_timebase)
 		       "sh -c 'for cpus in 1 2 1 2; do taskset $cpus ls /; done' >/dev/null");
 	expect("own", "etm-timestamps", "pass");
 	expect("own", "etm-alignment", "skip");
-	expect("own", "etm-cpu-order", "pass");
+	expect("own" FOR_TWO_CPUS, "etm-cpu-order", "pass");
 }

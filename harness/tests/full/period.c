@@ -11,7 +11,7 @@ Test(period_full, totals_of_child_processes)
 	cr_assert_eq(
 		period_guest(
 			"5.10",
-			"make() { record $1-$2 -s -e $2 -c 500000 -- sh -c \"$busy; $busy; true\"; }\n"
+			"make() { record $1-$2 -s -e $2 -c 200000 -- sh -c \"$busy; $busy; true\"; }\n"
 			"make healthy cycles; make healthy cpu-clock\n"
 			"echo 4 >$count/scale; make scaled cycles; make scaled cpu-clock\n"),
 		0, "%s", scratch_output());
