@@ -12,19 +12,27 @@
 #define PERIOD 200000
 #define SAMPLES 64
 #define MIN_THROTTLES 4
+/*
+ * Each interrupt and each throttle leaves some doubt in a count that is to pass, so those cases
+ * have as few of them as will do: 1.5 times the rate that is allowed, or twice half of that.
+ */
+#define CLOCK_PERIOD 330000
+#define LONG_PERIOD 480000
 
 /* The kernel refuses a new rate while it may not lower the rate by itself. */
-#define LOW_RATE                                                         \
-	{                                                                \
-		{ "kernel/perf_cpu_time_max_percent", "25" },            \
-			{ "kernel/perf_event_max_sample_rate", "2000" }, \
+#define RATE_LIMIT(hz)                                               \
+	{                                                            \
+		{ "kernel/perf_cpu_time_max_percent", "25" },        \
+			{ "kernel/perf_event_max_sample_rate", hz }, \
 	}
+#define LOW_RATE RATE_LIMIT("2000")
 
-static const struct drill cycles = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES };
+static const struct drill cycles = { &sampled_cycles, .period = LONG_PERIOD,
+				     .samples = 2 * SAMPLES };
 static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,
 				    .company = COUNTING_TWIN, .rules = RULE_OWNS_THROTTLE };
 /* A read() brings the context's time up to date, which would hide a stale one. */
-static const struct drill cpu_clock = { &sampled_cpu_clock, .period = PERIOD,
+static const struct drill cpu_clock = { &sampled_cpu_clock, .period = CLOCK_PERIOD,
 					.samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
 					.blind = true };
 static const struct drill task_clock = { &sampled_task_clock, .period = PERIOD,
@@ -73,7 +81,7 @@ CASE(period_throttle_cycles) = {
 	.name = "period-throttle-cycles",
 	.claim = "the sample periods of throttled cycles add up to read()",
 	.needs = NEED_CYCLES,
-	.sysctls = LOW_RATE,
+	.sysctls = RATE_LIMIT("1000"),
 	.variant = &cycles,
 	.record = sampler_record,
 	.judge = judge,
