@@ -16,6 +16,8 @@
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
 #define MARKERS_PER_PHASE 2
+/* Where markers are slow, samples are rare too. */
+#define SLOW_MARKERS_PER_PHASE 4
 #define SLOW_MARKER_NS (6 * NS_PER_US)
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
@@ -206,11 +208,13 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 /* Where the kernel is slow, few samples come close to a marker, so it takes many more markers. */
 static void adapt_to_markers(struct phases_request *request, int64_t cost_ns)
 {
+	int64_t markers = cost_ns > SLOW_MARKER_NS ? SLOW_MARKERS_PER_PHASE : MARKERS_PER_PHASE;
+
 	if (cost_ns > SLOW_MARKER_NS && request->per_cpu > FEW_PHASES) {
 		request->mean_ns = request->mean_ns * request->per_cpu / MAX_PHASES;
 		request->per_cpu = MAX_PHASES;
 	}
-	request->mean_ns = MAX(request->mean_ns, MARKERS_PER_PHASE * cost_ns);
+	request->mean_ns = MAX(request->mean_ns, markers * cost_ns);
 }
 
 static int run(const struct strlist *arguments, struct error *error)
