@@ -110,6 +110,7 @@ static int poll_once(struct sampler *sampler, struct error *error)
 {
 	struct posting_row row = { .kind = ROW_POLL, .cpu = sampler->cpu };
 	unsigned int samples = sampler->samples;
+	uint64_t off_ns = sampler->off_ns;
 
 	if (!sampler->blind) {
 		struct group_values group = { 0 };
@@ -120,10 +121,13 @@ static int poll_once(struct sampler *sampler, struct error *error)
 		pace(sampler, row.posting.count - sampler->count);
 		sampler->count = row.posting.count;
 		sampler->twin = row.posting.twin;
+		sampler->off_ns = group.enabled_ns - group.running_ns;
 	}
 	/* Reading the timer sets it again, and it vouches only for the time before that. */
 	row.posting.time_ns = monotonic_ns();
 	row.posting.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
+	if (sampler->drill->multiplexed && sampler->off_ns != off_ns)
+		row.posting.causes |= CAUSE_MULTIPLEXED;
 	table_add(sampler->table, &row);
 	sampler_drain(sampler);
 	sampler->polls++;

@@ -75,6 +75,7 @@ struct sampler {
 	bool was_stopped;     /* before or after any of the samples that are in the ring */
 	uint64_t polls;
 	int64_t count, twin; /* at the last poll */
+	uint64_t off_ns;     /* time_enabled less time_running, then */
 	uint64_t id;
 	struct event other;
 	int timer;

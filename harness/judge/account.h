@@ -48,7 +48,10 @@ enum account_rule {
 	RULE_STALLS = 1 << 15, /* perf recorded a workload of ours, and postings have `delay_ns` */
 };
 
-/* What was seen to happen since the last posting. The values are stored in evidence. */
+/*
+ * What was seen to happen since the last posting, or for a poll, since the last poll. The values
+ * are stored in evidence.
+ */
 enum cause {
 	CAUSE_THROTTLE = 1 << 0,
 	CAUSE_UNTHROTTLE = 1 << 1,

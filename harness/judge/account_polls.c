@@ -29,9 +29,10 @@ static void check_not_falling(struct polls *polls, int64_t count)
 
 /*
  * An interrupt that was owed at one poll has come by a later one: a PMU's by the next, and a
- * timer's by the one that finds that another timer, set later, has expired.
+ * timer's by the one that finds that another timer, set later, has expired. If the event was off
+ * the PMU before the next reading, its interrupt may wait until it is back.
  */
-static void extend_silence(struct ledger *ledger)
+static void extend_silence(struct ledger *ledger, const struct posting *next)
 {
 	struct polls *polls = &ledger->polls;
 	const struct posting *first = &polls->first, *armed = &polls->armed;
@@ -47,6 +48,8 @@ static void extend_silence(struct ledger *ledger)
 	if (!has_rule(ledger, RULE_WITNESSED))
 		return;
 	polls->least_count = polls->last.count;
+	if (next->causes & CAUSE_MULTIPLEXED)
+		return;
 	if (ledger->account->source == SOURCE_TIMER && !(polls->last.causes & CAUSE_TIMER))
 		return;
 	/* A timer may have expired long before the poll that finds it so. */
@@ -72,7 +75,7 @@ void ledger_poll(struct ledger *ledger, const struct posting *poll)
 	int64_t step_ns =
 		difference(poll->time_ns, (polls->has_last ? polls->last : ledger->start).time_ns);
 
-	extend_silence(ledger);
+	extend_silence(ledger, poll);
 	if (has_rule(ledger, RULE_WITNESSED)) {
 		check_not_falling(polls, poll->count);
 		if (polls->has_last)
@@ -113,7 +116,7 @@ struct queued polls_take(struct ledger *ledger, const struct posting *end, bool 
 	if (!has_rule(ledger, RULE_POLLS))
 		return taken;
 	if (is_last) {
-		extend_silence(ledger);
+		extend_silence(ledger, end);
 		polls->next.posting.delay_ns =
 			limited(polls->next.posting.delay_ns + polls->last_delay_ns);
 	}

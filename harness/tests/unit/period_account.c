@@ -432,3 +432,55 @@ Test(period_account, many_missing_samples_are_not_a_scale)
 		}
 	}
 }
+
+/* Polls while the event counts on to a value, at an event a nanosecond. */
+static void poll_until(struct ledger *ledger, struct posting *now, int64_t count)
+{
+	while (now->count < count) {
+		now->count = now->running_ns += PERIOD / 20;
+		now->time_ns += PERIOD / 20;
+		ledger_poll(ledger, now);
+		now->causes = 0;
+	}
+}
+
+static void sample_now(struct ledger *ledger, struct posting now)
+{
+	now.period = PERIOD;
+	now.causes = CAUSE_MULTIPLEXED;
+	ledger_sample(ledger, &now);
+}
+
+/* The counter overflows in a long tick, and the sample comes after ten polls that find none. */
+static void sample_late(bool is_rotated_out)
+{
+	struct account *account =
+		account_new("cycles", SOURCE_COUNTER, LIVE | RULE_POLLS | RULE_RUNNING);
+	struct posting now = { .period = PERIOD };
+	struct ledger *ledger = ledger_open(account, 0, &now);
+
+	for (int64_t number = 1; number <= 400; number++) {
+		if (number == 200) {
+			poll_until(ledger, &now, number * PERIOD - PERIOD / 10);
+			now.count = now.running_ns += PERIOD / 2;
+			now.time_ns += PERIOD / 2;
+			now.causes = is_rotated_out ? CAUSE_MULTIPLEXED : 0;
+			for (int i = 0; i < 10; i++) {
+				now.time_ns += PERIOD / 20;
+				ledger_poll(ledger, &now);
+			}
+		}
+		poll_until(ledger, &now, MAX(number * PERIOD, now.count + 1));
+		sample_now(ledger, now);
+	}
+	ledger_close(ledger, NULL);
+	conclude(account);
+}
+
+Test(period_account, an_interrupt_may_wait_while_its_event_is_off_the_pmu)
+{
+	sample_late(true);
+	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
+	sample_late(false);
+	cr_assert_eq(result.status, STATUS_FAIL, "%s", result.reason);
+}
