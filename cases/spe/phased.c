@@ -38,6 +38,7 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 		.duration_ns = plan->duration_ns,
 		.seed = plan->seed,
 		.count_instructions = shape->count_instructions,
+		.keeps_few = shape->keeps_few,
 	};
 	uint64_t interval = spe_interval(plan, shape->spacing_ns);
 	struct strlist options = { 0 }, workload = { 0 };

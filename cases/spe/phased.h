@@ -18,6 +18,7 @@ struct phased_shape {
 	const char *terms;
 	bool count_instructions;
 	bool system_wide; /* the caller adds -C; the kernel is sampled too */
+	bool keeps_few;
 };
 
 int record_phased(struct evidence *out, const struct plan *plan, struct error *error);

@@ -10,7 +10,9 @@
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	/* Only the last lap is judged, so it must hold many markers. */
-	struct phased_shape shape = { .phases = MAX_PHASES, .spacing_ns = SPACING_NS };
+	struct phased_shape shape = { .phases = MAX_PHASES,
+				      .spacing_ns = SPACING_NS,
+				      .keeps_few = true };
 	struct strlist options = { 0 };
 	struct plan sized = some_spe_cpus(plan, MANY_CPUS);
 	int64_t lap_ns;

@@ -16,7 +16,7 @@
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
 #define MARKERS_PER_PHASE 2
-/* Where markers are slow, samples are rare too. */
+/* Where markers are slow, samples are rare too. It does not help if only a few are kept. */
 #define SLOW_MARKERS_PER_PHASE 4
 #define SLOW_MARKER_NS (6 * NS_PER_US)
 #define ARMV8_INST_RETIRED 0x08
@@ -41,6 +41,7 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 	strlist_addf(words, "%" PRId64, request->duration_ns);
 	strlist_addf(words, "%" PRIu64, request->seed >> 1);
 	strlist_addf(words, "%d", request->count_instructions);
+	strlist_addf(words, "%d", request->keeps_few);
 	/* Measured here, or it would fill the start of the trace with samples of no phase. */
 	strlist_addf(words, "%" PRIu64, spin_turns_for(NS_PER_MS));
 	/* A first run may fault the code in, or have an emulator translate it, inside a bracket. */
@@ -64,22 +65,24 @@ static int parse_request(const struct strlist *arguments, struct walk *walk, str
 {
 	struct phases_request *request = &walk->request;
 	char *const *word = arguments->items;
-	int64_t seed, counted;
+	int64_t seed, counted, keeps_few;
 
-	if (arguments->count != 8)
+	if (arguments->count != 9)
 		return fail(
 			error,
-			"usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT TURNS_PER_MS");
+			"usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT FEW TURNS_PER_MS");
 	if (cpus_parse(word[1], &request->cpus, error) ||
 	    parse_integer(word[2], PHASE_LAPS, MAX_PHASES, &request->per_cpu, error) ||
 	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||
 	    parse_integer(word[4], 0, INT64_MAX, &request->duration_ns, error) ||
 	    parse_integer(word[5], 0, INT64_MAX, &seed, error) ||
 	    parse_integer(word[6], 0, 1, &counted, error) ||
-	    parse_integer(word[7], 1, INT32_MAX, &walk->turns_per_ms, error))
+	    parse_integer(word[7], 0, 1, &keeps_few, error) ||
+	    parse_integer(word[8], 1, INT32_MAX, &walk->turns_per_ms, error))
 		return -1;
 	request->seed = (uint64_t)seed;
 	request->count_instructions = counted;
+	request->keeps_few = keeps_few;
 	return 0;
 }
 
@@ -208,9 +211,11 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 /* Where the kernel is slow, few samples come close to a marker, so it takes many more markers. */
 static void adapt_to_markers(struct phases_request *request, int64_t cost_ns)
 {
-	int64_t markers = cost_ns > SLOW_MARKER_NS ? SLOW_MARKERS_PER_PHASE : MARKERS_PER_PHASE;
+	bool is_slow = cost_ns > SLOW_MARKER_NS;
+	int64_t markers =
+		is_slow && !request->keeps_few ? SLOW_MARKERS_PER_PHASE : MARKERS_PER_PHASE;
 
-	if (cost_ns > SLOW_MARKER_NS && request->per_cpu > FEW_PHASES) {
+	if (is_slow && request->per_cpu > FEW_PHASES) {
 		request->mean_ns = request->mean_ns * request->per_cpu / MAX_PHASES;
 		request->per_cpu = MAX_PHASES;
 	}

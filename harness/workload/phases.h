@@ -22,6 +22,7 @@ struct phases_request {
 	int64_t duration_ns;
 	uint64_t seed;
 	bool count_instructions;
+	bool keeps_few; /* only the last few hundred samples will be kept */
 };
 
 /* The words for perf_record(). The workload writes the two tables below into the evidence. */
