@@ -304,7 +304,8 @@ static void balance_last(struct ledger *ledger, struct interval *interval,
 
 /*
  * The driver carries a skid into the next period, unless it is longer than that. After a restart it
- * is not known whether it was this interrupt that came so late, or one that was discarded.
+ * is not known whether it was this interrupt that came so late, or one that was discarded. That
+ * holds too where a stop may not discard one: if it did, the next sample is not at fault.
  */
 static struct span carried_on(const struct ledger *ledger, const struct interval *interval,
 			      struct span skid)
@@ -313,7 +314,8 @@ static struct span carried_on(const struct ledger *ledger, const struct interval
 
 	if (skid.high < next_due)
 		return skid;
-	if (skid.low < next_due || interval->restarts || is_timer(ledger) || !is_live(ledger))
+	if (skid.low < next_due || interval->restarts || interval->stops || is_timer(ledger) ||
+	    !is_live(ledger))
 		return (struct span){ 0, next_due };
 	return (struct span){ 0, 0 };
 }

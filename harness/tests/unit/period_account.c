@@ -394,6 +394,17 @@ Test(period_account, a_stall_before_a_vanished_overflow)
 	assert_fails("dropped", 7 * PERIOD);
 }
 
+/* The first gap could be a late interrupt. It is a vanished overflow and a skid, which is carried.
+ */
+Test(period_account, the_sample_after_a_vanished_overflow_is_not_blamed)
+{
+	POST(SOURCE_COUNTER, LIVE | RULE_OWNS_STOPS, PERIOD, { .count = PERIOD },
+	     { .count = 3 * PERIOD + PERIOD / 2, .stops = 1 }, { .count = 4 * PERIOD },
+	     { .count = 6 * PERIOD, .quiet = 2 * PERIOD, .stops = 1 }, { .count = 7 * PERIOD },
+	     { .count = 7 * PERIOD });
+	assert_fails("dropped", PERIOD);
+}
+
 Test(period_account, vanishing_overflows_neither_hide_a_scale_nor_look_like_one)
 {
 	for (uint64_t seed = 1; seed <= 50; seed++) {
