@@ -340,6 +340,8 @@ int sampler_run(struct evidence *out, const struct plan *plan, const struct dril
 	if (gains_by_longer_period(drill) && is_often_held_up()) {
 		drill->period *= STRETCH;
 		drill->hz /= STRETCH;
+	} else if (drill->held_up_samples && is_often_held_up()) {
+		drill->samples = drill->held_up_samples;
 	}
 
 	/* A clock that leaves out the kernel gives no sample when its timer expires in a read(). */

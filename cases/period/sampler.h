@@ -45,6 +45,7 @@ struct drill {
 	const struct sampled *event;
 	int64_t period, hz;   /* one of the two */
 	unsigned int samples; /* on each CPU, or more if many are late; 0 for the usual number */
+	unsigned int held_up_samples; /* in their place where the workload is often held up, or 0 */
 	enum company company;
 	unsigned int rules; /* RULE_OWNS_* */
 	bool blind;	    /* no read() while it runs */

@@ -27,14 +27,16 @@
 	}
 #define LOW_RATE RATE_LIMIT("2000")
 
-static const struct drill cycles = { &sampled_cycles, .period = LONG_PERIOD,
-				     .samples = 2 * SAMPLES };
+static const struct drill cycles = { &sampled_cycles, .period = LONG_PERIOD, .samples = 2 * SAMPLES,
+				     .held_up_samples = 12 * SAMPLES };
 static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,
 				    .company = COUNTING_TWIN, .rules = RULE_OWNS_THROTTLE };
 /* A read() brings the context's time up to date, which would hide a stale one. */
-static const struct drill cpu_clock = { &sampled_cpu_clock, .period = CLOCK_PERIOD,
-					.samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
-					.blind = true };
+static const struct drill cpu_clock = {
+	&sampled_cpu_clock,	     .period = CLOCK_PERIOD,
+	.samples = 2 * SAMPLES,	     .held_up_samples = 12 * SAMPLES,
+	.rules = RULE_OWNS_THROTTLE, .blind = true
+};
 static const struct drill task_clock = { &sampled_task_clock, .period = PERIOD,
 					 .samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
 					 .blind = true };
