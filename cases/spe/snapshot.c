@@ -6,11 +6,12 @@
 /* Half of it may be lost to a partial stop, and the rest must still hold enough records. */
 #define BUFFER_BYTES (32 << 10)
 #define SPACING_NS (25 * NS_PER_US)
+#define PHASES 2048
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	/* Only the last lap is judged, so it must hold many markers. */
-	struct phased_shape shape = { .phases = MAX_PHASES,
+	struct phased_shape shape = { .phases = PHASES,
 				      .spacing_ns = SPACING_NS,
 				      .keeps_few = true };
 	struct strlist options = { 0 };

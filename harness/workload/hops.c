@@ -14,16 +14,17 @@
 #define LEAST_LAPS 8
 #define STUB_TURNS 200
 #define NAP_NS (100 * NS_PER_US)
-#define STUBS_IN_A_ROW (HOP_STUBS_PER_VISIT / 2)
+#define STUBS_IN_A_ROW 16
+#define USUAL_STUBS_PER_VISIT 32
 
 #ifdef __aarch64__
-_Static_assert(HOP_STUBS == 1024 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
+_Static_assert(HOP_STUBS == 4096 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
 
 /* A turn is a chain of multiplications: much time for one branch, and so for little trace. */
 __asm__(".pushsection .text\n"
 	".balign 256\n"
 	"hop_stubs:\n"
-	".rept 1024\n"
+	".rept 4096\n"
 	"hint #34\n" /* BTI c */
 	"1:\n"
 	".rept 48\n"
@@ -61,24 +62,23 @@ static void run_stub(const struct markers *markers, size_t stub)
 	marker_hit(markers, 2 * stub + 1);
 }
 
-static void run_stubs(const struct markers *markers, size_t first)
-{
-	for (size_t stub = first; stub < first + STUBS_IN_A_ROW; stub++)
-		run_stub(markers, stub);
-}
-
-/* A sink keeps only the end of a long run, so the nap makes it drain in between. */
+/* A sink keeps only the end of a long run, so the naps make it drain in between. */
 static int hop(struct tour *tour, const struct markers *markers, struct error *error)
 {
+	int64_t cost_ns;
+	size_t count;
 	int status;
 
+	if (marker_cost_ns(&cost_ns, error))
+		return -1;
+	count = cost_ns > SLOW_MARKER_NS ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
 	while ((status = tour_next(tour, error)) > 0) {
-		size_t first = (size_t)tour->lap * HOP_STUBS_PER_VISIT;
-
 		markers_rearm(markers);
-		run_stubs(markers, first);
-		sleep_ns(NAP_NS);
-		run_stubs(markers, first + STUBS_IN_A_ROW);
+		for (size_t i = 0; i < count; i++) {
+			if (i && i % STUBS_IN_A_ROW == 0)
+				sleep_ns(NAP_NS);
+			run_stub(markers, (size_t)tour->lap * HOP_STUBS_PER_VISIT + i);
+		}
 	}
 	return status;
 }

@@ -7,8 +7,8 @@
 
 #include "workload/phases.h"
 
-#define HOP_VISITS 32 /* to each CPU, at most */
-#define HOP_STUBS_PER_VISIT 32
+#define HOP_VISITS 32		/* to each CPU, at most */
+#define HOP_STUBS_PER_VISIT 128 /* it runs them all only where markers are slow */
 #define HOP_STUBS (HOP_VISITS * HOP_STUBS_PER_VISIT)
 #define HOP_STUB_BYTES 256
 /* Stub n runs between the markers 2n and 2n + 1. */

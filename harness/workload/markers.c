@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/process.h"
+
 int markers_map(struct markers *markers, size_t count, struct error *error)
 {
 	*markers = (struct markers){ .stride = getpagesize(), .count = count };
@@ -28,4 +30,22 @@ void markers_unmap(struct markers *markers)
 	if (markers->base)
 		munmap(markers->base, markers->count * markers->stride);
 	markers->base = NULL;
+}
+
+int marker_cost_ns(int64_t *cost_ns, struct error *error)
+{
+	struct markers trial;
+
+	if (markers_map(&trial, 16, error))
+		return -1;
+	*cost_ns = INT64_MAX;
+	for (size_t i = 0; i < trial.count; i++) {
+		int64_t start_ns = monotonic_ns(), took_ns;
+
+		marker_hit(&trial, i);
+		took_ns = monotonic_ns() - start_ns;
+		*cost_ns = MIN(*cost_ns, took_ns);
+	}
+	markers_unmap(&trial);
+	return 0;
 }

@@ -16,9 +16,6 @@
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */
 #define MARKERS_PER_PHASE 2
-/* Where markers are slow, samples are rare too. It does not help if only a few are kept. */
-#define SLOW_MARKERS_PER_PHASE 4
-#define SLOW_MARKER_NS (6 * NS_PER_US)
 #define ARMV8_INST_RETIRED 0x08
 #define LAST_PHASE_US 300
 #define SHORT_PHASE_EVERY 4
@@ -99,25 +96,6 @@ static void shuffle(struct walk *walk)
 		walk->order[i] = walk->order[other];
 		walk->order[other] = (uint16_t)i;
 	}
-}
-
-/* With a region of its own, so that its faults name no phase. */
-static int marker_cost_ns(int64_t *cost_ns, struct error *error)
-{
-	struct markers trial;
-
-	if (markers_map(&trial, 16, error))
-		return -1;
-	*cost_ns = INT64_MAX;
-	for (size_t i = 0; i < trial.count; i++) {
-		int64_t start_ns = monotonic_ns(), took_ns;
-
-		marker_hit(&trial, i);
-		took_ns = monotonic_ns() - start_ns;
-		*cost_ns = MIN(*cost_ns, took_ns);
-	}
-	markers_unmap(&trial);
-	return 0;
 }
 
 static int count_instructions_here(struct event *event, int cpu, struct error *error)
@@ -208,18 +186,14 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 	return status;
 }
 
-/* Where the kernel is slow, few samples come close to a marker, so it takes many more markers. */
+/* More markers do not help if only the last samples are kept. */
 static void adapt_to_markers(struct phases_request *request, int64_t cost_ns)
 {
-	bool is_slow = cost_ns > SLOW_MARKER_NS;
-	int64_t markers =
-		is_slow && !request->keeps_few ? SLOW_MARKERS_PER_PHASE : MARKERS_PER_PHASE;
-
-	if (is_slow && request->per_cpu > FEW_PHASES) {
+	if (cost_ns > SLOW_MARKER_NS && request->per_cpu > FEW_PHASES && !request->keeps_few) {
 		request->mean_ns = request->mean_ns * request->per_cpu / MAX_PHASES;
 		request->per_cpu = MAX_PHASES;
 	}
-	request->mean_ns = MAX(request->mean_ns, markers * cost_ns);
+	request->mean_ns = MAX(request->mean_ns, MARKERS_PER_PHASE * cost_ns);
 }
 
 static int run(const struct strlist *arguments, struct error *error)

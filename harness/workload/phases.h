@@ -11,12 +11,12 @@
 
 #define PHASE_LAPS 8
 #define FEW_PHASES 256
-#define MAX_PHASES 2048
+#define MAX_PHASES 8192
 #define MAX_PHASE_MARKERS (MAX_PHASES + PHASE_LAPS)
 
 struct phases_request {
 	struct cpus cpus;
-	/* A multiple of PHASE_LAPS. More than FEW_PHASES become MAX_PHASES if markers are slow. */
+	/* A multiple of PHASE_LAPS. Slow markers may turn more than FEW_PHASES into MAX_PHASES. */
 	int64_t per_cpu;
 	int64_t mean_ns; /* or longer, on a machine whose markers are slow */
 	int64_t duration_ns;

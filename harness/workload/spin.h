@@ -3,7 +3,7 @@
 
 #include "base/base.h"
 
-#define SPIN_COPIES 4096
+#define SPIN_COPIES 8192
 #define SPIN_COPY_BYTES 16
 /* A subtraction and a branch. */
 #define SPIN_OPERATIONS 2
