@@ -10,6 +10,8 @@ static const struct {
 	const char *quirk, *cases;
 } lost_to_quirks[] = {
 	{ "etm-timebase", "etm-alignment" },
+	/* No workload can watch its own exec and exit, so a stall there is like dropped samples. */
+	{ "period-late", "period-sum-perf-record" },
 	{ "spe-zero-context", "spe-attribution" },
 };
 

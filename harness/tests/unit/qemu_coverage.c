@@ -68,3 +68,10 @@ Test(qemu_coverage, two_cpus_are_provided_only_if_two_are_selected)
 	options.cpus = "0-1";
 	cr_expect(guest_provides(&guest) & NEED_TWO_CPUS);
 }
+
+Test(qemu_coverage, late_interrupts_may_cost_only_the_verdict_that_has_no_polls)
+{
+	cr_expect(must_decide("period-sum-perf-record"));
+	strlist_add(&options.quirks, "period-late");
+	cr_expect(!must_decide("period-sum-perf-record") && must_decide("period-sum-cycles"));
+}
