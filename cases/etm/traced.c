@@ -43,7 +43,6 @@ static void set_facts(struct evidence *out, const struct etm_setup *setup)
 
 	fact_set_cpus(out, &setup->cpus);
 	fact_set_text(out, "virtual_cpus", virtual_cpus);
-	fact_set(out, "stubs_per_visit", HOP_STUBS_PER_VISIT);
 	fact_set_text(out, "sink", *setup->sink ? setup->sink : "default");
 	free(virtual_cpus);
 }

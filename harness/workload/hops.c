@@ -63,21 +63,16 @@ static void run_stub(const struct markers *markers, size_t stub)
 }
 
 /* A sink keeps only the end of a long run, so the naps make it drain in between. */
-static int hop(struct tour *tour, const struct markers *markers, struct error *error)
+static int hop(struct tour *tour, size_t count, const struct markers *markers, struct error *error)
 {
-	int64_t cost_ns;
-	size_t count;
 	int status;
 
-	if (marker_cost_ns(&cost_ns, error))
-		return -1;
-	count = cost_ns > SLOW_MARKER_NS ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
 	while ((status = tour_next(tour, error)) > 0) {
 		markers_rearm(markers);
 		for (size_t i = 0; i < count; i++) {
 			if (i && i % STUBS_IN_A_ROW == 0)
 				sleep_ns(NAP_NS);
-			run_stub(markers, (size_t)tour->lap * HOP_STUBS_PER_VISIT + i);
+			run_stub(markers, (size_t)tour->lap * count + i);
 		}
 	}
 	return status;
@@ -89,12 +84,14 @@ static int run(const struct strlist *arguments, struct error *error)
 	struct tour tour = { .cpus = &cpus };
 	struct markers markers;
 	struct evidence *out;
+	int64_t per_visit;
 	int status;
 
-	if (arguments->count != 3)
-		return fail(error, "usage: hops FOLDER CPUS DURATION_NS");
+	if (arguments->count != 4)
+		return fail(error, "usage: hops FOLDER CPUS DURATION_NS STUBS_PER_VISIT");
 	if (cpus_parse(arguments->items[1], &cpus, error) ||
 	    parse_integer(arguments->items[2], 0, INT64_MAX, &tour.duration_ns, error) ||
+	    parse_integer(arguments->items[3], 1, HOP_STUBS_PER_VISIT, &per_visit, error) ||
 	    markers_map(&markers, HOP_MARKERS, error))
 		return -1;
 	tour.laps = MAX(MOST_VISITS / MAX(cpus_count(&cpus), 1), LEAST_LAPS);
@@ -103,7 +100,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	out = evidence_in_folder(arguments->items[0]);
 	table_add(table_create(out, &layout_table),
 		  &(struct layout_row){ stubs_base(), (uintptr_t)markers.base, markers.stride });
-	status = evidence_finish(out, error) ?: hop(&tour, &markers, error);
+	status = evidence_finish(out, error) ?: hop(&tour, (size_t)per_visit, &markers, error);
 	evidence_free(out);
 	markers_unmap(&markers);
 	return status;
@@ -117,12 +114,15 @@ void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence 
 {
 	char *folder = evidence_path(out, ".");
 	char *list = cpus_format(cpus);
+	size_t per_visit = markers_are_slow() ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
 
+	fact_set(out, "stubs_per_visit", (int64_t)per_visit);
 	strlist_add_all(words, "hops", folder, list, NULL);
 	strlist_addf(words, "%" PRId64, duration_ns);
+	strlist_addf(words, "%zu", per_visit);
 #ifdef __aarch64__
 	/* A first run may have an emulator translate the code inside a bracket. */
-	for (size_t stub = 0; stub < HOP_STUBS; stub++)
+	for (size_t stub = 0; stub < HOP_VISITS * per_visit; stub++)
 		call_stub(stub, 2);
 #endif
 	free(list);

@@ -5,6 +5,9 @@
 
 #include "base/process.h"
 
+/* With no event on it. Twice what it takes at one instruction a nanosecond. */
+#define SLOW_MARKER_NS 2500
+
 int markers_map(struct markers *markers, size_t count, struct error *error)
 {
 	*markers = (struct markers){ .stride = getpagesize(), .count = count };
@@ -48,4 +51,12 @@ int marker_cost_ns(int64_t *cost_ns, struct error *error)
 	}
 	markers_unmap(&trial);
 	return 0;
+}
+
+bool markers_are_slow(void)
+{
+	struct error ignored;
+	int64_t cost_ns;
+
+	return !marker_cost_ns(&cost_ns, &ignored) && cost_ns > SLOW_MARKER_NS;
 }

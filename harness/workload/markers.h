@@ -7,9 +7,6 @@
 
 #include "base/base.h"
 
-/* Where a marker takes longer, few timestamps come close to one, so it takes many more markers. */
-#define SLOW_MARKER_NS (6 * NS_PER_US)
-
 struct markers {
 	char *base;
 	size_t stride, count;
@@ -26,6 +23,11 @@ void markers_rearm(const struct markers *markers);
 void markers_unmap(struct markers *markers);
 /* The least that one takes. It has a region of its own, so its faults name no other marker. */
 int marker_cost_ns(int64_t *cost_ns, struct error *error);
+/*
+ * To be asked before recording. Where they are slow, few timestamps come close to one, so it takes
+ * many more markers to limit a lasting error.
+ */
+bool markers_are_slow(void);
 
 static inline void marker_hit(const struct markers *markers, size_t index)
 {

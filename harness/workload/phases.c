@@ -31,18 +31,22 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 {
 	char *folder = evidence_path(out, ".");
 	char *cpus = cpus_format(&request->cpus);
+	bool is_slow = markers_are_slow();
+	/* More markers do not help if only the last samples are kept. */
+	bool grows = is_slow && request->per_cpu > FEW_PHASES && !request->keeps_few;
+	int64_t per_cpu = grows ? MAX_PHASES : request->per_cpu;
 
 	strlist_add_all(words, "phases", folder, cpus, NULL);
-	strlist_addf(words, "%" PRId64, request->per_cpu);
-	strlist_addf(words, "%" PRId64, request->mean_ns);
+	strlist_addf(words, "%" PRId64, per_cpu);
+	strlist_addf(words, "%" PRId64, MAX(request->mean_ns * request->per_cpu / per_cpu, 1));
 	strlist_addf(words, "%" PRId64, request->duration_ns);
 	strlist_addf(words, "%" PRIu64, request->seed >> 1);
 	strlist_addf(words, "%d", request->count_instructions);
-	strlist_addf(words, "%d", request->keeps_few);
+	strlist_addf(words, "%d", is_slow);
 	/* Measured here, or it would fill the start of the trace with samples of no phase. */
 	strlist_addf(words, "%" PRIu64, spin_turns_for(NS_PER_MS));
 	/* A first run may fault the code in, or have an emulator translate it, inside a bracket. */
-	for (size_t copy = 0; copy < SPIN_COPIES; copy++)
+	for (size_t copy = 0; copy < (size_t)per_cpu; copy++)
 		spin(copy, 2);
 	free(cpus);
 	free(folder);
@@ -62,24 +66,24 @@ static int parse_request(const struct strlist *arguments, struct walk *walk, str
 {
 	struct phases_request *request = &walk->request;
 	char *const *word = arguments->items;
-	int64_t seed, counted, keeps_few;
+	int64_t seed, counted, is_slow;
 
 	if (arguments->count != 9)
 		return fail(
 			error,
-			"usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT FEW TURNS_PER_MS");
+			"usage: phases FOLDER CPUS PHASES MEAN_NS DURATION_NS SEED COUNT SLOW TURNS_PER_MS");
 	if (cpus_parse(word[1], &request->cpus, error) ||
 	    parse_integer(word[2], PHASE_LAPS, MAX_PHASES, &request->per_cpu, error) ||
 	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||
 	    parse_integer(word[4], 0, INT64_MAX, &request->duration_ns, error) ||
 	    parse_integer(word[5], 0, INT64_MAX, &seed, error) ||
 	    parse_integer(word[6], 0, 1, &counted, error) ||
-	    parse_integer(word[7], 0, 1, &keeps_few, error) ||
+	    parse_integer(word[7], 0, 1, &is_slow, error) ||
 	    parse_integer(word[8], 1, INT32_MAX, &walk->turns_per_ms, error))
 		return -1;
 	request->seed = (uint64_t)seed;
 	request->count_instructions = counted;
-	request->keeps_few = keeps_few;
+	walk->is_slow = is_slow;
 	return 0;
 }
 
@@ -90,7 +94,7 @@ static uint64_t turns_for(const struct walk *walk, int64_t ns)
 
 static void shuffle(struct walk *walk)
 {
-	for (size_t i = 0; i < SPIN_COPIES; i++) {
+	for (size_t i = 0; i < (size_t)walk->request.per_cpu; i++) {
 		size_t other = random_between(&walk->request.seed, 0, i);
 
 		walk->order[i] = walk->order[other];
@@ -186,16 +190,6 @@ static int visit(struct walk *walk, const struct tour *tour, struct error *error
 	return status;
 }
 
-/* More markers do not help if only the last samples are kept. */
-static void adapt_to_markers(struct phases_request *request, int64_t cost_ns)
-{
-	if (cost_ns > SLOW_MARKER_NS && request->per_cpu > FEW_PHASES && !request->keeps_few) {
-		request->mean_ns = request->mean_ns * request->per_cpu / MAX_PHASES;
-		request->per_cpu = MAX_PHASES;
-	}
-	request->mean_ns = MAX(request->mean_ns, MARKERS_PER_PHASE * cost_ns);
-}
-
 static int run(const struct strlist *arguments, struct error *error)
 {
 	static struct walk walk;
@@ -208,9 +202,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	    markers_map(&walk.markers, MAX_PHASE_MARKERS, error) || marker_cost_ns(&cost_ns, error))
 		return -1;
 	shuffle(&walk);
-	walk.is_slow = cost_ns > SLOW_MARKER_NS;
-	adapt_to_markers(&walk.request, cost_ns);
-	walk.mean_turns = turns_for(&walk, walk.request.mean_ns);
+	walk.mean_turns = turns_for(&walk, MAX(walk.request.mean_ns, MARKERS_PER_PHASE * cost_ns));
 	tour.duration_ns = walk.request.duration_ns;
 
 	out = evidence_in_folder(arguments->items[0]);
