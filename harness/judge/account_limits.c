@@ -115,10 +115,16 @@ struct limits limits_of(const struct ledger *ledger, const struct interval *inte
 		.events = INFINITY,
 	};
 
-	/* A clock is held against the time by compare_with_twin(), as it runs on while it is read.
-	 */
-	if (ledger->account->source == SOURCE_COUNTER || (is_timer(ledger) && interval->is_last))
+	if (ledger->account->source == SOURCE_COUNTER)
 		limits.events = SKID_EVENTS + events_that_fit(ledger, interval, interval->wall_ns);
+	/*
+	 * A clock runs on between a sample's count and its time, so compare_with_twin() holds it
+	 * against the time. The last sample's count was read after the time of the one before.
+	 */
+	if (is_timer(ledger) && interval->is_last)
+		limits.events =
+			SKID_EVENTS +
+			events_that_fit(ledger, interval, ledger->last_wall_ns + interval->wall_ns);
 	if (is_timer(ledger))
 		limit_clock(ledger, interval, &limits);
 	return limits;

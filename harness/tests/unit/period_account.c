@@ -248,6 +248,17 @@ Test(period_account, a_wrong_last_read)
 	assert_fails("diverged", -1);
 }
 
+Test(period_account, a_clock_runs_on_while_its_last_sample_waits_for_a_timestamp)
+{
+	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD },
+	     { .count = 2 * PERIOD, .time_ns = 2 * PERIOD + 300000 },
+	     { .count = 2 * PERIOD + 400000 });
+	assert_balances_with("unfinished", 400000);
+	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
+	     { .count = 4 * PERIOD, .time_ns = 2 * PERIOD + 100000 });
+	assert_fails("diverged", 2 * PERIOD - 100000);
+}
+
 Test(period_account, a_pass_states_what_could_hide_and_needs_it_within_the_bound)
 {
 	struct sim_pmu pmu = { .period = PERIOD, .skid = 2000, .switch_one_in = 150 };
