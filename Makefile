@@ -16,15 +16,15 @@ HOST_ARCH := $(shell uname -m)
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wconversion -Wno-sign-conversion -Wvla -Wwrite-strings -Wold-style-definition $(WERROR)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFPROOF_VERSION='"$(VERSION)"' \
-	-I. -Iharness
-COMPILE := $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFPROOF_VERSION='"$(VERSION)"' \
+	-I. -Iharness $(EMBED)
+COMPILE = $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
 LIBS := -ljansson -lzstd -lmd -lopencsd_c_api -lopencsd -lstdc++ -lm -pthread
 
 # Cases, commands, formats, runners and faults register themselves, so a new file is all it takes.
 MAIN := harness/cli/main.c
 SOURCES := $(filter-out $(MAIN) harness/tests/%,\
-	$(sort $(wildcard harness/*/*.c cases/*.c cases/*/*.c runners/*/*.c reports/*.c reports/*/*.c)))
+	$(sort $(shell find harness cases runners reports -name '*.c')))
 HOST_OBJECTS := $(SOURCES:%.c=build/host/%.o)
 ARM64_OBJECTS := $(patsubst %.c,build/arm64/obj/%.o,$(MAIN) $(SOURCES))
 

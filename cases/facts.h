@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cpus.h"
-#include "judge/evidence.h"
+#include "api/evidence.h"
 #include "perfdata/timeconv.h"
 
 void fact_set_cpus(struct evidence *out, const struct cpus *cpus);

@@ -1,25 +1,15 @@
 #include "cases/recorded.h"
 
-#include "live/perf_tool.h"
-
 struct reader *read_recorded(struct evidence *in, record_fn *visit, void *context)
 {
 	FILE *stream = evidence_open(in, PERF_DATA);
-	const struct record *record;
-	struct reader *reader;
 	struct error error;
-	int status = -1;
+	struct reader *reader = stream ? reader_from_stream(stream, &error) : NULL;
 
-	if (!stream)
-		return NULL;
-	reader = reader_from_stream(stream, &error);
-	while (reader && (status = reader_next(reader, &record, &error)) > 0)
-		if (visit)
-			visit(context, record);
-	if (!status)
+	if (reader && !recording_walk(reader, &(struct walker){ visit, NULL, context }, NULL, &error))
 		return reader;
-	evidence_complain(in, PERF_DATA ": %s", error.text);
-	if (reader)
-		reader_close(reader);
+	if (stream)
+		evidence_complain(in, PERF_DATA ": %s", error.text);
+	reader_close(reader);
 	return NULL;
 }

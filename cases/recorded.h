@@ -1,10 +1,8 @@
 /* One pass over the perf.data in a piece of evidence. */
 #pragma once
 
-#include "judge/evidence.h"
-#include "perfdata/reader.h"
-
-typedef void record_fn(void *context, const struct record *record);
+#include "api/evidence.h"
+#include "perfdata/walk.h"
 
 /*
  * Calls visit(), which may be NULL, for each record. Gives the reader, for what it knows of the

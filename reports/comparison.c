@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/words.h"
+#include "reports/names.h"
+#include "reports/numbers.h"
 
 static const struct {
 	const char *name, *heading;
@@ -31,16 +32,6 @@ const char *change_heading(enum change_kind kind)
 bool change_is_regression(enum change_kind kind)
 {
 	return kind == CHANGE_NEW_FAILURE || kind == CHANGE_STOPPED;
-}
-
-bool status_is_verdict(enum status status)
-{
-	return status != STATUS_SKIP && status != STATUS_ERROR;
-}
-
-bool status_is_failure(enum status status)
-{
-	return status == STATUS_FAIL || status == STATUS_XFAIL;
 }
 
 static double slack(const struct measurement *measurement)

@@ -1,7 +1,7 @@
 /* What changed between two runs. Plain data, which the formats draw. */
 #pragma once
 
-#include "run/results.h"
+#include "api/results.h"
 
 /* In the order in which reports show them. */
 enum change_kind {
@@ -51,9 +51,5 @@ const char *change_heading(enum change_kind kind);
 /* "pass [-1.8, +4.1] µs -> fail (offset) [+48.2, +54.1] µs"; the caller frees it. */
 char *change_in_words(const struct change *change);
 
-/* Whether the claim was judged: neither a skip nor an error. */
-bool status_is_verdict(enum status status);
-/* Whether it was judged false, expectedly or not. */
-bool status_is_failure(enum status status);
 /* Whether no one value fits both. A measurement that is one point stands for its bound's width. */
 bool measurement_moved(const struct measurement *old, const struct measurement *new);

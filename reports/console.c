@@ -2,38 +2,27 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "reports/words.h"
+#include "reports/explain.h"
+#include "reports/target.h"
 
 void console_line(FILE *out, const char *format, ...)
 {
-	static const struct {
-		const char *from, *to;
-	} spellings[] = { { "µ", "u" }, { "±", "+/-" }, { "×", "x" }, { "<LAVA_", "\\x3cLAVA_" } };
+	AUTO_TEXT struct text raw = { 0 };
+	AUTO_FREE char *line = NULL;
 	va_list args;
-	char *line;
 
 	va_start(args, format);
-	if (vasprintf(&line, format, args) < 0)
-		line = xstrdup("");
+	text_add_list(&raw, format, args);
 	va_end(args);
-	for (const char *at = line; *at;) {
-		size_t i = 0;
-
-		while (i < ARRAY_SIZE(spellings) && !starts_with(at, spellings[i].from))
-			i++;
-		if (i < ARRAY_SIZE(spellings)) {
-			fputs(spellings[i].to, out);
-			at += strlen(spellings[i].from);
-		} else if (*at >= ' ' && *at <= '~') {
-			fputc(*at++, out);
-		} else {
-			fprintf(out, "\\x%02x", (unsigned char)*at++);
-		}
+	line = text_ascii(text_get(&raw));
+	for (const char *at = line; *at; at++) {
+		if ((unsigned char)*at > '~' || starts_with(at, "<LAVA_"))
+			fprintf(out, "\\x%02x", (unsigned char)*at);
+		else
+			fputc(*at, out);
 	}
 	fputc('\n', out);
-	free(line);
 }
 
 void console_preamble(FILE *out, const struct results *results)
@@ -57,7 +46,7 @@ void console_explain(FILE *out, const struct results *results, const struct resu
 {
 	struct strlist lines = { 0 };
 
-	result_explain(results, result, &lines);
+	result_explain(results, result, true, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		console_line(out, "# %s", lines.items[i]);
 	strlist_free(&lines);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "run/results.h"
+#include "api/results.h"
 
 /* A line in ASCII, in which nothing reads as a LAVA signal. */
 void console_line(FILE *out, const char *format, ...) PRINTF(2, 3);

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include "judge/timing.h"
 
 #define ALL_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF)
 
@@ -60,35 +57,6 @@ struct quoted_violation violation_quote(const struct violation *violation)
 			 show_ns(is_late ? late_ns : early_ns).text, is_late ? "late" : "early");
 	}
 	return quoted;
-}
-
-const char *diagnosis_in_words(const char *diagnosis)
-{
-	static const struct {
-		const char *name, *words;
-	} glosses[] = {
-		{ "offset", "a constant offset" },
-		{ "cpu-offset", "an offset that differs between CPUs" },
-		{ "drift", "a drifting clock" },
-		{ "raw-ticks", "raw ticks given as time" },
-		{ "step", "a step in time" },
-		{ "spike", "isolated wrong readings" },
-		{ "jitter", "an error that varies" },
-		{ "backwards", "time that runs backwards" },
-		{ "zero", "timestamps of zero" },
-		{ "stuck", "timestamps that do not advance" },
-		{ "missing", "missing data" },
-		{ "scaled", "a scaled count" },
-		{ "lagged", "periods reported one sample off" },
-		{ "dropped", "samples dropped without a record" },
-		{ "diverged", "counts that diverge" },
-		{ "wrapped", "a count that wrapped" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(glosses); i++)
-		if (!strcmp(glosses[i].name, diagnosis))
-			return glosses[i].words;
-	return diagnosis;
 }
 
 char *failure_rate(const struct result *result)

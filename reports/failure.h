@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/units.h"
-#include "judge/detail.h"
-#include "run/results.h"
+#include "api/detail.h"
+#include "api/results.h"
 
 /* A stamp outside its bracket, in words. An open side reads "-". */
 struct quoted_violation {
@@ -14,8 +14,6 @@ struct quoted_violation {
 struct violation violation_from_json(const json_t *object);
 size_t violations_read(const struct result *result, struct violation list[DETAIL_VIOLATIONS]);
 struct quoted_violation violation_quote(const struct violation *violation);
-/* "a constant offset"; a diagnosis that needs no gloss is given as it is. */
-const char *diagnosis_in_words(const char *diagnosis);
 
 /* The caller frees these, and they are "" when there is nothing to say. */
 

@@ -1,50 +1,31 @@
 #include "reports/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/progress.h"
+#include "reports/history.h"
 #include "reports/printk.h"
 
-static const struct format **formats;
-static size_t count;
+struct registry formats = { .kind = "format" };
 /* How many results standard output has had already. */
 static size_t announced;
 
-void format_register(const struct format *format)
-{
-	*APPEND(formats, count) = format;
-}
-
-size_t format_count(void)
-{
-	return count;
-}
-
-const struct format *format_at(size_t index)
-{
-	return formats[index];
-}
-
 const struct format *format_find(const char *name, struct error *error)
 {
-	struct strlist names = { 0 };
-
 	if (!name)
 		name = isatty(STDOUT_FILENO) ? "table" : "ktap";
-	for (size_t i = 0; i < count; i++)
-		if (!strcasecmp(formats[i]->name, name))
-			return formats[i];
-	for (size_t i = 0; i < count; i++)
-		strlist_add(&names, formats[i]->name);
-	strlist_sort(&names);
-	error_unknown(error, "format", name, &names);
-	strlist_free(&names);
-	return NULL;
+	for_each_registered(struct format, format, &formats)
+		if (!strcasecmp(format->name, name))
+			return format;
+	return registry_find(&formats, name, error);
 }
 
 static void begin_output(const struct format *format, struct printk_hold *hold)
 {
+	progress_clear();
 	*hold = (struct printk_hold){ .log = -1 };
 	if (format->for_console)
 		printk_hold(hold, stdout);

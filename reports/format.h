@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "run/results.h"
+#include "api/results.h"
+#include "base/registry.h"
 
 struct comparison;
 struct history;
@@ -22,11 +23,9 @@ struct format {
 				struct error *error);
 };
 
-void format_register(const struct format *format);
-#define FORMAT(id) REGISTERED(struct format, format_register, id)
+extern struct registry formats;
+#define FORMAT(id) REGISTERED(struct format, formats, id)
 
-size_t format_count(void);
-const struct format *format_at(size_t index);
 /* With no name: the table if standard output is a terminal, else KTAP. */
 const struct format *format_find(const char *name, struct error *error);
 /*

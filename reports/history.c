@@ -7,12 +7,10 @@
 #include <time.h>
 
 #include "base/files.h"
-#include "live/machine.h"
 #include "reports/json_arena.h"
+#include "reports/names.h"
+#include "reports/numbers.h"
 #include "reports/target.h"
-#include "reports/words.h"
-#include "run/folder.h"
-#include "run/session.h"
 
 #define SEARCH_DEPTH 8
 #define MOST_THREADS 16
@@ -30,18 +28,10 @@ struct digest {
 
 struct loader {
 	const struct strlist *folders;
+	results_loader load;
 	struct digest *digests;
 	size_t next;
 };
-
-static bool holds(const char *folder, const char *name)
-{
-	char *path = xasprintf("%s/%s", folder, name);
-	bool exists = file_exists(path);
-
-	free(path);
-	return exists;
-}
 
 static bool is_folder(const char *path)
 {
@@ -81,7 +71,7 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 			continue;
 		/* One that cannot be listed may hold a run, and loading it will say what is wrong.
 		 */
-		if (holds(path, RESULTS_FILE) || holds(path, JOURNAL_FILE) ||
+		if (folder_holds(path, RESULTS_FILE) || folder_holds(path, JOURNAL_FILE) ||
 		    folder_list(path, &names, &ignored))
 			strlist_add(found, path);
 		for (size_t n = 0; n < names.count; n++)
@@ -166,38 +156,35 @@ static void *digest_some(void *context)
 	struct loader *loader = context;
 	size_t i;
 
-	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) <
-	       loader->folders->count) {
+	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) < loader->folders->count) {
 		json_arena_reset();
-		digest_folder(loader->folders->items[i], session_load_results, &loader->digests[i]);
+		digest_folder(loader->folders->items[i], loader->load, &loader->digests[i]);
 	}
 	json_arena_drop();
 	return NULL;
 }
 
-/* Parsing JSON is nearly all of a report's work, and a third of that is malloc(). */
-static struct digest *digest_all(const struct strlist *folders, results_loader load)
+/*
+ * 4,500 runs must take at most 5 s. Parsing JSON is nearly all of that, and a third of it is
+ * malloc(). Without either the threads or the arenas a 2 GHz machine of two cores takes 8 s or more.
+ */
+static struct digest *digest_all(const struct strlist *folders, results_loader load, int threads)
 {
-	struct loader loader = { folders, xcalloc(folders->count + 1, sizeof(struct digest)), 0 };
-	pthread_t threads[MOST_THREADS];
-	struct cpus allowed = { 0 };
-	struct error ignored;
+	struct loader loader = { folders, load, xcalloc(folders->count, sizeof(struct digest)), 0 };
+	pthread_t others[MOST_THREADS];
 	int started = 0;
 
-	/* Only plain reading is known to be safe in threads, and to keep no JSON for later. */
-	if (load != session_load_results) {
+	if (!threads) {
 		for (size_t i = 0; i < folders->count; i++)
 			digest_folder(folders->items[i], load, &loader.digests[i]);
 		return loader.digests;
 	}
-	cpus_allowed(&allowed, &ignored);
 	json_arenas_begin();
-	while (started < MIN(cpus_count(&allowed) - 1, MOST_THREADS) &&
-	       !pthread_create(&threads[started], NULL, digest_some, &loader))
+	while (started < MIN(threads - 1, MOST_THREADS) && !pthread_create(&others[started], NULL, digest_some, &loader))
 		started++;
 	digest_some(&loader);
 	while (started--)
-		pthread_join(threads[started], NULL);
+		pthread_join(others[started], NULL);
 	json_arenas_end();
 	return loader.digests;
 }
@@ -320,12 +307,7 @@ static int finish_boards(struct history *history, results_loader load, struct er
 	return 0;
 }
 
-int history_load(struct history *history, const struct strlist *folders, struct error *error)
-{
-	return history_load_with(history, folders, session_load_results, error);
-}
-
-int history_load_with(struct history *history, const struct strlist *folders, results_loader load,
+int history_load(struct history *history, const struct strlist *folders, results_loader load, int threads,
 		      struct error *error)
 {
 	struct strlist distinct = { 0 };
@@ -337,7 +319,7 @@ int history_load_with(struct history *history, const struct strlist *folders, re
 	for (size_t i = 0; i < folders->count; i++)
 		if (first_visit(visited, folders->items[i]))
 			strlist_add(&distinct, folders->items[i]);
-	digests = digest_all(&distinct, load);
+	digests = digest_all(&distinct, load, threads);
 	qsort(digests, distinct.count, sizeof(*digests), by_board);
 	places = list_cases(history, digests, distinct.count);
 	while (first < distinct.count && !digests[first].board)

@@ -59,12 +59,10 @@ struct history {
 
 /* Adds the path if it is a result folder or file, else the result folders below it. */
 int history_find(const char *path, struct strlist *folders, struct error *error);
-/* Fails only if no folder can be read. */
-int history_load(struct history *history, const struct strlist *folders, struct error *error);
 /* The same, with the results that this function gives for each folder. */
 typedef int (*results_loader)(struct results *results, const char *folder, struct error *error);
-int history_load_with(struct history *history, const struct strlist *folders, results_loader load,
-		      struct error *error);
+/* Threads is 0 unless the loader is safe in threads, and keeps no JSON for later. */
+int history_load(struct history *history, const struct strlist *folders, results_loader load, int threads, struct error *error);
 void history_free(struct history *history);
 /* Of the boards' latest runs together. An overdue board or an unread folder is an error. */
 enum exit_code history_exit_code(const struct history *history);

@@ -2,10 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/explain.h"
 #include "reports/format.h"
 #include "reports/history.h"
+#include "reports/names.h"
+#include "reports/numbers.h"
 #include "reports/target.h"
-#include "reports/words.h"
 
 /* The element that marks each status. pytest too counts an expected failure as skipped. */
 static const char *const elements[STATUS_COUNT] = {
@@ -15,24 +17,10 @@ static const char *const elements[STATUS_COUNT] = {
 	[STATUS_XFAIL] = "skipped",
 };
 
-/* Cleaning leaves only characters that XML 1.0 allows. */
-static void put_text(const char *raw, FILE *out)
-{
-	char *clean = text_clean(raw ? raw : "", true);
-
-	for (const char *at = clean; *at; at++) {
-		if (strchr("<>&\"", *at))
-			fprintf(out, "&#%d;", *at);
-		else
-			fputc(*at, out);
-	}
-	free(clean);
-}
-
 static void put_attribute(const char *name, const char *value, FILE *out)
 {
 	fprintf(out, " %s=\"", name);
-	put_text(value, out);
+	xml_put_text(out, value, true);
 	fputc('"', out);
 }
 
@@ -52,7 +40,7 @@ static void write_case(const struct results *results, const struct result *resul
 	char *modelled = modelled_in_words(results), *injected = injected_in_words(results);
 	struct strlist lines = { 0 };
 
-	result_explain(results, result, &lines);
+	result_explain(results, result, true, &lines);
 	if (*injected)
 		strlist_addf(&lines, "injected: %s", injected);
 	if (*modelled)
@@ -70,7 +58,7 @@ static void write_case(const struct results *results, const struct result *resul
 	}
 	fputc('>', out);
 	for (size_t i = 0; i < lines.count; i++) {
-		put_text(lines.items[i], out);
+		xml_put_text(out, lines.items[i], true);
 		fputc('\n', out);
 	}
 	fprintf(out, "</%s>\n  </testcase>\n", element ? element : "system-out");

@@ -2,9 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/explain.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "reports/words.h"
+#include "reports/names.h"
+#include "reports/numbers.h"
+#include "reports/target.h"
 
 #define ORIGIN_VARIABLE "PERFPROOF_KCIDB_ORIGIN"
 #define BUILD_VARIABLE "PERFPROOF_KCIDB_BUILD_ID"
@@ -78,7 +81,7 @@ static json_t *excerpt(const struct results *results, const struct result *resul
 	if (*injected)
 		strlist_addf(&lines, "injected: %s", injected);
 	free(injected);
-	result_explain(results, result, &lines);
+	result_explain(results, result, true, &lines);
 	joined = strlist_join(&lines, "\n");
 	size = strnlen(joined, EXCERPT_LIMIT);
 	while ((joined[size] & 0xc0) == 0x80)

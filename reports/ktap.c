@@ -5,7 +5,8 @@
 #include "reports/console.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "reports/words.h"
+#include "reports/names.h"
+#include "reports/target.h"
 
 static const char *directive(const struct result *result)
 {
@@ -15,7 +16,7 @@ static const char *directive(const struct result *result)
 	case STATUS_XFAIL:
 		return "XFAIL";
 	case STATUS_ERROR:
-		return result->reason && strstr(result->reason, "timed out") ? "TIMEOUT" : "ERROR";
+		return result->timed_out ? "TIMEOUT" : "ERROR";
 	default:
 		return NULL;
 	}

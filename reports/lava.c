@@ -5,8 +5,9 @@
 #include "reports/console.h"
 #include "reports/format.h"
 #include "reports/history.h"
+#include "reports/names.h"
+#include "reports/numbers.h"
 #include "reports/target.h"
-#include "reports/words.h"
 
 /* LAVA has no error, and its "unknown" would not show red. An expected failure is no pass. */
 static const char *const verdicts[STATUS_COUNT] = {

@@ -1,12 +1,28 @@
-/* The table for a reader: a row for each result, then the particulars, with failures last. */
+/* The table for a reader. By default it is brief about all but failures; -v gives every result. */
+#include "reports/table.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/page.h"
-#include "reports/table.h"
-#include "reports/words.h"
+#include "base/progress.h"
+#include "reports/explain.h"
+#include "reports/layout.h"
+#include "reports/numbers.h"
+#include "reports/target.h"
 
 #define INDENT 2
+
+/* A warning about a recording is often some result's reason too. */
+static bool is_some_reason(const struct results *results, const char *warning)
+{
+	for (size_t i = 0; i < results->count; i++) {
+		const char *reason = results->items[i].reason;
+
+		if (*reason && strlen(reason) <= strlen(warning) && !strcmp(warning + strlen(warning) - strlen(reason), reason))
+			return true;
+	}
+	return false;
+}
 
 static void write_target(const struct results *results, FILE *out)
 {
@@ -15,18 +31,20 @@ static void write_target(const struct results *results, FILE *out)
 	struct grid grid = { .alignment = "ll" };
 
 	grid_headings(&grid, "target", NULL);
-	grid_add(&grid, INK_PLAIN, "%s", target);
+	grid_add(&grid, COLOUR_PLAIN, "%s", target);
 	if (*injected) {
-		grid_add(&grid, INK_YELLOW, "injected");
-		grid_add(&grid, INK_PLAIN, "%s", injected);
+		grid_add(&grid, COLOUR_YELLOW, "injected");
+		grid_add(&grid, COLOUR_PLAIN, "%s", injected);
 	}
 	if (*modelled) {
 		grid_headings(&grid, "modelled", NULL);
-		grid_add(&grid, INK_PLAIN, "%s", modelled);
+		grid_add(&grid, COLOUR_PLAIN, "%s", modelled);
 	}
 	for (size_t i = 0; i < results->warnings.count; i++) {
-		grid_add(&grid, INK_YELLOW, "warning");
-		grid_add(&grid, INK_PLAIN, "%s", results->warnings.items[i]);
+		if (json_array_size(results->recordings) && is_some_reason(results, results->warnings.items[i]))
+			continue;
+		grid_add(&grid, COLOUR_YELLOW, "warning");
+		grid_add(&grid, COLOUR_PLAIN, "%s", results->warnings.items[i]);
 	}
 	grid_write(&grid, out, 0);
 	free(injected);
@@ -40,15 +58,19 @@ static const char *recording_of(const struct results *results, const struct resu
 	return json_array_size(results->recordings) > 1 && result->evidence ? result->evidence : "";
 }
 
+static const char *label_of(const struct result *result)
+{
+	return result->status == STATUS_SKIP && result->inconclusive ? "inconclusive" : status_label(result->status);
+}
+
 static void add_row(struct grid *grid, const struct result *result)
 {
-	grid_add(grid, INK_PLAIN, "%s", result->name);
-	grid_add(grid, status_ink(result->status), "%s", status_label(result->status));
-	grid_add(grid, INK_PLAIN, "%s", show_measurement(&result->measurement).text);
-	grid_add(grid, INK_PLAIN, "%s", show_bound(&result->measurement).text);
-	grid_add(grid, INK_PLAIN, "%s",
-		 result->samples ? show_count((int64_t)result->samples).text : "");
-	grid_add(grid, status_ink(result->status), "%s",
+	grid_add(grid, COLOUR_PLAIN, "%s", result->name);
+	grid_add(grid, status_colour(result->status), "%s", status_label(result->status));
+	grid_add(grid, COLOUR_PLAIN, "%s", show_measurement(&result->measurement).text);
+	grid_add(grid, COLOUR_PLAIN, "%s", status_is_failure(result->status) ? "" : show_bound(&result->measurement).text);
+	grid_add(grid, COLOUR_PLAIN, "%s", result->samples ? show_unsigned(result->samples).text : "");
+	grid_add(grid, status_colour(result->status), "%s",
 		 result->inconclusive && !*result->diagnosis ? "inconclusive" : result->diagnosis);
 }
 
@@ -57,29 +79,11 @@ static void write_rows(const struct results *results, FILE *out)
 	static const size_t limits[] = { 0, 0, 26, 10, 0, 0 };
 	struct grid grid = { .alignment = "lllrrl", .limits = limits };
 
-	for (size_t i = 0; i < results->count; i++) {
-		const struct result *result = &results->items[i];
-		const char *recording = recording_of(results, result);
-
-		if (!i || strcmp(recording, recording_of(results, result - 1))) {
-			grid_write(&grid, out, 0);
-			if (*recording)
-				page_heading(out, recording);
-			else
-				fputc('\n', out);
-			grid_headings(&grid, "case", "result", "measured", "bound", "samples", "",
-				      NULL);
-		}
-		add_row(&grid, result);
-	}
+	fputc('\n', out);
+	grid_headings(&grid, "case", "result", "measured", "bound", "samples", "", NULL);
+	for (size_t i = 0; i < results->count; i++)
+		add_row(&grid, &results->items[i]);
 	grid_write(&grid, out, 0);
-}
-
-/* Whether a result gets a paragraph of its own. */
-static bool is_explained(const struct result *result)
-{
-	return result->status != STATUS_PASS &&
-	       (result->status != STATUS_SKIP || result->inconclusive);
 }
 
 static void write_particulars(const struct results *results, FILE *out)
@@ -88,7 +92,6 @@ static void write_particulars(const struct results *results, FILE *out)
 
 	for (size_t i = 0; i < results->count; i++) {
 		const struct result *result = &results->items[i];
-		const char *recording = recording_of(results, result);
 		const char *name = result->name;
 		struct strlist lines = { 0 };
 		char *terms;
@@ -99,18 +102,16 @@ static void write_particulars(const struct results *results, FILE *out)
 		if (*terms)
 			strlist_add(&lines, terms);
 		free(terms);
-		for (size_t note = 0; note < result->notes.count; note++)
-			strlist_add(&lines, result->notes.items[note]);
+		strlist_extend(&lines, &result->notes, 0);
 		attempts_explain(result, &lines);
-		for (size_t line = 0; line < lines.count; line++, name = recording = "") {
-			grid_add(&grid, INK_PLAIN, "%s", name);
-			grid_add(&grid, INK_FAINT, "%s%s%s", recording, *recording ? ": " : "",
-				 lines.items[line]);
+		for (size_t line = 0; line < lines.count; line++, name = "") {
+			grid_add(&grid, COLOUR_PLAIN, "%s", name);
+			grid_add(&grid, COLOUR_FAINT, "%s", lines.items[line]);
 		}
 		strlist_free(&lines);
 	}
 	if (grid.count)
-		page_heading(out, "Accounts and notes");
+		layout_heading(out, "Figures and notes");
 	grid_write(&grid, out, INDENT);
 }
 
@@ -119,85 +120,160 @@ static bool same_text(const char *a, const char *b)
 	return !strcmp(a ? a : "", b ? b : "");
 }
 
-/* One cause often stops many cases, and is then told once. */
+static void write_families(const struct results *results, FILE *out)
+{
+	struct grid grid = { .alignment = "ll" };
+
+	for (size_t first = 0, end; first < results->count; first = end) {
+		const char *name = results->items[first].name;
+		size_t length = strcspn(name, "-"), tally[STATUS_COUNT] = { 0 };
+
+		for (end = first; end < results->count && !strncmp(results->items[end].name, name, length + 1); end++)
+			tally[results->items[end].status]++;
+		grid_add(&grid, COLOUR_PLAIN, "%.*s%s", (int)length, name, name[length] ? "-*" : "");
+		grid_add(&grid, tally[STATUS_FAIL] || tally[STATUS_ERROR] ? COLOUR_RED : tally[STATUS_PASS] ? COLOUR_GREEN : COLOUR_FAINT, "%s", show_tally(tally).text);
+	}
+	fputc('\n', out);
+	grid_write(&grid, out, 0);
+}
+
+/* One cause often stops many cases, or fails several checks of one recording. */
 static bool told_together(const struct result *a, const struct result *b)
 {
-	if (a->status != b->status || !same_text(a->reason, b->reason))
+	if (a->status != b->status || !same_text(a->reason, b->reason) || !same_text(a->expected, b->expected))
 		return false;
-	if (!is_explained(a) && !is_explained(b))
+	if (a->status == STATUS_SKIP && !a->inconclusive && !b->inconclusive)
 		return true;
-	return !a->evidence && !b->evidence && !a->kernel_log && !b->kernel_log && !a->samples &&
-	       !b->samples && same_text(a->expected, b->expected);
+	return same_text(a->evidence, b->evidence) && !a->kernel_log && !b->kernel_log && (a->evidence || (!a->samples && !b->samples));
 }
 
-static void write_group(const struct results *results, size_t first, bool *told, FILE *out)
+/* Adds the names of the results that are told with this one, and marks them as told. */
+static void take_group(const struct results *results, size_t first, bool *told, struct strlist *names)
 {
-	const struct result *result = &results->items[first];
-	struct strlist names = { 0 }, lines = { 0 };
-	char *list;
-
-	strlist_add(&names, result->name);
-	for (size_t i = first + 1; i < results->count; i++) {
-		if (told[i] || !told_together(result, &results->items[i]))
+	for (size_t i = first; i < results->count; i++) {
+		if (i != first && (told[i] || !told_together(&results->items[first], &results->items[i])))
 			continue;
 		told[i] = true;
-		if (!strlist_has(&names, results->items[i].name))
-			strlist_add(&names, results->items[i].name);
+		if (!strlist_has(names, results->items[i].name))
+			strlist_add(names, results->items[i].name);
 	}
-	list = strlist_join(&names, ", ");
-	fputc('\n', out);
-	page_paragraph(out, is_explained(result) ? status_ink(result->status) : INK_BOLD, 0,
-		       "%s %s", status_label(result->status), list);
-	/* Each of a group has figures and evidence of its own. */
-	if (names.count > 1 && !is_explained(result))
-		result_explain(results,
-			       &(struct result){ .reason = result->reason, .notes = result->notes },
-			       &lines);
-	else
-		result_explain(results, result, &lines);
-	for (size_t i = 0; i < lines.count; i++)
-		page_paragraph(out, INK_PLAIN, 2 * INDENT, "%s", lines.items[i]);
-	strlist_free(&lines);
-	strlist_free(&names);
-	free(list);
 }
 
-/* The worst come last, where the terminal leaves them in view. */
-static void write_explanations(const struct results *results, FILE *out)
+static void write_in_full(const struct results *results, const struct result *result, const struct strlist *names, FILE *out)
 {
-	static const enum status order[] = { STATUS_SKIP, STATUS_XFAIL, STATUS_XPASS, STATUS_ERROR,
-					     STATUS_FAIL };
-	bool *told = xcalloc(results->count + 1, sizeof(*told));
+	bool is_plain_skip = result->status == STATUS_SKIP && !result->inconclusive;
+	AUTO_FREE char *list = strlist_join(names, ", ");
+	AUTO_STRLIST struct strlist lines = { 0 };
 
-	for (size_t turn = 0; turn < ARRAY_SIZE(order); turn++)
-		for (size_t i = 0; i < results->count; i++)
-			if (results->items[i].status == order[turn] && !told[i])
-				write_group(results, i, told, out);
-	free(told);
+	fputc('\n', out);
+	layout_paragraph(out, is_plain_skip ? COLOUR_BOLD : status_colour(result->status), 0, "%s %s%s", label_of(result), list,
+			 *result->diagnosis ? show_text(" (%s)", result->diagnosis).text : "");
+	/* Each of a group has figures and evidence of its own. */
+	if (names->count > 1 && is_plain_skip)
+		result_explain(results, &(struct result){ .reason = result->reason, .notes = result->notes }, false, &lines);
+	else
+		result_explain(results, result, false, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 }
 
-static void write_summary(const struct results *results, FILE *out)
+static void add_brief_row(struct grid *grid, const struct result *result, const struct strlist *names)
+{
+	grid_add(grid, status_colour(result->status), "%s", label_of(result));
+	grid_add(grid, COLOUR_PLAIN, "%s", names->items[0]);
+	grid_add(grid, COLOUR_PLAIN, "%s%s", result->status == STATUS_XPASS ? "passed, though this was expected: " : "", result->expected ?: result->reason);
+	if (names->count > 1) {
+		AUTO_FREE char *others = strlist_join(&(struct strlist){ names->items + 1, names->count - 1 }, ", ");
+
+		grid_headings(grid, "", "", NULL);
+		grid_add(grid, COLOUR_FAINT, "(also %s)", others);
+	}
+	/* These say how to get a verdict. */
+	for (size_t i = 0; result->inconclusive && i < result->notes.count; i++) {
+		grid_headings(grid, "", "", NULL);
+		grid_add(grid, COLOUR_PLAIN, "%s", result->notes.items[i]);
+	}
+}
+
+/* The results of each status in turn, up to STATUS_COUNT. */
+static void write_statuses(const struct results *results, const enum status *order, bool in_full, FILE *out)
+{
+	AUTO_FREE bool *told = xcalloc(results->count, sizeof(*told));
+	struct grid grid = { .alignment = "lll" };
+
+	for (; *order != STATUS_COUNT; order++) {
+		for (size_t i = 0; i < results->count; i++) {
+			AUTO_STRLIST struct strlist names = { 0 };
+
+			if (results->items[i].status != *order || told[i])
+				continue;
+			take_group(results, i, told, &names);
+			if (in_full)
+				write_in_full(results, &results->items[i], &names, out);
+			else
+				add_brief_row(&grid, &results->items[i], &names);
+		}
+	}
+	if (grid.count)
+		fputc('\n', out);
+	grid_write(&grid, out, 0);
+}
+
+static const enum status failures[] = { STATUS_ERROR, STATUS_FAIL, STATUS_COUNT };
+static const enum status others[] = { STATUS_SKIP, STATUS_XFAIL, STATUS_XPASS, STATUS_COUNT };
+
+/* Most checks do not apply to any one recording, so its failures come before its skips. */
+static void write_recordings(const struct results *results, FILE *out)
+{
+	for (size_t first = 0, end; first < results->count; first = end) {
+		const char *path = recording_of(results, &results->items[first]);
+		struct results own = *results;
+
+		for (end = first; end < results->count && !strcmp(recording_of(results, &results->items[end]), path);)
+			end++;
+		own.items += first;
+		own.count = end - first;
+		if (*path)
+			layout_heading(out, path);
+		write_statuses(&own, failures, true, out);
+		write_statuses(&own, (const enum status[]){ STATUS_PASS, STATUS_SKIP, STATUS_COUNT }, verbosity == VERBOSITY_FULL, out);
+	}
+}
+
+static void write_totals(const struct results *results, FILE *out)
 {
 	enum exit_code code = results_exit_code(results);
 	size_t tally[STATUS_COUNT];
 
 	results_tally(results, tally);
-	fputc('\n', out);
-	page_paragraph(out, code == EXIT_PASSED ? INK_GREEN : INK_RED, 0, "%s%s",
-		       show_tally(tally).text,
-		       code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
-	if (results->folder)
-		page_paragraph(out, INK_PLAIN, 0, "results and evidence: %s", results->folder);
+	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s", show_tally(tally).text,
+			 code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
+	if (results->folder && verbosity != VERBOSITY_QUIET)
+		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->folder);
+}
+
+/* A run's worst results come last, where the terminal leaves them in view. */
+static void write_cases(const struct results *results, FILE *out)
+{
+	if (verbosity == VERBOSITY_FULL) {
+		write_rows(results, out);
+		write_particulars(results, out);
+	} else {
+		write_families(results, out);
+	}
+	write_statuses(results, others, verbosity == VERBOSITY_FULL, out);
+	write_statuses(results, failures, true, out);
 }
 
 static int write_table(const struct results *results, FILE *out, struct error *error)
 {
 	(void)error;
-	write_target(results, out);
-	write_rows(results, out);
-	write_particulars(results, out);
-	write_explanations(results, out);
-	write_summary(results, out);
+	if (verbosity != VERBOSITY_QUIET) {
+		write_target(results, out);
+		(json_array_size(results->recordings) ? write_recordings : write_cases)(results, out);
+		fputc('\n', out);
+	}
+	write_totals(results, out);
 	return 0;
 }
 

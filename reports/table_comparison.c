@@ -2,9 +2,10 @@
 #include <stdlib.h>
 
 #include "reports/comparison.h"
-#include "reports/page.h"
+#include "reports/explain.h"
+#include "reports/layout.h"
 #include "reports/table.h"
-#include "reports/words.h"
+#include "reports/target.h"
 
 static void add_side(struct grid *grid, const char *side, const struct results *results)
 {
@@ -12,14 +13,14 @@ static void add_side(struct grid *grid, const char *side, const struct results *
 	char *injected = injected_in_words(results);
 
 	grid_headings(grid, side, NULL);
-	grid_add(grid, INK_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
+	grid_add(grid, COLOUR_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
 	if (*injected) {
 		grid_headings(grid, "", NULL);
-		grid_add(grid, INK_YELLOW, "injected: %s", injected);
+		grid_add(grid, COLOUR_YELLOW, "injected: %s", injected);
 	}
 	if (*modelled) {
 		grid_headings(grid, "", NULL);
-		grid_add(grid, INK_PLAIN, "modelled: %s", modelled);
+		grid_add(grid, COLOUR_PLAIN, "modelled: %s", modelled);
 	}
 	free(injected);
 	free(modelled);
@@ -36,7 +37,7 @@ static void write_sides(const struct comparison *comparison, FILE *out)
 		const struct difference *difference = &comparison->differences[i];
 
 		grid_headings(&grid, i ? "" : "differs", NULL);
-		grid_add(&grid, INK_PLAIN, "%s: %s -> %s", difference->key, difference->old,
+		grid_add(&grid, COLOUR_PLAIN, "%s: %s -> %s", difference->key, difference->old,
 			 difference->new);
 	}
 	grid_write(&grid, out, 0);
@@ -49,13 +50,13 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 	char *words = change_in_words(change);
 	struct strlist lines = { 0 };
 
-	grid_add(grid, regression ? INK_RED : INK_PLAIN, "%s", change->name);
-	grid_add(grid, INK_PLAIN, "%s", words);
+	grid_add(grid, regression ? COLOUR_RED : COLOUR_PLAIN, "%s", change->name);
+	grid_add(grid, COLOUR_PLAIN, "%s", words);
 	if (change->new && (regression || change->kind == CHANGE_NOW_EXPECTED))
-		result_explain(comparison->new, change->new, &lines);
+		result_explain(comparison->new, change->new, true, &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		grid_headings(grid, "", NULL);
-		grid_add(grid, INK_PLAIN, "%s", lines.items[i]);
+		grid_add(grid, COLOUR_PLAIN, "%s", lines.items[i]);
 	}
 	strlist_free(&lines);
 	free(words);
@@ -77,7 +78,7 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 			 change_name(kind));
 		if (kind == CHANGE_NONE)
 			continue;
-		page_heading(out, change_heading(kind));
+		layout_heading(out, change_heading(kind));
 		for (size_t i = 0; i < comparison->count; i++)
 			if (comparison->changes[i].kind == kind)
 				add_change(&grid, comparison, &comparison->changes[i]);
@@ -85,12 +86,12 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 	}
 	fputc('\n', out);
 	if (regressions)
-		page_paragraph(out, INK_RED, 0, "%zu regression%s%s", regressions,
+		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s%s", regressions,
 			       regressions > 1 ? "s" : "", text_get(&counts));
 	else if (code == EXIT_PASSED)
-		page_paragraph(out, INK_GREEN, 0, "no regression%s", text_get(&counts));
+		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&counts));
 	else
-		page_paragraph(out, INK_RED, 0, "neither run checked anything");
+		layout_paragraph(out, COLOUR_RED, 0, "neither run checked anything");
 	text_free(&counts);
 	return 0;
 }

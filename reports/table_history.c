@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "reports/history.h"
-#include "reports/page.h"
+#include "reports/layout.h"
+#include "reports/numbers.h"
 #include "reports/table.h"
-#include "reports/words.h"
+#include "reports/target.h"
 
 #define INDENT 2
 /* The width of a status in words, with its gutter. */
@@ -20,10 +21,10 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-static enum ink board_ink(const struct board *board)
+static enum colour board_ink(const struct board *board)
 {
-	return board->overdue || results_exit_code(&board->latest) != EXIT_PASSED ? INK_RED
-										  : INK_GREEN;
+	return board->overdue || results_exit_code(&board->latest) != EXIT_PASSED ? COLOUR_RED
+										  : COLOUR_GREEN;
 }
 
 static void write_boards(const struct history *history, FILE *out)
@@ -37,11 +38,11 @@ static void write_boards(const struct history *history, FILE *out)
 		const struct night *night = board_last_night(board);
 		char *modelled = results_modelled(&board->latest);
 
-		grid_add(&grid, INK_FAINT, "%zu", i + 1);
-		grid_add(&grid, INK_PLAIN, "%s", board->name);
-		grid_add(&grid, INK_PLAIN, "%.10s %.5s", night->started, night->started + 11);
-		grid_add(&grid, INK_PLAIN, "%s", night->kernel);
-		grid_add(&grid, INK_PLAIN, "%zu", board->night_count);
+		grid_add(&grid, COLOUR_FAINT, "%zu", i + 1);
+		grid_add(&grid, COLOUR_PLAIN, "%s", board->name);
+		grid_add(&grid, COLOUR_PLAIN, "%.10s %.5s", night->started, night->started + 11);
+		grid_add(&grid, COLOUR_PLAIN, "%s", night->kernel);
+		grid_add(&grid, COLOUR_PLAIN, "%zu", board->night_count);
 		grid_add(&grid, board_ink(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
 			 show_tally(night->tally).text, *modelled ? "; modelled: " : "", modelled);
 		any_modelled |= *modelled;
@@ -49,18 +50,18 @@ static void write_boards(const struct history *history, FILE *out)
 	}
 	grid_write(&grid, out, 0);
 	if (any_modelled)
-		page_paragraph(out, INK_FAINT, 0,
+		layout_paragraph(out, COLOUR_FAINT, 0,
 			       "Where hardware is modelled, " MODELLED_MEANS ".");
 	for (size_t i = 0; i < history->board_count; i++) {
 		char *injected = board_injected(&history->boards[i]);
 
 		if (*injected)
-			page_paragraph(out, INK_YELLOW, 0, "injected on purpose into %s: %s",
+			layout_paragraph(out, COLOUR_YELLOW, 0, "injected on purpose into %s: %s",
 				       history->boards[i].name, injected);
 		free(injected);
 	}
 	for (size_t i = 0; i < history->warnings.count; i++)
-		page_paragraph(out, INK_RED, 0, "left out: %s", history->warnings.items[i]);
+		layout_paragraph(out, COLOUR_RED, 0, "left out: %s", history->warnings.items[i]);
 }
 
 static const struct outcome *last_outcome(const struct board *board, size_t c)
@@ -87,11 +88,11 @@ static void write_matrix_in_words(const struct history *history, FILE *out)
 	for (size_t c = 0; c < history->cases.count; c++) {
 		if (!is_current(history, c))
 			continue;
-		grid_add(&grid, INK_PLAIN, "%s", history->cases.items[c]);
+		grid_add(&grid, COLOUR_PLAIN, "%s", history->cases.items[c]);
 		for (size_t i = 0; i < history->board_count; i++) {
 			const struct outcome *outcome = last_outcome(&history->boards[i], c);
 
-			grid_add(&grid, status_ink(outcome->status), "%s",
+			grid_add(&grid, status_colour(outcome->status), "%s",
 				 outcome->present ? status_label(outcome->status) : "");
 		}
 	}
@@ -139,18 +140,18 @@ static void write_matrix(const struct history *history, FILE *out)
 	name_width += 2;
 	for (size_t i = 0; i < history->board_count; i++)
 		words_width += MAX(strlen(history->boards[i].name) + 2, STATUS_WIDTH);
-	page_heading(out, "Boards against cases");
-	if (INDENT + name_width + words_width <= PAGE_WIDTH) {
+	layout_heading(out, "Boards against cases");
+	if (INDENT + name_width + words_width <= terminal_page.width) {
 		write_matrix_in_words(history, out);
 		return;
 	}
-	block = name_width < 60 ? (PAGE_WIDTH - INDENT - name_width) / 10 * 10 : 30;
+	block = name_width < 60 ? (terminal_page.width - INDENT - name_width) / 10 * 10 : 30;
 	for (size_t first = 0; first < history->board_count; first += block) {
 		write_matrix_block(history, first, MIN(first + block, history->board_count),
 				   (int)name_width, out);
 		fputc('\n', out);
 	}
-	page_paragraph(out, INK_FAINT, INDENT,
+	layout_paragraph(out, COLOUR_FAINT, INDENT,
 		       ". pass   F fail   E error   s skip   x xfail   u xpass   - not selected");
 }
 
@@ -158,7 +159,7 @@ static void write_matrix(const struct history *history, FILE *out)
 static void write_section(struct grid *grid, const char *heading, size_t heading_cells, FILE *out)
 {
 	if (grid->count > heading_cells) {
-		page_heading(out, heading);
+		layout_heading(out, heading);
 		grid_write(grid, out, INDENT);
 	}
 	grid_free(grid);
@@ -171,7 +172,7 @@ static void add_changes(struct grid *grid, const struct board *board)
 
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->changes[i];
-		enum ink ink = change_is_regression(change->kind) ? INK_RED : INK_PLAIN;
+		enum colour colour = change_is_regression(change->kind) ? COLOUR_RED : COLOUR_PLAIN;
 		size_t alike = changes->tally[change->kind];
 		char *words;
 
@@ -180,16 +181,16 @@ static void add_changes(struct grid *grid, const struct board *board)
 		/* The size of a known defect often differs from run to run. */
 		if (change->kind == CHANGE_MOVED && change->new->status == STATUS_XFAIL)
 			continue;
-		grid_add(grid, INK_PLAIN, "%s", grid->count == first_cell ? board->name : "");
-		grid_add(grid, ink, "%s", change_name(change->kind));
+		grid_add(grid, COLOUR_PLAIN, "%s", grid->count == first_cell ? board->name : "");
+		grid_add(grid, colour, "%s", change_name(change->kind));
 		if (alike > MOST_NAMED &&
 		    (change->kind == CHANGE_STOPPED || change->kind == CHANGE_STARTED)) {
-			grid_add(grid, INK_PLAIN, "%s and %zu more", change->name, alike - 1);
+			grid_add(grid, COLOUR_PLAIN, "%s and %zu more", change->name, alike - 1);
 			i += alike - 1;
 			continue;
 		}
 		words = change_in_words(change);
-		grid_add(grid, INK_PLAIN, "%s: %s", change->name, words);
+		grid_add(grid, COLOUR_PLAIN, "%s: %s", change->name, words);
 		free(words);
 	}
 	/* A new kernel every night is no news, unless something changed with it. */
@@ -197,8 +198,8 @@ static void add_changes(struct grid *grid, const struct board *board)
 		const struct difference *difference = &changes->differences[i];
 
 		grid_headings(grid, "", NULL);
-		grid_add(grid, INK_FAINT, "%s", difference->key);
-		grid_add(grid, INK_FAINT, "%s -> %s", difference->old, difference->new);
+		grid_add(grid, COLOUR_FAINT, "%s", difference->key);
+		grid_add(grid, COLOUR_FAINT, "%s -> %s", difference->old, difference->new);
 	}
 }
 
@@ -214,9 +215,9 @@ static void write_changes(const struct history *history, FILE *out)
 	}
 	if (!compared)
 		return;
-	page_heading(out, "Changed since the run before");
+	layout_heading(out, "Changed since the run before");
 	if (!grid.count)
-		page_paragraph(out, INK_PLAIN, INDENT, "nothing");
+		layout_paragraph(out, COLOUR_PLAIN, INDENT, "nothing");
 	grid_write(&grid, out, INDENT);
 }
 
@@ -248,9 +249,9 @@ static void add_trouble(struct grid *grid, const struct board *board, size_t ind
 		text_add(&words, "; suspects: %s", suspects);
 	if (evidence)
 		text_add(&words, "; evidence: %s", evidence);
-	grid_add(grid, INK_PLAIN, "%s", board->name);
-	grid_add(grid, INK_RED, "%s", status_label(result->status));
-	grid_add(grid, INK_PLAIN, "%s", words.data);
+	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
+	grid_add(grid, COLOUR_RED, "%s", status_label(result->status));
+	grid_add(grid, COLOUR_PLAIN, "%s", words.data);
 	text_free(&words);
 	free(suspects);
 	free(evidence);
@@ -278,11 +279,11 @@ static void write_flaky(const struct history *history, FILE *out)
 
 			if (!track->flaky)
 				continue;
-			grid_add(&grid, INK_PLAIN, "%s", history->cases.items[c]);
-			grid_add(&grid, INK_PLAIN, "%s", history->boards[i].name);
-			grid_add(&grid, INK_PLAIN, "%ju of %ju", (uintmax_t)track->failures,
+			grid_add(&grid, COLOUR_PLAIN, "%s", history->cases.items[c]);
+			grid_add(&grid, COLOUR_PLAIN, "%s", history->boards[i].name);
+			grid_add(&grid, COLOUR_PLAIN, "%ju of %ju", (uintmax_t)track->failures,
 				 (uintmax_t)track->runs);
-			grid_add(&grid, INK_YELLOW, "%.1f%%",
+			grid_add(&grid, COLOUR_YELLOW, "%.1f%%",
 				 100.0 * (double)track->failures / (double)track->runs);
 		}
 	}
@@ -324,13 +325,13 @@ static void add_trend(struct grid *grid, const char *name, const struct board *b
 	const struct track *track = &board->tracks[c];
 	char *spark = sparkline(track, board->night_count);
 
-	grid_add(grid, INK_PLAIN, "%s", name);
-	grid_add(grid, INK_PLAIN, "%s", board->name);
-	grid_add(grid, INK_PLAIN, "%s", spark);
+	grid_add(grid, COLOUR_PLAIN, "%s", name);
+	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
+	grid_add(grid, COLOUR_PLAIN, "%s", spark);
 	if (track->trend == TREND_STEADY)
-		grid_add(grid, INK_PLAIN, "steady at %s", show_measurement(&track->late).text);
+		grid_add(grid, COLOUR_PLAIN, "steady at %s", show_measurement(&track->late).text);
 	else
-		grid_add(grid, INK_YELLOW, "%s: %s -> %s", trend_name(track->trend),
+		grid_add(grid, COLOUR_YELLOW, "%s: %s -> %s", trend_name(track->trend),
 			 show_measurement(&track->early).text, show_measurement(&track->late).text);
 	free(spark);
 }
@@ -380,7 +381,7 @@ static void write_summary(const struct history *history, FILE *out)
 		unchecked += !board->overdue && code == EXIT_NOTHING_CHECKED;
 		runs += board->night_count;
 	}
-	page_paragraph(out, history_exit_code(history) == EXIT_PASSED ? INK_GREEN : INK_RED, 0,
+	layout_paragraph(out, history_exit_code(history) == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0,
 		       "%zu board%s, %s run%s: %zu passed, %zu failed, %zu with errors, "
 		       "%zu checked nothing, %zu overdue",
 		       history->board_count, plural(history->board_count),

@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/match.h"
+
 #define ARM 0x41
+/* The architecture field is 0xf on every arm64 core. */
+#define MIDR_MODEL(implementer, part) ((uint32_t)(implementer) << 24 | 0xf << 16 | (part) << 4)
 
 static const struct {
 	uint32_t model;
@@ -27,17 +31,6 @@ static const struct {
 static uint32_t id_register(const json_t *cpu, const char *name)
 {
 	return (uint32_t)strtoull(json_get_text(cpu, name, "0"), NULL, 16);
-}
-
-bool target_has_core(const struct results *results, uint32_t model)
-{
-	const json_t *cpu;
-	size_t i;
-
-	json_array_foreach(json_object_get(results->target, "cpus"), i, cpu)
-		if ((id_register(cpu, "midr") & MIDR_MODEL_MASK) == model)
-			return true;
-	return (id_register(results->target, "cpuid") & MIDR_MODEL_MASK) == model;
 }
 
 /* Empties the text. */
@@ -217,3 +210,56 @@ char *target_faults(const struct results *results)
 	text_free(&words);
 	return clean;
 }
+
+char *target_in_words(const struct results *results)
+{
+	static const struct {
+		const char *key, *lead;
+	} parts[] = {
+		{ "board", "" }, { "arch", "" }, { "kernel", "Linux " }, { "perf", "perf " }
+	};
+	bool emulated = json_is_true(json_object_get(results->target, "emulated"));
+	size_t cpus = json_array_size(json_object_get(results->target, "cpus"));
+	struct text words = { 0 };
+
+	if (emulated)
+		text_add(&words, "QEMU");
+	for (size_t i = emulated; i < ARRAY_SIZE(parts); i++) {
+		const char *value = json_get_text(results->target, parts[i].key, "");
+
+		/* analyze says these of recordings that differ, or do not tell. */
+		if (*value && strcmp(value, "various") && strcmp(value, "unknown"))
+			text_add(&words, "%s%s%s", words.length ? ", " : "", parts[i].lead, value);
+	}
+	if (cpus)
+		text_add(&words, "%s%zu CPU%s", words.length ? ", " : "", cpus,
+			 cpus > 1 ? "s" : "");
+	if (!words.length)
+		text_add(&words, "%s",
+			 json_array_size(results->recordings) > 1 ? "various" : "unknown");
+	return text_take_clean(&words);
+}
+
+char *injected_in_words(const struct results *results)
+{
+	char *faults = target_faults(results);
+	struct text words = { 0 };
+
+	if (*faults)
+		text_add(&words, "%s (a fault put in on purpose, so this run is only a test)",
+			 faults);
+	free(faults);
+	return text_take_clean(&words);
+}
+
+char *modelled_in_words(const struct results *results)
+{
+	char *modelled = results_modelled(results);
+	struct text words = { 0 };
+
+	if (*modelled)
+		text_add(&words, "%s (" MODELLED_MEANS ")", modelled);
+	free(modelled);
+	return text_take_clean(&words);
+}
+

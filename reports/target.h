@@ -1,11 +1,7 @@
 /* The target of a run, told to someone who has never seen it. */
 #pragma once
 
-#include "run/results.h"
-
-/* The implementer and part number of a MIDR_EL1, without its variant and revision. */
-#define MIDR_MODEL_MASK UINT32_C(0xff00fff0)
-#define MIDR_MODEL(implementer, part) ((uint32_t)(implementer) << 24 | (uint32_t)(part) << 4)
+#include "api/results.h"
 
 enum fact_rank {
 	FACTS_MAIN = 1 << 0,  /* what any reader needs */
@@ -16,4 +12,12 @@ enum fact_rank {
 json_t *target_facts(const struct results *results, unsigned int ranks);
 /* The faults that were injected on purpose, or "". The caller frees it. */
 char *target_faults(const struct results *results);
-bool target_has_core(const struct results *results, uint32_t model);
+
+/* The caller frees these, too. */
+/* "aarch64, Linux 6.1.0-50-arm64, perf 6.1.176, 2 CPUs, emulated" */
+char *target_in_words(const struct results *results);
+/* The faults that were injected and what that means for a failure, or "". */
+char *injected_in_words(const struct results *results);
+/* What was a model and what that means for a pass, or "". */
+char *modelled_in_words(const struct results *results);
+#define MODELLED_MEANS "a pass there speaks for the driver and perf, not for silicon"

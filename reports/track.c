@@ -42,7 +42,7 @@ static int by_value(const void *a, const void *b)
 {
 	double left = *(const double *)a, right = *(const double *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 /* The usual interval, and one that spans all but the outermost eighth on each side. */

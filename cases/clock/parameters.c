@@ -5,8 +5,8 @@
 #include "cases/facts.h"
 #include "live/event.h"
 #include "live/machine.h"
-#include "live/tour.h"
-#include "run/case.h"
+#include "live/cpu_loop.h"
+#include "api/case.h"
 
 /* The architecture's narrowest counter, and the widest shift that the ABI's formula can take. */
 #define LEAST_MASK ((UINT64_C(1) << 56) - 1)
@@ -77,10 +77,10 @@ static void judge(struct evidence *in, struct result *result)
 		high_ppm = fmax(high_ppm, ppm);
 		result_measure(result, "ppm", low_ppm, high_ppm, rounding_ppm);
 		if (wrong)
-			result_fail(result, "inconsistent", SUSPECT_KERNEL, "on the mmap page, %s",
+			result_fail(result, DIAGNOSIS_INCONSISTENT, SUSPECT_KERNEL, "on the mmap page, %s",
 				    wrong);
 		else if (fabs(ppm) > rounding_ppm)
-			result_fail(result, "drift", SUSPECT_FIRMWARE | SUSPECT_KERNEL,
+			result_fail(result, DIAGNOSIS_DRIFT, SUSPECT_FIRMWARE | SUSPECT_KERNEL,
 				    "time_mult and time_shift are %+.1f ppm from CNTFRQ's %" PRIu64
 				    " Hz",
 				    ppm, row.hz);

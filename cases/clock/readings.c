@@ -6,11 +6,12 @@
 #include "base/units.h"
 #include "cases/clock/voids.h"
 #include "cases/facts.h"
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
+#include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"
-#include "live/tour.h"
-#include "workload/spin.h"
+#include "live/spin.h"
 
 #define LAPS 8
 #define BURSTS_PER_VISIT 2

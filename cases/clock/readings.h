@@ -1,7 +1,7 @@
 /* An event's enabled and running time from its mmap page, between two read()s of it. */
 #pragma once
 
-#include "run/case.h"
+#include "api/case.h"
 
 /* A case's variant. */
 struct reading_conditions {

@@ -4,10 +4,11 @@
 
 #include "cases/clock/voids.h"
 #include "cases/facts.h"
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
+#include "live/cpu_loop.h"
 #include "live/event.h"
-#include "live/tour.h"
-#include "workload/markers.h"
+#include "live/workload/markers.h"
 
 #define STAMPS_PER_VISIT 16
 #define MARKERS (STAMPS_PER_VISIT + 1)
@@ -132,7 +133,7 @@ void judge_stamps(struct evidence *in, const char *subject, bool first_page, str
 		    result);
 	/* Both sides read the same counter, so only a read that goes wrong by itself is its fault.
 	 */
-	if (!strcmp(result->diagnosis, "spike") || !strcmp(result->diagnosis, "zero"))
+	if (result_is(result, DIAGNOSIS_SPIKE) || result_is(result, DIAGNOSIS_ZERO))
 		result->suspects |= SUSPECT_HARDWARE;
 	timing_free(timing);
 }

@@ -1,7 +1,7 @@
 /* Reads of the counter between two markers, each with the page's parameters of the moment. */
 #pragma once
 
-#include "run/case.h"
+#include "api/case.h"
 
 struct stamp_row {
 	int64_t cpu;

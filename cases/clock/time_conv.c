@@ -1,11 +1,12 @@
 /* The TIME_CONV record that perf writes converts ticks as the mmap page does. */
+#include "api/case.h"
 #include "cases/facts.h"
 #include "cases/recorded.h"
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
-#include "run/case.h"
-#include "workload/workload.h"
+#include "live/workload/workload.h"
 
 /* Each is rounded, and the kernel may have moved its epoch between the two. */
 #define ALLOWANCE_NS 2
@@ -65,7 +66,7 @@ static void judge(struct evidence *in, struct result *result)
 		return;
 	if (!reader_recording(reader)->time_conv_bytes)
 		result_fail(
-			result, "missing", SUSPECT_PERF,
+			result, DIAGNOSIS_MISSING, SUSPECT_PERF,
 			"perf wrote no TIME_CONV, though the page offers one; it takes perf 5.10");
 	else
 		compare(in, &reader_recording(reader)->conv, result);

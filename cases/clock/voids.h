@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "judge/result.h"
+#include "api/result.h"
 
 struct voids {
 	uint32_t brackets[MAX_CPUS], voided[MAX_CPUS];

@@ -5,7 +5,7 @@
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
 #include "live/machine.h"
-#include "live/tour.h"
+#include "live/cpu_loop.h"
 
 const struct table_type frequency_table = { "frequencies", "cpu cntfrq_hz",
 					    sizeof(struct frequency_row) };
@@ -48,12 +48,12 @@ static void judge(struct evidence *in, struct result *result)
 	result_measure(result, "Hz", 0, (double)(most_hz - least_hz), 0);
 	where = cpus_in_words(&seen);
 	if (least_hz != most_hz)
-		result_fail(result, "diverged", SUSPECT_FIRMWARE,
+		result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_FIRMWARE,
 			    "CNTFRQ is %" PRIu64 " Hz on CPU %" PRId64 " but %" PRIu64
 			    " Hz on CPU %" PRId64,
 			    first.cntfrq_hz, first.cpu, odd.cntfrq_hz, odd.cpu);
 	else if (!most_hz)
-		result_fail(result, "zero", SUSPECT_FIRMWARE, "CNTFRQ was never set");
+		result_fail(result, DIAGNOSIS_ZERO, SUSPECT_FIRMWARE, "CNTFRQ was never set");
 	else if (!covers_recorded_cpus(in, &seen))
 		result_inconclusive(result, "CNTFRQ was read only on %s", where);
 	else

@@ -155,7 +155,7 @@ static void judge_falls(struct evidence *in, uint64_t count, const char *where,
 			worst = row;
 		}
 	}
-	result_fail(result, stays ? "backwards" : "spike",
+	result_fail(result, stays ? DIAGNOSIS_BACKWARDS : DIAGNOSIS_SPIKE,
 		    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL,
 		    "the counter fell %s times on %s, by up to %s ticks, and %s",
 		    show_count((int64_t)count).text, where, show_count((int64_t)worst_ticks).text,
@@ -202,11 +202,11 @@ static void judge(struct evidence *in, struct result *result)
 	if (falls_in_bursts)
 		judge_falls(in, falls, where, result);
 	else if (falls)
-		result_fail(result, "backwards",
+		result_fail(result, DIAGNOSIS_BACKWARDS,
 			    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL,
 			    "on %s the counter's last read is lower than its first", where);
 	else if (cpus_count(&stuck))
-		result_fail(result, "stuck", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
+		result_fail(result, DIAGNOSIS_STUCK, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 			    "the counter stands still on %s", where);
 	else if (table_next(table_open(in, &fall_table), &(struct fall_row){ 0 }))
 		evidence_complain(in, "falls.tsv lists a fall that reads.tsv does not count");

@@ -205,7 +205,7 @@ static bool could_be_whole_seconds(const struct readings *readings)
 static void fail_for_rate(const struct readings *readings, const char *clock, struct rate rate,
 			  struct result *result)
 {
-	result_fail(result, "drift", SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
+	result_fail(result, DIAGNOSIS_DRIFT, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 		    "by the %s the counter runs at %.0f to %.0f Hz, but CNTFRQ says %.0f", clock,
 		    floor(readings->hz * (1 + rate.low_ppm / 1e6)),
 		    ceil(readings->hz * (1 + rate.high_ppm / 1e6)), readings->hz);

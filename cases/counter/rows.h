@@ -1,7 +1,7 @@
 /* The evidence of the counter cases. */
 #pragma once
 
-#include "run/case.h"
+#include "api/case.h"
 
 /* Four reads in a row, of which the third is lower than the second. */
 struct fall_row {

@@ -2,12 +2,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/process.h"
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/machine.h"
 
 #define LAPS 4
@@ -162,8 +162,8 @@ static void judge(struct evidence *in, struct result *result)
 	if (!hz)
 		result_anomaly(result, "CNTFRQ is 0, so ticks cannot be turned into time");
 	/* Here even an offset that all the peers share is one between CPUs. */
-	if (!strcmp(result->diagnosis, "offset")) {
-		result_fail(result, "cpu-offset", result->suspects, "%s", result->reason);
+	if (result_is(result, DIAGNOSIS_OFFSET)) {
+		result_fail(result, DIAGNOSIS_CPU_OFFSET, result->suspects, "%s", result->reason);
 		strlist_free(&result->notes);
 		result_note(
 			result,

@@ -11,6 +11,7 @@ CASE(etm_alignment) = {
 	.claim = "ETM timestamps line up with software events",
 	.needs = TRACED_NEEDS | NEED_TIME_ZERO,
 	.reproduce = TRACED_REPRODUCE,
+	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_needs){ .virtual_counter = true },
 	.record = record_traced,
 	.judge = judge,

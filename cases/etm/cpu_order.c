@@ -11,6 +11,7 @@ CASE(etm_cpu_order) = {
 	.claim = "ETM timestamps give the order of trace across CPUs",
 	.needs = TRACED_NEEDS | NEED_TWO_CPUS,
 	.reproduce = TRACED_REPRODUCE,
+	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_needs){ .two_cpus = true },
 	.record = record_traced,
 	.judge = judge,

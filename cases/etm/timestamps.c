@@ -11,6 +11,7 @@ CASE(etm_timestamps) = {
 	.claim = "ETM timestamps are present, non-zero, advancing and monotonic",
 	.needs = TRACED_NEEDS,
 	.reproduce = TRACED_REPRODUCE,
+	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_needs){ 0 },
 	.record = record_traced,
 	.judge = judge,

@@ -8,8 +8,8 @@
 #include "live/etm_setup.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
-#include "workload/hops.h"
-#include "workload/markers.h"
+#include "live/workload/hops.h"
+#include "live/workload/markers.h"
 
 /* The rings for records and for trace. Together they fit what any user may lock for each CPU. */
 #define RING_SIZES "256K,256K"
@@ -22,6 +22,13 @@
 #define FIRST_STUBS_PER_VISIT 2
 
 _Static_assert(HOP_VISITS <= 32, "a CPU's visits are the bits of a word");
+
+/* The times that perf prints for a CoreSight trace are estimates, so it is not one of them. */
+const struct witness etm_witnesses[] = {
+	{ "ticks to time, by the mmap page", "clock-time-zero" },
+	{ "the trace, decoded without perf", NULL },
+	{ 0 },
+};
 
 static void add_events(struct strlist *options, const struct etm_setup *setup)
 {

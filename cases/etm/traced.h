@@ -1,8 +1,8 @@
 /* What the etm-* cases share: `perf record -e cs_etm/timestamp=1/` of the hopping workload. */
 #pragma once
 
-#include "analyze/etm.h"
-#include "run/case.h"
+#include "check/etm/etm.h"
+#include "api/case.h"
 
 #define TRACED_NEEDS (NEED_ETM | NEED_PERF_TOOL)
 #define TRACED_REPRODUCE                                                          \
@@ -13,6 +13,8 @@
 struct traced_needs {
 	bool virtual_counter, two_cpus;
 };
+
+extern const struct witness etm_witnesses[];
 
 int record_traced(struct evidence *out, const struct plan *plan, struct error *error);
 void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *result);

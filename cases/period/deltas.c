@@ -1,6 +1,7 @@
 /* Each sample carries the period of its own interval, also while the period is changing. */
 
 #include "cases/period/sampler.h"
+#include "check/period/account_books.h"
 
 #define SLOW_HZ 500
 #define FAST_HZ 4000

@@ -1,13 +1,12 @@
 /* The samples of threads and child processes add up to the count that they hand to their parent. */
 
-#include <math.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/process.h"
-#include "base/units.h"
 #include "cases/period/sampler.h"
+#include "check/period/totals.h"
 
 #define PERIOD 4
 #define FAULTS 600
@@ -80,57 +79,28 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 			  error);
 }
 
-/* Each member may leave one period unfinished. The faults that we made say which side is wrong. */
+/* Each member may leave one period unfinished. */
 static void judge(struct evidence *in, struct result *result)
 {
-	double count = 0, periods = 0, lost = 0, open = 0, made = 0, residue;
 	struct table *table = table_open(in, &families);
-	struct cpus wrong = { 0 };
+	struct period_totals all = { 0 };
 	struct family row;
 
 	while (table_next(table, &row)) {
 		double period = (double)row.period, most = (double)row.members * (period - 1);
+		double residue = (double)row.count - ((double)row.samples + (double)row.lost) * period;
 
-		residue = (double)row.count - ((double)row.samples + (double)row.lost) * period;
 		if (residue < 0 || residue > most || row.count < row.faults_made)
-			cpus_add(&wrong, row.cpu);
-		count += (double)row.count;
-		periods += (double)row.samples * period;
-		lost += (double)row.lost * period;
-		made += (double)row.faults_made;
-		open += most;
-		result->samples += row.samples;
+			cpus_add(&all.unbalanced, row.cpu);
+		all.count += (double)row.count;
+		all.samples += (double)row.samples;
+		all.periods += (double)row.samples * period;
+		all.lost.low = all.lost.high += (double)row.lost * period;
+		all.caused += (double)row.faults_made;
+		all.unfinished.high += most;
 	}
-	residue = count - periods - lost;
-	result_measure(result, "events", residue - open, residue,
-		       floor(result->count_bound * periods));
-	if (!cpus_count(&wrong)) {
-		judge_balance(result, "page-faults", count, periods,
-			      (struct span){ residue - open, residue }, 0);
-		require_seen(result, result->samples, MIN_SAMPLES, "samples came");
-	} else if (count < made || residue <= open) {
-		result_fail(result, "diverged", SUSPECT_KERNEL,
-			    "children made %s page faults and their periods add up to %s, but "
-			    "read() gives %s",
-			    show_amount(made).text, show_amount(periods).text,
-			    show_amount(count).text);
-	} else if (periods + lost + open < made) {
-		result_fail(result, "dropped", SUSPECT_KERNEL,
-			    "read() gives %s page faults, but the sample periods add up to only %s",
-			    show_amount(count).text, show_amount(periods).text);
-	} else {
-		result_fail(result, "scaled", SUSPECT_KERNEL,
-			    "read() gives %s page faults, %.3f times the sum of the sample periods",
-			    show_amount(count).text, count / (periods + lost));
-		result_measure(result, "ratio", count / (periods + lost + open),
-			       count / (periods + lost), RATIO_BOUND);
-	}
-	if (cpus_count(&wrong))
-		result_cpus(result, &wrong);
-	result_term(result, "count", to_count(count));
-	result_term(result, "sample_periods", to_count(periods));
-	result_term(result, "lost_samples", to_count(lost));
-	result_term(result, cpus_count(&wrong) ? "unexplained" : "unfinished", to_count(residue));
+	totals_judge(&all, "page-faults", SOURCE_SOFTWARE, result);
+	require_seen(result, result->samples, MIN_SAMPLES, "samples came");
 }
 
 CASE(period_inherit) = {

@@ -1,6 +1,8 @@
 /* After PERF_EVENT_IOC_PERIOD samples come at the new period, and say so. */
 
+#include "api/defect.h"
 #include "cases/period/sampler.h"
+#include "check/period/account_books.h"
 
 #define SAMPLES_BEFORE 8
 #define FACTOR 4
@@ -31,12 +33,8 @@ static void judge_clock(struct evidence *in, struct result *result)
 	struct account *account = postings_account(in);
 
 	judge(in, result);
-	if (account_has_stale_period(account))
-		result_note(
-			result,
-			"__perf_event_period() sets hw.sample_period, which perf_swevent_hrtimer() "
-			"uses for its timer; but it reports hw.last_period, which nothing on the "
-			"hrtimer path refreshes");
+	if (result_is(result, DIAGNOSIS_SCALED) && account_has_stale_period(account))
+		result_defect(result, "stale-clock-period");
 	account_free(account);
 }
 

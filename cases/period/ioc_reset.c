@@ -62,7 +62,7 @@ static void judge(struct evidence *in, struct result *result)
 
 	postings_judge(in, result);
 	if (left && result->status != STATUS_FAIL) {
-		result_fail(result, "diverged", SUSPECT_KERNEL,
+		result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_KERNEL,
 			    "read() of a stopped event gives %s after PERF_EVENT_IOC_RESET",
 			    show_count(left).text);
 		result_measure(result, "events", (double)left, (double)left, 0);

@@ -63,7 +63,7 @@ static void judge(struct evidence *in, struct result *result)
 	if (result->status != STATUS_FAIL && (double)lost != missing) {
 		double excess = (double)lost - missing;
 
-		result_fail(result, "diverged", SUSPECT_KERNEL,
+		result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_KERNEL,
 			    "LOST records count %" PRIu64 " samples, and %g are missing", lost,
 			    missing);
 		result_measure(result, "samples", floor(excess), ceil(excess), 0);

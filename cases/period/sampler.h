@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "cases/period/postings.h"
+#include "cases/period/samples.h"
 #include "cases/period/work.h"
-#include "run/case.h"
+#include "api/case.h"
 
 /* Long beside the skid and the cost of an interrupt; each visit adds a little at random. */
 #define USUAL_PERIOD 500000

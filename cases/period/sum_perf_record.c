@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analyze/analyze.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "cases/period/sampler.h"
+#include "check/period/period.h"
 #include "live/perf_tool.h"
-#include "workload/workload.h"
+#include "live/workload/workload.h"
 
 /* Together these keep a few overflows that vanish at a switch within the bound. */
 #define VISIT_NS (60 * NS_PER_MS)
@@ -97,8 +97,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 
 static void judge(struct evidence *in, struct result *result)
 {
-	analyze_with_stalls(evidence_open(in, PERF_DATA), "period-samples", stalls_load(in),
-			    result);
+	period_judge_stream(evidence_open(in, PERF_DATA), stalls_load(in), result);
 }
 
 CASE(period_sum_perf_record) = {

@@ -1,9 +1,9 @@
 /* An overflow gives a sample even if the task is switched out before the interrupt is taken. */
 
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "api/defect.h"
 #include "base/process.h"
 #include "cases/period/sampler.h"
 
@@ -82,14 +82,10 @@ static void judge(struct evidence *in, struct result *result)
 		switches += row.posting.causes & CAUSE_UNTHROTTLE ? 0 : row.posting.stops;
 	require_seen(result, switches, MIN_SWITCHES,
 		     "context switches happened outside a throttle");
-	if (result->status == STATUS_FAIL && !strcmp(result->diagnosis, "dropped") &&
-	    result->samples)
-		result_note(
-			result,
-			"the task slept at least %llu times. A counter that overflows while the scheduler "
-			"has interrupts masked is stopped first: armv8pmu_disable_intens() clears "
-			"its flag, and armpmu_start() begins the next period without a sample",
-			(unsigned long long)switches);
+	if (!result_is(result, DIAGNOSIS_DROPPED) || !result->samples)
+		return;
+	result_note(result, "the task slept at least %s times", show_unsigned(switches).text);
+	result_defect(result, "overflow-lost-at-switch");
 }
 
 CASE(period_switch) = {

@@ -3,10 +3,9 @@
  * count, and never stops only a part of a group.
  */
 
-#include <string.h>
-
+#include "api/defect.h"
 #include "cases/period/sampler.h"
-#include "run/sysctl.h"
+#include "check/period/account_books.h"
 
 /* On a core of 1 GHz, 2.5 times the rate that the sysctl allows; and room for some polls. */
 #define PERIOD 200000
@@ -26,6 +25,9 @@
 			{ "kernel/perf_event_max_sample_rate", hz }, \
 	}
 #define LOW_RATE RATE_LIMIT("2000")
+#define LOWER_RATE                                     \
+	"sysctl kernel.perf_cpu_time_max_percent=25\n" \
+	"sysctl kernel.perf_event_max_sample_rate=2000\n"
 
 static const struct drill cycles = { &sampled_cycles, .period = LONG_PERIOD, .samples = 2 * SAMPLES,
 				     .held_up_samples = 12 * SAMPLES };
@@ -41,7 +43,7 @@ static const struct drill task_clock = { &sampled_task_clock, .period = PERIOD,
 					 .samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
 					 .blind = true };
 
-static void judge_with_cause(struct evidence *in, struct result *result, const char *cause)
+static void judge_throttled(struct evidence *in, struct result *result, const char *defect)
 {
 	struct account *account = postings_account(in);
 	bool owned = fact(in, "rules") & RULE_OWNS_THROTTLE;
@@ -52,31 +54,25 @@ static void judge_with_cause(struct evidence *in, struct result *result, const c
 		     owned ? MIN_RATIOS : MIN_THROTTLES, "throttles happened");
 	if (owned && fact(in, "source") == SOURCE_COUNTER)
 		require_twin(result, account, true);
-	if (cause && !strcmp(result->diagnosis, "diverged") &&
+	if (defect && result_is(result, DIAGNOSIS_DIVERGED) &&
 	    account_twin_ratio(account, true, &ratio) && span_is_off(ratio, RATIO_BOUND))
-		result_note(result, "%s", cause);
+		result_defect(result, defect);
 	account_free(account);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_cause(in, result, NULL);
+	judge_throttled(in, result, NULL);
 }
 
 static void judge_group(struct evidence *in, struct result *result)
 {
-	judge_with_cause(in, result,
-			 "the overflow handler stops only the event that was throttled, so its "
-			 "siblings count on and every ratio within the group is wrong");
+	judge_throttled(in, result, "throttled-group");
 }
 
 static void judge_task_clock(struct evidence *in, struct result *result)
 {
-	judge_with_cause(
-		in, result,
-		"at the unthrottling tick task_clock_event_start() sets prev_count from "
-		"ctx->time, which nothing has updated, so the next read counts all the time "
-		"since that update again");
+	judge_throttled(in, result, "throttled-task-clock");
 }
 
 CASE(period_throttle_cycles) = {
@@ -94,7 +90,6 @@ CASE(period_throttle_group) = {
 	.claim = "a throttled leader and its sibling stop and start together",
 	.needs = NEED_CYCLES,
 	.sysctls = LOW_RATE,
-	.fixed_by = "9734e25fbf5a (\"perf: Fix the throttle logic for a group\")",
 	.reproduce = LOWER_RATE
 	"perf record -e '{cycles,cycles}:S' -c 100000 -- timeout 1 yes >/dev/null\n"
 	"perf report -D | grep value | tail -n 2",

@@ -1,6 +1,7 @@
 /* A sampling event counts the same as a twin in its group that only counts. */
 
 #include "cases/period/sampler.h"
+#include "check/period/account_books.h"
 
 static const struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD,
 				    .company = COUNTING_TWIN };

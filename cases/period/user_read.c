@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "api/defect.h"
 #include "base/units.h"
 #include "cases/period/sampler.h"
 
@@ -180,9 +181,9 @@ static void report_outside(const struct findings *found, bool resets, struct res
 
 	result_fail(
 		result,
-		wrapped	 ? "wrapped"
-		: scaled ? "scaled"
-			 : "diverged",
+		wrapped	 ? DIAGNOSIS_WRAPPED
+		: scaled ? DIAGNOSIS_SCALED
+			 : DIAGNOSIS_DIVERGED,
 		SUSPECT_KERNEL,
 		"%s of %s reads in user space%s disagree with read(): %s against %s, with pmc_width %s",
 		show_amount((double)found->outside).text, show_amount((double)result->samples).text,
@@ -193,12 +194,7 @@ static void report_outside(const struct findings *found, bool resets, struct res
 	else
 		result_measure(result, "events", error.low, error.high, BOUND_EVENTS);
 	if (wrapped && resets)
-		result_note(
-			result,
-			"_perf_event_reset() reads the event, which leaves hw.prev_count "
-			"zero-extended from 32 bits, and publishes offset = count - prev_count; "
-			"user space sign-extends the counter, so its sum is 2^32 short until "
-			"the next period is set");
+		result_defect(result, "user-read-after-reset");
 	result_cpus(result, &found->cpus);
 }
 
@@ -262,6 +258,7 @@ static void judge(struct evidence *in, struct result *result)
 		.claim = "a read in user space of " what " agrees with read()", \
 		.needs = NEED_CYCLES,                                           \
 		.sysctls = { { "kernel/perf_user_access", "1" } },              \
+		.since_kernel = "5.17", \
 		.variant = &variant_##id,                                       \
 		.record = record,                                               \
 		.judge = judge,                                                 \

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "live/tour.h"
+#include "live/cpu_loop.h"
 
 #define MOST_VISITS 512
 /* Some time slices of a host, and far more than a tick's handler takes on silicon. */

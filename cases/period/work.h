@@ -2,8 +2,8 @@
 #pragma once
 
 #include "live/event.h"
-#include "live/plan.h"
-#include "workload/spin.h"
+#include "api/plan.h"
+#include "live/spin.h"
 
 /* Causes this many page faults. */
 int fault_pages(unsigned int count, struct error *error);

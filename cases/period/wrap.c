@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "cases/period/sampler.h"
+#include "check/period/account_books.h"
 #include "live/machine.h"
 
 #define PERIOD ((INT64_C(1) << 32) + (1 << 20))

@@ -1,26 +1,25 @@
 /* Every CPU of every SPE PMU writes records of the code that ran on it. */
 #include <stdlib.h>
 
-#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
 
-struct tally {
+struct sampled_cpus {
 	const struct phased *phased;
-	struct cpus heard;
+	struct cpus sampled;
 	uint64_t records;
 };
 
 static void take_sample(void *context, const struct spe_sample *sample)
 {
-	struct tally *tally = context;
+	struct sampled_cpus *seen = context;
 
-	if (phased_ran(tally->phased, sample->cpu, sample->record->pc)) {
-		cpus_add(&tally->heard, sample->cpu);
-		tally->records++;
+	if (phased_ran(seen->phased, sample->cpu, sample->record->pc)) {
+		cpus_add(&seen->sampled, sample->cpu);
+		seen->records++;
 	}
 }
 
-static void convict(const struct phased *phased, const struct cpus *silent, struct result *result)
+static void fail_silent(const struct phased *phased, const struct cpus *silent, struct result *result)
 {
 	char *words = cpus_in_words(silent);
 	struct cpus opened = *silent;
@@ -37,48 +36,45 @@ static void convict(const struct phased *phased, const struct cpus *silent, stru
 	} else {
 		result_note(result, "perf did open an SPE event there");
 	}
-	result_fail(result, "missing", suspects, "%s ran the workload but wrote no SPE record",
+	result_fail(result, DIAGNOSIS_MISSING, suspects, "%s ran the workload but wrote no SPE record",
 		    words);
 	result_cpus(result, silent);
 	free(words);
 }
 
-static void judge_coverage(struct evidence *in, const struct analysis *analysis,
-			   struct result *result)
+static void judge_coverage(const struct spe_survey *survey, struct result *result)
 {
-	struct phased *phased = phased_load(in);
-	struct tally tally = { .phased = phased };
+	const struct sampled_cpus *seen = survey->knowledge.context;
+	const struct phased *phased = seen->phased;
 	struct cpus silent = { 0 };
 	int cpu;
 
-	(void)analysis;
-	if (!phased)
-		return;
-	phased_walk(in, take_sample, &tally);
 	for_each_cpu(cpu, &phased->cpus)
-		if (!cpus_has(&tally.heard, cpu))
+		if (!cpus_has(&seen->sampled, cpu))
 			cpus_add(&silent, cpu);
-	result->samples = tally.records;
+	result->samples = seen->records;
 	result_measure(result, "silent CPUs", cpus_count(&silent), cpus_count(&silent), 0);
 	if (!cpus_count(&silent))
-		result_pass(result, "each of the %d CPUs with SPE wrote records",
-			    cpus_count(&phased->cpus));
-	else if (*fact_text(in, "spe_terms", "") && !tally.records)
+		result_pass(result, "each of the %d CPUs with SPE wrote records", cpus_count(&phased->cpus));
+	else if (*fact_text(phased->evidence, "spe_terms", "") && !seen->records)
 		result_inconclusive(result, "--spe-terms left no record of the workload");
 	else
-		convict(phased, &silent, result);
-	phased_free(phased);
+		fail_silent(phased, &silent, result);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_file_checks(in, judge_coverage, CHECK_TRACE, result);
+	struct sampled_cpus seen = { .phased = phased_load(in) };
+
+	if (seen.phased)
+		spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .sample = take_sample, .context = &seen }, judge_coverage, result);
 }
 
 CASE(spe_coverage) = {
 	.name = "spe-coverage",
 	.claim = "every CPU of every SPE PMU writes records",
 	.needs = PHASED_NEEDS,
+	.witnesses = spe_witnesses,
 	.variant = &(const struct phased_shape){ .phases = 64,
 						 .mean_phase_ns = 500 * NS_PER_US,
 						 .spacing_ns = 50 * NS_PER_US },

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cases/spe/alignment.h"
 #include "live/spe_setup.h"
 
 struct plan some_spe_cpus(const struct plan *plan, int most)
@@ -42,18 +41,14 @@ size_t add_aux_buffer(struct strlist *options, size_t bytes)
 	return pages * page;
 }
 
-void judge_mode(struct evidence *in, const struct analysis *analysis, const char *term,
-		const char *what, struct result *result)
+void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what, struct result *result)
 {
-	int64_t count = result_term_value(analysis_find(analysis, "spe-decode"), term);
-
-	judge_phase_times(in, analysis, result);
+	spe_judge_alignment(survey, result);
 	if (result->status != STATUS_PASS && !result->inconclusive)
 		return;
 	if (!count && result->status == STATUS_PASS)
-		result_inconclusive(
-			result, "no error shows in SPE time, but the recording has no %s", what);
+		result_inconclusive(result, "no error shows in SPE time, but the recording has no %s", what);
 	else if (count)
-		result_note(result, "the recording has %s %s", show_count(count).text, what);
-	result_term(result, term, count);
+		result_note(result, "the recording has %s %s", show_unsigned(count).text, what);
+	result_term(result, term, (int64_t)count);
 }

@@ -1,7 +1,6 @@
 /* What the cases share that record the phased workload in one of perf's other modes. */
 #pragma once
 
-#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
 
 /*
@@ -23,9 +22,5 @@ struct plan some_spe_cpus(const struct plan *plan, int most);
 struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options);
 /* Adds -m for an AUX buffer of at least this size, which is also at least two pages. */
 size_t add_aux_buffer(struct strlist *options, size_t bytes);
-/*
- * Judges the times as spe-alignment does. A pass also needs the named term of analyze's spe-decode
- * to show that the mode took effect.
- */
-void judge_mode(struct evidence *in, const struct analysis *analysis, const char *term,
-		const char *what, struct result *result);
+/* Judges the times. A pass also needs a count other than 0, to show that the mode took effect. */
+void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what, struct result *result);

@@ -1,14 +1,14 @@
 #include "cases/spe/phased.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cases/facts.h"
 #include "cases/recorded.h"
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
-#include "workload/spin.h"
+#include "live/spin.h"
 
 #define MAX_UNSAMPLED_PHASES 8
 #define TS_ENABLE 1 /* in attr.config */
@@ -21,6 +21,13 @@ struct phased_cpu {
 	} reads[MAX_PHASE_MARKERS]; /* by the marker after */
 	size_t latest_marker;
 	bool in_sequence;
+};
+
+const struct witness spe_witnesses[] = {
+	{ "ticks to time, by the mmap page", "clock-time-zero" },
+	{ "the trace, decoded without perf", NULL },
+	{ "perf script, against that decode", "spe-perf-script" },
+	{ 0 },
 };
 
 int record_phased(struct evidence *out, const struct plan *plan, struct error *error)
@@ -55,10 +62,8 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 	strlist_add_all(&options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
 			"--data", "--timestamp", "--sample-cpu", NULL);
 	fact_set(out, "system_wide", shape->system_wide);
-	for (size_t i = 0; i < more->count; i++)
-		strlist_add(&options, more->items[i]);
-	for (size_t i = 0; i < wrapper->count; i++)
-		strlist_add(&workload, wrapper->items[i]);
+	strlist_extend(&options, more, 0);
+	strlist_extend(&workload, wrapper, 0);
 	phases_command(&request, out, &workload);
 	status = record_page_facts(out, error);
 	if (!status)
@@ -80,7 +85,7 @@ static void load_phases(struct evidence *in, struct phased *phased)
 			return;
 		}
 		if (!phased->by_cpu[row.cpu])
-			phased->by_cpu[row.cpu] = xcalloc(1, sizeof(struct phased_cpu));
+			phased->by_cpu[row.cpu] = evidence_allocate(in, sizeof(struct phased_cpu));
 		phased->by_cpu[row.cpu]->marker_after[row.copy] = (uint16_t)(row.marker + 1);
 		phased->by_cpu[row.cpu]->reads[row.marker + 1].start_ticks = row.ticks;
 		phased->by_cpu[row.cpu]->reads[row.marker + 1].end_ticks = row.end_ticks;
@@ -94,16 +99,14 @@ static struct phased_cpu *cpu_of(const struct phased *phased, int32_t cpu)
 
 static void take_setup(const struct recording *recording, struct phased *phased)
 {
-	phased->conv = recording->conv;
-	phased->has_conv = recording->time_conv_bytes;
-	phased->timestamps_asked = true;
+	phased->phases.timestamps_asked = true;
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct recorded_event *event = recording->events[i];
 
 		/* The only PMUs in the recording that are not built in are SPE's. */
 		if (event->attr.type < PERF_TYPE_MAX)
 			continue;
-		phased->timestamps_asked &= event->attr.config & TS_ENABLE;
+		phased->phases.timestamps_asked &= event->attr.config & TS_ENABLE;
 		phased->period = event->attr.sample_period;
 		for (size_t j = 0; j < event->id_count; j++) {
 			const struct event_instance *instance =
@@ -141,38 +144,13 @@ static void replace_lost_markers(struct marker_time *markers)
 
 static void load_markers(struct evidence *in, struct phased *phased)
 {
-	struct reader *reader = read_recorded(in, take_marker, phased);
+	AUTO_READER struct reader *reader = read_recorded(in, take_marker, phased);
 
-	if (reader) {
+	if (reader)
 		take_setup(reader_recording(reader), phased);
-		reader_close(reader);
-	}
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		if (phased->by_cpu[cpu])
 			replace_lost_markers(phased->by_cpu[cpu]->markers);
-}
-
-struct phased *phased_load(struct evidence *in)
-{
-	struct phased *phased = xcalloc(1, sizeof(*phased));
-
-	fact_cpus(in, &phased->cpus);
-	phased->system_wide = fact_or(in, "system_wide", 0);
-	if (!table_next(table_open(in, &layout_table), &phased->layout))
-		evidence_complain(in, "layout.tsv is empty");
-	load_phases(in, phased);
-	load_markers(in, phased);
-	if (!evidence_trouble(in))
-		return phased;
-	phased_free(phased);
-	return NULL;
-}
-
-void phased_free(struct phased *phased)
-{
-	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		free(phased->by_cpu[cpu]);
-	free(phased);
 }
 
 static size_t marker_after(const struct phased *phased, int32_t cpu, uint64_t pc)
@@ -188,30 +166,6 @@ bool phased_ran(const struct phased *phased, int32_t cpu, uint64_t pc)
 	return marker_after(phased, cpu, pc);
 }
 
-bool phased_bracket(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ns,
-		    uint64_t *before_ns)
-{
-	size_t marker = marker_after(phased, cpu, pc);
-
-	if (!marker)
-		return false;
-	*after_ns = phased->by_cpu[cpu]->markers[marker - 1].last_ns;
-	*before_ns = phased->by_cpu[cpu]->markers[marker].first_ns;
-	return true;
-}
-
-bool phased_reads(const struct phased *phased, int32_t cpu, uint64_t pc, uint64_t *after_ticks,
-		  uint64_t *before_ticks)
-{
-	size_t marker = marker_after(phased, cpu, pc);
-
-	if (!marker)
-		return false;
-	*after_ticks = phased->by_cpu[cpu]->reads[marker].start_ticks;
-	*before_ticks = phased->by_cpu[cpu]->reads[marker].end_ticks;
-	return *before_ticks;
-}
-
 bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc)
 {
 	size_t marker = marker_after(phased, cpu, pc);
@@ -225,23 +179,67 @@ bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc)
 	return own->in_sequence;
 }
 
-uint64_t phased_pc(const struct phased *phased, uint64_t copy)
-{
-	return phased->layout.code_addr + copy * SPIN_COPY_BYTES;
-}
-
-void phased_walk(struct evidence *in, spe_sample_fn *visit, void *context)
-{
-	FILE *stream = evidence_open(in, PERF_DATA);
-	struct error error;
-
-	if (stream && spe_walk(stream, visit, context, NULL, &error))
-		evidence_complain(in, PERF_DATA ": %s", error.text);
-}
-
-bool phased_filtered(struct evidence *in)
+/* A filter in --spe-terms may rightly leave out the workload, which has no loads or stores. */
+static bool is_filtered(struct evidence *in)
 {
 	const char *terms = fact_text(in, "spe_terms", "");
 
 	return strstr(terms, "filter") || strstr(terms, "min_latency") || strstr(terms, "discard");
+}
+
+static bool find_phase(void *context, int32_t cpu, uint64_t pc, struct spe_phase *phase)
+{
+	const struct phased *phased = context;
+	size_t marker = marker_after(phased, cpu, pc);
+	const struct phased_cpu *own = cpu_of(phased, cpu);
+
+	if (!phased_in_sequence(phased, cpu, pc))
+		return false;
+	*phase = (struct spe_phase){ own->markers[marker - 1].last_ns, own->markers[marker].first_ns,
+				     own->reads[marker].start_ticks, own->reads[marker].end_ticks };
+	return true;
+}
+
+static void add_reads(void *context, const struct time_conv *conv, struct timing *timing)
+{
+	const struct phased *phased = context;
+	struct table *table = table_open(phased->evidence, &phase_table);
+	struct phase_row row;
+
+	while (table_next(table, &row)) {
+		const struct phased_cpu *own = phased->by_cpu[row.cpu];
+		const uint64_t reads[] = { row.ticks, row.end_ticks };
+		size_t marker = own->marker_after[row.copy];
+
+		for (size_t i = 0; i < (row.end_ticks ? 2 : 1); i++)
+			timing_add(timing, &(struct observation){ (int32_t)row.cpu, reads[i], ticks_to_ns(conv, reads[i]),
+						own->markers[marker - 1].last_ns, own->markers[marker].first_ns, phased->phases.allowance_ns });
+	}
+}
+
+struct phased *phased_load(struct evidence *in)
+{
+	struct phased *phased = evidence_allocate(in, sizeof(*phased));
+
+	phased->evidence = in;
+	phased->system_wide = fact_or(in, "system_wide", 0);
+	phased->phases = (struct spe_phases){ .context = phased, .find = find_phase, .add_reads = add_reads,
+					      .cpus = &phased->cpus, .page = fact_conv(in), .allowance_ns = fact_allowance_ns(in),
+					      .suspects = SUSPECT_HARDWARE | SUSPECT_KERNEL, .is_filtered = is_filtered(in) };
+	fact_cpus(in, &phased->cpus);
+	if (!table_next(table_open(in, &layout_table), &phased->layout))
+		evidence_complain(in, "layout.tsv is empty");
+	load_phases(in, phased);
+	load_markers(in, phased);
+	return evidence_trouble(in) ? NULL : phased;
+}
+
+void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict, struct result *result)
+{
+	struct phased *phased = phased_load(in);
+
+	if (!phased)
+		return;
+	phased->phases.suspects |= more_suspects;
+	spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .phases = &phased->phases }, verdict, result);
 }

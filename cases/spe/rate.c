@@ -1,8 +1,6 @@
 /* SPE writes one record for each interval of operations, as the driver rounds that interval. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "cases/spe/file_checks.h"
 #include "cases/spe/phased.h"
 
 /*
@@ -14,36 +12,36 @@
 #define JITTER_OPERATIONS 255
 #define MIN_EXPECTED 100
 
-struct tally {
+struct rate_counts {
 	const struct phased *phased;
 	uint64_t records[MAX_CPUS], instructions[MAX_CPUS], phases[MAX_CPUS];
 };
 
 static void take_sample(void *context, const struct spe_sample *sample)
 {
-	struct tally *tally = context;
+	struct rate_counts *counts = context;
 
 	if (spe_retired(sample->record) &&
-	    phased_ran(tally->phased, sample->cpu, sample->record->pc))
-		tally->records[sample->cpu]++;
+	    phased_ran(counts->phased, sample->cpu, sample->record->pc))
+		counts->records[sample->cpu]++;
 }
 
-static void judge_tally(const struct tally *tally, double interval, struct result *result)
+static void judge_counts(const struct rate_counts *counts, double interval, struct result *result)
 {
 	double least = INFINITY, most = 0;
 	struct cpus affected = { 0 };
 	bool enough = true;
 	int cpu;
 
-	for_each_cpu(cpu, &tally->phased->cpus) {
-		double instructions = fmax((double)tally->instructions[cpu], 1);
-		double records = (double)tally->records[cpu], phases = (double)tally->phases[cpu];
+	for_each_cpu(cpu, &counts->phased->cpus) {
+		double instructions = fmax((double)counts->instructions[cpu], 1);
+		double records = (double)counts->records[cpu], phases = (double)counts->phases[cpu];
 		/* Each phase begins and ends inside an interval, so it may gain or lose a record.
 		 */
 		double low = fmax(records - phases, 0) * interval / instructions;
 		double high = (records + phases) * (interval + JITTER_OPERATIONS) / instructions;
 
-		result->samples += tally->records[cpu];
+		result->samples += counts->records[cpu];
 		enough = enough && instructions / interval >= MIN_EXPECTED;
 		least = fmin(least, low);
 		most = fmax(most, high);
@@ -55,7 +53,7 @@ static void judge_tally(const struct tally *tally, double interval, struct resul
 	result_cpus(result, &affected);
 	if (cpus_count(&affected))
 		result_fail(
-			result, "scaled", SUSPECT_HARDWARE | SUSPECT_KERNEL | SUSPECT_PERF,
+			result, DIAGNOSIS_SCALED, SUSPECT_HARDWARE | SUSPECT_KERNEL | SUSPECT_PERF,
 			"SPE wrote %.2f to %.2f times the records that an interval of %.0f calls for",
 			least, most, interval);
 	else if (!enough)
@@ -66,42 +64,41 @@ static void judge_tally(const struct tally *tally, double interval, struct resul
 			    least, most, interval);
 }
 
-static void judge_rate(struct evidence *in, const struct analysis *analysis, struct result *result)
+static void judge_rate(const struct spe_survey *survey, struct result *result)
 {
-	struct table *table = table_open(in, &phase_table);
-	struct phased *phased = phased_load(in);
-	struct phase_row row;
-	struct tally *tally;
+	const struct rate_counts *counts = survey->knowledge.context;
+	int64_t interval = fact(counts->phased->evidence, "interval");
 
-	(void)analysis;
-	if (!phased)
-		return;
-	tally = evidence_allocate(in, sizeof(*tally));
-	tally->phased = phased;
-	phased_walk(in, take_sample, tally);
-	while (table_next(table, &row) && cpus_has(&phased->cpus, row.cpu)) {
-		tally->instructions[row.cpu] += row.instructions;
-		tally->phases[row.cpu]++;
-	}
-	if (phased_filtered(in))
+	if (counts->phased->phases.is_filtered)
 		result_skip(result, "the filter in --spe-terms discards records");
 	else
-		judge_tally(tally, fmax((double)fact(in, "interval"), 1), result);
+		judge_counts(counts, fmax((double)interval, 1), result);
 	/* The interval that perf passed on is in the recording. */
-	if (phased->period == (uint64_t)fact(in, "interval"))
+	if (counts->phased->period == (uint64_t)interval)
 		result->suspects &= ~SUSPECT_PERF;
-	phased_free(phased);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_file_checks(in, judge_rate, CHECK_TRACE, result);
+	struct rate_counts *counts = evidence_allocate(in, sizeof(*counts));
+	struct table *table = table_open(in, &phase_table);
+	struct phase_row row;
+
+	counts->phased = phased_load(in);
+	if (!counts->phased)
+		return;
+	while (table_next(table, &row)) {
+		counts->instructions[row.cpu] += row.instructions;
+		counts->phases[row.cpu]++;
+	}
+	spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .sample = take_sample, .context = counts }, judge_rate, result);
 }
 
 CASE(spe_rate) = {
 	.name = "spe-rate",
 	.claim = "SPE writes records at the rate that its interval sets",
 	.needs = PHASED_NEEDS | NEED_INSTRUCTIONS,
+	.witnesses = spe_witnesses,
 	.variant = &(const struct phased_shape){ .phases = 8,
 						 .mean_phase_ns = 2 * NS_PER_MS,
 						 .spacing_ns = 50 * NS_PER_US,

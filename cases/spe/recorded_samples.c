@@ -2,13 +2,10 @@
 
 #include <stdlib.h>
 
-#include "cases/recorded.h"
-#include "cases/spe/phased.h"
-
 #define SPE_EVENT_L1D_ACCESS (UINT32_C(1) << 2)
 #define MOST_EVENTS 32
 
-static void take_record(void *context, const struct spe_sample *sample)
+void recorded_samples_add_trace(void *context, const struct spe_sample *sample)
 {
 	const struct spe_record *record = sample->record;
 	struct recorded_samples *samples = context;
@@ -37,7 +34,7 @@ static void take_record(void *context, const struct spe_sample *sample)
 		MAX(samples->cpus[cpu].disorder_ns, samples->cpus[cpu].latest_ns - sample->time_ns);
 }
 
-static void take_software_event(void *context, const struct record *record)
+void recorded_samples_add_event(void *context, const struct record *record)
 {
 	struct recorded_samples *samples = context;
 
@@ -48,30 +45,20 @@ static void take_software_event(void *context, const struct record *record)
 						  .time_ns = record->sample.time_ns };
 }
 
-static int compare(uint64_t one, uint64_t other)
-{
-	return (one > other) - (one < other);
-}
-
 static int by_place(const struct recorded_sample *a, const struct recorded_sample *b)
 {
-	return compare(a->is_trace, b->is_trace) ?: compare(a->cpu, b->cpu) ?: compare(a->pc, b->pc);
+	return COMPARE(a->is_trace, b->is_trace) ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->pc, b->pc);
 }
 
 static int by_place_and_time(const void *left, const void *right)
 {
 	const struct recorded_sample *a = left, *b = right;
 
-	return by_place(a, b) ?: compare(a->time_ns, b->time_ns);
+	return by_place(a, b) ?: COMPARE(a->time_ns, b->time_ns);
 }
 
-void recorded_samples_load(struct evidence *in, struct recorded_samples *samples)
+void recorded_samples_sort(struct recorded_samples *samples)
 {
-	struct reader *reader = read_recorded(in, take_software_event, samples);
-
-	if (reader)
-		reader_close(reader);
-	phased_walk(in, take_record, samples);
 	if (samples->count)
 		qsort(samples->items, samples->count, sizeof(*samples->items), by_place_and_time);
 }

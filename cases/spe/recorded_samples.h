@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/cpus.h"
-#include "base/text.h"
+#include "base/strlist.h"
 #include "cases/spe/script.h"
-#include "judge/evidence.h"
+#include "check/spe/markers.h"
 
 struct recorded_sample {
 	int32_t cpu;
@@ -38,7 +38,10 @@ enum match {
 	MATCH_NONE,
 };
 
-void recorded_samples_load(struct evidence *in, struct recorded_samples *samples);
+/* The context is the samples. Sort them after the last. */
+void recorded_samples_add_event(void *context, const struct record *record);
+void recorded_samples_add_trace(void *context, const struct spe_sample *sample);
+void recorded_samples_sort(struct recorded_samples *samples);
 void recorded_samples_free(struct recorded_samples *samples);
 struct candidates recorded_samples_find(const struct recorded_samples *samples,
 					const struct script_line *line);

@@ -1,12 +1,12 @@
 /* A snapshot of a buffer that has wrapped holds whole records, in order and with right times. */
-#include <string.h>
-
 #include "cases/spe/modes.h"
+#include "live/perf_tool.h"
 
 /* Half of it may be lost to a partial stop, and the rest must still hold enough records. */
 #define BUFFER_BYTES (32 << 10)
 #define SPACING_NS (25 * NS_PER_US)
 #define PHASES 2048
+#define SINCE_PERF "5.16"
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
@@ -26,25 +26,27 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
 	strlist_free(&options);
-	if (status < 0 && strstr(error->text, "No AUX area tracing to snapshot"))
+	if (status < 0 && !perf_since(plan->perf, SINCE_PERF))
 		return record_skip(error, "this perf cannot take SPE snapshots; use a newer one");
 	return status;
 }
 
-static void judge_wraps(struct evidence *in, const struct analysis *analysis, struct result *result)
+static void judge_wraps(const struct spe_survey *survey, struct result *result)
 {
-	judge_mode(in, analysis, "snapshot_wraps", "wraps of a snapshot buffer", result);
+	judge_mode(survey, survey->snapshot_wraps, "snapshot_wraps", "wraps of a snapshot buffer", result);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_file_checks(in, judge_wraps, CHECK_TRACE_AND_TIME, result);
+	judge_phased(in, 0, judge_wraps, result);
 }
 
 CASE(spe_snapshot) = {
 	.name = "spe-snapshot",
 	.claim = "a snapshot of a wrapped SPE buffer decodes, with right timestamps",
 	.needs = PHASED_NEEDS,
+	.since_perf = SINCE_PERF,
+	.witnesses = spe_witnesses,
 	.reproduce =
 		"perf record --snapshot=e -m,8 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		"perf script --ns --itrace=i1i -F cpu,time,ip",

@@ -12,15 +12,14 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-static void judge_whole_cpus(struct evidence *in, const struct analysis *analysis,
-			     struct result *result)
+static void judge_whole_cpus(const struct spe_survey *survey, struct result *result)
 {
-	judge_mode(in, analysis, "kernel_records", "records from the kernel", result);
+	judge_mode(survey, survey->kernel_records, "kernel_records", "records from the kernel", result);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_file_checks(in, judge_whole_cpus, CHECK_TRACE_AND_TIME, result);
+	judge_phased(in, 0, judge_whole_cpus, result);
 }
 
 /* The run fits in half the buffer, since after a full one the trace may stay off. */
@@ -28,6 +27,7 @@ CASE(spe_system_wide) = {
 	.name = "spe-system-wide",
 	.claim = "SPE timestamps are right in a system-wide recording, kernel samples included",
 	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE | NEED_KERNEL_EVENTS,
+	.witnesses = spe_witnesses,
 	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
 	.variant = &(const struct phased_shape){ .phases = 1024,

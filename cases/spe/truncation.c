@@ -1,7 +1,6 @@
 /* After its buffer has overflowed, SPE goes on with whole records and right times. */
 #include <stdlib.h>
 
-#include "cases/recorded.h"
 #include "cases/spe/modes.h"
 
 /* With only two pages the driver overflows at every wake-up, however prompt perf is. */
@@ -26,7 +25,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-struct survey {
+struct overflows {
 	const struct phased *phased;
 	uint64_t truncated_ns[MAX_CPUS], started_ns[MAX_CPUS]; /* the last of each */
 	struct cpus resumed;
@@ -35,90 +34,82 @@ struct survey {
 
 static void take_record(void *context, const struct record *record)
 {
-	struct survey *survey = context;
+	struct overflows *overflows = context;
 	int32_t cpu = record->sample.cpu;
 
 	if (cpu < 0 || cpu >= MAX_CPUS)
 		return;
 	if (record->type == PERF_RECORD_AUX && (record->aux.flags & PERF_AUX_FLAG_TRUNCATED))
-		survey->truncated_ns[cpu] = record->sample.time_ns;
+		overflows->truncated_ns[cpu] = record->sample.time_ns;
 	else if (record->type == PERF_RECORD_ITRACE_START)
-		survey->started_ns[cpu] = record->sample.time_ns;
+		overflows->started_ns[cpu] = record->sample.time_ns;
 }
 
 /* The phases begin after perf has drained every overflow. */
 static void take_sample(void *context, const struct spe_sample *sample)
 {
-	struct survey *survey = context;
+	struct overflows *overflows = context;
 
-	survey->records++;
-	if (phased_ran(survey->phased, sample->cpu, sample->record->pc))
-		cpus_add(&survey->resumed, sample->cpu);
+	overflows->records++;
+	if (phased_ran(overflows->phased, sample->cpu, sample->record->pc))
+		cpus_add(&overflows->resumed, sample->cpu);
 }
 
-static void judge_resumption(const struct survey *survey, struct result *result)
+static void judge_resumption(const struct overflows *overflows, struct result *result)
 {
 	struct cpus stopped = { 0 };
 	bool restarted = false;
 	char *words;
 	int cpu;
 
-	for_each_cpu(cpu, &survey->phased->cpus) {
-		if (!survey->truncated_ns[cpu] || cpus_has(&survey->resumed, cpu))
+	for_each_cpu(cpu, &overflows->phased->cpus) {
+		if (!overflows->truncated_ns[cpu] || cpus_has(&overflows->resumed, cpu))
 			continue;
 		cpus_add(&stopped, cpu);
-		restarted |= survey->started_ns[cpu] > survey->truncated_ns[cpu];
+		restarted |= overflows->started_ns[cpu] > overflows->truncated_ns[cpu];
 	}
 	if (!cpus_count(&stopped))
 		return;
 	words = cpus_in_words(&stopped);
 	result_fail(
-		result, "stopped", SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
+		result, DIAGNOSIS_STOPPED, SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
 		"%s wrote no SPE record of the workload after the buffer overflowed and was drained",
 		words);
 	result_note(
 		result,
 		restarted
 			? "the kernel did start the event there again"
-			: "the event was never started there again: perf did not enable it, or the kernel disabled it only afterwards, as Linux 6.11 to 6.15 do without 1476b218327b");
-	result->samples = survey->records;
+			: "the event was never started there again: perf did not enable it, or the kernel disabled it only afterwards");
+	result->samples = overflows->records;
 	result_measure(result, "silent CPUs", cpus_count(&stopped), cpus_count(&stopped), 0);
 	result_cpus(result, &stopped);
 	free(words);
 }
 
-static void judge_overflows(struct evidence *in, const struct analysis *analysis,
-			    struct result *result)
+static void judge_overflows(const struct spe_survey *survey, struct result *result)
 {
-	struct phased *phased = phased_load(in);
-	struct survey *survey;
-	struct reader *reader;
+	const struct overflows *overflows = survey->knowledge.context;
 
-	if (!phased)
-		return;
-	survey = evidence_allocate(in, sizeof(*survey));
-	survey->phased = phased;
-	reader = read_recorded(in, take_record, survey);
-	if (reader && !phased_filtered(in)) {
-		phased_walk(in, take_sample, survey);
-		judge_resumption(survey, result);
-	}
-	if (reader)
-		reader_close(reader);
-	phased_free(phased);
+	if (!overflows->phased->phases.is_filtered)
+		judge_resumption(overflows, result);
 	if (result->status != STATUS_FAIL)
-		judge_mode(in, analysis, "aux_truncated", "truncated AUX records", result);
+		judge_mode(survey, survey->truncated, "aux_truncated", "truncated AUX records", result);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_with_file_checks(in, judge_overflows, CHECK_TRACE_AND_TIME, result);
+	struct overflows *overflows = evidence_allocate(in, sizeof(*overflows));
+
+	overflows->phased = phased_load(in);
+	if (overflows->phased)
+		spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ &overflows->phased->phases, take_record, take_sample, overflows }, judge_overflows, result);
 }
 
 CASE(spe_truncation) = {
 	.name = "spe-truncation",
 	.claim = "SPE resumes after its buffer overflows, with right timestamps",
 	.needs = PHASED_NEEDS,
+	.witnesses = spe_witnesses,
 	.reproduce = "perf record -m,2 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		     "perf script --ns --itrace=i1i -F cpu,time,ip",
 	.variant = &(const struct phased_shape){ .phases = 1536,

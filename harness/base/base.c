@@ -29,25 +29,7 @@ void error_format(struct error *error, int errno_value, const char *format, ...)
 	memcpy(error->text, fresh.text, strlen(fresh.text) + 1);
 }
 
-void progress(const char *format, ...)
-{
-	char line[sizeof(struct error) + 256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
-	/* The text may quote a recording or a console, which must not drive the terminal. */
-	for (unsigned char *at = (unsigned char *)line; *at; at++) {
-		if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-			at[0] = at[1] = '?';
-		else if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f)
-			*at = *at == '\r' ? ' ' : '?';
-	}
-	fprintf(stderr, "%s\n", line);
-}
-
-static void *checked(void *memory)
+void *allocated(void *memory)
 {
 	if (!memory) {
 		fputs("perfproof: out of memory\n", stderr);
@@ -58,17 +40,17 @@ static void *checked(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+	return allocated(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+	return allocated(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
 char *xstrdup(const char *string)
 {
-	return checked(strdup(string));
+	return allocated(strdup(string));
 }
 
 char *xasprintf(const char *format, ...)
@@ -80,7 +62,7 @@ char *xasprintf(const char *format, ...)
 	if (vasprintf(&string, format, args) < 0)
 		string = NULL;
 	va_end(args);
-	return checked(string);
+	return allocated(string);
 }
 
 void *grow_by_one(void *array, size_t count, size_t size)
@@ -106,4 +88,9 @@ uint64_t random_between(uint64_t *state, uint64_t low, uint64_t high)
 	uint64_t span = high - low + 1;
 
 	return span ? low + random_next(state) % span : random_next(state);
+}
+
+void free_pointer(const void *address)
+{
+	free(*(void *const *)address);
 }

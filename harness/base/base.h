@@ -38,6 +38,7 @@ void progress(const char *format, ...) PRINTF(1, 2);
 
 /* These exit with EXIT_BROKEN when memory runs out. */
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
+void *allocated(void *memory) ALLOCATES;
 void *xcalloc(size_t count, size_t size) ALLOCATES;
 void *xreallocarray(void *old, size_t count, size_t size) ALLOCATES;
 char *xstrdup(const char *string) ALLOCATES;
@@ -55,11 +56,10 @@ uint64_t random_next(uint64_t *state);
 /* From low to high, both included. */
 uint64_t random_between(uint64_t *state, uint64_t low, uint64_t high);
 
-/* Declares a constant that is handed to add() before main() runs; an initialiser follows. */
-#define REGISTERED(type, add, id)                                    \
-	static const type registered_##id;                           \
-	__attribute__((constructor)) static void register_##id(void) \
-	{                                                            \
-		add(&registered_##id);                               \
-	}                                                            \
-	static const type registered_##id
+/* Before a declaration: calls the function with the variable's address when its scope ends. */
+#define AUTO(function) __attribute__((cleanup(function)))
+#define AUTO_FREE AUTO(free_pointer)
+void free_pointer(const void *address);
+
+/* For qsort(): below, at or above 0 as the first is below, at or above the second. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

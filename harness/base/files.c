@@ -221,3 +221,13 @@ bool name_is_plain(const char *name)
 			return false;
 	return true;
 }
+
+bool folder_holds(const char *folder, const char *relative)
+{
+	char *path = xasprintf("%s/%s", folder, relative);
+	bool found = file_exists(path);
+
+	free(path);
+	return found;
+}
+

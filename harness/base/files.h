@@ -1,7 +1,7 @@
 /* Whole files and folders. */
 #pragma once
 
-#include "base/text.h"
+#include "base/strlist.h"
 
 /* The file with a NUL after it, for the caller to free; NULL if it is larger than the limit. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
@@ -14,6 +14,7 @@ int file_set(const char *path, const char *value, struct error *error);
 /* Durable and atomic: after a crash the file is either the old one or the new one. */
 int file_replace(const char *path, const void *data, size_t size, struct error *error);
 bool file_exists(const char *path);
+bool folder_holds(const char *folder, const char *relative);
 /* Returns -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Text files that people type: one entry a line, with comments, saved by any editor. */
 #pragma once
 
-#include "base/text.h"
+#include "base/strlist.h"
 
 #define LINES_LIMIT (16 << 20)
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/text.h"
+#include "base/strlist.h"
 
 int64_t monotonic_ns(void);
 void sleep_ns(int64_t ns);

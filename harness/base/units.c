@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/escape.h"
+
 struct scale {
 	const char *unit;
 	uint64_t unit_ns;
@@ -141,6 +143,11 @@ struct shown show_count(int64_t count)
 	return shown;
 }
 
+struct shown show_unsigned(uint64_t count)
+{
+	return show_count((int64_t)MIN(count, INT64_MAX));
+}
+
 int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error)
 {
 	const char *digits = text + (*text == '-' || *text == '+');
@@ -197,3 +204,30 @@ int parse_share(const char *text, double low, double high, double *share, struct
 	*share = value;
 	return 0;
 }
+
+struct shown show_text(const char *format, ...)
+{
+	struct shown shown;
+	va_list args;
+	char *clean;
+
+	va_start(args, format);
+	vsnprintf(shown.text, sizeof(shown.text), format, args);
+	va_end(args);
+	clean = text_clean(shown.text, true);
+	snprintf(shown.text, sizeof(shown.text), "%s", clean);
+	free(clean);
+	return shown;
+}
+
+
+int64_t to_count(double amount)
+{
+	return (int64_t)fmax(-9e18, fmin(amount, 9e18));
+}
+
+struct shown show_amount(double amount)
+{
+	return show_count(to_count(amount));
+}
+

@@ -8,6 +8,8 @@ struct shown {
 	char text[96];
 };
 
+/* Cleaned, and cut to fit. */
+struct shown show_text(const char *format, ...) PRINTF(1, 2);
 /* "48.2 µs", in the unit that suits its size. */
 struct shown show_ns(int64_t ns);
 /* The same, but never rounded down. */
@@ -20,6 +22,10 @@ struct shown show_range_ns(int64_t low_ns, int64_t high_ns);
 struct shown show_timestamp(uint64_t ns);
 /* "3,987" */
 struct shown show_count(int64_t count);
+struct shown show_unsigned(uint64_t count);
+/* Sums are kept as doubles where evidence could overflow them. These saturate. */
+int64_t to_count(double amount);
+struct shown show_amount(double amount);
 
 /* A whole decimal or 0x number within limits. */
 int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error);

@@ -33,7 +33,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-COMMAND(agent) = {
+INTERNAL_COMMAND(agent) = {
 	.name = "agent",
 	.operands = "CASE...",
 	.max_operands = SIZE_MAX,

@@ -2,50 +2,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analyze/recordings.h"
-#include "base/process.h"
+#include "api/case.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "check/recordings.h"
 #include "cli/options.h"
 #include "reports/format.h"
-#include "run/case.h"
-#include "run/folder.h"
-
-#define BAR_WIDTH 30
-/* A quick analysis shows no bar at all. */
-#define BAR_DELAY_NS (300 * NS_PER_MS)
-#define BAR_INTERVAL_NS (100 * NS_PER_MS)
-
-static struct {
-	int64_t due_ns;
-	bool is_shown;
-} bar;
+#include "run/output_dir.h"
 
 static void draw_bar(uint64_t done_bytes, uint64_t total_bytes)
 {
-	static const char full[BAR_WIDTH + 1] = "##############################";
-	double share = total_bytes ? MIN((double)done_bytes / (double)total_bytes, 1) : 0;
-
-	if (monotonic_ns() < bar.due_ns)
-		return;
-	bar.due_ns = monotonic_ns() + BAR_INTERVAL_NS;
-	bar.is_shown = true;
-	if (total_bytes)
-		fprintf(stderr, "\r[%-*.*s] %3.0f%% of %.0f MB", BAR_WIDTH,
-			(int)(share * BAR_WIDTH), full, 100 * share, (double)total_bytes / 1e6);
-	else
-		fprintf(stderr, "\r%.0f MB read", (double)done_bytes / 1e6);
-}
-
-static int analyze_with_bar(const char *path, size_t number, const struct analyze_options *options,
-			    struct results *results, struct error *error)
-{
-	int status;
-
-	bar.due_ns = monotonic_ns() + BAR_DELAY_NS;
-	status = analyze_path(path, number, options, results, error);
-	if (bar.is_shown)
-		fprintf(stderr, "\r%*s\r", 2 * BAR_WIDTH, "");
-	bar.is_shown = false;
-	return status;
+	progress_bar(total_bytes ? (double)done_bytes / (double)total_bytes : 0, false,
+		     show_text("%.0f MB read", (double)done_bytes / 1e6).text);
 }
 
 /* One bad file among several must not cost the others their verdicts, nor go unseen in a report. */
@@ -122,7 +90,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	const char *folder = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
 	struct analyze_options options = { .bound_ns = FILE_BOUND_NS,
-					   .progress = isatty(STDERR_FILENO) ? draw_bar : NULL };
+					   .progress = draw_bar };
 	bool any_unreadable = false;
 	struct results results;
 	int status = -1;
@@ -140,7 +108,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	for (size_t i = 0; i < paths->count; i++) {
 		size_t number = paths->count > 1 ? i + 1 : 0;
 
-		if (!analyze_with_bar(paths->items[i], number, &options, &results, error))
+		if (!analyze_path(paths->items[i], number, &options, &results, error))
 			continue;
 		if (!number)
 			goto free;

@@ -9,38 +9,30 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "api/case.h"
 #include "base/files.h"
+#include "base/pool.h"
 #include "base/process.h"
+#include "cli/board_list.h"
 #include "cli/options.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "run/case.h"
-#include "run/folder.h"
-#include "runners/ssh/board_list.h"
+#include "run/output_dir.h"
+#include "run/journal.h"
 
-/* A child `perfproof run`. */
-struct job {
+/* What a child `perfproof run` is for. */
+struct board_run {
 	const struct listed_board *board;
+	const struct arguments *arguments;
 	char *folder;
-	pid_t pid;
-	int messages;	   /* its standard error, or -1 once that has closed */
-	struct text line;  /* not yet ended */
 	struct error last; /* its last complaint */
-	int code;
 };
-
-static const struct flag *run_flags(void)
-{
-	size_t i = 0;
-
-	while (strcmp(command_at(i)->name, "run"))
-		i++;
-	return command_at(i)->flags;
-}
 
 static int list_boards(const struct arguments *arguments, struct board_list *list,
 		       struct error *error)
 {
+	const struct command *run = registry_find(&commands, "run", error);
+
 	for (size_t i = 0; i < arguments->flag_count; i++) {
 		const struct given_flag *flag = &arguments->flags[i];
 
@@ -49,24 +41,15 @@ static int list_boards(const struct arguments *arguments, struct board_list *lis
 		if (!strcmp(flag->name, "target") && board_list_add(list, flag->value, error))
 			return -1;
 		if (!strcmp(flag->name, "boards") &&
-		    board_list_read(list, flag->value, run_flags(), error))
+		    board_list_read(list, flag->value, run->flags, error))
 			return -1;
 	}
 	return 0;
 }
 
-static bool has_file(const struct job *job, const char *name)
+static void job_arguments(const struct board_run *job, struct strlist *argv)
 {
-	char *path = xasprintf("%s/%s", job->folder, name);
-	bool exists = file_exists(path);
-
-	free(path);
-	return exists;
-}
-
-static void job_arguments(const struct job *job, const struct arguments *arguments,
-			  struct strlist *argv)
-{
+	const struct arguments *arguments = job->arguments;
 	const struct listed_board *board = job->board;
 	const struct strlist *globs = board->globs.count ? &board->globs : &arguments->operands;
 	char *self = process_self();
@@ -74,7 +57,7 @@ static void job_arguments(const struct job *job, const struct arguments *argumen
 	strlist_add_all(argv, self, "run", "--target", board->target, "--label", board->name, "-o",
 			job->folder, NULL);
 	/* The whole folder is ours, so what has no journal is only a note of a failed start. */
-	strlist_add(argv, has_file(job, JOURNAL_FILE) ? "--resume" : "--force");
+	strlist_add(argv, folder_holds(job->folder, JOURNAL_FILE) ? "--resume" : "--force");
 	for (size_t i = 0; i < arguments->flag_count; i++) {
 		const struct given_flag *flag = &arguments->flags[i];
 
@@ -82,89 +65,23 @@ static void job_arguments(const struct job *job, const struct arguments *argumen
 			strlist_addf(argv, "--%s%s%s", flag->name, *flag->value ? "=" : "",
 				     flag->value);
 	}
-	for (size_t i = 0; i < board->flags.count; i++)
-		strlist_add(argv, board->flags.items[i]);
+	strlist_extend(argv, &board->flags, 0);
 	strlist_add(argv, "--");
-	for (size_t i = 0; i < globs->count; i++)
-		strlist_add(argv, globs->items[i]);
+	strlist_extend(argv, globs, 0);
 	free(self);
 }
 
-static void job_start(struct job *job, const struct arguments *arguments)
+static void pass_line_on(struct job *job, const char *line)
 {
-	struct strlist argv = { 0 };
-	int ends[2];
+	struct board_run *run = job->context;
 
-	job->messages = -1;
-	job->code = EXIT_BROKEN;
-	if (pipe2(ends, O_CLOEXEC)) {
-		job->pid = fail_errno(&job->last, "cannot start its run");
-		return;
-	}
-	job_arguments(job, arguments, &argv);
-	job->pid = process_start(&argv, (struct child_io){ .err = ends[1] }, &job->last);
-	job->messages = ends[0];
-	close(ends[1]);
-	strlist_free(&argv);
-}
-
-static void pass_line_on(struct job *job)
-{
-	const char *line = text_get(&job->line);
-
-	progress("%s: %s", job->board->name, line);
+	progress("%s: %s", run->board->name, line);
 	if (starts_with(line, "perfproof: "))
-		error_format(&job->last, 0, "%s", line + strlen("perfproof: "));
-	text_free(&job->line);
-}
-
-static void job_read(struct job *job)
-{
-	char block[4096];
-	ssize_t got = TEMP_FAILURE_RETRY(read(job->messages, block, sizeof(block)));
-
-	for (ssize_t i = 0; i < got; i++) {
-		if (block[i] == '\n')
-			pass_line_on(job);
-		else
-			text_add(&job->line, "%c", block[i]);
-	}
-	if (got > 0)
-		return;
-	if (job->line.length)
-		pass_line_on(job);
-	close(job->messages);
-	job->messages = -1;
-}
-
-/* After an interrupt each child is asked to stop, and still has the time to save its results. */
-static void relay_messages(struct job *jobs, size_t count)
-{
-	struct pollfd *watched = xcalloc(count, sizeof(*watched));
-	bool stopping = false;
-
-	for (;;) {
-		bool any = false, stop = interrupted() && !stopping;
-
-		for (size_t i = 0; i < count; i++) {
-			watched[i] = (struct pollfd){ .fd = jobs[i].messages, .events = POLLIN };
-			any |= jobs[i].messages >= 0;
-			if (stop && jobs[i].pid > 0)
-				kill(jobs[i].pid, SIGTERM);
-		}
-		stopping |= stop;
-		if (!any)
-			break;
-		poll(watched, count, 1000);
-		for (size_t i = 0; i < count; i++)
-			if (watched[i].revents)
-				job_read(&jobs[i]);
-	}
-	free(watched);
+		error_format(&run->last, 0, "%s", line + strlen("perfproof: "));
 }
 
 /* A board whose run could not begin must not vanish from the morning's report. */
-static int note_failed_start(const struct job *job, const struct arguments *arguments,
+static int note_failed_start(const struct board_run *job, const struct arguments *arguments,
 			     struct error *error)
 {
 	struct results results;
@@ -182,36 +99,27 @@ static int note_failed_start(const struct job *job, const struct arguments *argu
 	return status;
 }
 
-static void job_finish(struct job *job, const struct arguments *arguments)
+static void job_ended(struct job *job)
 {
+	struct board_run *run = job->context;
 	struct error error;
-	int status;
 
-	if (job->pid > 0 && TEMP_FAILURE_RETRY(waitpid(job->pid, &status, 0)) > 0) {
-		char *ending = process_describe(status);
-
-		if (WIFEXITED(status))
-			job->code = WEXITSTATUS(status);
-		if (!*job->last.text)
-			error_format(&job->last, 0, "its run %s", ending);
-		free(ending);
-	}
-	if (!has_file(job, JOURNAL_FILE) && note_failed_start(job, arguments, &error))
-		progress("%s: %s", job->board->name, error.text);
+	if (!*run->last.text)
+		error_format(&run->last, 0, "its run failed: %s", job->ending.text);
+	if (!folder_holds(run->folder, JOURNAL_FILE) && note_failed_start(run, run->arguments, &error))
+		progress("%s: %s", run->board->name, error.text);
 }
 
-static int summarise(const struct job *jobs, size_t count, const struct format *format,
+static int summarise(const struct job *jobs, const struct board_run *runs, size_t count, const struct format *format,
 		     struct error *error)
 {
-	struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist folders = { 0 };
 	struct history history;
 	int code;
 
 	for (size_t i = 0; i < count; i++)
-		strlist_add(&folders, jobs[i].folder);
-	code = history_load(&history, &folders, error);
-	strlist_free(&folders);
-	if (code)
+		strlist_add(&folders, runs[i].folder);
+	if (history_load(&history, &folders, run_load, 1, error))
 		return -1;
 	for (size_t b = 0; b < history.board_count; b++) {
 		struct board *board = &history.boards[b];
@@ -219,11 +127,11 @@ static int summarise(const struct job *jobs, size_t count, const struct format *
 		/* All have just run, however long ago a resumed one began. */
 		board->overdue = false;
 		for (size_t i = 0; i < count; i++)
-			if (!strcmp(jobs[i].board->name, board->name) &&
-			    jobs[i].code == EXIT_BROKEN &&
+			if (!strcmp(runs[i].board->name, board->name) &&
+			    (jobs[i].code == EXIT_BROKEN || jobs[i].code < 0) &&
 			    results_exit_code(&board->latest) != EXIT_BROKEN)
 				strlist_addf(&history.warnings, "%s: %s", board->name,
-					     jobs[i].last.text);
+					     runs[i].last.text);
 	}
 	code = format_print_history(format, &history, error) ? -1
 							     : (int)history_exit_code(&history);
@@ -234,24 +142,21 @@ static int summarise(const struct job *jobs, size_t count, const struct format *
 static int run_jobs(const struct arguments *arguments, const struct board_list *list,
 		    const char *folder, const struct format *format, struct error *error)
 {
-	struct job *jobs = xcalloc(list->count, sizeof(*jobs));
-	int code;
+	const struct pool pool = { .at_once = list->count, .line = pass_line_on, .ended = job_ended };
+	AUTO_FREE struct job *jobs = xcalloc(list->count, sizeof(*jobs));
+	AUTO_FREE struct board_run *runs = xcalloc(list->count, sizeof(*runs));
+	AUTO_STRLIST struct strlist folders = { 0 };
 
 	interrupts_catch();
 	for (size_t i = 0; i < list->count; i++) {
-		jobs[i].board = &list->boards[i];
-		jobs[i].folder = xasprintf("%s/%s", folder, list->boards[i].name);
-		job_start(&jobs[i], arguments);
+		strlist_addf(&folders, "%s/%s", folder, list->boards[i].name);
+		runs[i] = (struct board_run){ &list->boards[i], arguments, folders.items[i], { "" } };
+		jobs[i].context = &runs[i];
+		job_arguments(&runs[i], &jobs[i].argv);
 	}
-	relay_messages(jobs, list->count);
-	for (size_t i = 0; i < list->count; i++)
-		job_finish(&jobs[i], arguments);
+	pool_run(&pool, jobs, list->count);
 	progress("results and evidence: %s", folder);
-	code = summarise(jobs, list->count, format, error);
-	for (size_t i = 0; i < list->count; i++)
-		free(jobs[i].folder);
-	free(jobs);
-	return code;
+	return summarise(jobs, runs, list->count, format, error);
 }
 
 /* A slip on the command line is refused before --force can clear anything. */

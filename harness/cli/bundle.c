@@ -1,12 +1,12 @@
 /* perfproof bundle, and perfproof replay. */
-#include "reports/bundle/bundle.h"
+#include "bundle/bundle.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/process.h"
 #include "cli/report.h"
-#include "reports/bundle/replay_run.h"
+#include "bundle/replay_run.h"
 #include "reports/format.h"
 
 static int bundle(const struct arguments *arguments, struct error *error)

@@ -7,27 +7,12 @@
 
 #include "base/units.h"
 #include "cli/help.h"
+#include "base/progress.h"
 
 /* getopt's value for the flag at index i that has no letter. */
 #define FIRST_LONG 0x100
 
-static const struct command **commands;
-static size_t count;
-
-void command_register(const struct command *command)
-{
-	*APPEND(commands, count) = command;
-}
-
-size_t command_count(void)
-{
-	return count;
-}
-
-const struct command *command_at(size_t index)
-{
-	return commands[index];
-}
+struct registry commands = { .kind = "command" }, internal_commands;
 
 const char *flag_value(const struct arguments *arguments, const char *name)
 {
@@ -165,21 +150,6 @@ static int parse(const struct command *command, int argc, char **argv, struct ar
 	return status;
 }
 
-static const struct command *find(const char *name, struct error *error)
-{
-	struct strlist names = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(commands[i]->name, name))
-			return commands[i];
-	for (size_t i = 0; i < count; i++)
-		if (commands[i]->summary)
-			strlist_add(&names, commands[i]->name);
-	error_unknown(error, "command", name, &names);
-	strlist_free(&names);
-	return NULL;
-}
-
 static int dispatch(int argc, char **argv, struct arguments *arguments, struct error *error)
 {
 	const struct command *command;
@@ -199,10 +169,11 @@ static int dispatch(int argc, char **argv, struct arguments *arguments, struct e
 		help_overview(stdout);
 		return 0;
 	}
-	command = find(argv[help ? 2 : 1], error);
+	command = registry_find(&internal_commands, argv[1 + help], NULL) ?: registry_find(&commands, argv[1 + help], error);
 	if (!command)
 		return -1;
 	status = help ? 1 : parse(command, argc - 1, argv + 1, arguments, error);
+	verbosity = flag_given(arguments, "verbose") - flag_given(arguments, "quiet");
 	if (status > 0)
 		help_command(command, stdout);
 	return status ? MIN(status, 0) : command->run(arguments, error);

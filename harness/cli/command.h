@@ -1,7 +1,7 @@
 /* The commands of the program and their flags. Commands register here. */
 #pragma once
 
-#include "base/text.h"
+#include "base/registry.h"
 
 struct flag {
 	const char *name;  /* without dashes; NULL ends a list */
@@ -25,18 +25,18 @@ struct command {
 	const char *name;
 	const char *operands; /* "FILE..." */
 	size_t min_operands, max_operands;
-	const char *summary; /* NULL hides the command from the help */
+	const char *summary;
 	const struct flag *flags;
 	const char *examples; /* one a line */
 	/* Returns the exit code, or -1 with the error, which exits 99. */
 	int (*run)(const struct arguments *arguments, struct error *error);
 };
 
-void command_register(const struct command *command);
-#define COMMAND(id) REGISTERED(struct command, command_register, id)
+/* The help leaves out the second kind, which only the program itself and make call. */
+extern struct registry commands, internal_commands;
+#define COMMAND(id) REGISTERED(struct command, commands, id)
+#define INTERNAL_COMMAND(id) REGISTERED(struct command, internal_commands, id)
 
-size_t command_count(void);
-const struct command *command_at(size_t index);
 /* Runs a whole command line, and gives its exit code. */
 int command_main(int argc, char **argv);
 

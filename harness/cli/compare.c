@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "run/session.h"
+#include "run/journal.h"
 
 static int load(struct results *results, const char *path, const struct format *format,
 		struct error *error)
@@ -16,7 +16,7 @@ static int load(struct results *results, const char *path, const struct format *
 			"%s holds %zu runs; `perfproof report OLD NEW` compares each board with itself",
 			path, folders.count);
 	if (!status)
-		status = session_load_results(results, folders.items[0], error);
+		status = run_load(results, folders.items[0], error);
 	if (!status && format->needs_detail)
 		details_load(results);
 	strlist_free(&folders);

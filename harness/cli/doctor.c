@@ -4,7 +4,8 @@
 
 #include "base/process.h"
 #include "cli/options.h"
-#include "run/executor.h"
+#include "live/needs.h"
+#include "run/probe.h"
 
 static void show(const char *name, bool met, const char *why, const char *fix)
 {
@@ -66,18 +67,18 @@ static size_t show_cases(const struct plan *plan)
 	size_t runnable = 0;
 
 	putchar('\n');
-	for (size_t i = 0; i < case_count(); i++) {
+	for_each_case(type) {
 		struct result result;
 
-		result_init(&result, case_at(i)->name, 0);
-		if (!case_cannot_run(case_at(i), plan, &result))
+		result_init(&result, type->name, 0);
+		if (!case_cannot_run(type, plan, &result))
 			runnable++;
 		else if (need_probe(NEED_ARM64, plan)->met)
 			printf("skip %-30s %s%s\n", result.name, result.unmet ? "needs " : "",
 			       result.unmet ? result.unmet : result.reason);
 		result_free(&result);
 	}
-	printf("%zu of %zu cases can run on this machine itself.\n", runnable, case_count());
+	printf("%zu of %zu cases can run on this machine itself.\n", runnable, case_registry.count);
 	return runnable;
 }
 

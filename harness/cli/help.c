@@ -1,6 +1,5 @@
 #include "cli/help.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void help_overview(FILE *out)
@@ -8,9 +7,8 @@ void help_overview(FILE *out)
 	fputs("perfproof checks that Linux perf tells the truth about time and counts on arm64.\n\n"
 	      "usage: perfproof COMMAND [FLAG...] [OPERAND...]\n\n",
 	      out);
-	for (size_t i = 0; i < command_count(); i++)
-		if (command_at(i)->summary)
-			fprintf(out, "  %-9s %s\n", command_at(i)->name, command_at(i)->summary);
+	for_each_registered(struct command, command, &commands)
+		fprintf(out, "  %-9s %s\n", command->name, command->summary);
 	fputs("\nexamples:\n"
 	      "  perfproof run\n"
 	      "  perfproof run 'spe-*' --fault spe-skew=50000\n"

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 
 #define MAX_REPEAT 1000000
 
@@ -83,8 +83,7 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 		.repeat = 1,
 		.seed = 1,
 	};
-	for (size_t i = 0; i < arguments->operands.count; i++)
-		strlist_add(&options->globs, arguments->operands.items[i]);
+	strlist_extend(&options->globs, &arguments->operands, 0);
 	flag_values(arguments, "fault", &options->faults);
 	flag_values(arguments, "quirk", &options->quirks);
 	flag_values(arguments, "expect", &options->expect);
@@ -102,13 +101,4 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 	    flag_integer(arguments, "counter-hz", 1000000, 1000000000, &options->counter_hz, error))
 		return -1;
 	return 0;
-}
-
-void options_free(struct options *options)
-{
-	strlist_free(&options->globs);
-	strlist_free(&options->faults);
-	strlist_free(&options->quirks);
-	strlist_free(&options->expect);
-	strlist_free(&options->require);
 }

@@ -1,10 +1,12 @@
 /* perfproof report: stored results in any format, for one run or for a lab's history. */
 #include "cli/report.h"
 
+#include <sys/sysinfo.h>
+
 #include "cli/command.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "run/session.h"
+#include "run/journal.h"
 
 static int report_run(const char *format_name, const char *folder, results_loader load,
 		      struct error *error)
@@ -25,9 +27,9 @@ static int report_history(const char *format_name, const struct strlist *folders
 {
 	const struct format *format = format_find(format_name, error);
 	struct history history;
-	int code;
+	int threads = load == run_load ? get_nprocs() : 0, code;
 
-	if (!format || history_load_with(&history, folders, load, error))
+	if (!format || history_load(&history, folders, load, threads, error))
 		return -1;
 	for (size_t i = 0; i < history.warnings.count; i++)
 		progress("warning: %s", history.warnings.items[i]);
@@ -62,7 +64,7 @@ int report_folders(const struct arguments *arguments, results_loader load, struc
 
 static int report(const struct arguments *arguments, struct error *error)
 {
-	return report_folders(arguments, session_load_results, error);
+	return report_folders(arguments, run_load, error);
 }
 
 COMMAND(report) = {

@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 
 #include "cli/command.h"
-#include "workload/workload.h"
+#include "live/workload/workload.h"
 
 static int run(const struct arguments *arguments, struct error *error)
 {
@@ -12,7 +12,7 @@ static int run(const struct arguments *arguments, struct error *error)
 	return workload_run(&arguments->operands, error);
 }
 
-COMMAND(workload) = {
+INTERNAL_COMMAND(workload) = {
 	.name = "workload",
 	.operands = "NAME [ARGUMENT...]",
 	.min_operands = 1,

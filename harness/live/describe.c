@@ -6,7 +6,10 @@
 #include <sys/utsname.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "live/machine.h"
+#include "live/models.h"
+#include "live/needs.h"
 #include "live/perf_tool.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
@@ -203,17 +206,6 @@ static char *virtualisation(const char *root, const char *kernel_log)
 	return xstrdup(strstr(kernel_log, "All CPU(s) started at EL2") ? "none" : "unknown");
 }
 
-static json_t *describe_models(const char *root)
-{
-	json_t *modelled = json_array();
-
-	if (has_path(root, "/sys/module/perfproof_spe"))
-		json_array_append_new(modelled, json_string("spe"));
-	if (has_path(root, "/sys/module/perfproof_ete"))
-		json_array_append_new(modelled, json_string("etm"));
-	return modelled;
-}
-
 static json_t *describe_sysctls(const char *root)
 {
 	static const char *const names[] = {
@@ -228,6 +220,21 @@ static json_t *describe_sysctls(const char *root)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		take(sysctls, names[i], file_value("%s/proc/sys/kernel/%s", root, names[i]));
 	return sysctls;
+}
+
+/* Whatever runner loaded them, the target itself says which models are there. */
+static json_t *describe_models(const char *root)
+{
+	json_t *modelled = json_array();
+
+	for (unsigned int need = 1; need < 1U << NEED_COUNT; need <<= 1)
+		for_each_registered(struct model, model, models()) {
+			AUTO_FREE char *module = xasprintf("/sys/module/perfproof_%s", model->name);
+
+			if (strlist_has(&model->provides, need_name(need)) && has_path(root, module))
+				json_array_append_new(modelled, json_string(need_name(need)));
+		}
+	return modelled;
 }
 
 json_t *describe_tree(const char *root, const char *kernel_log)

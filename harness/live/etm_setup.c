@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 #include "live/event.h"
-#include "trace/etm_info.h"
+#include "decode/etm_info.h"
 
 /* The least that TRBE takes. */
 #define TRIAL_AUX_PAGES 2

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "live/needs.h"
-#include "live/plan.h"
+#include "api/plan.h"
 
 struct finding finding_met(const char *why);
 struct finding finding_unmet(const char *why, const char *fix);

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/files.h"
+#include "base/escape.h"
 #include "base/process.h"
 
 #define QUOTED_BYTES 1500
@@ -130,4 +130,11 @@ char *perf_version(const char *perf)
 		text_free(&printed);
 	}
 	return answer ? xstrdup(answer) : NULL;
+}
+
+bool perf_since(const char *perf, const char *version)
+{
+	AUTO_FREE char *own = perf_version(perf);
+
+	return own && strverscmp(own, version) >= 0;
 }

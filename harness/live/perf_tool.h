@@ -1,12 +1,9 @@
 /* Running the perf under test. */
 #pragma once
 
-#include "base/text.h"
-#include "judge/evidence.h"
-#include "live/plan.h"
-
-#define PERF_DATA "perf.data"
-#define PERF_LOG "perf.log"
+#include "base/strlist.h"
+#include "api/evidence.h"
+#include "api/plan.h"
 
 /*
  * `perf record OPTIONS -o FILE -- perfproof workload WORKLOAD...`, with FILE in the evidence. The
@@ -19,3 +16,5 @@ int perf_script(struct evidence *out, const struct plan *plan, const char *file,
 		const struct strlist *options, const char *output, struct error *error);
 /* "6.1.176", or NULL if it does not run. The caller frees it. */
 char *perf_version(const char *perf);
+/* Whether it is that version or a later one. */
+bool perf_since(const char *perf, const char *version);

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "live/machine.h"
-#include "workload/spin.h"
+#include "live/spin.h"
 
 /* PMSIRR_EL1.INTERVAL holds bits 31 to 8. */
 #define INTERVAL_GRAIN 256

@@ -405,3 +405,8 @@ int reader_next(struct reader *reader, const struct record **record, struct erro
 	*record = &reader->record;
 	return 1;
 }
+
+void reader_release(struct reader *const *reader)
+{
+	reader_close(*reader);
+}

@@ -14,7 +14,10 @@ struct reader;
 struct reader *reader_open(const char *path, struct error *error);
 /* From the start of a stream that can seek, else from where it is. The caller closes it. */
 struct reader *reader_from_stream(FILE *stream, struct error *error);
+/* It may be NULL. */
 void reader_close(struct reader *reader);
+void reader_release(struct reader *const *reader);
+#define AUTO_READER AUTO(reader_release)
 
 const struct recording *reader_recording(const struct reader *reader);
 /*

@@ -1,7 +1,8 @@
 /* What is known about a recording as a whole. A piped one tells it as its records go by. */
 #pragma once
 
-#include "base/text.h"
+#include "base/strlist.h"
+#include "base/strlist.h"
 #include "perfdata/record.h"
 #include "perfdata/timeconv.h"
 

@@ -12,20 +12,10 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "live/kernel_log.h"
-#include "run/results.h"
+#include "run/storage.h"
 #include "run/sysctl.h"
 
 #define QUOTED_LOG_BYTES 8192
-
-int64_t free_bytes(const char *folder)
-{
-	struct statvfs about;
-
-	/* ramfs and rootfs report no size at all. */
-	if (statvfs(folder, &about) || !about.f_blocks)
-		return INT64_MAX;
-	return (int64_t)((geteuid() ? about.f_bavail : about.f_bfree) * about.f_frsize);
-}
 
 static void record_and_judge(const struct attempt *attempt, struct result *result)
 {
@@ -141,7 +131,8 @@ static int run_child(const struct attempt *attempt, struct result *result, struc
 	}
 	close(ends[0]);
 	text_free(&said);
-	if (hearing == HEARD_TOO_LATE)
+	result->timed_out = hearing == HEARD_TOO_LATE;
+	if (result->timed_out)
 		result_error(result, "timed out after %s", show_ns(attempt->timeout_ns).text);
 	if (hearing == HEARD_STOP)
 		return fail(error, interrupted() ? "interrupted" : "the link to the host was lost");
@@ -167,7 +158,7 @@ static void blame_kernel(const struct attempt *attempt, const struct kernel_news
 		result->kernel_log = xasprintf("%.*s", QUOTED_LOG_BYTES, quote);
 	result_note(result, "the case's own verdict was %s: %s", status_name(result->status),
 		    result->reason);
-	result_fail(result, "kernel-warning", SUSPECT_KERNEL, "the kernel complained: %s",
+	result_fail(result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel complained: %s",
 		    news->complaint);
 }
 

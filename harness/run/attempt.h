@@ -1,10 +1,7 @@
 /* One attempt at a case: recorded and judged in a child, so that a crash or hang is one error. */
 #pragma once
 
-#include "run/case.h"
-
-/* With less than this left, a write may have been cut short. perf script would not say so. */
-#define FULL_BYTES (128 << 10)
+#include "api/case.h"
 
 struct attempt {
 	const struct case_type *type;
@@ -17,5 +14,3 @@ struct attempt {
 
 /* Always fills in the result. Fails only if the whole run must stop. */
 int attempt_run(const struct attempt *attempt, struct result *result, struct error *error);
-/* What an unprivileged user can still write there. */
-int64_t free_bytes(const char *folder);

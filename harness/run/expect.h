@@ -1,7 +1,7 @@
 /* Known failures: --expect. fixtures/expectations/README.md has the file's format. */
 #pragma once
 
-#include "judge/result.h"
+#include "api/result.h"
 
 struct expectations;
 
@@ -10,7 +10,7 @@ struct expectations *expectations_load(const struct strlist *paths, struct error
 struct expectations *expectations_parse(const char *name, const char *text, struct error *error);
 void expectations_free(struct expectations *set);
 /* The entries for any of those cases, as an array of lines, for a run to store; and back. */
-json_t *expectations_to_json(const struct expectations *set, const struct strlist *cases);
+json_t *expectations_to_json(const struct expectations *set, const struct strlist *names);
 struct expectations *expectations_from_json(const json_t *lines, struct error *error);
 /* Makes a known failure an xfail, and a pass where one was expected an xpass. */
 void expectations_apply(const struct expectations *set, const json_t *target,

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "run/folder.h"
 
 #define JOURNAL_FORMAT 1
 #define JOURNAL_LIMIT (256 << 20)
@@ -112,3 +111,46 @@ int journal_read(const char *folder, struct results *results, struct journal_sta
 	free(path);
 	return status;
 }
+
+void add_unrun(struct results *results, const struct strlist *cases, const char *running,
+		      const char *trouble)
+{
+	for (size_t i = 0; i < cases->count; i++) {
+		struct result result;
+
+		if (results_find(results, cases->items[i]))
+			continue;
+		result_init(&result, cases->items[i], 0);
+		if (running && !strcmp(running, result.name))
+			result_error(&result, DIED_REASON);
+		else
+			result_error(&result, "not run: %.*s", (int)strcspn(trouble, "\n"),
+				     trouble);
+		results_add(results, &result);
+	}
+}
+
+int run_load(struct results *results, const char *path, struct error *error)
+{
+	char *summary = xasprintf("%s/" RESULTS_FILE, path);
+	char *journal = xasprintf("%s/" JOURNAL_FILE, path);
+	bool unfinished = !file_exists(summary) && file_exists(journal);
+	struct journal_state state;
+	int status;
+
+	free(summary);
+	free(journal);
+	if (!unfinished)
+		return results_load(results, path, error);
+	results_init(results, &(struct strlist){ 0 });
+	results->folder = xstrdup(path);
+	status = journal_read(path, results, &state, error);
+	strlist_add(&results->warnings, "the run has not finished; --resume goes on with it");
+	add_unrun(results, &state.cases, state.running, "the run has not finished");
+	strlist_free(&state.cases);
+	free(state.running);
+	if (status)
+		results_free(results);
+	return status;
+}
+

@@ -6,7 +6,9 @@
  */
 #pragma once
 
-#include "run/results.h"
+#include "api/results.h"
+
+#define DIED_REASON "the run was cut off during this case"
 
 struct journal_state {
 	struct strlist cases;
@@ -22,3 +24,8 @@ int journal_start(int fd, const json_t *run, const struct strlist *cases, struct
 /* Replays it into initialised results. An empty or absent journal has no whole bytes. */
 int journal_read(const char *folder, struct results *results, struct journal_state *state,
 		 struct error *error);
+/* Gives an error to each case with no result. They are not journalled, so --resume runs them. */
+void add_unrun(struct results *results, const struct strlist *cases, const char *running,
+	       const char *trouble);
+/* Reads a result folder; one whose run was killed is read from its journal. */
+int run_load(struct results *results, const char *path, struct error *error);

@@ -1,5 +1,6 @@
 /* --target local: the cases run on this machine. */
 #include "run/executor.h"
+#include "run/probe.h"
 #include "run/runner.h"
 
 static int on_target(void *session, json_t *target, struct error *error)

@@ -1,7 +1,7 @@
 /* What `perfproof run` was asked to do. Strings are as typed, and NULL when not given. */
 #pragma once
 
-#include "base/text.h"
+#include "base/json.h"
 
 struct options {
 	struct strlist globs;
@@ -29,3 +29,10 @@ struct options {
 	const char *folder;
 	bool force, resume, bisect;
 };
+
+void options_free(struct options *options);
+/* What must not differ between a run and its resumption, for the run to store. */
+json_t *settings_of(const struct options *options);
+int check_same_settings(json_t *run, json_t *settings, struct error *error);
+/* Adds the flags that say how cases are recorded and judged on a target. */
+void options_to_arguments(const struct options *options, struct strlist *argv);

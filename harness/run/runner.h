@@ -1,6 +1,7 @@
 /* A runner gets the cases to a target and their results back. Runners register here. */
 #pragma once
 
+#include "base/registry.h"
 #include "run/session.h"
 
 struct runner {
@@ -11,7 +12,7 @@ struct runner {
 	int (*run)(struct session *session, struct error *error);
 };
 
-void runner_register(const struct runner *runner);
-#define RUNNER(id) REGISTERED(struct runner, runner_register, id)
+extern struct registry runners;
+#define RUNNER(id) REGISTERED(struct runner, runners, id)
 
 const struct runner *runner_find(const char *target, struct error *error);

@@ -1,12 +1,10 @@
 /* A run as its owner sees it: which cases are left, and each result journalled as it comes. */
 #pragma once
 
+#include "api/results.h"
 #include "live/needs.h"
 #include "run/options.h"
-#include "run/results.h"
-
-/* How the reason begins when --require makes a skip a failure. */
-#define REQUIRED_BY_FLAG "required, but skipped"
+#include "run/require.h"
 
 struct session {
 	const struct options *options;
@@ -21,9 +19,7 @@ struct session {
 	const void *announce_context;
 
 	/* A runner sets these before it starts. */
-	unsigned int provided;	  /* needs that its target must meet: a skip for one is a failure */
-	char *broken[NEED_COUNT]; /* by bit: why it could not provide a need, which is an error */
-	struct strlist decidable; /* cases that must give a verdict, if it provides their needs */
+	struct target_offer offer;
 	json_t *target_extra;	  /* members that it adds to the target's own description */
 };
 
@@ -53,5 +49,3 @@ int session_abandon(struct session *session, const char *reason, const char *ker
  */
 int session_finish(struct session *session, const char *trouble, struct error *error);
 void session_close(struct session *session);
-/* Reads a result folder; one whose run was killed is read from its journal. */
-int session_load_results(struct results *results, const char *path, struct error *error);

@@ -3,13 +3,9 @@
 
 #include <sys/types.h>
 
-#include "run/case.h"
+#include "api/case.h"
 
 #define SYSCTL_ROOT "/proc/sys"
-/* For steps to reproduce. The first is the default; at 0 or 100 the kernel refuses the second. */
-#define LOWER_RATE                                     \
-	"sysctl kernel.perf_cpu_time_max_percent=25\n" \
-	"sysctl kernel.perf_event_max_sample_rate=2000\n"
 
 struct sysctl_guard {
 	pid_t pid; /* 0 when nothing was changed */

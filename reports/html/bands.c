@@ -1,10 +1,9 @@
 /* Intervals that hold an error, against time: a panel for each series, all on the same scale. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "api/detail.h"
 #include "base/text.h"
-#include "judge/detail.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 
@@ -59,7 +58,7 @@ static int by_place(const void *a, const void *b)
 {
 	const struct panel *first = a, *second = b;
 
-	return (first->place > second->place) - (first->place < second->place);
+	return COMPARE(first->place, second->place);
 }
 
 static int worst_first(const void *a, const void *b)

@@ -4,8 +4,8 @@
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
+#include "reports/numbers.h"
 #include "reports/target.h"
-#include "reports/words.h"
 
 static void write_side(FILE *out, const struct result *result)
 {

@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "judge/detail.h"
+#include "api/detail.h"
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
-#include "reports/words.h"
+#include "reports/numbers.h"
+#include "reports/target.h"
 
 #define COLUMNS 21
 #define DAY_LENGTH 10 /* "2026-12-25" */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "judge/detail.h"
+#include "api/detail.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 

@@ -2,13 +2,12 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char style[] =
-	":root{--ink:#1b2430;--soft:#566170;--rule:#d5dae1;--wash:#f3f5f8;--good:#17694a;"
+	":root{--colour:#1b2430;--soft:#566170;--rule:#d5dae1;--wash:#f3f5f8;--good:#17694a;"
 	"--bad:#b8261b;--warn:#8a5a00;--data:#1f62b3;color-scheme:light}"
 	"*{box-sizing:border-box}"
-	"body{margin:0 auto;max-width:62rem;padding:1.5rem;color:var(--ink);background:#fff;"
+	"body{margin:0 auto;max-width:62rem;padding:1.5rem;color:var(--colour);background:#fff;"
 	"font:15px/1.5 system-ui,'Liberation Sans',sans-serif;overflow-wrap:anywhere}"
 	"h1{font-size:1.7rem;line-height:1.2;margin:.2rem 0}"
 	"h2{font-size:1.15rem;margin:2rem 0 .6rem;padding-bottom:.25rem;"
@@ -46,29 +45,16 @@ static const char style[] =
 	".key{font-size:.85rem;color:var(--soft)}summary{cursor:pointer;color:var(--soft)}"
 	"footer{margin-top:2rem;padding-top:.5rem;border-top:1px solid var(--rule);font-size:.85rem}"
 	"svg{display:block;width:100%;min-width:36rem;height:auto;font-size:13px}"
-	"svg text{fill:var(--soft)}svg .name{fill:var(--ink);font-weight:600}"
+	"svg text{fill:var(--soft)}svg .name{fill:var(--colour);font-weight:600}"
 	"svg .alarm{fill:var(--bad);font-weight:600}"
 	".mid{text-anchor:middle}.end{text-anchor:end}svg path{fill:none}"
-	".frame{fill:none;stroke:#98a2b0}.rule{stroke:#e6e9ee}.zero{stroke:var(--ink)}"
+	".frame{fill:none;stroke:#98a2b0}.rule{stroke:#e6e9ee}.zero{stroke:var(--colour)}"
 	".bound{fill:#e3f1e9;stroke:var(--good);stroke-dasharray:5 4}"
 	".loose{stroke:#c3d5ec}.holds{stroke:var(--data)}.misses{stroke:var(--bad)}"
 	".split{stroke:var(--bad);stroke-dasharray:2 2}.thick{stroke-width:2}"
-	".span{fill:#dbe8f8}.dot{stroke:var(--ink);stroke-width:6;stroke-linecap:round}"
-	".s0{stroke:var(--ink)}.s1{stroke:#d0620f;stroke-dasharray:9 5}"
+	".span{fill:#dbe8f8}.dot{stroke:var(--colour);stroke-width:6;stroke-linecap:round}"
+	".s0{stroke:var(--colour)}.s1{stroke:#d0620f;stroke-dasharray:9 5}"
 	".s2{stroke:var(--data);stroke-dasharray:2 4}.s3{stroke:#8045a8;stroke-dasharray:11 4 2 4}";
-
-void html_text(FILE *out, const char *text)
-{
-	char *clean = text_clean(text ? text : "", false);
-
-	for (const char *at = clean; *at; at++) {
-		if (strchr("<>&\"'", *at))
-			fprintf(out, "&#%d;", *at);
-		else
-			fputc(*at, out);
-	}
-	free(clean);
-}
 
 void html_put(FILE *out, const char *format, ...)
 {
@@ -82,7 +68,7 @@ void html_put(FILE *out, const char *format, ...)
 		}
 		switch (*++at) {
 		case 's':
-			html_text(out, va_arg(args, const char *));
+			xml_put_text(out, va_arg(args, const char *), false);
 			break;
 		case 'd':
 			fprintf(out, "%d", va_arg(args, int));

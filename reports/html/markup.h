@@ -3,12 +3,10 @@
 
 #include <stdio.h>
 
-#include "judge/result.h"
+#include "api/result.h"
 
-/* Writes text from anywhere so that it stays text, in an element or in a quoted attribute. */
-void html_text(FILE *out, const char *text);
 /*
- * As fprintf(), for markup. The format is trusted, and takes only %s (escaped as by html_text()),
+ * As fprintf(), for markup. The format is trusted, and takes only %s (escaped as by xml_put_text()),
  * %d, %zu and %f (a coordinate).
  */
 void html_put(FILE *out, const char *format, ...) PRINTF(2, 3);

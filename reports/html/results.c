@@ -2,14 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/comparison.h"
+#include "api/case.h"
+#include "reports/explain.h"
 #include "reports/failure.h"
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
+#include "reports/numbers.h"
 #include "reports/target.h"
-#include "reports/words.h"
-#include "run/case.h"
 
 static enum tone verdict(const struct results *results, struct text *words)
 {
@@ -83,7 +83,7 @@ static void write_finding(FILE *out, const struct result *result, size_t index,
 	html_badge(out, tone, status_name(result->status));
 	html_put(out, " <a href=\"#r%zu\">%s</a>%s%s</h3><p class=\"reason\">%s</p>", index,
 		 result->name, *result->diagnosis ? ": " : "",
-		 diagnosis_in_words(result->diagnosis), result->reason);
+		 diagnosis_meaning(result->diagnosis), result->reason);
 	if (has_same_cause(result, previous)) {
 		html_put(out, "<dl>");
 		write_fact(out, "Cause", "as above");

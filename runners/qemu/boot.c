@@ -43,8 +43,7 @@ void guest_machine(const struct guest *guest, struct strlist *argv)
 		     extras->memory_mib ? extras->memory_mib : DEFAULT_MEMORY_MIB);
 	if (!guest->options->free_timing)
 		strlist_add_all(argv, "-icount", "shift=0,sleep=off", NULL);
-	for (size_t i = 0; i < extras->qemu_arguments.count; i++)
-		strlist_add(argv, extras->qemu_arguments.items[i]);
+	strlist_extend(argv, &extras->qemu_arguments, 0);
 }
 
 char *guest_kernel_arguments(const struct guest *guest)

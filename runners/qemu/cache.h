@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "base/strlist.h"
+#include "base/strlist.h"
 
 struct cache {
 	char *folder;

@@ -2,18 +2,8 @@
 
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "runners/qemu/modules.h"
-
-/* Legal behaviour that takes away what a case would judge. */
-static const struct {
-	const char *quirk, *cases;
-} lost_to_quirks[] = {
-	{ "etm-timebase", "etm-alignment" },
-	/* No workload can watch its own exec and exit, so a stall there is like dropped samples. */
-	{ "period-late", "period-sum-perf-record" },
-	{ "spe-zero-context", "spe-attribution" },
-};
 
 static bool has_two_cpus(const struct options *options)
 {
@@ -39,38 +29,29 @@ unsigned int guest_provides(const struct guest *guest)
 	return needs;
 }
 
-static void add_out_of_reach(const struct guest *guest, struct strlist *globs)
+static bool is_out_of_reach(const struct guest *guest, const struct case_type *type)
 {
 	const struct options *options = guest->options;
 
-	for (size_t i = 0; i < ARRAY_SIZE(lost_to_quirks); i++)
-		if (quirk_is_on(options, lost_to_quirks[i].quirk))
-			strlist_add(globs, lost_to_quirks[i].cases);
-	/* QEMU's PMU has no CNT_CYCLES of its own. */
-	if (!quirk_is_on(options, "count-constant-cycles"))
-		strlist_add(globs, "period-sum-constant-cycles");
-	/* kernel.perf_user_access came with Linux 5.17. */
-	if (!kernel_since(&guest->kernel, "5.17"))
-		strlist_add(globs, "period-user-read-*");
-	/* perf takes SPE snapshots since 5.16. */
-	if (options->perf && !strcmp(options->perf, "5.10"))
-		strlist_add(globs, "spe-snapshot");
+	for_each_registered(struct injection, quirk, injections(INJECT_QUIRK))
+		if (strlist_matches(quirk_is_on(options, quirk) ? &quirk->skips : &quirk->needed_by, type->name))
+			return true;
+	if (type->since_kernel && !kernel_since(&guest->kernel, type->since_kernel))
+		return true;
+	if (type->since_perf && options->perf && series_find(options->perf) &&
+	    strverscmp(options->perf, type->since_perf) < 0)
+		return true;
 	/* A filter or a long interval may leave any number of records. */
-	if (options->spe_terms)
-		strlist_add(globs, "spe-*");
+	return options->spe_terms && (type->needs & NEED_SPE);
 }
 
 void guest_decidable_cases(const struct guest *guest, struct strlist *names)
 {
-	struct strlist out_of_reach = { 0 };
-
 	/* The host's noise, or a bound finer than the default, may honestly cost a verdict. */
 	if (guest->options->free_timing || guest->options->bound_ns < LIVE_BOUND_NS ||
 	    guest->options->count_bound < DEFAULT_COUNT_BOUND)
 		return;
-	add_out_of_reach(guest, &out_of_reach);
-	for (size_t i = 0; i < case_count(); i++)
-		if (!strlist_matches(&out_of_reach, case_at(i)->name))
-			strlist_add(names, case_at(i)->name);
-	strlist_free(&out_of_reach);
+	for_each_case(type)
+		if (!is_out_of_reach(guest, type))
+			strlist_add(names, type->name);
 }

@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/process.h"
+#include "base/places.h"
 #include "runners/qemu/modules.h"
-#include "runners/qemu/places.h"
 #include "runners/qemu/script.h"
 #include "runners/qemu/tree.h"
 
@@ -98,8 +97,7 @@ static int add_userland(struct guest *guest, struct error *error)
 	/* From perf's suite, since they share one C library. */
 	if (!status && *packages)
 		status = add_packages(guest, series->perf_suite, packages, NULL, "packages", error);
-	for (size_t i = 0; i < extras->overlays.count; i++)
-		strlist_add(&guest->trees, extras->overlays.items[i]);
+	strlist_extend(&guest->trees, &extras->overlays, 0);
 	free(packages);
 	return status;
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "runners/qemu/places.h"
 #include "runners/qemu/tree.h"
 
 #define MAX_CONFIG_SIZE (16 << 20)

@@ -6,96 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
+#include "base/places.h"
 #include "runners/qemu/digest.h"
-#include "runners/qemu/places.h"
-
-#define MAX_CONF_SIZE (64 << 10)
-
-static const struct key {
-	const char *name;
-	size_t offset;
-} keys[] = {
-	{ "sources", offsetof(struct model, sources) },
-	{ "stock", offsetof(struct model, stock) },
-	{ "load", offsetof(struct model, load) },
-	{ "options", offsetof(struct model, options) },
-	{ "provides", offsetof(struct model, provides) },
-	{ "since", offsetof(struct model, since) },
-};
-
-static struct strlist *list_of(struct model *model, const struct key *key)
-{
-	return (struct strlist *)((char *)model + key->offset);
-}
-
-/* A line is a key and its words. A key may come again, and # begins a comment. */
-static int read_line(struct model *model, char *line, const char *path, struct error *error)
-{
-	const struct key *key = keys;
-	char *rest, *word;
-
-	*strchrnul(line, '#') = '\0';
-	word = strtok_r(line, " \t", &rest);
-	if (!word)
-		return 0;
-	while (strcmp(key->name, word))
-		if (++key == keys + ARRAY_SIZE(keys))
-			return fail(error, "%s: unknown key '%s'", path, word);
-	while ((word = strtok_r(NULL, " \t", &rest)))
-		strlist_add(list_of(model, key), word);
-	return 0;
-}
-
-static int read_model(struct model *model, const char *folder, struct error *error)
-{
-	char *path = xasprintf("%s/%s/model.conf", folder, model->name);
-	char *text = file_exists(path) ? file_read(path, MAX_CONF_SIZE, &(size_t){ 0 }, error)
-				       : xstrdup("");
-	int status = text ? 0 : -1;
-
-	for (char *rest = text; !status && rest;)
-		status = read_line(model, strsep(&rest, "\n"), path, error);
-	if (!model->load.count)
-		strlist_addf(&model->load, "perfproof_%s", model->name);
-	free(text);
-	free(path);
-	return status;
-}
-
-int models_read(struct models *models, struct error *error)
-{
-	char *folder = place_data("fixtures/model");
-	struct strlist names = { 0 };
-	int status = folder_list(folder, &names, error);
-
-	*models = (struct models){ 0 };
-	for (size_t i = 0; !status && i < names.count; i++) {
-		char *kbuild = xasprintf("%s/%s/Kbuild", folder, names.items[i]);
-
-		if (file_exists(kbuild)) {
-			struct model *model = APPEND(models->items, models->count);
-
-			model->name = xstrdup(names.items[i]);
-			status = read_model(model, folder, error);
-		}
-		free(kbuild);
-	}
-	strlist_free(&names);
-	free(folder);
-	return status;
-}
-
-void models_free(struct models *models)
-{
-	for (size_t i = 0; i < models->count; i++) {
-		free(models->items[i].name);
-		for (size_t k = 0; k < ARRAY_SIZE(keys); k++)
-			strlist_free(list_of(&models->items[i], &keys[k]));
-	}
-	free(models->items);
-	*models = (struct models){ 0 };
-}
 
 bool model_suits(const struct model *model, const struct kernel *kernel)
 {
@@ -103,7 +15,7 @@ bool model_suits(const struct model *model, const struct kernel *kernel)
 }
 
 /* Reading Debian's tarball is slow, so it is read once for all the models. */
-static char *driver_sources(const struct models *models, const struct kernel *kernel,
+static char *driver_sources(const struct kernel *kernel,
 			    struct cache *cache, struct error *error)
 {
 	struct recipe recipe = { .name = "drivers",
@@ -116,11 +28,10 @@ static char *driver_sources(const struct models *models, const struct kernel *ke
 		return xstrdup(kernel->headers);
 	strlist_add(&recipe.arguments, kernel->tarball);
 	strlist_add(&inputs, kernel->identity);
-	for (size_t i = 0; i < models->count; i++)
-		for (size_t k = 0; k < models->items[i].sources.count; k++) {
-			strlist_add(&recipe.arguments, models->items[i].sources.items[k]);
-			strlist_add(&inputs, models->items[i].sources.items[k]);
-		}
+	for_each_registered(struct model, model, models()) {
+		strlist_extend(&recipe.arguments, &model->sources, 0);
+		strlist_extend(&inputs, &model->sources, 0);
+	}
 	recipe.inputs = &inputs;
 	folder = cache_get(cache, &recipe, error);
 	strlist_free(&inputs);
@@ -142,7 +53,7 @@ static void digest_matches(uint64_t *digest, const char *folder, const char *pat
 	text_free(&escaped);
 }
 
-char *model_build(const struct models *models, const struct model *model,
+char *model_build(const struct model *model,
 		  const struct kernel *kernel, struct cache *cache, struct error *error)
 {
 	char *all = place_data("fixtures/model"), *own = xasprintf("%s/%s", all, model->name);
@@ -155,7 +66,7 @@ char *model_build(const struct models *models, const struct model *model,
 
 	if (kernel_has_options(kernel, &model->options, error))
 		goto out;
-	source = model->sources.count ? driver_sources(models, kernel, cache, error) : xstrdup("/");
+	source = model->sources.count ? driver_sources(kernel, cache, error) : xstrdup("/");
 	if (!source)
 		goto out;
 	digest_path(&digest, own, DIGEST_CONTENT);

@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "runners/qemu/injection.h"
 
 #define MAX_ORDER_SIZE (64 << 10)
 
@@ -39,14 +38,11 @@ static bool asked_for(const struct options *options, enum injection_kind kind,
 	return false;
 }
 
-bool quirk_is_on(const struct options *options, const char *name)
+bool quirk_is_on(const struct options *options, const struct injection *quirk)
 {
-	struct error ignored;
 	int64_t value;
-	const struct injection *quirk = injection_parse(INJECT_QUIRK, name, &value, &ignored);
 
-	return quirk &&
-	       (asked_for(options, INJECT_QUIRK, quirk, &value) ? value : quirk->on_by_default);
+	return asked_for(options, INJECT_QUIRK, quirk, &value) ? value : quirk->on_by_default;
 }
 
 /* Adds the model's parameters that are on, and gives the name of one that the user asked for. */
@@ -56,18 +52,15 @@ static const char *add_parameters(const struct options *options, const struct mo
 	const char *asked = NULL;
 
 	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
-		for (size_t i = 0; i < injection_count(kind); i++) {
-			const struct injection *injection = injection_at(kind, i);
+		for_each_registered(struct injection, injection, injections(kind)) {
 			int64_t value;
 
-			if (strcmp(injection->module, model->name))
+			if (injection->model != model)
 				continue;
 			if (asked_for(options, kind, injection, &value))
 				asked = value ? injection->name : asked;
-			else if (!injection->on_by_default)
-				continue;
 			else
-				value = injection->value_name ? injection->default_value : 1;
+				value = injection->on_by_default ? injection->default_value : 0;
 			if (value)
 				text_add(parameters, " %s=%" PRId64, injection->parameter, value);
 		}
@@ -118,10 +111,10 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 	return 0;
 }
 
-static int load_model(struct guest *guest, const struct models *models, const struct model *model,
+static int load_model(struct guest *guest, const struct model *model,
 		      const char *parameters, struct error *error)
 {
-	char *folder = model_build(models, model, &guest->kernel, &guest->cache, error);
+	char *folder = model_build(model, &guest->kernel, &guest->cache, error);
 	char *main_module = xasprintf("perfproof_%s", model->name);
 	int status = folder ? add_stock(guest, &model->stock, error) : -1;
 
@@ -134,7 +127,7 @@ static int load_model(struct guest *guest, const struct models *models, const st
 }
 
 /* Hardware whose model does not build costs only its own cases. A fault must never go missing. */
-static int add_model(struct guest *guest, const struct models *models, const struct model *model,
+static int add_model(struct guest *guest, const struct model *model,
 		     struct error *error)
 {
 	struct text parameters = { 0 };
@@ -148,7 +141,7 @@ static int add_model(struct guest *guest, const struct models *models, const str
 		status = fail(error, "%s needs Linux %s or later", asked ? asked : model->name,
 			      model->since.items[0]);
 	if (suits && (usual || needed)) {
-		status = load_model(guest, models, model, text_get(&parameters), error);
+		status = load_model(guest, model, text_get(&parameters), error);
 		for (size_t i = 0; i < model->provides.count; i++)
 			*APPEND(guest->modelled, guest->modelled_count) =
 				(struct hardware){ xstrdup(model->provides.items[i]),
@@ -164,17 +157,13 @@ static int add_model(struct guest *guest, const struct models *models, const str
 
 int modules_prepare(struct guest *guest, struct error *error)
 {
-	struct strlist stock = { 0 };
-	struct models models;
-	int status = models_read(&models, error);
+	AUTO_STRLIST struct strlist stock = { 0 };
 
 	strlist_add_all(&stock, "virtio_mmio", "virtio_console", "rtc_pl031", NULL);
-	if (!status && (add_stock(guest, &stock, error) ||
-			add_stock(guest, &guest->extras->stock_modules, error)))
-		status = -1;
-	for (size_t i = 0; !status && i < models.count; i++)
-		status = add_model(guest, &models, &models.items[i], error);
-	strlist_free(&stock);
-	models_free(&models);
-	return status;
+	if (add_stock(guest, &stock, error) || add_stock(guest, &guest->extras->stock_modules, error))
+		return -1;
+	for_each_registered(struct model, model, models())
+		if (add_model(guest, model, error))
+			return -1;
+	return 0;
 }

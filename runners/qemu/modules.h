@@ -8,4 +8,4 @@ int modules_check(const struct options *options, struct error *error);
 /* Builds them, and fills in the guest's module_files, module_lines and modelled. */
 int modules_prepare(struct guest *guest, struct error *error);
 /* Whether the user turned it on, or it is on by default and was left so. */
-bool quirk_is_on(const struct options *options, const char *name);
+bool quirk_is_on(const struct options *options, const struct injection *quirk);

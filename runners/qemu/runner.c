@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/process.h"
+#include "base/progress.h"
 #include "run/runner.h"
 #include "run/stream.h"
 #include "runners/qemu/coverage.h"
@@ -16,15 +16,15 @@ static void describe(struct session *session, const struct guest *guest)
 {
 	const struct options *options = session->options;
 
-	session->provided = guest_provides(guest);
-	strlist_free(&session->decidable);
-	guest_decidable_cases(guest, &session->decidable);
+	session->offer.provided = guest_provides(guest);
+	strlist_free(&session->offer.decidable);
+	guest_decidable_cases(guest, &session->offer.decidable);
 	for (size_t i = 0; i < guest->modelled_count; i++) {
 		const struct hardware *hardware = &guest->modelled[i];
 		unsigned int need = need_from_name(hardware->need);
 
-		if (need && hardware->trouble && !session->broken[__builtin_ctz(need)])
-			session->broken[__builtin_ctz(need)] = xstrdup(hardware->trouble);
+		if (need && hardware->trouble && !session->offer.broken[__builtin_ctz(need)])
+			session->offer.broken[__builtin_ctz(need)] = xstrdup(hardware->trouble);
 	}
 	json_decref(session->target_extra);
 	session->target_extra = json_pack(
@@ -80,7 +80,7 @@ static int end_lost_case(struct session *session, const char *console, struct er
 				       console, error);
 	result_init(&result, session->running, session->options->bound_ns);
 	result.count_bound = session->options->count_bound;
-	result_fail(&result, "kernel-warning", SUSPECT_KERNEL, "the kernel crashed: %.*s",
+	result_fail(&result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel crashed: %.*s",
 		    (int)strcspn(oops, "\n"), oops);
 	result.kernel_log = xstrdup(console);
 	return session_result(session, &result, error);
@@ -130,7 +130,7 @@ static int run(struct session *session, struct error *error)
 
 	while (again) {
 		describe(session, &guest);
-		progress("booting Linux %s in QEMU", guest.kernel.release);
+		progress_step("booting Linux %s in QEMU", guest.kernel.release);
 		end = run_boot(session, &guest, console_path, error);
 		if (end == STREAM_LOST && !cases_remain(session))
 			end = STREAM_COMPLETE;

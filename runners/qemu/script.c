@@ -10,8 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/escape.h"
+#include "base/places.h"
 #include "base/process.h"
-#include "runners/qemu/places.h"
 
 #define REMINDER_NS (30 * NS_PER_S)
 #define POLL_MS 500
@@ -121,8 +122,7 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 
 	strlist_add_all(&argv, "sh", path, NULL);
 	free(path);
-	for (size_t i = 0; i < arguments->count; i++)
-		strlist_add(&argv, arguments->items[i]);
+	strlist_extend(&argv, arguments, 0);
 	if (pipe2(output, O_CLOEXEC)) {
 		strlist_free(&argv);
 		return fail_errno(error, "cannot run %s", name);

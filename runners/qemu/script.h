@@ -1,7 +1,7 @@
 /* Running the scripts of runners/qemu/scripts, which fetch and build the parts of a guest. */
 #pragma once
 
-#include "base/text.h"
+#include "base/strlist.h"
 
 /* The caller frees it. */
 char *script_path(const char *name);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "live/event.h"
-#include "workload/workload.h"
+#include "live/workload/workload.h"
 
 static int hold_keys(const struct strlist *arguments, struct error *error)
 {

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "runners/qemu/digest.h"
-#include "runners/qemu/places.h"
 #include "runners/qemu/script.h"
 
 #define IMAGE "arch/arm64/boot/Image"

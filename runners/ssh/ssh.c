@@ -16,8 +16,8 @@
 #include "base/units.h"
 #include "run/runner.h"
 #include "run/stream.h"
-#include "runners/qemu/places.h"
-#include "runners/ssh/address.h"
+#include "base/places.h"
+#include "base/ssh_address.h"
 
 #define COMMAND_VARIABLE "PERFPROOF_SSH_COMMAND"
 #define PROGRAM_LIMIT (256 << 20)

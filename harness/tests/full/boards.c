@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "run/results.h"
+#include "api/results.h"
 #include "tests/support/scratch.h"
 
 TestSuite(boards, .init = scratch_make, .fini = scratch_remove);

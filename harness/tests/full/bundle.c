@@ -1,7 +1,7 @@
 /* Bundles at full size, and their mails' commands run as a reader would run them. */
 #include <criterion/criterion.h>
 
-#include "reports/bundle/known.h"
+#include "api/defect.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/scratch.h"
 
@@ -69,8 +69,9 @@ Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 {
 	struct text names = { 0 };
 
-	for (size_t i = 0; i < defect_count(); i++)
-		text_add(&names, " %s", defect_at(i)->check);
+	for_each_registered(struct defect, defect, defects())
+		if (defect->subject)
+			text_add(&names, " %s", defect->matches->glob);
 	assert_exit(
 		0,
 		"build/perfproof run %s -o $T/out\n"
@@ -87,9 +88,11 @@ Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 		    "for name in %s; do cd /opt/$name; sh steps || echo $name shows it with $?; "
 		    "sysctl kernel.perf_event_max_sample_rate=100000; done'",
 		    names.data);
-	for (size_t i = 0; i < defect_count(); i++) {
+	for_each_registered(struct defect, defect, defects()) {
+		if (!defect->subject)
+			continue;
 		text_free(&names);
-		text_add(&names, "%s shows it with 1\n", defect_at(i)->check);
+		text_add(&names, "%s shows it with 1\n", defect->matches->glob);
 		assert_has(scratch_output(), names.data);
 	}
 	text_free(&names);

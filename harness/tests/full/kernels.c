@@ -1,7 +1,7 @@
 /* Debian's other kernels and perf tools, with nothing injected. */
 #include <criterion/criterion.h>
 
-#include "run/results.h"
+#include "api/results.h"
 #include "tests/support/scratch.h"
 
 TestSuite(kernels, .init = scratch_make, .fini = scratch_remove);

@@ -3,10 +3,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "base/files.h"
+#include "api/case.h"
 #include "base/process.h"
-#include "run/case.h"
-#include "run/session.h"
+#include "run/journal.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/guest_board.h"
 
@@ -33,7 +32,7 @@ static void load(struct results *results)
 	char *folder = xstrdup(scratch_path("out"));
 	struct error error;
 
-	cr_assert_eq(session_load_results(results, folder, &error), 0, "%s", error.text);
+	cr_assert_eq(run_load(results, folder, &error), 0, "%s", error.text);
 	free(folder);
 }
 
@@ -230,7 +229,7 @@ Test(lab, lava_runs_the_qemu_job_and_records_every_case)
 		0,
 		"runners/lava/run-job.sh $T/guest $T/job 2>$T/log || { tail -n 30 $T/log; exit 1; }; "
 		"grep '\"lvl\": \"results\"' $T/log");
-	for (size_t i = 0; i < case_count(); i++) {
+	for (size_t i = 0; i < case_registry.count; i++) {
 		char *line = recorded(case_at(i)->name);
 
 		assert_has(line, "\"set\": \"modelled-spe");

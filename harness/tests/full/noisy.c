@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/case.h"
+#include "api/results.h"
 #include "base/process.h"
-#include "run/case.h"
-#include "run/results.h"
-#include "runners/qemu/injection.h"
+#include "live/models.h"
 #include "tests/support/scratch.h"
 
 TestSuite(noisy, .init = scratch_make, .fini = scratch_remove);
@@ -32,9 +32,9 @@ static char *flags_for(uint64_t seed)
 	uint64_t state = seed;
 
 	text_add(&flags, "--seed %d --counter-hz %s", (int)seed, rates[seed % ARRAY_SIZE(rates)]);
-	for (size_t i = 0; i < injection_count(INJECT_QUIRK); i++)
+	for_each_registered(struct injection, injection, injections(INJECT_QUIRK))
 		if (!random_between(&state, 0, 5))
-			text_add(&flags, " --quirk %s", injection_at(INJECT_QUIRK, i)->name);
+			text_add(&flags, " --quirk %s", injection->name);
 	return text_take(&flags);
 }
 
@@ -66,7 +66,7 @@ Test(noisy, runs_never_fail_and_nearly_all_results_are_conclusive)
 {
 	const char *asked = getenv("NOISY_RUNS"), *from = getenv("NOISY_SEED");
 	long runs = asked ? strtol(asked, NULL, 10) : 50, first = from ? strtol(from, NULL, 10) : 1;
-	struct counts all = { 0 }, *by_case = xcalloc(case_count(), sizeof(*by_case));
+	struct counts all = { 0 }, *by_case = xcalloc(case_registry.count, sizeof(*by_case));
 
 	keep_host_busy();
 	for (long seed = first; seed < first + runs; seed++) {
@@ -80,15 +80,15 @@ Test(noisy, runs_never_fail_and_nearly_all_results_are_conclusive)
 				folder, flags),
 			0, "%s failed: see %s", flags, folder);
 		cr_assert(!results_load(&results, folder, &error), "%s", error.text);
-		cr_assert_eq(results.count, case_count());
-		for (size_t i = 0; i < case_count(); i++)
+		cr_assert_eq(results.count, case_registry.count);
+		for (size_t i = 0; i < case_registry.count; i++)
 			add_counts(&by_case[i],
 				   count_result(results_find(&results, case_at(i)->name)));
 		results_free(&results);
 		free(folder);
 		free(flags);
 	}
-	for (size_t i = 0; i < case_count(); i++) {
+	for (size_t i = 0; i < case_registry.count; i++) {
 		const struct counts *own = &by_case[i];
 
 		if (own->at_first_attempt < own->applicable)

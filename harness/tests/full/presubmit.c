@@ -1,11 +1,12 @@
 /* --kernel DIR, --perf tree and --bisect, on real edits to Debian's source trees. */
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "api/results.h"
+#include "base/places.h"
 #include "base/process.h"
-#include "run/results.h"
 #include "runners/qemu/kernel.h"
-#include "runners/qemu/places.h"
 #include "tests/support/scratch.h"
 
 /* Kept between runs, so that its build in the cache is too. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "tests/fuzz/target.h"
-#include "trace/etm.h"
+#include "decode/etm.h"
 
 static void digest(void *context, const struct etm_packet *packet)
 {

@@ -4,16 +4,15 @@
 
 FUZZ_SECONDS := 60
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter-out harness/analyze/recordings.c,\
-	$(wildcard $(addprefix harness/,base/*.c perfdata/*.c trace/*.c judge/*.c analyze/*.c)))
+FUZZ_SOURCES := $(filter $(addprefix harness/,base/% api/% perfdata/% decode/% check/%),$(SOURCES))
 FUZZ_SEEDS := system_wide=0 system_wide=1 snapshot_bytes=4096 trace_first=1 layout=3 drift_ppm=90000
 
 build/fuzz/obj/%.o: %.c | packages-fuzz packages-build
 	$(call say,CC) clang $(LANGUAGE) -MMD -MP $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
 
-build/fuzz/reader: $(patsubst %.c,build/fuzz/obj/%.o,harness/tests/fuzz/reader.c $(FUZZ_SOURCES))
-build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe trace/spe trace/spe_sweep base/base)
-build/fuzz/etm: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/etm trace/etm trace/etm_info base/base)
+build/fuzz/reader: $(patsubst %.c,build/fuzz/obj/%.o,harness/tests/fuzz/reader.c harness/tests/support/analysis.c $(FUZZ_SOURCES))
+build/fuzz/spe: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/spe decode/spe decode/spe_sweep base/base)
+build/fuzz/etm: $(patsubst %,build/fuzz/obj/harness/%.o,tests/fuzz/etm decode/etm decode/etm_info base/base)
 build/fuzz/reader build/fuzz/spe build/fuzz/etm:
 	$(call say,LINK) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 

@@ -1,8 +1,9 @@
 /* Any bytes, as a recording, through the reader and every check. */
 #include <stdlib.h>
 
-#include "analyze/analyze.h"
+#include "check/analyze.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/analysis.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/fuzz/target.h"
-#include "trace/spe.h"
+#include "decode/spe.h"
 
 static void digest(void *context, const struct spe_record *records, size_t count)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/edits.h"
 
 #define EDITS 250

@@ -2,9 +2,9 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/edits.h"
 
 #define EDITS 500

@@ -2,8 +2,7 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 
-#include "live/perf_tool.h"
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/trace_edits.h"
 
 #define expect(condition, format, ...)                                                        \

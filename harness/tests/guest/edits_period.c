@@ -2,9 +2,10 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/count_trial.h"
 #include "tests/support/scratch.h"
 
@@ -223,11 +224,11 @@ static void add_noise_to_case(const char *folder, const char *name)
 /* The default guest lacks the event of one, and its driver fails the other. */
 #define OTHER_CASES "period-sum-constant-cycles period-switch"
 
-static void for_each_case(void (*run)(const char *folder, const char *name))
+static void for_each_period_case(void (*run)(const char *folder, const char *name))
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < case_count(); i++) {
+	for (size_t i = 0; i < case_registry.count; i++) {
 		const char *name = case_at(i)->name;
 
 		if (!starts_with(name, "period-") || starts_with(name, "period-user-read-") ||
@@ -241,12 +242,12 @@ static void for_each_case(void (*run)(const char *folder, const char *name))
 
 Test(edits_period, no_edit_passes_beyond_what_is_stated_and_failures_hold_the_error)
 {
-	for_each_case(edit_case);
+	for_each_period_case(edit_case);
 }
 
 Test(edits_period, legal_noise_never_fails)
 {
-	for_each_case(add_noise_to_case);
+	for_each_period_case(add_noise_to_case);
 }
 
 Test(edits_period, the_same_for_the_cases_that_need_quirks, .init = scratch_make,

@@ -2,9 +2,10 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/edits.h"
 #include "tests/support/trace_edits.h"
 

@@ -7,7 +7,6 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "cases/spe/phased.h"
-#include "live/perf_tool.h"
 #include "tests/support/spe_edits.h"
 #include "tests/support/trace_edits.h"
 
@@ -65,7 +64,6 @@ static void study_phases(struct evidence *in)
 					  phased_in_sequence(phased, place->cpu, place->record.pc);
 	}
 	reader_close(read_recorded(in, find_marker, &phased->layout));
-	phased_free(phased);
 }
 
 static void study(const char *name)

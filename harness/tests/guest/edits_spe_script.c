@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 #include "cases/spe/script.h"
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/trace_edits.h"
 
 #define for_each_edit(name, count) \

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/results.h"
+#include "api/results.h"
 #include "tests/support/period_guest.h"
 #include "tests/support/scratch.h"
 

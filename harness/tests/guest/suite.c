@@ -1,9 +1,9 @@
 /* The whole suite on the default guest, as `make run` runs it. */
 #include <criterion/criterion.h>
 
-#include "reports/bundle/replay_run.h"
-#include "run/case.h"
-#include "run/results.h"
+#include "bundle/replay_run.h"
+#include "api/case.h"
+#include "api/results.h"
 #include "tests/support/edits.h"
 
 static const int64_t *error_of(const struct results *results, const char *name)
@@ -39,7 +39,7 @@ Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
 	struct error error;
 
 	cr_assert(!results_load(&results, healthy_folder(), &error), "%s", error.text);
-	cr_assert_eq(results.count, case_count());
+	cr_assert_eq(results.count, case_registry.count);
 	for (const struct result *result = results.items; result < results.items + results.count;
 	     result++) {
 		cr_expect(!result->inconclusive && !result->unmet && result->status != STATUS_XPASS,

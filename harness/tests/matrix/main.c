@@ -7,41 +7,34 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/process.h"
+#include "base/pool.h"
 #include "tests/matrix/mutate.h"
 #include "tests/matrix/rows.h"
 
 #define FOLDER "build/matrix"
 #define ALL_ROWS "fixtures/matrix"
 
-struct job {
+struct row_run {
 	const struct row *row;
-	pid_t pid;
 	char *folder;
+	struct text log;
 	char *complaint; /* or NULL, if the row held */
 };
 
-static int start(struct job *job, struct error *error)
+static void add_command(const struct row_run *run, struct strlist *argv)
 {
-	char *log = xasprintf("%s.log", job->folder);
-	int fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	const char *seed = getenv("SEED");
-	struct strlist argv = { 0 };
 
-	strlist_add_all(&argv, "build/perfproof", "run", "--target=qemu", "-o", job->folder, NULL);
+	strlist_add_all(argv, "build/perfproof", "run", "--target=qemu", "-o", run->folder, NULL);
 	if (seed)
-		strlist_addf(&argv, "--seed=%s", seed);
-	for (size_t i = 0; i < job->row->flags.count; i++)
-		strlist_add(&argv, job->row->flags.items[i]);
-	for (size_t i = 0; i < job->row->globs.count; i++)
-		strlist_add(&argv, job->row->globs.items[i]);
-	job->pid = fd < 0 ? fail_errno(error, "cannot write %s", log)
-			  : process_start(&argv, (struct child_io){ 0, fd, fd }, error);
-	if (fd >= 0)
-		close(fd);
-	strlist_free(&argv);
-	free(log);
-	return job->pid < 0 ? -1 : 0;
+		strlist_addf(argv, "--seed=%s", seed);
+	strlist_extend(argv, &run->row->flags, 0);
+	strlist_extend(argv, &run->row->globs, 0);
+}
+
+static void log_line(struct job *job, const char *line)
+{
+	text_add(&((struct row_run *)job->context)->log, "%s\n", line);
 }
 
 static void add_heading(struct text *text, const struct row *row, bool held)
@@ -69,8 +62,10 @@ static void print_cases(const struct row *row, const struct results *results, bo
 		printf("%18s %zu cases\n", "spares", results->count - row->catch_count);
 }
 
-static bool finish(struct job *job, int status)
+static void finish(struct job *ended)
 {
+	struct row_run *job = ended->context;
+	AUTO_FREE char *log = xasprintf("%s.log", job->folder);
 	int wanted = job->row->catch_count && !job->row->mutation ? EXIT_FAILED : EXIT_PASSED;
 	struct strlist problems = { 0 };
 	struct text said = { 0 };
@@ -83,7 +78,10 @@ static bool finish(struct job *job, int status)
 		strlist_add(&problems, error.text);
 	else
 		row_check(job->row, &results, &problems);
-	if (!WIFEXITED(status) || WEXITSTATUS(status) != wanted)
+	if (file_replace(log, text_get(&job->log), job->log.length, &error))
+		strlist_add(&problems, error.text);
+	text_free(&job->log);
+	if (ended->code != wanted)
 		strlist_addf(&problems, "the run should exit with %d", wanted);
 	held = !problems.count;
 	add_heading(&said, job->row, held);
@@ -97,41 +95,30 @@ static bool finish(struct job *job, int status)
 	text_free(&said);
 	strlist_free(&problems);
 	results_free(&results);
-	return held;
 }
 
-/* Returns how many rows did not hold, or -1. */
-static int run_rows(const struct rows *rows, size_t at_once, struct error *error)
+/* Returns how many rows did not hold. */
+static int run_rows(const struct rows *rows, size_t at_once)
 {
-	struct job *jobs = xcalloc(rows->count, sizeof(*jobs));
-	size_t started = 0, ended = 0;
-	int failed = 0, status;
+	const struct pool pool = { at_once, .with_stdout = true, .line = log_line, .ended = finish };
+	AUTO_FREE struct job *jobs = xcalloc(rows->count, sizeof(*jobs));
+	AUTO_FREE struct row_run *runs = xcalloc(rows->count, sizeof(*runs));
+	int failed = 0;
 
-	while (failed >= 0 && ended < rows->count) {
-		pid_t pid;
-
-		if (started < rows->count && started - ended < at_once) {
-			jobs[started] = (struct job){ &rows->items[started], 0,
-						      xasprintf(FOLDER "/%zu", started + 1), NULL };
-			failed = start(&jobs[started++], error) ? -1 : failed;
-			continue;
-		}
-		pid = wait(&status);
-		if (pid < 0)
-			failed = fail_errno(error, "cannot wait for a run");
-		for (size_t i = 0; pid > 0 && i < started; i++)
-			if (jobs[i].pid == pid)
-				failed += !finish(&jobs[i], status);
-		ended++;
+	for (size_t i = 0; i < rows->count; i++) {
+		runs[i] = (struct row_run){ &rows->items[i], .folder = xasprintf(FOLDER "/%zu", i + 1) };
+		jobs[i].context = &runs[i];
+		add_command(&runs[i], &jobs[i].argv);
 	}
+	pool_run(&pool, jobs, rows->count);
 	/* Last, where a reader of a CI log's tail will see them. */
-	for (size_t i = 0; i < started; i++) {
-		if (jobs[i].complaint)
-			printf("\n%s", jobs[i].complaint);
-		free(jobs[i].complaint);
-		free(jobs[i].folder);
+	for (size_t i = 0; i < rows->count; i++) {
+		if (runs[i].complaint)
+			printf("\n%s", runs[i].complaint);
+		failed += runs[i].complaint != NULL;
+		free(runs[i].complaint);
+		free(runs[i].folder);
 	}
-	free(jobs);
 	return failed;
 }
 
@@ -164,7 +151,7 @@ int main(int argc, char **argv)
 
 	if (!read_rows(&rows, argc, argv, &error) && !folder_remove(FOLDER, &error) &&
 	    !folder_make(FOLDER, &error))
-		failed = run_rows(&rows, MAX(at_once, 1), &error);
+		failed = run_rows(&rows, MAX(at_once, 1));
 	if (failed < 0) {
 		progress("matrix: %s", error.text);
 		return EXIT_BROKEN;

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cases/facts.h"
 #include "cases/spe/script.h"
-#include "run/case.h"
+#include "api/case.h"
 
 struct mutation {
 	const char *name;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/case.h"
 #include "base/files.h"
 #include "base/lines.h"
-#include "run/case.h"
-#include "runners/qemu/injection.h"
+#include "live/models.h"
 
 #define EXEMPTION "# not in the matrix:"
 
@@ -131,12 +131,12 @@ static bool has_row(const struct rows *rows, enum injection_kind kind, const cha
 void rows_check_coverage(const struct rows *rows, struct strlist *problems)
 {
 	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
-		for (size_t i = 0; i < injection_count(kind); i++)
-			if (!injection_at(kind, i)->on_by_default &&
-			    !has_row(rows, kind, injection_at(kind, i)->name))
+		for_each_registered(struct injection, injection, injections(kind))
+			if (!injection->on_by_default &&
+			    !has_row(rows, kind, injection->name))
 				strlist_addf(problems, "no row has %s",
-					     injection_at(kind, i)->name);
-	for (size_t i = 0; i < case_count(); i++) {
+					     injection->name);
+	for (size_t i = 0; i < case_registry.count; i++) {
 		bool tripped = false;
 
 		for (size_t j = 0; j < rows->count; j++)

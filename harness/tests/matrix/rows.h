@@ -1,7 +1,7 @@
 /* The rows of fixtures/matrix, and whether a run's results bear one out. */
 #pragma once
 
-#include "run/results.h"
+#include "api/results.h"
 
 struct catch
 {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tests/support/scratch.h"
+
 #define assert_has(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)
 #define assert_lacks(text, part) cr_assert(!strstr(text, part), "\"%s\" is in:\n%s", part, text)
 

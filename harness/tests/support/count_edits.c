@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/perf_tool.h"
-#include "run/case.h"
+#include "api/case.h"
 
 /* In perf.data's header: where the attrs are, and where the records are and how long. */
 enum {

@@ -1,7 +1,7 @@
 /* The readings of a period case as rows that a test may change, whichever file holds them. */
 #pragma once
 
-#include "cases/period/postings.h"
+#include "cases/period/samples.h"
 #include "tests/support/edits.h"
 
 struct reading {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "run/case.h"
+#include "api/case.h"
 
 #define FACTS_FILE "facts.tsv"
 #define MOST_FILES 32

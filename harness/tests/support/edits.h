@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "judge/evidence.h"
-#include "judge/result.h"
+#include "api/evidence.h"
+#include "api/result.h"
 
 struct edited;
 

@@ -1,6 +1,6 @@
 #include "tests/support/period_guest.h"
 
-#include "analyze/analyze.h"
+#include "tests/support/analysis.h"
 #include "tests/support/scratch.h"
 
 int period_guest(const char *kernel, const char *script)

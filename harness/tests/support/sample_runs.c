@@ -1,10 +1,10 @@
 #include "tests/support/sample_runs.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/files.h"
-#include "reports/words.h"
+#include "reports/history.h"
+#include "reports/numbers.h"
 
 static void give_up(const struct error *error)
 {
@@ -38,7 +38,7 @@ struct result *sample_result(struct results *results, const char *name, enum sta
 		result_error(&result, "timed out after 2 s");
 	} else {
 		if (status == STATUS_FAIL || status == STATUS_XFAIL)
-			result_fail(&result, "offset", SUSPECT_HARDWARE | SUSPECT_KERNEL,
+			result_fail(&result, DIAGNOSIS_OFFSET, SUSPECT_HARDWARE | SUSPECT_KERNEL,
 				    "time is %s late", show_range_ns(low_ns, high_ns).text);
 		else
 			result_pass(&result, "time is within %s",

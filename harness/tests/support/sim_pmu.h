@@ -1,7 +1,7 @@
 /* A sampling counter as arm_pmu runs it, with noise and faults, for tests of the account judge. */
 #pragma once
 
-#include "judge/account.h"
+#include "check/period/account.h"
 
 struct sim_pmu {
 	uint64_t random;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/cpus.h"
-#include "trace/spe_packets.h"
-#include "trace/spe_walk.h"
+#include "decode/spe_packets.h"
+#include "tests/support/analysis.h"
 
 #define TIMESTAMP_PACKET 9
 /* Further apart than this, two records may have other data of the file between them. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/edits.h"
-#include "trace/spe.h"
+#include "decode/spe.h"
 
 struct spe_place {
 	struct spe_record record;

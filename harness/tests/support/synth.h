@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perfdata/writer.h"
-#include "trace/spe.h"
+#include "decode/spe.h"
 
 #define SYNTH_SPE_TYPE 9
 #define SYNTH_ID_FIELDS \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/synth.h"
-#include "trace/etm_info.h"
+#include "decode/etm_info.h"
 
 /* One source's packets, or a sink's frames. Zeroed is empty; the caller frees the data. */
 struct etm_bytes {

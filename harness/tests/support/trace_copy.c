@@ -3,8 +3,9 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "trace/aux.h"
-#include "trace/spe_packets.h"
+#include "decode/spe_packets.h"
+#include "perfdata/aux.h"
+#include "perfdata/walk.h"
 
 #define ETE_EXTENSION 0x00
 #define ETE_TRACE_INFO 0x01
@@ -58,38 +59,34 @@ static void count_stamp(void *context, struct copied_stamp *stamp)
 	((struct trace_copy *)context)->stamps[stamp->cpu]++;
 }
 
+static void take_record(void *context, const struct record *record)
+{
+	struct trace_copy *copy = context;
+
+	if (record->type != RECORD_AUXTRACE)
+		*APPEND(copy->records, copy->count) = (struct copied_record){
+			.type = record->type,
+			.cpu = record->sample.cpu,
+			.time_ns = record->sample.time_ns,
+			.bytes = memcpy(xcalloc(record->size, 1), record->bytes, record->size),
+			.size = record->size,
+			.copies = 1,
+			.trace_copies = record->type == PERF_RECORD_AUX && record->aux.size,
+		};
+}
+
 struct trace_copy *trace_copy_new(const struct edited_file *file)
 {
 	struct trace_copy *copy = xcalloc(1, sizeof(*copy));
 	FILE *stream = fmemopen(file->data, file->size, "r");
-	const struct record *record;
-	struct aux_tracker *tracker;
 	struct error error;
-	int status;
 
 	copy->reader = reader_from_stream(stream, &error);
 	if (!copy->reader)
 		errx(EXIT_BROKEN, "%s", error.text);
 	copy->recording = reader_recording(copy->reader);
-	tracker = aux_tracker_new(copy->recording, take_trace, copy);
-	while ((status = reader_next(copy->reader, &record, &error)) > 0) {
-		if (record->type != RECORD_AUXTRACE)
-			*APPEND(copy->records, copy->count) = (struct copied_record){
-				.type = record->type,
-				.cpu = record->sample.cpu,
-				.time_ns = record->sample.time_ns,
-				.bytes = memcpy(xcalloc(record->size, 1), record->bytes,
-						record->size),
-				.size = record->size,
-				.copies = 1,
-				.trace_copies = record->type == PERF_RECORD_AUX && record->aux.size,
-			};
-		if (aux_tracker_record(tracker, copy->reader, record, &error))
-			break;
-	}
-	if (status || aux_tracker_finish(tracker, &error))
+	if (recording_walk(copy->reader, &(struct walker){ take_record, take_trace, copy }, NULL, &error))
 		errx(EXIT_BROKEN, "%s", error.text);
-	aux_tracker_free(tracker);
 	fclose(stream);
 	trace_copy_edit_stamps(copy, count_stamp, copy);
 	return copy;

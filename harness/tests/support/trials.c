@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyze/recordings.h"
 #include "cases/spe/script.h"
+#include "check/recordings.h"
+#include "tests/support/analysis.h"
 #include "tests/support/scratch.h"
-#include "trace/spe_walk.h"
 
 /*
  * Plain shell with no markers, on both CPUs in turn. It stays one process, so that events which
@@ -49,7 +49,7 @@ static int by_time(const void *left, const void *right)
 
 	if (a->time_ns != b->time_ns)
 		return a->time_ns < b->time_ns ? -1 : 1;
-	return a->cpu != b->cpu ? a->cpu - b->cpu : (a->pc > b->pc) - (a->pc < b->pc);
+	return a->cpu != b->cpu ? a->cpu - b->cpu : COMPARE(a->pc, b->pc);
 }
 
 struct comparison {

@@ -1,8 +1,6 @@
 /* build/tools/fake-lab RUN DIR BOARDS NIGHTS: copies a run as a lab's history, to time a report. */
-#include <stdlib.h>
-
 #include "base/units.h"
-#include "reports/words.h"
+#include "reports/numbers.h"
 #include "tests/support/sample_runs.h"
 
 /* Every case fails one night in fifty on a board of its own, and one board's intervals grow. */
@@ -19,7 +17,7 @@ static void vary(struct results *results, int64_t board, int64_t night, uint64_t
 			result->measurement.high *= scale;
 		}
 		if (board == (int64_t)i && !random_between(seed, 0, 49))
-			result_fail(result, "spike", SUSPECT_HARDWARE, "a made-up failure");
+			result_fail(result, DIAGNOSIS_SPIKE, SUSPECT_HARDWARE, "a made-up failure");
 	}
 }
 

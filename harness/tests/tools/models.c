@@ -4,13 +4,13 @@
 
 #include "base/files.h"
 #include "runners/qemu/model.h"
-#include "runners/qemu/places.h"
+#include "base/places.h"
 
-static bool builds_cleanly(const struct models *models, const struct model *model,
+static bool builds_cleanly(const struct model *model,
 			   const struct kernel *kernel, struct cache *cache)
 {
 	struct error error;
-	char *folder = model_build(models, model, kernel, cache, &error);
+	char *folder = model_build(model, kernel, cache, &error);
 	char *warnings = folder ? file_value("%s/warnings", folder) : NULL;
 	bool clean = folder && (!warnings || !*warnings);
 
@@ -25,24 +25,22 @@ static bool builds_cleanly(const struct models *models, const struct model *mode
 int main(int argc, char **argv)
 {
 	struct cache cache = { 0 };
-	struct models models;
 	struct kernel kernel;
 	struct error error;
 	bool clean = true;
 
 	cache.folder = place_cache(&error);
-	if (!cache.folder || models_read(&models, &error))
+	if (!cache.folder)
 		goto failed;
 	for (int k = 1; k < MAX(argc, 2); k++) {
 		if (kernel_check(argv[k], &error) ||
 		    kernel_prepare(&kernel, &cache, argv[k], &error))
 			goto failed;
-		for (size_t i = 0; i < models.count; i++)
-			if (model_suits(&models.items[i], &kernel))
-				clean &= builds_cleanly(&models, &models.items[i], &kernel, &cache);
+		for_each_registered(struct model, model, models())
+			if (model_suits(model, &kernel))
+				clean &= builds_cleanly(model, &kernel, &cache);
 		kernel_free(&kernel);
 	}
-	models_free(&models);
 	cache_close(&cache);
 	return clean ? EXIT_PASSED : EXIT_FAILED;
 failed:

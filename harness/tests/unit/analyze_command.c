@@ -1,10 +1,10 @@
 /* perfproof analyze as a user meets it, on recordings of the guest. */
 #include <criterion/criterion.h>
 
-#include "run/results.h"
+#include "api/results.h"
+#include "tests/support/analysis.h"
 #include "tests/support/scratch.h"
 #include "tests/support/synth_run.h"
-#include "trace/spe_walk.h"
 
 #define ANALYZE "build/perfproof analyze "
 #define RECORDINGS "fixtures/recordings/"

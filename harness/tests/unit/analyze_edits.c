@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyze/analyze.h"
+#include "check/analyze.h"
+#include "tests/support/analysis.h"
 #include "tests/support/synth_run.h"
 #include "tests/support/trace_edits.h"
 

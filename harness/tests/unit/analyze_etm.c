@@ -1,9 +1,10 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "analyze/analyze.h"
 #include "base/files.h"
-#include "judge/order.h"
+#include "check/analyze.h"
+#include "check/time/order.h"
+#include "tests/support/analysis.h"
 #include "tests/support/synth_etm.h"
 
 #define BOUND_NS (10 * NS_PER_US)
@@ -25,7 +26,7 @@ TestSuite(analyze_etm, .fini = forget);
 
 static void examine(FILE *stream)
 {
-	const struct analyze_options options = { .bound_ns = bound_ns, .checks = "etm*" };
+	const struct analyze_options options = { .bound_ns = bound_ns };
 	struct error error;
 
 	forget();

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
-#include "analyze/analyze.h"
+#include "check/analyze.h"
+#include "tests/support/analysis.h"
 #include "tests/support/synth_run.h"
-#include "trace/spe_walk.h"
 
 #define BOUND_NS (10 * NS_PER_US)
 

@@ -1,4 +1,4 @@
-#include "reports/bundle/archive.h"
+#include "bundle/archive.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

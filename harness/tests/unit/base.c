@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cpus.h"
+#include "base/escape.h"
 #include "base/lines.h"
 #include "base/process.h"
 #include "base/units.h"

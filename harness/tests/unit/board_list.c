@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "runners/ssh/address.h"
-#include "runners/ssh/board_list.h"
+#include "base/ssh_address.h"
+#include "cli/board_list.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/scratch_jobs.h"
 

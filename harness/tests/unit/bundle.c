@@ -1,21 +1,21 @@
 /* bundle and replay, called in this process so that the sanitizers see them. */
-#include "reports/bundle/bundle.h"
-
 #include <criterion/criterion.h>
 #include <glob.h>
 #include <stdlib.h>
 
+#include "api/case.h"
 #include "base/files.h"
-#include "judge/timing.h"
+#include "bundle/archive.h"
+#include "bundle/bundle.h"
+#include "bundle/cut.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "perfdata/reader.h"
-#include "reports/bundle/archive.h"
-#include "reports/bundle/cut.h"
-#include "run/case.h"
+#include "tests/support/analysis.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
 #include "tests/support/synth_run.h"
-#include "trace/spe_walk.h"
 
 #define PROGRAM "build/perfproof"
 #define RECORDS 30000 /* on each CPU: about 3 MB in all */
@@ -301,7 +301,7 @@ static void run_rows(int64_t skew_ns, enum status status)
 	uint64_t state = 1;
 
 	if (!case_find(type.name))
-		case_register(&type);
+		registry_add(&case_registry, &type);
 	cr_assert(!folder_remove(at("out"), &error) && !folder_make(at("out/clock-rows"), &error));
 	evidence = evidence_in_folder(at("out/clock-rows"));
 	table = table_create(evidence, &rows);
@@ -313,7 +313,7 @@ static void run_rows(int64_t skew_ns, enum status status)
 	case_judge(&type, evidence, &result);
 	evidence_free(evidence);
 	if (result.status == STATUS_PASS && status == STATUS_FAIL)
-		result_fail(&result, "kernel-warning", SUSPECT_KERNEL, "the kernel warned");
+		result_fail(&result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel warned");
 	result.status = status;
 	sample_run(&results, "board", 0);
 	results.folder = xstrdup(at("out"));

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "tests/support/scratch.h"
 
 TestSuite(cli, .init = scratch_make, .fini = scratch_remove);
@@ -66,7 +66,7 @@ Test(cli, an_earlier_run_or_other_files_are_never_overwritten)
 
 Test(cli, case_names_follow_the_contract_and_the_reference_lists_each)
 {
-	for (size_t i = 0; i < case_count(); i++) {
+	for (size_t i = 0; i < case_registry.count; i++) {
 		const char *name = case_at(i)->name;
 
 		cr_expect(!name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")], "%s", name);

@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "tests/support/synth_etm.h"
-#include "trace/etm.h"
+#include "decode/etm.h"
 
 #define CORPUS "../shared/corpus/"
 #define MAGIC_V4 UINT64_C(0x4040404040404040)

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "judge/evidence.h"
-#include "judge/result.h"
+#include "api/evidence.h"
+#include "api/result.h"
 
 struct pair {
 	int64_t a, b;
@@ -80,7 +80,7 @@ Test(evidence, a_result_keeps_the_keys_of_the_contract)
 	const char *status, *diagnosis, *suspect;
 
 	result_init(&result, "spe-alignment", 10000);
-	result_fail(&result, "offset", SUSPECT_HARDWARE | SUSPECT_KERNEL, "late\n\xff");
+	result_fail(&result, DIAGNOSIS_OFFSET, SUSPECT_HARDWARE | SUSPECT_KERNEL, "late\n\xff");
 	result_time_error(&result, 48200, 54100);
 	result_term(&result, "lost", 3);
 	result_note(&result, "a note");

@@ -19,7 +19,7 @@ static enum status under(const char *text, bool emulated, const char *diagnosis)
 	cr_assert(set, "%s", error.text);
 	result_init(&result, "clock-time-zero", 0);
 	if (diagnosis)
-		result_fail(&result, diagnosis, 0, "wrong");
+		result_fail(&result, diagnosis_find(diagnosis), 0, "wrong");
 	else
 		result_pass(&result, "right");
 	expectations_apply(set, target, &result);

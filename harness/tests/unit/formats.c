@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "reports/words.h"
+#include "reports/numbers.h"
+#include "reports/target.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch_jobs.h"

@@ -5,6 +5,7 @@
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch_jobs.h"
+#include "run/journal.h"
 
 static struct history history;
 static char *text;
@@ -40,7 +41,7 @@ static void load(void)
 	struct error error;
 
 	cr_assert_eq(history_find(getenv("T"), &folders, &error), 0, "%s", error.text);
-	cr_assert_eq(history_load(&history, &folders, &error), 0, "%s", error.text);
+	cr_assert_eq(history_load(&history, &folders, run_load, 1, &error), 0, "%s", error.text);
 	strlist_free(&folders);
 	text = written_history("table", &history);
 }

@@ -1,13 +1,13 @@
 #include <criterion/criterion.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "judge/detail.h"
+#include "api/detail.h"
 #include "reports/history.h"
 #include "reports/html/plot.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
+#include "run/journal.h"
 
 #define MARKUP "<i onload='x'>&\"\x1b\xff"
 #define MARKUP_AS_TEXT "&#60;i onload=&#39;x&#39;&#62;&#38;&#34;\\x1b\\xff"
@@ -72,7 +72,8 @@ Test(html, markup_stays_text_in_every_field)
 	struct comparison comparison;
 	char *pages[2];
 
-	result_fail(result, "<i>", SUSPECT_KERNEL, MARKUP);
+	result_fail(result, DIAGNOSIS_OFFSET, SUSPECT_KERNEL, MARKUP);
+	snprintf(result->diagnosis, sizeof(result->diagnosis), "<i>");
 	result_note(result, MARKUP);
 	result_term(result, MARKUP, 1);
 	result_measure(result, "<i>", 1, 2, 0);
@@ -220,7 +221,7 @@ Test(html, a_lab_s_page_marks_each_night_and_keeps_a_board_s_name_as_text, .init
 		sample_save(&results, scratch_path("lab"), night);
 	}
 	cr_assert(!history_find(scratch_path("lab"), &folders, &error) &&
-		  !history_load(&history, &folders, &error));
+		  !history_load(&history, &folders, run_load, 1, &error));
 	page = written_history("html", &history);
 	cr_assert(strstr(page, "0 of 1 board passed") && strstr(page, "New failures (1)"));
 	cr_assert(strstr(page, "1 fail\">✗1<") && occurrences(page, "1 pass\">✓<") == 2);

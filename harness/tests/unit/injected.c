@@ -6,7 +6,7 @@
 #include "reports/history.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "tests/support/scratch_jobs.h"
+#include "run/journal.h"
 
 #define FAULT "spe-skew=50000"
 
@@ -36,13 +36,13 @@ Test(injected, every_format_names_it_in_a_run_and_on_either_side_of_a_comparison
 	/* Its guest never booted. */
 	make_run(&runs[2], 2, false);
 	json_object_set_new(runs[2].run, "settings", json_pack("{s[s]}", "faults", FAULT));
-	cr_assert_geq(format_count(), 7);
-	for (size_t i = 0; i < format_count(); i++) {
-		const char *name = format_at(i)->name;
+	cr_assert_geq(formats.count, 7);
+	for (size_t i = 0; i < formats.count; i++) {
+		const char *name = ((const struct format *)formats.items[i])->name;
 
 		for (size_t run = 0; run < ARRAY_SIZE(runs); run++)
 			expect_named(written_run(name, &runs[run]), name, run);
-		for (size_t pair = 0; format_at(i)->write_comparison && pair < 3; pair++) {
+		for (size_t pair = 0; ((const struct format *)formats.items[i])->write_comparison && pair < 3; pair++) {
 			struct comparison comparison;
 
 			comparison_make(&comparison, &runs[pair & 1], &runs[pair >> 1]);
@@ -80,9 +80,9 @@ static void expect_in_history(int faulted_night)
 		sample_save(&results, scratch_path("lab"), night);
 	}
 	cr_assert(!history_find(scratch_path("lab"), &folders, &error) &&
-		  !history_load(&history, &folders, &error));
-	for (size_t i = 0; i < format_count(); i++) {
-		const struct format *format = format_at(i);
+		  !history_load(&history, &folders, run_load, 1, &error));
+	for (size_t i = 0; i < formats.count; i++) {
+		const struct format *format = ((const struct format *)formats.items[i]);
 		/* The others give only the latest run. */
 		bool shows_all = format->write_comparison && strcmp(format->name, "ktap");
 

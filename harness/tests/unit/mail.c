@@ -1,11 +1,10 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "judge/detail.h"
-#include "reports/bundle/bundle.h"
-#include "reports/bundle/known.h"
-#include "reports/bundle/prose.h"
-#include "run/case.h"
+#include "api/case.h"
+#include "api/detail.h"
+#include "bundle/bundle.h"
+#include "bundle/wrap.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
@@ -18,7 +17,7 @@ static struct result *start(struct bundle *bundle, const char *name, const char 
 	sample_run(&bundle->results, "board", 0);
 	bundle->results.folder = xstrdup("nowhere");
 	result = sample_result(&bundle->results, name, STATUS_FAIL, 48200, 54100);
-	result_fail(result, diagnosis, SUSPECT_HARDWARE | SUSPECT_KERNEL, "it is 48 µs late");
+	result_fail(result, diagnosis_find(diagnosis), SUSPECT_HARDWARE | SUSPECT_KERNEL, "it is 48 µs late");
 	return result;
 }
 
@@ -26,16 +25,18 @@ static struct result *start(struct bundle *bundle, const char *name, const char 
 static char *mail_of(struct bundle *bundle)
 {
 	struct text mail = { 0 };
+	FILE *out = text_open(&mail);
 	size_t column = 0;
 
-	bundle_mail(bundle, &(struct bundled){ 0 }, &mail);
+	bundle_mail(bundle, &(struct bundled){ 0 }, out);
+	fclose(out);
 	results_free(&bundle->results);
 	for (const char *at = mail.data; *at; at++) {
 		cr_assert(*at == '\n' || *at == '\t' || (*at >= ' ' && *at < 0x7f), "%s",
 			  mail.data);
 		cr_assert(*at != ' ' || at[1] != '\n', "a trailing space at: %s", at);
 		column = *at == '\n' ? 0 : *at == '\t' ? column / 8 * 8 + 8 : column + 1;
-		cr_assert(column <= MAIL_COLUMNS, "too wide at: %s", at);
+		cr_assert(column <= mail_page.width, "too wide at: %s", at);
 	}
 	return text_take(&mail);
 }
@@ -79,8 +80,8 @@ Test(mail, an_erratum_or_a_fix_is_named_only_where_it_can_apply)
 		{ "counter-x", "spike", "0x00000000410fd092", "6.1", "858921", true },
 		{ "counter-x", "spike", "0x00000000414fd0c1", "6.1", "858921", false },
 		{ "counter-x", "offset", "0x00000000410fd092", "6.1", "858921", false },
-		{ "clock-x", "offset", "0", "5.4.0-9", "Before Linux 5.9", true },
-		{ "clock-x", "offset", "0", "5.10.0-9", "Before Linux 5.9", false },
+		{ "clock-time-offset", "offset", "0", "5.4.0-9", "Before Linux 5.9", true },
+		{ "clock-time-offset", "offset", "0", "5.10.0-9", "Before Linux 5.9", false },
 		{ "etm-x", "zero", "0", "6.1", "SC7180", true },
 	};
 
@@ -100,19 +101,48 @@ Test(mail, an_erratum_or_a_fix_is_named_only_where_it_can_apply)
 
 Test(mail, a_known_defect_is_told_only_when_its_signature_is_there)
 {
-	for (size_t i = 0; i < 2 * defect_count(); i++) {
-		const struct defect *defect = defect_at(i / 2);
-		struct bundle bundle;
-		struct result *result = start(&bundle, defect->check, defect->diagnosis);
-		char *mail;
+	size_t told = 0;
 
-		cr_assert(case_find(defect->check), "no case %s", defect->check);
-		result_note(result, "%s", i % 2 ? defect->mark : "something else");
+	for (size_t i = 0; i < 2 * defects()->count; i++) {
+		const struct defect *defect = defects()->items[i / 2];
+		AUTO_FREE char *mail = NULL;
+		struct bundle bundle;
+		struct result *result;
+
+		if (!defect->subject || !defect->is_named_by_judge)
+			continue;
+		result = start(&bundle, defect->matches->glob, defect->matches->diagnoses.items[0]);
+		/* Only the id counts, whatever the notes say. */
+		if (i % 2)
+			result_defect(result, defect->id);
+		else
+			result_note(result, "%s", defect->cause);
 		mail = mail_of(&bundle);
 		cr_assert(!!strstr(mail, defect->subject) == i % 2, "%s", mail);
 		cr_assert(!!strstr(mail, "\nint main(void)\n") == i % 2);
 		assert_lacks(mail, "#include \"");
-		free(mail);
+		told += i % 2;
+	}
+	cr_assert_geq(told, 5);
+}
+
+Test(mail, every_defect_is_complete_and_about_a_case)
+{
+	struct error error;
+
+	cr_assert_gt(defects()->count, 0);
+	for_each_registered(struct defect, defect, defects()) {
+		cr_expect(defect->summary && defect->cause, "%s", defect->id);
+		cr_expect(defect->match_count || defect->is_named_by_judge, "%s", defect->id);
+		for (size_t i = 0; i < defect->match_count; i++) {
+			const struct match *match = &defect->matches[i];
+
+			cr_expect(!case_glob_check(match->glob, &error), "%s", error.text);
+			for (size_t d = 0; d < match->diagnoses.count; d++)
+				cr_expect_lt(diagnosis_find(match->diagnoses.items[d]), DIAGNOSIS_COUNT, "%s", defect->id);
+		}
+		cr_expect_eq(!!defect->subject, !!defect_file(defect, "reproducer.c"), "%s", defect->id);
+		cr_expect(!defect->subject || (defect->recipients && defect->commands.count && defect->output && defect->seen_on), "%s", defect->id);
 	}
 }
 
@@ -122,9 +152,11 @@ Test(mail, a_wrapped_command_means_what_it_did, .init = scratch_make, .fini = sc
 		"printf '[%s]' one two\\ three 'four five six seven eight nine ten eleven twelve' "
 		"\"it's thirteen fourteen fifteen sixteen\" seventeen eighteen # it's a remark";
 	struct text wrapped = { 0 };
+	FILE *out = text_open(&wrapped);
 	char *plain;
 
-	prose_commands(&wrapped, command);
+	wrap_commands(out, command);
+	fclose(out);
 	assert_has(wrapped.data, " \\\n");
 	assert_exit(0, "%s", command);
 	plain = xstrdup(scratch_output());

@@ -1,7 +1,8 @@
 /* The account judge: legal behaviour never fails, and each defect gets its name and its size. */
 #include <criterion/criterion.h>
-#include <stdlib.h>
+#include <string.h>
 
+#include "check/period/account_ledger.h"
 #include "tests/support/sim_pmu.h"
 
 #define PERIOD INT64_C(500000)

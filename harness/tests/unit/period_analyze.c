@@ -1,7 +1,8 @@
 /* analyze's period checks, on synthetic recordings. */
 #include <criterion/criterion.h>
 
-#include "analyze/analyze.h"
+#include "check/period/period.h"
+#include "tests/support/analysis.h"
 #include "tests/support/sim_pmu.h"
 #include "tests/support/synth.h"
 
@@ -81,7 +82,10 @@ static void judge(const char *check)
 {
 	result_free(&result);
 	result_init(&result, check, NS_PER_MS);
-	analyze_with_stalls(synth_finish(synth), check, stalls, &result);
+	if (stalls.items)
+		period_judge_stream(synth_finish(synth), stalls, &result);
+	else
+		analyze_into(synth_finish(synth), check, &result);
 	synth_free(synth);
 }
 

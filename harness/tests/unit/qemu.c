@@ -7,7 +7,6 @@
 
 #include "base/files.h"
 #include "runners/qemu/guest.h"
-#include "runners/qemu/injection.h"
 #include "runners/qemu/script.h"
 #include "tests/support/scratch.h"
 
@@ -54,16 +53,12 @@ Test(qemu, injections_take_values_and_refuse_nonsense)
 Test(qemu, every_injection_names_a_parameter_of_its_module)
 {
 	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
-		for (size_t i = 0; i < injection_count(kind); i++) {
-			const struct injection *injection = injection_at(kind, i);
-
+		for_each_registered(struct injection, injection, injections(kind)) {
 			cr_expect_eq(
 				scratch_shell(
 					"grep -rqE '(PARAMETER|module_param[a-z_]*)\\(%s[,)]' fixtures/model/%s",
-					injection->parameter, injection->module),
+					injection->parameter, injection->model->name),
 				0, "%s", injection->name);
-			cr_expect(!i ||
-				  strcmp(injection_at(kind, i - 1)->name, injection->name) < 0);
 		}
 }
 

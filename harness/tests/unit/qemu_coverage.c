@@ -1,7 +1,8 @@
 /* What each kind of guest must be able to decide. */
 #include <criterion/criterion.h>
+#include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "runners/qemu/coverage.h"
 
 static struct options options = { .bound_ns = LIVE_BOUND_NS, .count_bound = DEFAULT_COUNT_BOUND };

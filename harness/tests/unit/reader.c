@@ -1,11 +1,13 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <zstd.h>
 
-#include "analyze/recordings.h"
 #include "base/files.h"
+#include "check/recordings.h"
 #include "perfdata/header.h"
+#include "tests/support/analysis.h"
 #include "tests/support/synth_run.h"
 
 #define CORPUS "../shared/corpus"

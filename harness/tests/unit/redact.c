@@ -1,4 +1,4 @@
-#include "reports/bundle/redact.h"
+#include "bundle/redact.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

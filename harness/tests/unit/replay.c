@@ -1,13 +1,10 @@
 /* replay of a result folder, on copies of a stored run and on analyses of made-up recordings. */
 #include <criterion/criterion.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "reports/bundle/replay_run.h"
-#include "run/case.h"
+#include "bundle/replay_run.h"
 #include "run/expect.h"
 #include "tests/support/assert_text.h"
-#include "tests/support/scratch_jobs.h"
 #include "tests/support/synth_run.h"
 
 #define STORED "fixtures/recordings/format-1"
@@ -104,7 +101,7 @@ Test(replay, the_stored_count_bound_applies_and_an_older_run_has_the_default)
 
 Test(replay, evidence_that_was_not_kept_is_no_pass_and_forgets_no_failure)
 {
-	result_note(results_find(&stored, "counter-rate"), EVIDENCE_NOT_KEPT "outside.tsv");
+	result_note(results_find(&stored, "counter-rate"), "to save space, this evidence was not kept: outside.tsv");
 	assert_exit(0, "rm -r $T/run/counter-frequency $T/run/clock-time-offset/*.tsv");
 	expect_again("counter-rate", STATUS_SKIP, EXIT_FAILED);
 	expect_again("counter-frequency", STATUS_SKIP, EXIT_FAILED);
@@ -117,7 +114,7 @@ Test(replay, what_no_judge_sees_stays_as_it_was)
 {
 	struct result *result = keep_only("counter-frequency");
 
-	result_fail(result, "kernel-warning", SUSPECT_KERNEL, "the kernel complained");
+	result_fail(result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel complained");
 	expect_again(result->name, STATUS_FAIL, EXIT_FAILED);
 	result_error(result, "timed out");
 	expect_again(result->name, STATUS_ERROR, EXIT_BROKEN);
@@ -149,7 +146,7 @@ Test(replay, the_runs_own_expectations_apply_after_their_file_has_gone)
 
 	/* An older run kept only the match. */
 	json_object_del(stored.run, "expectations");
-	result_fail(result, "diverged", SUSPECT_FIRMWARE, "as before");
+	result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_FIRMWARE, "as before");
 	result->status = STATUS_XFAIL;
 	result->expected = xstrdup("known");
 	expect_again(result->name, STATUS_XFAIL, EXIT_PASSED);
@@ -163,7 +160,7 @@ Test(replay, the_one_run_that_was_kept_does_not_clear_the_other_failures)
 {
 	struct result *result = keep_only("counter-frequency");
 
-	result_fail(result, "diverged", SUSPECT_FIRMWARE, "by an older judge");
+	result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_FIRMWARE, "by an older judge");
 	result->runs = 10;
 	result->failures = 1;
 	expect_again(result->name, STATUS_PASS, EXIT_PASSED);

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "reports/format.h"
-#include "run/executor.h"
+#include "run/repeat.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
@@ -40,7 +40,7 @@ static void judge(struct evidence *in, struct result *verdict)
 	else if (fact(in, "outcome") == 'a')
 		result_anomaly(verdict, "odd in try %d", number);
 	else if (fact(in, "outcome") == 'f')
-		result_fail(verdict, "offset", SUSPECT_KERNEL, "wrong in try %d", number);
+		result_fail(verdict, DIAGNOSIS_OFFSET, SUSPECT_KERNEL, "wrong in try %d", number);
 	else
 		result_pass(verdict, "right in try %d", number);
 }
@@ -103,8 +103,8 @@ Test(retries, every_format_gives_each_attempts_reason_after_it_was_stored)
 	cr_assert(!result_from_json(stored, &loaded, &error));
 	sample_run(&results, "board", 0);
 	results_add(&results, &loaded);
-	for (size_t i = 0; i < format_count(); i++) {
-		char *text = written_run(format_at(i)->name, &results);
+	for (size_t i = 0; i < formats.count; i++) {
+		char *text = written_run(((const struct format *)formats.items[i])->name, &results);
 
 		assert_has(text, "too wide in try 1");
 		assert_has(text, "too wide in try 2");

@@ -57,7 +57,7 @@ static void expect_stored(const char *statuses, enum exit_code code)
 	struct text found = { 0 };
 	struct results results;
 
-	cr_assert(!session_load_results(&results, options.folder, &error), "%s", error.text);
+	cr_assert(!run_load(&results, options.folder, &error), "%s", error.text);
 	for (size_t i = 0; i < results.count; i++)
 		text_add(&found, "%s%s", i ? " " : "", status_name(results.items[i].status));
 	cr_expect_str_eq(text_get(&found), statuses);
@@ -96,14 +96,14 @@ Test(session, lost_coverage_is_not_green)
 	feed(HELLO SKIP("clock-time-zero"));
 	strlist_add(&options.require, "counter-*");
 	feed(HELLO SKIP("counter-skew"));
-	session.provided = NEED_SPE;
+	session.offer.provided = NEED_SPE;
 	feed(HELLO SKIP("spe-alignment"));
 	expect_stored("skip fail fail", EXIT_FAILED);
 }
 
 Test(session, a_case_that_the_target_can_decide_may_not_skip_or_stay_inconclusive)
 {
-	strlist_add_all(&session.decidable, "clock-time-zero", "counter-skew", "spe-alignment",
+	strlist_add_all(&session.offer.decidable, "clock-time-zero", "counter-skew", "spe-alignment",
 			NULL);
 	feed(HELLO WIDE("clock-time-zero") BEGIN("counter-skew")
 		     RESULT("counter-skew", "\"status\":\"skip\"") SKIP("spe-alignment"));
@@ -114,7 +114,7 @@ Test(session, a_case_that_the_target_can_decide_may_not_skip_or_stay_inconclusiv
 Test(session, a_bisection_does_not_blame_a_commit_that_gave_no_verdict)
 {
 	options.bisect = true;
-	strlist_add(&session.decidable, "clock-time-zero");
+	strlist_add(&session.offer.decidable, "clock-time-zero");
 	feed(HELLO WIDE("clock-time-zero") WIDE("counter-skew") PASS("spe-alignment"));
 	expect_stored("error skip pass", EXIT_BROKEN);
 }

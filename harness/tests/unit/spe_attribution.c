@@ -1,10 +1,9 @@
 #include <criterion/criterion.h>
 
+#include "api/case.h"
 #include "cases/spe/script.h"
-#include "live/perf_tool.h"
-#include "run/case.h"
+#include "live/workload/tasks.h"
 #include "tests/support/synth_run.h"
-#include "workload/tasks.h"
 
 /* The child's lines as perf script prints them before its exec. The trace itself is healthy. */
 static void expect_verdict(const char *comm, int tid, const char *verdict)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/case.h"
+#include "api/case.h"
 #include "run/expect.h"
-#include "run/session.h"
+#include "run/journal.h"
 #include "tests/support/scratch.h"
 
 #define STORED "fixtures/recordings/format-1"
@@ -35,7 +35,7 @@ static void open_and_judge(const char *run)
 {
 	struct results results;
 
-	cr_assert(!session_load_results(&results, run, &error), "%s", error.text);
+	cr_assert(!run_load(&results, run, &error), "%s", error.text);
 	cr_assert_eq(results.count, 6);
 	for (size_t i = 0; i < results.count; i++)
 		judge_again(run, &results.items[i]);

@@ -2,7 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 
 #define START_NS (100 * NS_PER_S)
 #define SEEDS 40

@@ -2,7 +2,8 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 
-#include "judge/timing.h"
+#include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "tests/support/trace_edits.h"
 
 #define BOUND_NS (10 * NS_PER_US)

@@ -1,0 +1,51 @@
+#include "api/case.h"
+
+#include <fnmatch.h>
+
+#include "api/defect.h"
+
+/* Clocks come first, since every later family leans on them. */
+static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-" };
+
+struct registry case_registry = { .kind = "case", .rank = family_rank };
+
+size_t family_rank(const char *name)
+{
+	size_t rank = 0;
+
+	while (rank < ARRAY_SIZE(families) && !starts_with(name, families[rank]))
+		rank++;
+	return rank;
+}
+
+const struct case_type *case_find(const char *name)
+{
+	return registry_find(&case_registry, name, NULL);
+}
+
+void case_judge(const struct case_type *type, struct evidence *in, struct result *result)
+{
+	type->judge(in, result);
+	if (evidence_trouble(in)) {
+		result_reset(result);
+		result_error(result, "%s", evidence_trouble(in));
+	}
+	/* On any version, since a tree may lack a fix or have undone it. */
+	for_each_registered(struct defect, defect, defects())
+		if (defect->fixed_by && defect_fits(defect, NULL, result))
+			result_note(result, "a fix that may be missing: %s", defect->fixed_by);
+}
+
+int case_glob_check(const char *glob, struct error *error)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	for_each_case(type)
+		if (!fnmatch(glob, type->name, 0))
+			return 0;
+	registry_names(&case_registry, &names);
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		strlist_addf(&names, "%s*", families[i]);
+	error_unknown(error, "case", glob, &names);
+	return fail(error, "%s (`perfproof list` shows them)", error->text);
+}

@@ -1,0 +1,106 @@
+#include "api/defect.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/embedded.h"
+
+#define PARENT "fixtures/defects"
+
+static int read_line(const struct line *line, void *context, struct error *error)
+{
+	struct defect *defect = context;
+	const char *key = line->words.items[0];
+	const struct {
+		const char *key;
+		char **text;
+	} texts[] = {
+		{ "summary", &defect->summary },   { "cause", &defect->cause },
+		{ "fixed-by", &defect->fixed_by }, { "subject", &defect->subject },
+		{ "to", &defect->recipients },	   { "output", &defect->output }, { "seen-on", &defect->seen_on },
+	};
+
+	if (!strcmp(key, "match") && line->words.count > 1)
+		return match_parse(APPEND(defect->matches, defect->match_count),
+				   &(struct strlist){ line->words.items + 1, line->words.count - 1 },
+				   error);
+	for (size_t i = 0; line->remark && i < ARRAY_SIZE(texts); i++) {
+		if (!strcmp(key, texts[i].key)) {
+			*texts[i].text = xstrdup(line->remark);
+			return 0;
+		}
+	}
+	if (!strcmp(key, "run") && line->remark)
+		strlist_add(&defect->commands, line->remark);
+	else if (!strcmp(key, "expected"))
+		defect->is_expected = true;
+	else if (!strcmp(key, "named-by-judge"))
+		defect->is_named_by_judge = true;
+	else
+		return fail(error, "'%s' is no key, or lacks its value", key);
+	return 0;
+}
+
+const struct registry *defects(void)
+{
+	static struct registry all = { .kind = "defect" };
+	static struct strlist ids;
+
+	if (!ids.count)
+		embedded_folders(PARENT, "defect.conf", &ids);
+	while (all.count < ids.count) {
+		struct defect *defect = xcalloc(1, sizeof(*defect));
+
+		defect->id = ids.items[all.count];
+		embedded_parse(PARENT, defect->id, "defect.conf", read_line, defect);
+		registry_add(&all, defect);
+	}
+	return &all;
+}
+
+const char *defect_file(const struct defect *defect, const char *name)
+{
+	return embedded_file(PARENT "/%s/%s", defect->id, name);
+}
+
+char *defect_program(const struct defect *defect)
+{
+	static const char shared[] = "#include \"../";
+	const char *rest = defect_file(defect, "reproducer.c") ?: "";
+	struct text whole = { 0 };
+
+	while (starts_with(rest, shared)) {
+		const char *name = rest + strlen(shared);
+
+		text_add(&whole, "%s%s", whole.length ? "\n" : "",
+			 embedded_file(PARENT "/%.*s", (int)strcspn(name, "\""), name) ?: "");
+		rest = strchrnul(rest, '\n');
+		rest += *rest == '\n';
+	}
+	text_add(&whole, "%s", rest);
+	return text_take(&whole);
+}
+
+bool defect_fits(const struct defect *defect, const json_t *target, const struct result *result)
+{
+	if (defect->is_named_by_judge)
+		return result->defect && !strcmp(result->defect, defect->id);
+	for (size_t i = 0; i < defect->match_count; i++)
+		if (match_failure(&defect->matches[i], target, result))
+			return true;
+	return false;
+}
+
+void result_defect(struct result *result, const char *id)
+{
+	struct error error;
+	const struct defect *defect = registry_find(defects(), id, &error);
+
+	if (!defect) {
+		result_error(result, "%s", error.text);
+		return;
+	}
+	free(result->defect);
+	result->defect = xstrdup(id);
+	result_note(result, "%s", defect->cause);
+}

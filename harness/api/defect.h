@@ -1,0 +1,31 @@
+/* Known defects and errata: the folders of fixtures/defects, whose README.md has the format. */
+#pragma once
+
+#include "api/match.h"
+#include "base/registry.h"
+
+struct defect {
+	const char *id;
+	struct match *matches;
+	size_t match_count;
+	bool is_expected;	/* it is one of the built-in known failures */
+	bool is_named_by_judge; /* a match is not enough: the judge must see its signature */
+	char *summary, *cause;
+	char *fixed_by; /* or NULL */
+
+	/* For its mail. These are NULL unless it has a reproducer. */
+	char *subject, *recipients;
+	struct strlist commands; /* that run the reproducer */
+	char *output, *seen_on; /* what it prints, and on which machine */
+};
+
+/* Of struct defect. */
+const struct registry *defects(void);
+/* The text of a file in its folder, or NULL. */
+const char *defect_file(const struct defect *defect, const char *name);
+/* Its reproducer.c as one file that needs no other. The caller frees it. */
+char *defect_program(const struct defect *defect);
+/* Whether it may explain a failure on the target; with no target, on any. */
+bool defect_fits(const struct defect *defect, const json_t *target, const struct result *result);
+/* For a judge that sees the defect's signature, after its verdict. The cause becomes a note. */
+void result_defect(struct result *result, const char *id);

@@ -1,0 +1,21 @@
+/* What a case can need of a machine. */
+#pragma once
+
+enum need {
+	NEED_ARM64 = 1 << 0, /* every case needs these two, without saying so */
+	NEED_PERF_EVENTS = 1 << 1,
+	NEED_KERNEL_EVENTS = 1 << 2, /* events that do not exclude the kernel */
+	NEED_SYSTEM_WIDE = 1 << 3,
+	NEED_USER_TIME = 1 << 4, /* cap_user_time */
+	NEED_TIME_ZERO = 1 << 5, /* cap_user_time_zero */
+	NEED_TWO_CPUS = 1 << 6,
+	NEED_CYCLES = 1 << 7,
+	NEED_INSTRUCTIONS = 1 << 8,
+	NEED_PERF_TOOL = 1 << 9,
+	NEED_SPE = 1 << 10,
+	NEED_ETM = 1 << 11,
+	NEED_ROOT = 1 << 12,
+	NEED_OUTSIDE_CLOCK = 1 << 13,
+	NEED_INTRUSIVE = 1 << 14, /* leave to change a sysctl or risk a hang: --intrusive */
+};
+#define NEED_COUNT 15

@@ -1,0 +1,267 @@
+#include "api/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/files.h"
+
+/* Some 100,000 results. Jansson limits nesting to 2,048 levels. */
+#define JSON_LIMIT (256 << 20)
+
+void results_init(struct results *results, const struct strlist *command)
+{
+	time_t now = time(NULL);
+	char started[32];
+
+	strftime(started, sizeof(started), "%FT%TZ", gmtime(&now));
+	*results = (struct results){
+		.run = json_pack("{ss so ss}", "version", PERFPROOF_VERSION, "command",
+				 strlist_to_json(command), "started", started),
+		.target = json_pack("{ss ss ss s[]}", "arch", "", "kernel", "", "perf", "",
+				    "modelled"),
+		.recordings = json_array(),
+	};
+}
+
+void results_free(struct results *results)
+{
+	for (size_t i = 0; i < results->count; i++)
+		result_free(&results->items[i]);
+	free(results->items);
+	free(results->folder);
+	json_decref(results->run);
+	json_decref(results->target);
+	json_decref(results->recordings);
+	strlist_free(&results->warnings);
+	*results = (struct results){ 0 };
+}
+
+struct result *results_add(struct results *results, struct result *result)
+{
+	struct result *place = APPEND(results->items, results->count);
+
+	*place = *result;
+	*result = (struct result){ 0 };
+	return place;
+}
+
+struct result *results_find(const struct results *results, const char *name)
+{
+	for (size_t i = 0; i < results->count; i++)
+		if (!strcmp(results->items[i].name, name))
+			return &results->items[i];
+	return NULL;
+}
+
+void results_tally(const struct results *results, size_t tally[STATUS_COUNT])
+{
+	memset(tally, 0, STATUS_COUNT * sizeof(*tally));
+	for (size_t i = 0; i < results->count; i++)
+		tally[results->items[i].status]++;
+}
+
+enum exit_code results_exit_code(const struct results *results)
+{
+	size_t tally[STATUS_COUNT];
+
+	results_tally(results, tally);
+	if (tally[STATUS_FAIL])
+		return EXIT_FAILED;
+	if (tally[STATUS_ERROR])
+		return EXIT_BROKEN;
+	return tally[STATUS_SKIP] == results->count ? EXIT_NOTHING_CHECKED : EXIT_PASSED;
+}
+
+static void add_lines(struct strlist *lines, const json_t *array)
+{
+	json_t *item;
+	size_t index;
+
+	json_array_foreach(array, index, item) {
+		char *line = text_clean(json_is_string(item) ? json_string_value(item) : "?", true);
+
+		strlist_add(lines, line);
+		free(line);
+	}
+}
+
+char *results_modelled(const struct results *results)
+{
+	struct strlist names = { 0 };
+	char *words;
+
+	add_lines(&names, json_object_get(results->target, "modelled"));
+	words = strlist_join(&names, ", ");
+	strlist_free(&names);
+	return words;
+}
+
+json_t *results_to_json(const struct results *results)
+{
+	json_t *items = json_array();
+
+	for (size_t i = 0; i < results->count; i++)
+		json_array_append_new(items, result_to_json(&results->items[i]));
+	return json_pack("{si sO sO so sO so}", "format", RESULTS_FORMAT, "run", results->run,
+			 "target", results->target, "results", items, "recordings",
+			 results->recordings, "warnings", strlist_to_json(&results->warnings));
+}
+
+static json_t *load_json(const char *path, struct error *error)
+{
+	size_t size;
+	char *text = file_read(path, JSON_LIMIT, &size, error);
+	json_error_t problem;
+	json_t *document;
+
+	if (!text)
+		return NULL;
+	document = json_loadb(text, size, 0, &problem);
+	if (!document)
+		error_format(error, 0, "%s:%d: not JSON: %s", path, problem.line, problem.text);
+	free(text);
+	return document;
+}
+
+int results_save(const struct results *results, struct error *error)
+{
+	json_t *document = results_to_json(results);
+	int status = json_save(document, JSON_INDENT(1), results->folder, RESULTS_FILE, error);
+
+	json_decref(document);
+	return status;
+}
+
+/* A new reference to the member if it has the fallback's type, else the fallback. */
+static json_t *member_or(const json_t *document, const char *key, json_t *fallback)
+{
+	json_t *member = json_object_get(document, key);
+
+	if (!member || json_typeof(member) != json_typeof(fallback))
+		return fallback;
+	json_decref(fallback);
+	return json_incref(member);
+}
+
+static int from_json(struct results *results, const json_t *document, struct error *error)
+{
+	json_int_t format = json_integer_value(json_object_get(document, "format"));
+	const json_t *items = json_object_get(document, "results");
+	json_t *item;
+	size_t index;
+
+	if (format > RESULTS_FORMAT)
+		return fail(error, "it has format %lld, which needs a newer perfproof", format);
+	if (format < 1 || !json_is_array(items))
+		return fail(error, "it does not hold perfproof's results");
+	results->run = member_or(document, "run", json_object());
+	results->target = member_or(document, "target", json_object());
+	results->recordings = member_or(document, "recordings", json_array());
+	add_lines(&results->warnings, json_object_get(document, "warnings"));
+	json_array_foreach(items, index, item) {
+		struct result result;
+
+		if (result_from_json(item, &result, error))
+			return -1;
+		results_add(results, &result);
+	}
+	return 0;
+}
+
+int results_load(struct results *results, const char *path, struct error *error)
+{
+	const char *slash = strrchr(path, '/');
+	struct stat about;
+	bool is_folder = !stat(path, &about) && S_ISDIR(about.st_mode);
+	char *file = is_folder ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
+	json_t *document = load_json(file, error);
+	int status = document ? 0 : -1;
+
+	*results = (struct results){ 0 };
+	if (document && from_json(results, document, error)) {
+		status = fail(error, "%s: %s", file, error->text);
+		results_free(results);
+	} else if (document && is_folder) {
+		results->folder = xstrdup(path);
+	} else if (document) {
+		results->folder =
+			slash ? xasprintf("%.*s", (int)(slash - path), path) : xstrdup(".");
+	}
+	json_decref(document);
+	free(file);
+	return status;
+}
+
+int detail_save(const char *folder, const struct result *result, struct error *error)
+{
+	char *own = xasprintf("%s/%s", folder, result->name);
+	json_t *stored = json_copy(result->detail);
+	int status = 0;
+
+	json_object_del(stored, "binding");
+	if (stored &&
+	    (folder_make(own, error) || json_save(stored, JSON_COMPACT, own, DETAIL_FILE, error)))
+		status = -1;
+	json_decref(stored);
+	free(own);
+	return status;
+}
+
+void details_load(struct results *results)
+{
+	for (size_t i = 0; results->folder && i < results->count; i++) {
+		struct result *result = &results->items[i];
+		char *path = xasprintf("%s/%s/" DETAIL_FILE, results->folder, result->name);
+		struct error error;
+
+		if (!result->detail && file_exists(path) &&
+		    !(result->detail = load_json(path, &error)))
+			progress("warning: %s", error.text);
+		free(path);
+	}
+}
+
+bool results_started(const struct results *results, time_t *started_s)
+{
+	struct tm parts = { 0 };
+	const char *end = strptime(json_get_text(results->run, "started", ""), "%FT%TZ", &parts);
+
+	*started_s = timegm(&parts);
+	return end && !*end;
+}
+
+char *evidence_location(const struct results *results, const struct result *result)
+{
+	char *inside;
+
+	if (!result->evidence)
+		return NULL;
+	if (!results->folder || *result->evidence == '/')
+		return xstrdup(result->evidence);
+	inside = xasprintf("%s/%s", results->folder, result->evidence);
+	/* analyze leaves its recordings where they are. */
+	if (!json_array_size(results->recordings) || file_exists(inside))
+		return inside;
+	free(inside);
+	return xstrdup(result->evidence);
+}
+
+char *recording_location(const struct results *results, const struct result *result)
+{
+	const json_t *recording;
+	char *found;
+	size_t i;
+
+	json_array_foreach(results->recordings, i, recording) {
+		const char *full = json_get_text(recording, "absolute_path", "");
+
+		if (result->evidence && file_exists(full) &&
+		    !strcmp(json_get_text(recording, "path", ""), result->evidence))
+			return xstrdup(full);
+	}
+	found = evidence_location(results, result);
+	return found ? found : xstrdup("");
+}
+

@@ -1,0 +1,50 @@
+/* results.json: everything that one run or one analysis found. */
+#pragma once
+
+#include "api/result.h"
+
+#define RESULTS_FORMAT 1
+#define RESULTS_FILE "results.json"
+#define JOURNAL_FILE "journal.jsonl"
+#define DETAIL_FILE "detail.json"
+/* The term that counts the recordings of a case that gave no verdict. */
+#define INCONCLUSIVE_TRIES "inconclusive_tries"
+
+struct results {
+	json_t *run; /* "command" (an array), "started" (UTC, RFC 3339), "version", "seed", ... */
+	json_t *target;	    /* "arch", "kernel", "perf", "modelled", and more where known */
+	json_t *recordings; /* an array */
+	struct strlist warnings;
+	struct result *items;
+	size_t count;
+	char *folder; /* where the evidence is, or NULL; not stored */
+};
+
+/* Empty, and started now by this command line. */
+void results_init(struct results *results, const struct strlist *command);
+void results_free(struct results *results);
+/* Takes over what the result holds, and gives its new place. */
+struct result *results_add(struct results *results, struct result *result);
+struct result *results_find(const struct results *results, const char *name);
+void results_tally(const struct results *results, size_t tally[STATUS_COUNT]);
+enum exit_code results_exit_code(const struct results *results);
+/* "spe, etm": the hardware that was a model, or "". The caller frees it. */
+char *results_modelled(const struct results *results);
+
+json_t *results_to_json(const struct results *results);
+/* Writes results.json into results->folder, atomically. */
+int results_save(const struct results *results, struct error *error);
+/* Reads a folder's results.json, or that file itself. */
+int results_load(struct results *results, const char *path, struct error *error);
+
+/* Writes the result's detail to NAME/detail.json under the folder, if it has any. */
+int detail_save(const char *folder, const struct result *result, struct error *error);
+/* Fills in the detail of every result that has one stored. */
+void details_load(struct results *results);
+
+/* When the run began. False if that is not stored, or is malformed. */
+bool results_started(const struct results *results, time_t *started_s);
+/* The path of the result's evidence as seen from here, or NULL. The caller frees it. */
+char *evidence_location(const struct results *results, const struct result *result);
+/* The same for an analysis: where the recording of that name is now, if it can be found. */
+char *recording_location(const struct results *results, const struct result *result);

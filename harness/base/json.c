@@ -1,0 +1,61 @@
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+
+json_t *json_text(const char *raw)
+{
+	char *clean = text_clean(raw, false);
+	json_t *string = json_string(clean);
+
+	free(clean);
+	return string;
+}
+
+/* A double keeps 15 digits, so 0.1 reads 0.1. */
+char *json_encode(const json_t *document, size_t style)
+{
+	char *body = json_dumps(document, style | JSON_REAL_PRECISION(15));
+	char *text = body ? xasprintf("%s\n", body) : NULL;
+
+	free(body);
+	return text;
+}
+
+const char *json_get_text(const json_t *object, const char *key, const char *fallback)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : fallback;
+}
+
+json_t *strlist_to_json(const struct strlist *list)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < list->count; i++)
+		json_array_append_new(array, json_text(list->items[i]));
+	return array;
+}
+
+void strlist_add_json(struct strlist *list, const json_t *array)
+{
+	const json_t *item;
+	size_t index;
+
+	json_array_foreach(array, index, item)
+		if (json_is_string(item))
+			strlist_add(list, json_string_value(item));
+}
+
+int json_save(const json_t *document, size_t style, const char *folder, const char *name,
+	      struct error *error)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *text = json_encode(document, style);
+
+	return text ? file_replace(path, text, strlen(text), error)
+		    : fail(error, "cannot encode %s", path);
+}

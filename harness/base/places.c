@@ -1,0 +1,67 @@
+#include "base/places.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/process.h"
+
+/* The program is PREFIX/bin/perfproof, or up to two folders below a checkout's root. */
+#define MAX_DEPTH 3
+
+static char *data_root(bool *installed)
+{
+	char *folder = process_self(), *slash, *root = NULL;
+
+	*installed = false;
+	for (int depth = 0; !root && depth < MAX_DEPTH && (slash = strrchr(folder, '/')); depth++) {
+		*slash = '\0';
+		*installed = folder_holds(folder, "lib/perfproof/runners/qemu");
+		if (*installed)
+			root = xasprintf("%s/lib/perfproof", folder);
+		else if (folder_holds(folder, "runners/qemu/scripts"))
+			root = xstrdup(folder);
+	}
+	free(folder);
+	/* A program that was copied away: errors then name the place where a package puts them. */
+	*installed |= !root;
+	return root ? root : xstrdup("/usr/lib/perfproof");
+}
+
+char *place_data(const char *relative)
+{
+	bool installed;
+	char *root = data_root(&installed);
+	char *path = xasprintf("%s/%s", root, relative);
+
+	free(root);
+	return path;
+}
+
+char *place_cache(struct error *error)
+{
+	const char *wanted = getenv("PERFPROOF_CACHE"), *xdg = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME");
+	char *path = NULL, *absolute = NULL;
+	bool installed;
+	char *root = data_root(&installed);
+
+	if (wanted && *wanted)
+		path = xstrdup(wanted);
+	else if (!installed)
+		path = xasprintf("%s/.cache", root);
+	else if (xdg && *xdg == '/')
+		path = xasprintf("%s/perfproof", xdg);
+	else if (home && *home)
+		path = xasprintf("%s/.cache/perfproof", home);
+
+	if (!path)
+		error_format(error, 0, "HOME is not set; PERFPROOF_CACHE names a cache folder");
+	else if (folder_make(path, error))
+		error_format(error, 0, "%s; PERFPROOF_CACHE names another cache", error->text);
+	else if (!(absolute = realpath(path, NULL)))
+		error_format(error, error_errno(), "cannot use the cache %s", path);
+	free(root);
+	free(path);
+	return absolute;
+}

@@ -1,0 +1,343 @@
+#include "bundle/archive.h"
+
+#include <inttypes.h>
+#include <sha2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <tar.h>
+#include <time.h>
+
+#include "base/files.h"
+
+#define BLOCK 512
+#define SUMS_LIMIT (4 << 20)
+
+/* POSIX.1-1988. */
+struct tar_header {
+	char name[100], mode[8], uid[8], gid[8], size[12], mtime[12], checksum[8];
+	char type, link[100], magic[6], version[2], owner[64], device[16], prefix[155], unused[12];
+};
+
+_Static_assert(sizeof(struct tar_header) == BLOCK, "a header is one block");
+
+static const char zeros[2 * BLOCK];
+
+bool path_is_inside(const char *path)
+{
+	char *first = xstrdup(path), *second = strchr(first, '/');
+	bool inside;
+
+	if (second)
+		*second++ = '\0';
+	inside = name_is_plain(first) && (!second || name_is_plain(second));
+	free(first);
+	return inside;
+}
+
+uint64_t file_bytes(const char *path)
+{
+	struct stat about;
+
+	return stat(path, &about) ? 0 : (uint64_t)about.st_size;
+}
+
+int stream_copy(FILE *in, FILE *out, uint64_t bytes, const char *name, struct error *error)
+{
+	char chunk[1 << 16];
+
+	while (bytes) {
+		size_t size = MIN(bytes, sizeof(chunk));
+
+		if (fread(chunk, size, 1, in) != 1)
+			return ferror(in) ? fail_errno(error, "cannot read %s", name)
+					  : fail(error, "%s is cut short", name);
+		if (fwrite(chunk, size, 1, out) != 1)
+			return fail_errno(error, "cannot write %s", name);
+		bytes -= size;
+	}
+	return 0;
+}
+
+int archive_list(const char *folder, struct strlist *paths, struct error *error)
+{
+	struct strlist names = { 0 };
+	int status = folder_list(folder, &names, error);
+
+	for (size_t i = 0; !status && i < names.count; i++) {
+		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		struct strlist inner = { 0 };
+		struct stat about;
+
+		if (!lstat(path, &about) && S_ISDIR(about.st_mode))
+			status = folder_list(path, &inner, error);
+		else
+			strlist_add(paths, names.items[i]);
+		for (size_t j = 0; j < inner.count; j++)
+			strlist_addf(paths, "%s/%s", names.items[i], inner.items[j]);
+		strlist_free(&inner);
+		free(path);
+	}
+	strlist_free(&names);
+	return status;
+}
+
+/* The lines that sha256sum would print for the folder's files, SHA256SUMS itself aside. */
+static int sum_lines(const char *folder, struct strlist *lines, struct error *error)
+{
+	struct strlist paths = { 0 };
+	int status = archive_list(folder, &paths, error);
+
+	for (size_t i = 0; !status && i < paths.count; i++) {
+		char *path = xasprintf("%s/%s", folder, paths.items[i]);
+		char digest[SHA256_DIGEST_STRING_LENGTH];
+
+		if (!SHA256File(path, digest))
+			status = fail_errno(error, "cannot read %s", path);
+		else if (strcmp(paths.items[i], SUMS_FILE))
+			strlist_addf(lines, "%s  %s", digest, paths.items[i]);
+		free(path);
+	}
+	strlist_free(&paths);
+	return status;
+}
+
+static unsigned int header_sum(struct tar_header header)
+{
+	unsigned int sum = 0;
+
+	memset(header.checksum, ' ', sizeof(header.checksum));
+	for (size_t i = 0; i < BLOCK; i++)
+		sum += ((const unsigned char *)&header)[i];
+	return sum;
+}
+
+static size_t padding(uint64_t bytes)
+{
+	return -bytes % BLOCK;
+}
+
+static int pack_file(const char *folder, const char *top, const char *name, FILE *out,
+		     uint64_t *total, struct error *error)
+{
+	struct tar_header header = { .mode = "0000644",
+				     .uid = "0000000",
+				     .gid = "0000000",
+				     .type = REGTYPE,
+				     .magic = TMAGIC,
+				     .version = { '0', '0' } };
+	char *path = xasprintf("%s/%s", folder, name);
+	uint64_t bytes = file_bytes(path);
+	FILE *in = fopen(path, "re");
+	int status;
+
+	free(path);
+	if (!in)
+		return fail_errno(error, "cannot read %s", name);
+	*total += bytes;
+	if (*total > ARCHIVE_MAX_BYTES || bytes > ARCHIVE_MAX_BYTES) {
+		status = fail(error, "%s takes the bundle past its limit of %" PRIu64 " GiB", name,
+			      ARCHIVE_MAX_BYTES >> 30);
+	} else if (strlen(name) > sizeof(header.name) || strlen(top) > sizeof(header.prefix)) {
+		status = fail(error, "the path %s/%s is too long for a tar archive", top, name);
+	} else {
+		memcpy(header.name, name, strlen(name));
+		memcpy(header.prefix, top, strlen(top));
+		snprintf(header.size, sizeof(header.size), "%011" PRIo64, bytes);
+		snprintf(header.mtime, sizeof(header.mtime), "%011" PRIo32, (uint32_t)time(NULL));
+		snprintf(header.checksum, sizeof(header.checksum), "%06o", header_sum(header));
+		fwrite(&header, BLOCK, 1, out);
+		status = stream_copy(in, out, bytes, name, error);
+		fwrite(zeros, 1, padding(bytes), out);
+	}
+	fclose(in);
+	return status;
+}
+
+int archive_pack(const char *folder, const char *top, FILE *out, struct error *error)
+{
+	char *sums_path = xasprintf("%s/" SUMS_FILE, folder);
+	struct strlist lines = { 0 }, paths = { 0 };
+	int status = sum_lines(folder, &lines, error);
+	struct text sums = { 0 };
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < lines.count; i++)
+		text_add(&sums, "%s\n", lines.items[i]);
+	if (status || file_replace(sums_path, text_get(&sums), sums.length, error) ||
+	    archive_list(folder, &paths, error))
+		status = -1;
+	else if (paths.count > ARCHIVE_MAX_MEMBERS)
+		status = fail(error, "a bundle holds at most %d files", ARCHIVE_MAX_MEMBERS);
+	for (size_t i = 0; !status && i < paths.count; i++)
+		status = pack_file(folder, top, paths.items[i], out, &total, error);
+	fwrite(zeros, sizeof(zeros), 1, out);
+	if (!status && (fflush(out) || ferror(out)))
+		status = fail_errno(error, "cannot write the archive");
+	strlist_free(&paths);
+	strlist_free(&lines);
+	text_free(&sums);
+	free(sums_path);
+	return status;
+}
+
+/* UINT64_MAX if it is not one. */
+static uint64_t octal(const char *field, size_t size)
+{
+	uint64_t value = 0;
+	size_t i = 0;
+
+	for (; i < size && field[i] >= '0' && field[i] <= '7'; i++)
+		value = value * 8 + (uint64_t)(field[i] - '0');
+	return i && (i == size || !field[i] || field[i] == ' ') ? value : UINT64_MAX;
+}
+
+struct unpacking {
+	FILE *in;
+	const char *folder;
+	char *top; /* with its slash; NULL before the first member */
+	uint64_t total;
+};
+
+static int unpack_file(struct unpacking *state, const char *name, uint64_t bytes,
+		       struct error *error)
+{
+	char *path = xasprintf("%s/%s", state->folder, name), *slash = strrchr(path, '/');
+	char skipped[BLOCK];
+	FILE *out = NULL;
+	int status;
+
+	*slash = '\0';
+	status = folder_make(path, error);
+	*slash = '/';
+	if (!status && file_exists(path))
+		status = fail(error, "it holds %s twice", name);
+	else if (!status && !(out = fopen(path, "wxe")))
+		status = fail_errno(error, "cannot write %s", path);
+	if (out) {
+		status = stream_copy(state->in, out, bytes, name, error);
+		if (fclose(out) && !status)
+			status = fail_errno(error, "cannot write %s", path);
+	}
+	if (!status && fread(skipped, 1, padding(bytes), state->in) != padding(bytes))
+		status = fail(error, "%s is cut short", name);
+	free(path);
+	return status;
+}
+
+static int unpack_member(struct unpacking *state, const struct tar_header *header, char *path,
+			 struct error *error)
+{
+	uint64_t bytes = octal(header->size, sizeof(header->size));
+	bool is_folder = header->type == DIRTYPE && !bytes;
+	char *name;
+
+	if (!is_folder && header->type != REGTYPE && header->type != AREGTYPE)
+		return fail(error, "'%s' is not a plain file", path);
+	if (!state->top) {
+		char *top = xasprintf("%.*s", (int)strcspn(path, "/"), path);
+
+		state->top = name_is_plain(top) ? xasprintf("%s/", top) : NULL;
+		free(top);
+	}
+	if (!state->top || !starts_with(path, state->top))
+		return fail(error, "the path '%s' leaves the bundle's folder", path);
+	name = path + strlen(state->top);
+	if (is_folder && *name && name[strlen(name) - 1] == '/')
+		name[strlen(name) - 1] = '\0';
+	if ((*name || !is_folder) && !path_is_inside(name))
+		return fail(error, "the path '%s' leaves the bundle's folder, or is not plain",
+			    path);
+	if (bytes > ARCHIVE_MAX_BYTES - state->total)
+		return fail(error, "%s takes it past the limit of %" PRIu64 " GiB", name,
+			    ARCHIVE_MAX_BYTES >> 30);
+	state->total += bytes;
+	return is_folder ? 0 : unpack_file(state, name, bytes, error);
+}
+
+/* Returns 1 at the end of the archive. */
+static int unpack_next(struct unpacking *state, struct error *error)
+{
+	struct tar_header header = { 0 };
+	size_t got = fread(&header, 1, BLOCK, state->in);
+	bool has_prefix = !memcmp(header.magic, TMAGIC, TMAGLEN) && *header.prefix;
+	char *path;
+	int status;
+
+	if (ferror(state->in))
+		return fail_errno(error, "cannot read it");
+	if (!state->top && (got < BLOCK || memcmp(header.magic, TMAGIC, strlen(TMAGIC))))
+		return fail(error,
+			    "it is not a tar archive (if it is compressed, unpack that first)");
+	if (got < BLOCK)
+		return fail(error, "it is cut short");
+	if (!memcmp(&header, zeros, BLOCK))
+		return 1;
+	if (octal(header.checksum, sizeof(header.checksum)) != header_sum(header))
+		return fail(error, "a header of the archive is damaged");
+	path = xasprintf("%.*s%s%.*s", has_prefix ? (int)sizeof(header.prefix) : 0, header.prefix,
+			 has_prefix ? "/" : "", (int)sizeof(header.name), header.name);
+	status = unpack_member(state, &header, path, error);
+	free(path);
+	return status;
+}
+
+static const char *name_in(const char *sum_line)
+{
+	const char *gap = strstr(sum_line, "  ");
+
+	return gap ? gap + 2 : sum_line;
+}
+
+static int check_sums(const char *folder, struct error *error)
+{
+	char *path = xasprintf("%s/" SUMS_FILE, folder), *text = NULL, *rest, *line;
+	struct strlist actual = { 0 }, stated = { 0 };
+	int status = 0;
+
+	if (!file_exists(path))
+		status = fail(error, "it has no " SUMS_FILE);
+	else if (!(text = file_read(path, SUMS_LIMIT, NULL, error)) ||
+		 sum_lines(folder, &actual, error))
+		status = -1;
+	for (rest = text; !status && (line = strsep(&rest, "\n"));) {
+		if (*line && (!strlist_has(&actual, line) || strlist_has(&stated, line)))
+			status = fail(error, "%.200s is missing, or does not match its checksum",
+				      name_in(line));
+		else if (*line)
+			strlist_add(&stated, line);
+	}
+	for (size_t i = 0; !status && i < actual.count; i++)
+		if (!strlist_has(&stated, actual.items[i]))
+			status = fail(error, "%s has no checksum", name_in(actual.items[i]));
+	strlist_free(&actual);
+	strlist_free(&stated);
+	free(text);
+	free(path);
+	return status;
+}
+
+/* tar -i would show what follows the end, and no checksum would have covered it. */
+static int check_end(FILE *in, struct error *error)
+{
+	int byte;
+
+	for (size_t count = 0; (byte = fgetc(in)) != EOF; count++)
+		if (byte || count > SUMS_LIMIT)
+			return fail(error, "something follows the end of the archive");
+	return 0;
+}
+
+int archive_unpack(FILE *in, const char *folder, struct error *error)
+{
+	struct unpacking state = { .in = in, .folder = folder };
+	int status = 0;
+
+	/* Repacked by tar, it has an entry for each folder too. */
+	for (int members = 0; !status; members++)
+		status = members > 2 * ARCHIVE_MAX_MEMBERS
+				 ? fail(error, "it has more than %d files", ARCHIVE_MAX_MEMBERS)
+				 : unpack_next(&state, error);
+	free(state.top);
+	return status < 0 || check_end(in, error) ? -1 : check_sums(folder, error);
+}

@@ -1,0 +1,293 @@
+#include "bundle/gather.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "api/results.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/registry.h"
+#include "bundle/archive.h"
+#include "bundle/cut.h"
+#include "live/perf_tool.h"
+#include "perfdata/reader.h"
+
+/* A file up to this size travels whole, as untouched evidence convinces best. */
+#define SMALL_BYTES (128 << 10)
+
+/* Each is tried in turn, until one gives the verdict of the whole. */
+static const struct {
+	size_t anchors, neighbours;
+	uint64_t stretch_bytes;
+} ladder[] = {
+	{ 96, 2, 0 },	   { 384, 4, 0 },     { 1, 0, 192 << 10 }, { 1536, 16, 0 },
+	{ 1, 0, 2 << 20 }, { 65536, 256, 0 }, { 1, 0, 16 << 20 },  { 1, 0, 128 << 20 },
+};
+
+struct source {
+	enum judged_by judge;
+	struct strlist paths, names; /* where each file is, and what the bundle calls it */
+};
+
+static bool is_recording(const char *path)
+{
+	FILE *in = fopen(path, "re");
+	char magic[sizeof("PERFILE2")] = "";
+
+	if (in && fread(magic, 1, sizeof(magic) - 1, in) != sizeof(magic) - 1)
+		*magic = '\0';
+	if (in)
+		fclose(in);
+	return !strcmp(magic, "PERFILE2");
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat about;
+
+	return !stat(path, &about) && S_ISDIR(about.st_mode);
+}
+
+/* Links are not followed: a result folder from elsewhere must not pull our files into a mail. */
+static void source_list(struct source *source, const char *path)
+{
+	struct strlist names = { 0 };
+	struct error ignored;
+	struct stat about;
+
+	if (source->judge == JUDGED_BY_ANALYZE) {
+		strlist_add(&source->paths, path);
+		strlist_add(&source->names, BUNDLED_RECORDING);
+	} else if (!lstat(path, &about) && S_ISDIR(about.st_mode)) {
+		folder_list(path, &names, &ignored);
+	}
+	for (size_t i = 0; i < names.count; i++) {
+		char *file = xasprintf("%s/%s", path, names.items[i]);
+
+		if (lstat(file, &about) || !S_ISREG(about.st_mode) ||
+		    !name_is_plain(names.items[i])) {
+			progress("warning: %s is not a plain file, and is left out", file);
+		} else if (strcmp(names.items[i], DETAIL_FILE)) {
+			strlist_add(&source->paths, file);
+			strlist_add(&source->names, names.items[i]);
+		}
+		free(file);
+	}
+	strlist_free(&names);
+}
+
+static void source_free(struct source *source)
+{
+	strlist_free(&source->paths);
+	strlist_free(&source->names);
+}
+
+static void learn_recording(const char *path, struct redaction *redaction)
+{
+	struct error ignored;
+	struct reader *reader = reader_open(path, &ignored);
+	const struct feature *host;
+	const struct record *record;
+
+	if (!reader)
+		return;
+	/* A piped recording describes itself in records, which may come anywhere. */
+	while (reader_recording(reader)->form == FORM_PIPE &&
+	       reader_next(reader, &record, &ignored) > 0)
+		;
+	redaction_learn_command(redaction, &reader_recording(reader)->command);
+	host = &reader_recording(reader)->features[FEATURE_HOSTNAME];
+	if (host->size > sizeof(uint32_t)) {
+		char *name = xasprintf("%.*s", (int)MIN(host->size - sizeof(uint32_t), 255),
+				       (const char *)host->bytes + sizeof(uint32_t));
+
+		redaction_learn_host(redaction, name);
+		free(name);
+	}
+	reader_close(reader);
+}
+
+void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction)
+{
+	struct source source = { .judge = judge };
+
+	source_list(&source, path);
+	for (size_t i = 0; i < source.paths.count; i++)
+		learn_recording(source.paths.items[i], redaction);
+	source_free(&source);
+}
+
+static int copy_lines(FILE *in, FILE *out, const char *name, const struct redaction *redaction,
+		      struct error *error)
+{
+	size_t capacity = 0;
+	char *line = NULL;
+	ssize_t length;
+
+	while ((length = getline(&line, &capacity, in)) > 0) {
+		char *clean;
+
+		/* A serial console leaves these in a log. */
+		for (char *at = line; (at = memchr(at, '\0', line + length - at));)
+			*at = ' ';
+		clean = redact_text(redaction, line);
+		fputs(clean, out);
+		free(clean);
+	}
+	free(line);
+	return ferror(in) || ferror(out) ? fail_errno(error, "cannot copy %s", name) : 0;
+}
+
+int copy_redacted(const char *from, const char *to, const struct redaction *redaction,
+		  struct error *error)
+{
+	FILE *in = fopen(from, "re"), *out = in ? fopen(to, "we") : NULL;
+	int status;
+
+	if (!out)
+		status = fail_errno(error, "cannot copy %s", from);
+	else if (redaction->secrets)
+		status = copy_lines(in, out, from, redaction, error);
+	else
+		status = stream_copy(in, out, file_bytes(from), from, error);
+	if (out && fclose(out) && !status)
+		status = fail_errno(error, "cannot write %s", to);
+	if (in)
+		fclose(in);
+	return status;
+}
+
+static int copy_file(const char *from, const char *folder, const char *name, struct cut cut,
+		     struct gathered *gathered, struct error *error)
+{
+	bool is_table = !fnmatch("*.tsv", name, 0) && strcmp(name, "facts.tsv");
+	unsigned int secrets = cut.redaction->secrets;
+	char *to = xasprintf("%s/%s", folder, name);
+	bool is_split = is_folder(from);
+	int status = 0;
+
+	if ((!is_split && file_bytes(from) <= MAX(SMALL_BYTES, cut.stretch_bytes)) ||
+	    (is_table && cut.stretch_bytes))
+		cut = (struct cut){ .redaction = cut.redaction };
+	if (is_split || (is_recording(from) && (!cut_keeps_all(&cut) || secrets))) {
+		status = cut_recording(&cut, from, to, error);
+		gathered->is_withheld |= status == CUT_WITHHELD;
+		gathered->is_cut |= !status && !cut_keeps_all(&cut);
+	} else if (is_table) {
+		gathered->is_cut |= !cut_keeps_all(&cut);
+		status = cut_table(&cut, from, to, error);
+	} else if (strcmp(name, PERF_LOG) || !(secrets & SECRET_COMMANDS)) {
+		status = copy_redacted(from, to, cut.redaction, error);
+	}
+	free(to);
+	return MIN(status, 0);
+}
+
+static uint64_t folder_bytes(const char *folder)
+{
+	struct strlist names = { 0 };
+	struct error ignored;
+	uint64_t bytes = 0;
+
+	folder_list(folder, &names, &ignored);
+	for (size_t i = 0; i < names.count; i++) {
+		char *path = xasprintf("%s/%s", folder, names.items[i]);
+
+		bytes += file_bytes(path);
+		free(path);
+	}
+	strlist_free(&names);
+	return bytes;
+}
+
+static int try_cut(const struct source *source, const struct result *whole, const struct cut *cut,
+		   const char *folder, struct gathered *gathered, struct error *error)
+{
+	struct result again;
+	char *evidence;
+
+	gathered->is_cut = false;
+	if (folder_remove(folder, error) || folder_make(folder, error))
+		return -1;
+	for (size_t i = 0; i < source->paths.count; i++)
+		if (copy_file(source->paths.items[i], folder, source->names.items[i], *cut,
+			      gathered, error))
+			return -1;
+	evidence = xasprintf("%s%s", folder,
+			     source->judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
+	verdict_again(whole, source->judge, evidence, &again);
+	gathered->replays = verdict_stands(whole, &again) && again.suspects == whole->suspects;
+	gathered->kept_bytes = folder_bytes(folder);
+	result_free(&again);
+	free(evidence);
+	return 0;
+}
+
+static int climb(const struct source *source, const struct result *whole, const char *folder,
+		 const struct redaction *redaction, struct gathered *gathered, struct error *error)
+{
+	for (size_t rung = 0; rung < ARRAY_SIZE(ladder); rung++) {
+		struct cut cut = { .neighbours = ladder[rung].neighbours,
+				   .stretch_bytes = ladder[rung].stretch_bytes,
+				   .redaction = redaction };
+		int status;
+
+		cut_choose(&cut, whole, ladder[rung].anchors);
+		if (cut_keeps_all(&cut))
+			continue;
+		status = interrupted() ? fail(error, "interrupted")
+				       : try_cut(source, whole, &cut, folder, gathered, error);
+		free(cut.anchors);
+		if (status || gathered->replays || gathered->is_withheld)
+			return status;
+	}
+	return try_cut(source, whole, &(struct cut){ .redaction = redaction }, folder, gathered,
+		       error);
+}
+
+/* A corrected judge may give other figures. But a file may also have been recorded over. */
+static bool shows_the_failure(const struct result *stored, const struct result *again,
+			      enum judged_by judge)
+{
+	if (verdict_stands(stored, again))
+		return true;
+	return again->status == STATUS_FAIL && !stored->kernel_log &&
+	       (judge == JUDGED_BY_CASE || again->samples == stored->samples);
+}
+
+int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
+		    const char *folder, const struct redaction *redaction,
+		    struct gathered *gathered, struct error *error)
+{
+	struct source source = { .judge = judge };
+	struct result whole;
+	int status;
+
+	*gathered = (struct gathered){ 0 };
+	source_list(&source, path);
+	for (size_t i = 0; i < source.paths.count; i++)
+		gathered->whole_bytes += is_folder(source.paths.items[i])
+						 ? folder_bytes(source.paths.items[i])
+						 : file_bytes(source.paths.items[i]);
+	verdict_again(stored, judge, path, &whole);
+	if (shows_the_failure(stored, &whole, judge)) {
+		gathered->defect = registry_find(defects(), whole.defect ?: "", NULL);
+		status = climb(&source, &whole, folder, redaction, gathered, error);
+	} else if (judge == JUDGED_BY_ANALYZE && whole.status == STATUS_ERROR) {
+		status = fail(error, "%s", whole.reason);
+	} else if (judge == JUDGED_BY_ANALYZE) {
+		status = fail(error,
+			      "%s is no longer the recording that failed %s; analyze it again",
+			      path, stored->name);
+	} else {
+		/* The run failed it for something that no judge sees, such as a kernel warning. */
+		status = try_cut(&source, &whole, &(struct cut){ .redaction = redaction }, folder,
+				 gathered, error);
+		gathered->replays = false;
+	}
+	result_free(&whole);
+	source_free(&source);
+	return status;
+}

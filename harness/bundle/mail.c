@@ -1,0 +1,444 @@
+/* mail.txt: one failure, told so that a maintainer or a vendor can act without our tool. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/case.h"
+#include "base/files.h"
+#include "bundle/bundle.h"
+#include "bundle/wrap.h"
+#include "reports/failure.h"
+#include "reports/numbers.h"
+#include "reports/target.h"
+
+#define LABEL_WIDTH 14
+
+struct mail {
+	FILE *out;
+	const struct bundle *bundle;
+	const struct results *results;
+	const struct result *result;
+	const struct gathered *evidence;
+	const struct case_type *type; /* NULL for what analyze found */
+	const struct defect *defect;  /* or NULL */
+};
+
+static void add_labelled(FILE *out, const char *label, const char *words)
+{
+	char *plain = text_ascii(label), *lead = xasprintf("  %s: ", plain);
+	char *padded = xasprintf("%-*s", LABEL_WIDTH + 2, lead);
+
+	if (words && *words)
+		wrap_after(out, padded, "%s", words);
+	free(padded);
+	free(lead);
+	free(plain);
+}
+
+static void add_and_free(FILE *out, const char *label, char *words)
+{
+	add_labelled(out, label, words);
+	free(words);
+}
+
+static void add_terms(const struct mail *mail)
+{
+	const struct result *result = mail->result;
+	FILE *out = mail->out;
+
+	if (result->term_count)
+		fprintf(out, "\n");
+	for (size_t i = 0; i < result->term_count; i++) {
+		char *name = text_ascii(result->terms[i].name);
+
+		fprintf(out, "  %26s  ", show_count(result->terms[i].value).text);
+		fprintf(out, "%.*s\n", (int)mail_page.width - 30, name);
+		free(name);
+	}
+}
+
+static void add_numbers(const struct mail *mail)
+{
+	const struct result *result = mail->result;
+	const struct measurement *measurement = &result->measurement;
+	char *rate = failure_rate(result);
+
+	wrap_heading(mail->out, "Expected and seen");
+	if (mail->type)
+		add_labelled(mail->out, "Expected", mail->type->claim);
+	else if (result->has_error_ns)
+		add_labelled(
+			mail->out, "Expected",
+			"each timestamp, converted by TIME_CONV, lies between the kernel's own "
+			"records from before and after it was taken");
+	else
+		add_labelled(mail->out, "Expected", "the recording agrees with itself");
+	add_labelled(mail->out, "Seen", result->reason);
+	if (*measurement->unit && !mail->defect)
+		add_and_free(mail->out, result->has_error_ns ? "Error" : "Measured",
+			     xasprintf("%s%s", show_measurement(measurement).text,
+				       result->has_error_ns ? " (stamp minus true time)" : ""));
+	add_labelled(mail->out, "On CPUs", result->cpus);
+	for (size_t i = 0; mail->type && i < CASE_SYSCTLS && mail->type->sysctls[i].name; i++)
+		add_and_free(mail->out, "With",
+			     xasprintf("%s = %s", mail->type->sysctls[i].name,
+				       mail->type->sysctls[i].value));
+	if (result->samples)
+		add_labelled(mail->out, "Samples", show_count((int64_t)result->samples).text);
+	add_labelled(mail->out, "Failure rate",
+		     *rate	    ? rate
+		     : mail->type ? "1 of 1 runs"
+				    : "one recording was judged");
+	free(rate);
+}
+
+/* Within the stamp's own second, a time needs only its fraction. */
+static struct shown beside(struct shown time, const char *stamp)
+{
+	size_t seconds = strcspn(stamp, ".");
+
+	if (!strncmp(time.text, stamp, seconds + 1))
+		memmove(time.text, time.text + seconds, strlen(time.text + seconds) + 1);
+	return time;
+}
+
+static void add_samples(const struct mail *mail)
+{
+	struct grid grid = { .alignment = "rrrrrr", .page = &mail_page };
+	struct violation list[DETAIL_VIOLATIONS];
+	size_t count = violations_read(mail->result, list);
+
+	if (!count)
+		return;
+	wrap_heading(mail->out, "The first violating samples");
+	wrap_after(mail->out, "",
+		   "Each was taken between two reference events, at the times \"after\" and "
+		   "\"before\", but its stamp lies outside them. Times are in seconds; a bare "
+		   "fraction is in the stamp's own second.");
+	fprintf(mail->out, "\n");
+	grid_headings(&grid, "CPU", "ticks", "converted", "after", "before", "at least", NULL);
+	for (size_t row = 0; row < count; row++) {
+		struct quoted_violation quoted = violation_quote(&list[row]);
+		const struct shown cells[] = { quoted.cpu,
+					       quoted.ticks,
+					       quoted.time,
+					       beside(quoted.after, quoted.time.text),
+					       beside(quoted.before, quoted.time.text),
+					       quoted.miss };
+
+		for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
+			grid_add(&grid, COLOUR_PLAIN, "%s", cells[i].text);
+	}
+	grid_write(&grid, mail->out, 1);
+}
+
+static void add_witness(const struct mail *mail, const struct witness *witness)
+{
+	const struct result *result = witness->name ? results_find(mail->results, witness->name) : mail->result;
+	const char *says = "not checked";
+
+	if (result && status_is_failure(result->status))
+		says = "WRONG";
+	else if (result && (result->status == STATUS_PASS || result->status == STATUS_XPASS))
+		says = "agrees";
+	fprintf(mail->out, "  %-34s%s%s\n", witness->what, says,
+		 result ? show_text(" (%s)", result->name).text : "");
+}
+
+/* They speak of time, so they are given for an error in time, or if the case is one of them. */
+static void add_witnesses(const struct mail *mail, const struct witness *witnesses)
+{
+	const struct result *result = mail->result;
+	bool apply = result->has_error_ns || json_array_size(json_object_get(result->detail, "violations"));
+
+	for (const struct witness *at = witnesses; at->what; at++)
+		apply |= at->name && !strcmp(at->name, result->name);
+	if (!apply)
+		return;
+	wrap_paragraph(mail->out, "What each source of time says in this run, against the "
+				     "kernel's own software events:");
+	fprintf(mail->out, "\n");
+	for (const struct witness *at = witnesses; at->what; at++)
+		add_witness(mail, at);
+}
+
+static void add_siblings(const struct mail *mail, const char *label, bool failed)
+{
+	size_t family = strcspn(mail->result->name, "-") + 1;
+	struct strlist names = { 0 };
+
+	for (size_t i = 0; i < mail->results->count; i++) {
+		const struct result *other = &mail->results->items[i];
+
+		if (other != mail->result &&
+		    (failed ? other->status == STATUS_FAIL
+			    : other->status == STATUS_PASS &&
+				      !strncmp(other->name, mail->result->name, family)))
+			strlist_add(&names, other->name);
+	}
+	add_and_free(mail->out, label, strlist_join(&names, ", "));
+	strlist_free(&names);
+}
+
+static void add_ruled_out(const struct mail *mail)
+{
+	const struct result *result = mail->result;
+
+	wrap_heading(mail->out, "What the evidence rules out");
+	add_and_free(mail->out, "Suspects", suspects_in_words(result->suspects));
+	add_and_free(mail->out, "Ruled out", suspects_cleared(result));
+	add_siblings(mail, "Also failed", true);
+	add_siblings(mail, "Passed", false);
+	fprintf(mail->out, "%s", result->notes.count ? "\n" : "");
+	for (size_t i = 0; i < result->notes.count; i++)
+		wrap_after(mail->out, "  - ", "%s", result->notes.items[i]);
+	if (mail->type && mail->type->witnesses)
+		add_witnesses(mail, mail->type->witnesses);
+}
+
+static void add_known(const struct mail *mail)
+{
+	size_t count = 0;
+
+	wrap_heading(mail->out, "Known errata and fixes with this signature");
+	for_each_registered(struct defect, defect, defects()) {
+		if (!defect_fits(defect, mail->results->target, mail->result))
+			continue;
+		wrap_after(mail->out, "  - ", "%s%s%s", defect->cause,
+			   defect->fixed_by ? " Fixed by " : "", defect->fixed_by ?: "");
+		count++;
+	}
+	if (!count)
+		wrap_after(mail->out, "", "None that perfproof " PERFPROOF_VERSION " knows of.");
+}
+
+static void add_machine(const struct mail *mail, unsigned int ranks)
+{
+	json_t *facts = target_facts(mail->results, ranks), *value;
+	const char *label;
+
+	wrap_heading(mail->out, "Hardware and versions");
+	json_object_foreach(facts, label, value)
+		add_labelled(mail->out, label, json_string_value(value));
+	add_labelled(mail->out, "perfproof", json_get_text(mail->results->run, "version", ""));
+	json_decref(facts);
+}
+
+/* An empty line ends a paragraph. One that begins with a space is quoted line by line. */
+static void add_paragraphs(FILE *out, const char *paragraphs)
+{
+	for (const char *at = paragraphs ?: ""; *at; at += strspn(at, "\n")) {
+		const char *end = strstr(at, "\n\n") ?: at + strlen(at);
+		AUTO_FREE char *paragraph = xasprintf("%.*s", (int)(end - at), at);
+
+		for (char *newline = paragraph; *at != ' ' && (newline = strchr(newline, '\n'));)
+			*newline = ' ';
+		if (*at == ' ')
+			fprintf(out, "\n%s\n", paragraph);
+		else
+			wrap_paragraph(out, "%s", paragraph);
+		at = end;
+	}
+}
+
+static void add_subject(const struct mail *mail)
+{
+	char *faults = target_faults(mail->results);
+	const char *tag = *faults ? "[TEST]" : "[BUG]";
+
+	if (mail->defect) {
+		wrap_after(mail->out, "Subject: ", "%s %s", tag, mail->defect->subject);
+		wrap_after(mail->out, "To: ", "%s", mail->defect->recipients);
+	} else {
+		wrap_after(mail->out, "Subject: ", "%s perf: %s: %s", tag, mail->result->name,
+			   diagnosis_meaning(mail->result->diagnosis));
+	}
+	wrap_paragraph(mail->out, "Hi,");
+	if (*faults)
+		wrap_paragraph(mail->out,
+				"NOTE: a fault was injected into this run on purpose (%s).",
+				faults);
+	free(faults);
+}
+
+static bool ran_on_model(const struct mail *mail)
+{
+	const json_t *model;
+	size_t i;
+
+	json_array_foreach(json_object_get(mail->results->target, "modelled"), i, model)
+		if (json_is_string(model) &&
+		    starts_with(mail->result->name, json_string_value(model)))
+			return true;
+	return false;
+}
+
+static void add_setting(const struct mail *mail)
+{
+	char *target = target_in_words(mail->results);
+	const char *caveat = "";
+
+	if (ran_on_model(mail))
+		caveat =
+			" The trace hardware was a software model under the kernel's own driver, so "
+			"this says nothing about silicon.";
+	else if (json_is_true(json_object_get(mail->results->target, "emulated")))
+		caveat = " That is an emulator; this report makes no claim about hardware.";
+	wrap_paragraph(mail->out, "Seen on %s.%s", target, caveat);
+	free(target);
+}
+
+/* The flags that shaped the evidence, and none that only say where it went. */
+static void add_own_flags(const struct results *results, struct strlist *line)
+{
+	static const char *const kept[] = { "--kernel",	    "--perf",	    "--fault",
+					    "--quirk",	    "--timing",	    "--cpus",
+					    "--bound",	    "--counter-hz", "--spe-terms",
+					    "--repeat",	    "--duration",   "--seed",
+					    "--count-bound" };
+	const json_t *command = json_object_get(results->run, "command"), *word;
+	size_t at;
+
+	json_array_foreach(command, at, word) {
+		const char *text = json_is_string(word) ? json_string_value(word) : "";
+		const char *next = json_string_value(json_array_get(command, at + 1));
+		size_t length = strcspn(text, "=");
+
+		if (!strcmp(text, "--intrusive"))
+			strlist_add(line, text);
+		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+			if (length == strlen(kept[i]) && starts_with(text, kept[i]))
+				strlist_add_all(line, text, text[length] ? NULL : next, NULL);
+	}
+}
+
+static void add_recording_steps(const struct mail *mail)
+{
+	char *path = xasprintf("%s/%s/" PERF_DATA, mail->results->folder, mail->result->name);
+	struct violation list[DETAIL_VIOLATIONS];
+	struct text steps = { 0 };
+
+	if (file_exists(path) && violations_read(mail->result, list) &&
+	    starts_with(mail->result->name, "spe-")) {
+		wrap_paragraph(
+			mail->out,
+			"Stock perf shows the first sample above in the attached recording, "
+			"and then the kernel's records (in ns) and their TIME_CONV:");
+		text_add(&steps, "cd %s\n", mail->result->name);
+		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -B12 'TS %s'\n",
+			 violation_quote(list).ticks.text);
+		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -E 'PERF_RECORD_|Time '");
+		wrap_commands(mail->out, text_get(&steps));
+	}
+	text_free(&steps);
+	free(path);
+}
+
+/* Frees the words. */
+static void add_command(FILE *out, struct strlist *words)
+{
+	char *command = strlist_shell_line(words);
+
+	wrap_commands(out, command);
+	free(command);
+	strlist_free(words);
+}
+
+static void add_steps(const struct mail *mail)
+{
+	struct strlist words = { 0 };
+
+	if (mail->type && mail->type->reproduce) {
+		wrap_paragraph(mail->out, "With stock tools:");
+		wrap_commands(mail->out, mail->type->reproduce);
+	}
+	add_recording_steps(mail);
+	if (mail->type) {
+		wrap_paragraph(mail->out, "With perfproof, the test suite that found it:");
+		strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
+		add_own_flags(mail->results, &words);
+		add_command(mail->out, &words);
+	}
+	/* The kernel's lists want no attachments, and the program is enough for them. */
+	if (mail->defect)
+		return;
+	if (!mail->evidence->replays) {
+		wrap_paragraph(mail->out,
+				"The attached archive has the results, and plots in " PAGE_FILE
+				".");
+		return;
+	}
+	wrap_paragraph(mail->out,
+			"The attached archive has the evidence, and plots in " PAGE_FILE
+			". To judge it again, on any host:");
+	strlist_add_all(&words, "perfproof", "replay", mail->bundle->file, NULL);
+	add_command(mail->out, &words);
+}
+
+/* The cause is known, so this leads with the program and the code at fault. */
+static void write_defect(const struct mail *mail)
+{
+	const struct defect *defect = mail->defect;
+	AUTO_FREE char *steps = strlist_join(&defect->commands, "\n");
+	AUTO_FREE char *commands = xasprintf("cc -O2 -o reproducer " REPRODUCER_FILE "\n%s", steps);
+	AUTO_FREE char *program = defect_program(defect);
+
+	add_paragraphs(mail->out, defect_file(defect, "symptom.txt"));
+	add_setting(mail);
+	add_numbers(mail);
+	wrap_heading(mail->out, "To reproduce");
+	wrap_paragraph(mail->out, "As root, with the program at the end of this mail:");
+	wrap_commands(mail->out, commands);
+	wrap_paragraph(mail->out, "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
+	fprintf(mail->out, "\n  %s\n", defect->output);
+	add_steps(mail);
+	wrap_heading(mail->out, "Cause");
+	add_paragraphs(mail->out, defect_file(defect, "cause.txt") ?: defect->cause);
+	add_machine(mail, FACTS_MAIN);
+	fprintf(mail->out, "\nThanks\n\n---8<--- " REPRODUCER_FILE "\n%s", program);
+}
+
+static void write_finding(const struct mail *mail)
+{
+	const struct result *result = mail->result;
+
+	wrap_paragraph(mail->out, "The check %s finds %s: %s.", result->name,
+			diagnosis_meaning(result->diagnosis), result->reason);
+	add_setting(mail);
+	add_numbers(mail);
+	add_terms(mail);
+	add_samples(mail);
+	add_ruled_out(mail);
+	add_known(mail);
+	add_machine(mail, FACTS_MAIN | FACTS_OTHER);
+	wrap_heading(mail->out, "To reproduce");
+	add_steps(mail);
+	if (result->kernel_log && *result->kernel_log)
+		wrap_paragraph(mail->out,
+				"The kernel's messages from then are in " KERNEL_LOG_FILE ".");
+	wrap_paragraph(mail->out, "Thanks");
+}
+
+const struct defect *reproducible_defect(const struct results *results, const struct result *result)
+{
+	for_each_registered(struct defect, defect, defects())
+		if (defect->subject && defect_fits(defect, results->target, result))
+			return defect;
+	return NULL;
+}
+
+void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FILE *out)
+{
+	const struct result *result = &bundle->results.items[failure->index];
+	const struct mail mail = {
+		.out = out,
+		.bundle = bundle,
+		.results = &bundle->results,
+		.result = result,
+		.evidence = &failure->evidence,
+		.type = bundle->judge == JUDGED_BY_CASE ? case_find(result->name) : NULL,
+		.defect = reproducible_defect(&bundle->results, result),
+	};
+
+	add_subject(&mail);
+	(mail.defect ? write_defect : write_finding)(&mail);
+}

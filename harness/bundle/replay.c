@@ -1,0 +1,124 @@
+/* Judges a bundle's evidence again. Everything in a bundle is data: none of it is ever run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "bundle/archive.h"
+#include "bundle/bundle.h"
+
+#define MANIFEST_LIMIT (4 << 20)
+
+static json_t *read_manifest(const char *folder, struct error *error)
+{
+	char *path = xasprintf("%s/" MANIFEST_FILE, folder);
+	json_t *manifest =
+		file_bytes(path) <= MANIFEST_LIMIT ? json_load_file(path, 0, NULL) : NULL;
+	json_int_t format = json_integer_value(json_object_get(manifest, "format"));
+
+	free(path);
+	if (format > BUNDLE_FORMAT)
+		error_format(error, 0, "it has format %lld, which needs a newer perfproof", format);
+	else if (format < 1 || !json_array_size(json_object_get(manifest, "failures")))
+		error_format(error, 0, "it has no sound " MANIFEST_FILE);
+	else
+		return manifest;
+	json_decref(manifest);
+	return NULL;
+}
+
+static int replay_one(const struct results *stored, enum judged_by judge, const json_t *failure,
+		      struct results *results, struct error *error)
+{
+	const char *name = json_get_text(failure, "name", "");
+	const struct result *was = name_is_plain(name) ? results_find(stored, name) : NULL;
+	struct result again;
+	char *evidence;
+
+	if (!was || !status_is_failure(was->status) || results_find(results, name))
+		return fail(error,
+			    MANIFEST_FILE " lists '%.200s', which is no failure in " RESULTS_FILE,
+			    name);
+	if (interrupted())
+		return fail(error, "interrupted");
+	evidence = xasprintf("%s/%s%s", stored->folder, name,
+			     judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
+	if (json_is_false(json_object_get(failure, "replays"))) {
+		result_init_like(&again, was);
+		result_skip(&again, "the bundle holds no evidence that shows this failure: %s",
+			    was->reason);
+	} else {
+		verdict_again(was, judge, evidence, &again);
+		verdict_note_standing(&again, was, "bundle");
+	}
+	results_add(results, &again);
+	free(evidence);
+	return 0;
+}
+
+static int replay_folder(const char *folder, struct results *results, struct error *error)
+{
+	json_t *manifest = read_manifest(folder, error), *failure;
+	enum judged_by judge = strcmp(json_get_text(manifest, "made_from", ""), "analyze")
+				       ? JUDGED_BY_CASE
+				       : JUDGED_BY_ANALYZE;
+	struct results stored = { 0 };
+	int status = manifest ? results_load(&stored, folder, error) : -1;
+	size_t i;
+
+	json_array_foreach(json_object_get(manifest, "failures"), i, failure)
+		if (!status)
+			status = replay_one(&stored, judge, failure, results, error);
+	if (!status) {
+		json_decref(results->target);
+		results->target = json_incref(stored.target);
+	}
+	results_free(&stored);
+	json_decref(manifest);
+	return status;
+}
+
+bool bundle_is_unpacked(const char *path)
+{
+	char *manifest = xasprintf("%s/" MANIFEST_FILE, path);
+	bool exists = file_exists(manifest);
+
+	free(manifest);
+	return exists;
+}
+
+static int replay_archive(const char *file, struct results *results, struct error *error)
+{
+	FILE *in = fopen(file, "re");
+	struct error ignored;
+	char *folder;
+	int status = 0;
+
+	if (!in)
+		return fail_errno(error, "cannot read %s", file);
+	folder = folder_temporary(error);
+	if (!folder)
+		status = -1;
+	else if (archive_unpack(in, folder, error) || replay_folder(folder, results, error))
+		status = fail(error, "%s is refused: %s", file, error->text);
+	if (folder)
+		folder_remove(folder, &ignored);
+	free(folder);
+	fclose(in);
+	return status;
+}
+
+int bundle_replay(const char *file, const struct strlist *command, struct results *results,
+		  struct error *error)
+{
+	int status = 0;
+
+	results_init(results, command);
+	if (!bundle_is_unpacked(file))
+		status = replay_archive(file, results, error);
+	else if (replay_folder(file, results, error))
+		status = fail(error, "%s is refused: %s", file, error->text);
+	if (status)
+		results_free(results);
+	return status;
+}

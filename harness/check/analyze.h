@@ -1,0 +1,18 @@
+/* Runs every check over a recording, for `perfproof analyze` and for replay. */
+#pragma once
+
+#include "check/check.h"
+#include "perfdata/reader.h"
+
+struct analyze_options {
+	int64_t bound_ns;
+	double count_bound;   /* 0 for the default */
+	/* Called now and then; a total of 0 is unknown. May be NULL. */
+	void (*progress)(uint64_t done_bytes, uint64_t total_bytes);
+};
+
+/* Reads to the end. The caller frees the analysis, also after a failure, and then the reader. */
+int analyze(struct reader *reader, const struct analyze_options *options, struct analysis *analysis,
+	    struct error *error);
+void analysis_free(struct analysis *analysis);
+struct result *analysis_find(const struct analysis *analysis, const char *name);

@@ -1,0 +1,18 @@
+/* The verdict on whether a recording's AUX records and trace bytes cover each other. */
+#pragma once
+
+#include "base/units.h"
+#include "api/result.h"
+#include "perfdata/recording.h"
+#include "perfdata/aux_coverage.h"
+
+/*
+ * Call it after the verdict on the trace that is there. What is missing or repeated without an
+ * explanation takes the place of a pass or of an inconclusive verdict; all else becomes a note.
+ */
+void judge_completeness(const struct recording *recording, const struct aux_coverage *coverage,
+			struct result *result);
+/* Adds a sentence for each unexplained mismatch. */
+void completeness_warnings(const struct aux_coverage *coverage, struct strlist *warnings);
+/* "CPU 1", or "40 CPUs" where a sentence has no room for the list, after " on "; or "". */
+struct shown on_cpus(const struct cpus *cpus);

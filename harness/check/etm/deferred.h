@@ -1,0 +1,16 @@
+/* Pieces of trace that wait, in order, for a record that says how to read them. */
+#pragma once
+
+#include "perfdata/aux.h"
+
+/* Zeroed is empty. */
+struct backlog {
+	struct backlog_item *first, *last;
+	size_t bytes;
+};
+
+/* Keeps a copy. */
+void backlog_add(struct backlog *backlog, const struct aux_piece *piece);
+/* Hands on the oldest pieces until at most this many bytes are kept. With NULL it drops them. */
+void backlog_release(struct backlog *backlog, size_t kept_bytes, aux_piece_fn *deliver,
+		     void *context);

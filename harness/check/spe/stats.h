@@ -1,0 +1,54 @@
+/* What one pass over a recording gathers about its SPE trace, for the verdicts in spe.c. */
+#pragma once
+
+#include "check/spe/markers.h"
+#include "check/spe/order.h"
+#include "check/spe/slices.h"
+#include "perfdata/walk.h"
+
+/* What the SPE events of a recording ask for. */
+struct spe_config {
+	uint64_t all, any; /* the config bits that every event has set, and that any has */
+	uint64_t least_period;
+};
+
+/* What a live case adds to the pass. Zeroed, it is nothing. */
+struct spe_knowledge {
+	const struct spe_phases *phases;
+	/* For a claim of the case's own: these see each record of the file, and of the trace. */
+	record_fn *record;
+	void (*sample)(void *context, const struct spe_sample *sample);
+	void *context;
+};
+
+struct spe_survey {
+	const struct recording *recording;
+	struct spe_knowledge knowledge;
+	struct spe_markers *markers;  /* if the phases are known */
+	struct aux_coverage coverage; /* once finished */
+	struct spe_totals totals;
+	uint64_t bad_bytes; /* where the kernel vouched for whole records */
+	struct cpus bad_cpus;
+	uint64_t bytes, uncovered_records, kernel_records;
+	uint64_t windows, truncated, partial, collisions, snapshot_windows, snapshot_wraps,
+		auxtraces;
+
+	uint64_t stamped, zeros, bracketed;
+	struct spe_order order;
+
+	struct timing *by_windows;		/* AUX windows alone */
+	struct turn_check by_turns;		/* those, and the schedule */
+	uint64_t with_context, without_context; /* EL0 records */
+	bool sees_kernel_threads;		/* so its tids are those of the first namespace */
+	bool has_other_clock;
+
+	struct spe_pass *pass;
+};
+
+struct spe_config spe_config(const struct recording *recording);
+struct spe_survey *spe_survey_new(const struct recording *recording, const struct spe_knowledge *knowledge);
+void spe_survey_record(void *context, const struct record *record);
+void spe_survey_trace(void *context, const struct aux_piece *piece);
+/* Completes the totals. */
+void spe_survey_finish(struct spe_survey *survey, const struct aux_coverage *coverage);
+void spe_survey_free(void *context);

@@ -1,0 +1,130 @@
+#include "live/workload/hops.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "base/units.h"
+#include "live/cpu_loop.h"
+#include "live/workload/markers.h"
+#include "live/workload/workload.h"
+
+/* These bound the trace: a large machine gets fewer laps. */
+#define MOST_VISITS 1024
+#define LEAST_LAPS 8
+#define STUB_TURNS 200
+#define NAP_NS (100 * NS_PER_US)
+#define STUBS_IN_A_ROW 16
+#define USUAL_STUBS_PER_VISIT 32
+
+#ifdef __aarch64__
+_Static_assert(HOP_STUBS == 4096 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
+
+/* A turn is a chain of multiplications: much time for one branch, and so for little trace. */
+__asm__(".pushsection .text\n"
+	".balign 256\n"
+	"hop_stubs:\n"
+	".rept 4096\n"
+	"hint #34\n" /* BTI c */
+	"1:\n"
+	".rept 48\n"
+	"mul x1, x1, x1\n"
+	".endr\n"
+	"subs x0, x0, #1\n"
+	"b.ne 1b\n"
+	"adr x1, 2f\n"
+	"br x1\n"
+	"2: hint #36\n" /* BTI j */
+	"ret\n"
+	".balign 256\n"
+	".endr\n"
+	".popsection");
+
+static uintptr_t stubs_base(void)
+{
+	uintptr_t base;
+
+	__asm__("adrp %0, hop_stubs\n\tadd %0, %0, :lo12:hop_stubs" : "=r"(base));
+	return base;
+}
+
+static void call_stub(size_t stub, uint64_t turns)
+{
+	((void (*)(uint64_t))(stubs_base() + stub * HOP_STUB_BYTES))(turns);
+}
+
+static void run_stub(const struct markers *markers, size_t stub)
+{
+	marker_hit(markers, 2 * stub);
+	/* Some cores trace speculatively, and must not reach the stub before the marker faults. */
+	__asm__ volatile("isb" : : : "memory");
+	call_stub(stub, STUB_TURNS);
+	marker_hit(markers, 2 * stub + 1);
+}
+
+/* A sink keeps only the end of a long run, so the naps make it drain in between. */
+static int hop(struct tour *tour, size_t count, const struct markers *markers, struct error *error)
+{
+	int status;
+
+	while ((status = tour_next(tour, error)) > 0) {
+		markers_rearm(markers);
+		for (size_t i = 0; i < count; i++) {
+			if (i && i % STUBS_IN_A_ROW == 0)
+				sleep_ns(NAP_NS);
+			run_stub(markers, (size_t)tour->lap * count + i);
+		}
+	}
+	return status;
+}
+
+static int run(const struct strlist *arguments, struct error *error)
+{
+	struct cpus cpus = { 0 };
+	struct tour tour = { .cpus = &cpus };
+	struct markers markers;
+	struct evidence *out;
+	int64_t per_visit;
+	int status;
+
+	if (arguments->count != 4)
+		return fail(error, "usage: hops FOLDER CPUS DURATION_NS STUBS_PER_VISIT");
+	if (cpus_parse(arguments->items[1], &cpus, error) ||
+	    parse_integer(arguments->items[2], 0, INT64_MAX, &tour.duration_ns, error) ||
+	    parse_integer(arguments->items[3], 1, HOP_STUBS_PER_VISIT, &per_visit, error) ||
+	    markers_map(&markers, HOP_MARKERS, error))
+		return -1;
+	tour.laps = MAX(MOST_VISITS / MAX(cpus_count(&cpus), 1), LEAST_LAPS);
+	tour.laps = MIN(tour.laps, HOP_VISITS);
+
+	out = evidence_in_folder(arguments->items[0]);
+	table_add(table_create(out, &layout_table),
+		  &(struct layout_row){ stubs_base(), (uintptr_t)markers.base, markers.stride });
+	status = evidence_finish(out, error) ?: hop(&tour, (size_t)per_visit, &markers, error);
+	evidence_free(out);
+	markers_unmap(&markers);
+	return status;
+}
+
+WORKLOAD(hops) = { "hops", run };
+#endif
+
+void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence *out,
+		  struct strlist *words)
+{
+	char *folder = evidence_path(out, ".");
+	char *list = cpus_format(cpus);
+	size_t per_visit = markers_are_slow() ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
+
+	fact_set(out, "stubs_per_visit", (int64_t)per_visit);
+	strlist_add_all(words, "hops", folder, list, NULL);
+	strlist_addf(words, "%" PRId64, duration_ns);
+	strlist_addf(words, "%zu", per_visit);
+#ifdef __aarch64__
+	/* A first run may have an emulator translate the code inside a bracket. */
+	for (size_t stub = 0; stub < HOP_VISITS * per_visit; stub++)
+		call_stub(stub, 2);
+#endif
+	free(list);
+	free(folder);
+}

@@ -1,0 +1,102 @@
+/*
+ * overflow CPUS NS WORKLOAD...: on each CPU, keeps perf, our parent, from draining the trace buffer
+ * for that long, since on a quiet machine it would always be in time. Then it lets perf catch up,
+ * and after the last CPU runs the other workload.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "live/machine.h"
+#include "live/spin.h"
+#include "live/workload/workload.h"
+
+#define PATIENCE_NS (30 * NS_PER_S)
+#define MOST_TRIES 3
+
+/* It never sleeps, since the caller must stay on its CPU. The states are those of proc(5). */
+static int await_perf(char wanted, struct error *error)
+{
+	int64_t end_ns = monotonic_ns() + PATIENCE_NS;
+	char state = 0;
+
+	while (state != wanted) {
+		char *line = file_value("/proc/%d/stat", getppid());
+		const char *after_name = line ? strrchr(line, ')') : NULL;
+		bool known = after_name && sscanf(after_name, ") %c", &state) == 1;
+
+		free(line);
+		if (!known)
+			return fail(error, "/proc does not give the state of perf");
+		if (state != wanted && monotonic_ns() > end_ns)
+			return fail(error, "perf stays in state %c, not %c", state, wanted);
+	}
+	return 0;
+}
+
+static long preemptions(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
+static int overflow_once(uint64_t turns, struct error *error)
+{
+	int status;
+
+	if (kill(getppid(), SIGSTOP))
+		return fail_errno(error, "cannot pause perf");
+	status = await_perf('T', error);
+	/* That copy belongs to no phase. */
+	if (!status)
+		spin(SPIN_COPIES, turns);
+	if (kill(getppid(), SIGCONT))
+		return fail_errno(error, "cannot let perf go on");
+	/* It sleeps again once it has drained the buffer and enabled the event. */
+	return status ? -1 : await_perf('S', error);
+}
+
+/* The hard case is perf enabling an event that has been on the CPU ever since it overflowed. */
+static int overflow_here(uint64_t turns, struct error *error)
+{
+	bool undisturbed = false;
+
+	for (int try = 0; try < MOST_TRIES && !undisturbed; try++) {
+		long before = preemptions();
+
+		if (overflow_once(turns, error))
+			return -1;
+		undisturbed = preemptions() == before;
+		sleep_ns(NS_PER_MS);
+	}
+	return 0;
+}
+
+static int run(const struct strlist *arguments, struct error *error)
+{
+	struct cpus cpus = { 0 };
+	int64_t busy_ns;
+	uint64_t turns;
+	int cpu;
+
+	if (arguments->count < 3)
+		return fail(error, "usage: overflow CPUS NS WORKLOAD...");
+	if (cpus_parse(arguments->items[0], &cpus, error) ||
+	    parse_integer(arguments->items[1], 1, 10 * NS_PER_S, &busy_ns, error))
+		return -1;
+	turns = spin_turns_for(busy_ns);
+	for_each_cpu(cpu, &cpus)
+		if (pin_to_cpu(cpu, error) || overflow_here(turns, error))
+			return -1;
+	return workload_run(&(struct strlist){ arguments->items + 2, arguments->count - 2 }, error);
+}
+
+WORKLOAD(overflow) = { "overflow", run };

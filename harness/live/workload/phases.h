@@ -1,0 +1,46 @@
+/*
+ * The phased workload. It tours the CPUs and runs phases of seeded order and length, with a marker
+ * between each two. A phase is one copy of the spin loop, and no copy runs twice on a CPU: so a
+ * sample's CPU and PC say which two markers it must lie between, whatever its timestamp claims.
+ */
+#pragma once
+
+#include "base/cpus.h"
+#include "base/strlist.h"
+#include "api/evidence.h"
+
+#define PHASE_LAPS 8
+#define FEW_PHASES 256
+#define MAX_PHASES 8192
+#define MAX_PHASE_MARKERS (MAX_PHASES + PHASE_LAPS)
+
+struct phases_request {
+	struct cpus cpus;
+	/* A multiple of PHASE_LAPS. Slow markers may turn more than FEW_PHASES into MAX_PHASES. */
+	int64_t per_cpu;
+	int64_t mean_ns; /* or longer, on a machine whose markers are slow */
+	int64_t duration_ns;
+	uint64_t seed;
+	bool count_instructions;
+	bool keeps_few; /* only the last few hundred samples will be kept */
+};
+
+/* The words for perf_record(). The workload writes the two tables below into the evidence. */
+void phases_command(const struct phases_request *request, struct evidence *out,
+		    struct strlist *words);
+
+struct layout_row {
+	uint64_t code_addr, marker_addr, marker_stride;
+};
+
+struct phase_row {
+	int64_t cpu;
+	uint64_t copy;
+	uint64_t marker;       /* the one before it; the next comes after it */
+	uint64_t ticks;	       /* the counter, read just before the loop */
+	uint64_t instructions; /* if they were counted */
+	/* The counter just after the loop. Older evidence has 0, and ticks from either side. */
+	uint64_t end_ticks;
+};
+
+extern const struct table_type layout_table, phase_table;

@@ -1,0 +1,158 @@
+#include "live/workload/tasks.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/units.h"
+#include "live/machine.h"
+#include "live/spin.h"
+#include "live/workload/workload.h"
+
+#define HANDOVERS 8
+/* Speculation past the end of one role's loop must not reach another's. */
+#define COPY_STRIDE 16
+
+const char *const role_names[ROLE_COUNT] = { "pp-parent", "pp-forked", "pp-execed" };
+const struct table_type task_table = { "tasks", "cpu code_addr tid role", sizeof(struct task_row) };
+
+void tasks_command(const struct cpus *cpus, int64_t turn_ns, struct evidence *out,
+		   struct strlist *words)
+{
+	char *folder = evidence_path(out, "."), *list = cpus_format(cpus);
+
+	strlist_add_all(words, "tasks", folder, list, NULL);
+	strlist_addf(words, "%" PRId64, turn_ns);
+	free(list);
+	free(folder);
+}
+
+static struct task_row take_role(enum role role)
+{
+	prctl(PR_SET_NAME, role_names[role]);
+	return (struct task_row){ .code_addr = spin_base() + role * COPY_STRIDE * SPIN_COPY_BYTES,
+				  .tid = getpid(),
+				  .role = role };
+}
+
+/* The code of no role comes before and after, so that no sample of a role is near a switch. */
+static void take_turn(enum role role, uint64_t turns)
+{
+	spin(SPIN_COPIES, turns / 4);
+	spin(role * COPY_STRIDE, turns);
+	spin(SPIN_COPIES, turns / 4);
+}
+
+/* Each handover carries the child's row. */
+static int play_child(enum role role, uint64_t turns, struct error *error)
+{
+	struct task_row own = take_role(role), ignored;
+
+	for (int i = 0; i < HANDOVERS; i++) {
+		take_turn(role, turns);
+		if (write(STDOUT_FILENO, &own, sizeof(own)) != sizeof(own) ||
+		    read(STDIN_FILENO, &ignored, sizeof(ignored)) != sizeof(ignored))
+			return fail(error, "the workload's parent has gone");
+	}
+	return 0;
+}
+
+static int play_parent(int from, int to, struct task_row *child, uint64_t turns,
+		       struct error *error)
+{
+	for (int i = 0; i < HANDOVERS; i++) {
+		if (read(from, child, sizeof(*child)) != sizeof(*child))
+			return fail(error, "the workload's child has gone");
+		take_turn(ROLE_PARENT, turns);
+		if (write(to, child, sizeof(*child)) != sizeof(*child))
+			return fail(error, "the workload's child has gone");
+	}
+	return 0;
+}
+
+static _Noreturn void be_child(int from, int to, uint64_t turns)
+{
+	char *self = process_self(), *count = xasprintf("%" PRIu64, turns);
+	struct error error;
+
+	if (dup2(from, STDIN_FILENO) < 0 || dup2(to, STDOUT_FILENO) < 0)
+		error_format(&error, error_errno(), "cannot reach the workload's parent");
+	else if (!play_child(ROLE_FORKED, turns, &error) &&
+		 execl(self, self, "workload", "--", "tasks-execed", count, NULL))
+		error_format(&error, error_errno(), "cannot run %s", self);
+	progress("%s", error.text);
+	_exit(EXIT_BROKEN);
+}
+
+static int visit(int cpu, uint64_t turns, struct table *table, struct error *error)
+{
+	struct task_row rows[ROLE_COUNT] = { 0 };
+	int up[2], down[2], status = -1, ignored;
+	pid_t child;
+
+	if (pin_to_cpu(cpu, error))
+		return -1;
+	/* Only now, since perf hears of a new name only on a CPU that it records. */
+	rows[ROLE_PARENT] = take_role(ROLE_PARENT);
+	/* Pipes, since a small kernel has no sockets. */
+	if (pipe2(up, O_CLOEXEC) || pipe2(down, O_CLOEXEC))
+		return fail_errno(error, "cannot make a pipe");
+	child = process_fork(error);
+	if (!child)
+		be_child(down[0], up[1], turns);
+	close(up[1]);
+	if (child > 0 && !play_parent(up[0], down[1], &rows[ROLE_FORKED], turns, error) &&
+	    !play_parent(up[0], down[1], &rows[ROLE_EXECED], turns, error))
+		status = process_wait(child, 0, &ignored, error);
+	else if (child > 0)
+		process_stop(child);
+	close(up[0]);
+	close(down[0]);
+	close(down[1]);
+	for (size_t i = 0; !status && i < ROLE_COUNT; i++) {
+		rows[i].cpu = cpu;
+		table_add(table, &rows[i]);
+	}
+	return status;
+}
+
+static int run(const struct strlist *arguments, struct error *error)
+{
+	struct evidence *out;
+	struct table *table;
+	struct cpus cpus;
+	int64_t turn_ns;
+	int cpu, status = 0;
+
+	if (arguments->count != 3)
+		return fail(error, "usage: tasks FOLDER CPUS TURN_NS");
+	if (cpus_parse(arguments->items[1], &cpus, error) ||
+	    parse_integer(arguments->items[2], 1, NS_PER_S, &turn_ns, error))
+		return -1;
+	out = evidence_in_folder(arguments->items[0]);
+	table = table_create(out, &task_table);
+	for_each_cpu(cpu, &cpus)
+		if (!status)
+			status = visit(cpu, spin_turns_for(turn_ns), table, error);
+	if (!status)
+		status = evidence_finish(out, error);
+	evidence_free(out);
+	return status;
+}
+
+static int run_execed(const struct strlist *arguments, struct error *error)
+{
+	int64_t turns;
+
+	if (arguments->count != 1)
+		return fail(error, "usage: tasks-execed TURNS");
+	if (parse_integer(arguments->items[0], 0, INT64_MAX, &turns, error))
+		return -1;
+	return play_child(ROLE_EXECED, (uint64_t)turns, error);
+}
+
+WORKLOAD(tasks) = { "tasks", run };
+WORKLOAD(tasks_execed) = { "tasks-execed", run_execed };

@@ -1,0 +1,122 @@
+#include "run/repeat.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "api/results.h"
+#include "base/files.h"
+
+/* A case with too few samples or too wide an interval is recorded again, this often in all. */
+#define MOST_TRIES 3
+/* Under a long --repeat, passes are listed up to this attempt, and no more than so many others. */
+#define LISTED_ATTEMPTS 1000
+
+/* From the name, so that a case gets the same seed whichever others are selected. */
+static uint64_t seed_for(const char *name, int64_t seed, int64_t round)
+{
+	uint64_t state = (uint64_t)seed;
+
+	for (; *name; name++)
+		state = random_next(&state) ^ (uint8_t)*name;
+	state += (uint64_t)round;
+	return random_next(&state);
+}
+
+/* Of several attempts, the first with the greatest weight is reported. */
+static int weight(const struct result *result)
+{
+	static const int weights[STATUS_COUNT] = {
+		[STATUS_PASS] = 1,
+		[STATUS_ERROR] = 3,
+		[STATUS_FAIL] = 4,
+	};
+
+	return result->anomaly ? 2 : weights[result->status];
+}
+
+static bool deserves_another_try(const struct result *result)
+{
+	return result->inconclusive && !result->anomaly;
+}
+
+static void list_attempt(struct result *list, const struct result *fresh, int64_t round)
+{
+	if (round >= LISTED_ATTEMPTS &&
+	    (fresh->status == STATUS_PASS || list->attempt_count >= 2 * (size_t)LISTED_ATTEMPTS))
+		return;
+	result_add_attempt(list, &(struct attempt_outcome){ .number = (uint32_t)round + 1,
+							    .status = fresh->status,
+							    .inconclusive = fresh->inconclusive,
+							    .anomaly = fresh->anomaly,
+							    .reason = fresh->reason });
+}
+
+static int keep_attempt(struct result *kept, const char *folder, struct result *fresh,
+			const char *scratch, struct error *error)
+{
+	result_free(kept);
+	*kept = *fresh;
+	*fresh = (struct result){ 0 };
+	if (folder_remove(folder, error))
+		return -1;
+	if (rename(scratch, folder) && errno != ENOENT)
+		return fail_errno(error, "cannot move the evidence to %s", folder);
+	return 0;
+}
+
+static void note_rate(struct result *result, const uint32_t tally[STATUS_COUNT], int64_t runs)
+{
+	result->runs = (uint32_t)runs;
+	result->failures = tally[STATUS_FAIL];
+	result_note(result, "%u of %u runs failed (%.0f%%): %u passed, %u gave no verdict",
+		    result->failures, result->runs, 100.0 * result->failures / result->runs,
+		    tally[STATUS_PASS], tally[STATUS_SKIP] + tally[STATUS_ERROR]);
+}
+
+/* Soaks and --repeat take just the time that they were given. */
+int64_t most_rounds(const struct options *options)
+{
+	return options->repeat > 1 || options->duration_ns ? options->repeat : MOST_TRIES;
+}
+
+int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
+		struct result *kept, struct error *error)
+{
+	char *scratch = xasprintf("%s.part", folder);
+	struct plan plan = *attempt.plan;
+	uint32_t tally[STATUS_COUNT] = { 0 };
+	struct result list = { 0 };
+	int64_t round = 0;
+	int status = 0;
+
+	attempt.plan = &plan;
+	attempt.folder = scratch;
+	plan.variant = attempt.type->variant;
+	for (; !status && (round < options->repeat ||
+			   (deserves_another_try(kept) && round < most_rounds(options)));
+	     round++) {
+		struct result fresh = { 0 };
+
+		plan.seed = seed_for(attempt.type->name, options->seed, round);
+		if (folder_remove(scratch, error) || folder_make(scratch, error) ||
+		    attempt_run(&attempt, &fresh, error))
+			status = -1;
+		tally[fresh.status]++;
+		if (!status)
+			list_attempt(&list, &fresh, round);
+		if (!status && (!round || weight(&fresh) > weight(kept)))
+			status = keep_attempt(kept, folder, &fresh, scratch, error);
+		result_free(&fresh);
+	}
+	folder_remove(scratch, &(struct error){ "" });
+	free(scratch);
+	for (size_t i = 0; round > 1 && i < list.attempt_count; i++)
+		result_add_attempt(kept, &list.attempts[i]);
+	result_free(&list);
+	if (options->repeat > 1)
+		note_rate(kept, tally, options->repeat);
+	else if (round > 1)
+		result_term(kept, INCONCLUSIVE_TRIES, tally[STATUS_SKIP]);
+	return status;
+}
+

@@ -1,0 +1,13 @@
+/* Records a case again, under --repeat or after an inconclusive result. */
+#pragma once
+
+#include "run/attempt.h"
+#include "run/options.h"
+
+/*
+ * Makes as many attempts as --repeat asks for or an inconclusive result earns. The worst one's
+ * result replaces the one given, and its evidence is left in the folder.
+ */
+int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
+		struct result *kept, struct error *error);
+int64_t most_rounds(const struct options *options);

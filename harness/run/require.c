@@ -1,0 +1,34 @@
+#include "run/require.h"
+
+#include "live/needs.h"
+
+#define NO_VERDICT "this target should give a verdict, but gave none"
+
+/* A bisection must not blame a commit that gave no verdict, so there it is only an error. */
+static void require_verdict(const struct options *options, struct result *result)
+{
+	if (options->bisect)
+		result_error(result, NO_VERDICT ": %s", result->reason);
+	else
+		result_require(result, NO_VERDICT);
+}
+
+void enforce_coverage(const struct target_offer *offer, const struct options *options, struct result *result)
+{
+	unsigned int unmet = result->unmet ? need_from_name(result->unmet) : 0;
+	const char *broken = unmet ? offer->broken[__builtin_ctz(unmet)] : NULL;
+
+	if (result->status != STATUS_SKIP)
+		return;
+	if (broken)
+		result_error(result, "%s", broken);
+	else if (unmet & offer->provided)
+		result_fail(result, DIAGNOSIS_MISSING,
+			    unmet == NEED_PERF_TOOL ? SUSPECT_PERF : SUSPECT_KERNEL,
+			    "the target should offer this, but %s", result->reason);
+	else if (strlist_matches(&options->require, result->name))
+		result_require(result, REQUIRED_BY_FLAG);
+	else if (!result->unmet && strlist_has(&offer->decidable, result->name))
+		require_verdict(options, result);
+}
+

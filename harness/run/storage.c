@@ -1,0 +1,92 @@
+#include "run/storage.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "api/results.h"
+#include "base/files.h"
+
+/* What is kept of the evidence of a case that did not fail, and the room that takes. */
+#define KEPT_BYTES (2 << 20)
+#define ROOMY_BYTES (64 << 20)
+
+int64_t free_bytes(const char *folder)
+{
+	struct statvfs about;
+
+	/* ramfs and rootfs report no size at all. */
+	if (statvfs(folder, &about) || !about.f_blocks)
+		return INT64_MAX;
+	return (int64_t)((geteuid() ? about.f_bavail : about.f_bfree) * about.f_frsize);
+}
+
+/* Nightly passes must not fill a disk, so only as many files stay as fit the allowance. */
+static void trim_evidence(const char *folder, struct result *result)
+{
+	int64_t room = free_bytes(folder) < ROOMY_BYTES ? 0 : KEPT_BYTES;
+	struct strlist names = { 0 }, dropped = { 0 };
+	struct error ignored;
+
+	folder_list(folder, &names, &ignored);
+	for (size_t i = 0; i < names.count; i++) {
+		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		struct stat about;
+
+		if (!stat(path, &about) && about.st_size <= room)
+			room -= about.st_size;
+		else if (!folder_remove(path, &ignored))
+			strlist_add(&dropped, names.items[i]);
+		free(path);
+	}
+	if (dropped.count) {
+		char *list = strlist_join(&dropped, ", ");
+
+		result->evidence_trimmed = true;
+		result_note(result, "to save space, these files were not kept: %s", list);
+		free(list);
+	}
+	strlist_free(&names);
+	strlist_free(&dropped);
+}
+
+void settle_evidence(const char *parent, const char *folder, struct result *result)
+{
+	struct error error;
+
+	if (result->status == STATUS_SKIP && !result->inconclusive) {
+		folder_remove(folder, &error);
+		return;
+	}
+	if (result->status == STATUS_PASS || (result->status == STATUS_SKIP && !result->anomaly))
+		trim_evidence(folder, result);
+	if (detail_save(parent, result, &error))
+		result_note(result, "%s", error.text);
+	if (file_exists(folder))
+		result->evidence = xstrdup(result->name);
+}
+
+void sync_evidence(const char *parent, const char *name)
+{
+	char *folder = xasprintf("%s/%s", parent, name);
+	struct strlist names = { 0 };
+	struct error ignored;
+
+	folder_list(folder, &names, &ignored);
+	strlist_add_all(&names, ".", "..", NULL);
+	for (size_t i = 0; i < names.count; i++) {
+		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		if (fd >= 0) {
+			fsync(fd);
+			close(fd);
+		}
+		free(path);
+	}
+	strlist_free(&names);
+	free(folder);
+}
+

@@ -1,0 +1,20 @@
+/* A result as lines of text, for the formats that people read. Each is clean and on one line. */
+#pragma once
+
+#include <time.h>
+
+#include "base/units.h"
+#include "api/results.h"
+
+
+/* "read 1,000; periods 990; unfinished 10" */
+char *terms_in_words(const struct result *result);
+
+/* Adds a line for each attempt that did not pass. */
+void attempts_explain(const struct result *result, struct strlist *lines);
+/*
+ * Adds everything known of a result but its name and status, a line for each thing. The measurement
+ * and the diagnosis only repeat the reason, and may be left out.
+ */
+void result_explain(const struct results *results, const struct result *result, bool repeats_reason,
+		    struct strlist *lines);
