@@ -1,8 +1,8 @@
 /* Facts that many cases record: the CPUs, the counter's step, and the mmap page's conversion. */
 #pragma once
 
-#include "base/cpus.h"
 #include "api/evidence.h"
+#include "base/cpus.h"
 #include "perfdata/timeconv.h"
 
 void fact_set_cpus(struct evidence *out, const struct cpus *cpus);

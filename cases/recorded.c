@@ -6,7 +6,8 @@ struct reader *read_recorded(struct evidence *in, record_fn *visit, void *contex
 	struct error error;
 	struct reader *reader = stream ? reader_from_stream(stream, &error) : NULL;
 
-	if (reader && !recording_walk(reader, &(struct walker){ visit, NULL, context }, NULL, &error))
+	if (reader &&
+	    !recording_walk(reader, &(struct walker){ visit, NULL, context }, NULL, &error))
 		return reader;
 	if (stream)
 		evidence_complain(in, PERF_DATA ": %s", error.text);

@@ -67,11 +67,14 @@ void result_explain(const struct results *results, const struct result *result, 
 		add_lines(lines, "", result->notes.items[i]);
 	/* The bound is no tolerance, so it has no place beside a failure. */
 	if (*result->measurement.unit && repeats_reason)
-		strlist_addf(lines, "measured: %s%s, %s sample%s",
-			     show_measurement(&result->measurement).text,
-			     status_is_failure(result->status) ? "" : show_text(", bound %s", show_bound(&result->measurement).text).text,
-			     show_count((int64_t)result->samples).text,
-			     result->samples == 1 ? "" : "s");
+		strlist_addf(
+			lines, "measured: %s%s, %s sample%s",
+			show_measurement(&result->measurement).text,
+			status_is_failure(result->status)
+				? ""
+				: show_text(", bound %s", show_bound(&result->measurement).text)
+					  .text,
+			show_count((int64_t)result->samples).text, result->samples == 1 ? "" : "s");
 	else if (result->samples)
 		strlist_addf(lines, "samples: %s", show_count((int64_t)result->samples).text);
 	add_and_free(lines, "terms: ", terms_in_words(result));

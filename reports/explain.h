@@ -3,9 +3,8 @@
 
 #include <time.h>
 
-#include "base/units.h"
 #include "api/results.h"
-
+#include "base/units.h"
 
 /* "read 1,000; periods 990; unfinished 10" */
 char *terms_in_words(const struct result *result);

@@ -1,9 +1,9 @@
 /* What a full report quotes of a failure, from its result and its detail (judge/detail.h). */
 #pragma once
 
-#include "base/units.h"
 #include "api/detail.h"
 #include "api/results.h"
+#include "base/units.h"
 
 /* A stamp outside its bracket, in words. An open side reads "-". */
 struct quoted_violation {

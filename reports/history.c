@@ -156,7 +156,8 @@ static void *digest_some(void *context)
 	struct loader *loader = context;
 	size_t i;
 
-	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) < loader->folders->count) {
+	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) <
+	       loader->folders->count) {
 		json_arena_reset();
 		digest_folder(loader->folders->items[i], loader->load, &loader->digests[i]);
 	}
@@ -166,7 +167,8 @@ static void *digest_some(void *context)
 
 /*
  * 4,500 runs must take at most 5 s. Parsing JSON is nearly all of that, and a third of it is
- * malloc(). Without either the threads or the arenas a 2 GHz machine of two cores takes 8 s or more.
+ * malloc(). Without either the threads or the arenas a 2 GHz machine of two cores takes 8 s or
+ * more.
  */
 static struct digest *digest_all(const struct strlist *folders, results_loader load, int threads)
 {
@@ -180,7 +182,8 @@ static struct digest *digest_all(const struct strlist *folders, results_loader l
 		return loader.digests;
 	}
 	json_arenas_begin();
-	while (started < MIN(threads - 1, MOST_THREADS) && !pthread_create(&others[started], NULL, digest_some, &loader))
+	while (started < MIN(threads - 1, MOST_THREADS) &&
+	       !pthread_create(&others[started], NULL, digest_some, &loader))
 		started++;
 	digest_some(&loader);
 	while (started--)
@@ -307,8 +310,8 @@ static int finish_boards(struct history *history, results_loader load, struct er
 	return 0;
 }
 
-int history_load(struct history *history, const struct strlist *folders, results_loader load, int threads,
-		      struct error *error)
+int history_load(struct history *history, const struct strlist *folders, results_loader load,
+		 int threads, struct error *error)
 {
 	struct strlist distinct = { 0 };
 	json_t *visited = json_object(), *places;

@@ -62,7 +62,8 @@ int history_find(const char *path, struct strlist *folders, struct error *error)
 /* The same, with the results that this function gives for each folder. */
 typedef int (*results_loader)(struct results *results, const char *folder, struct error *error);
 /* Threads is 0 unless the loader is safe in threads, and keeps no JSON for later. */
-int history_load(struct history *history, const struct strlist *folders, results_loader load, int threads, struct error *error);
+int history_load(struct history *history, const struct strlist *folders, results_loader load,
+		 int threads, struct error *error);
 void history_free(struct history *history);
 /* Of the boards' latest runs together. An overdue board or an unread folder is an error. */
 enum exit_code history_exit_code(const struct history *history);

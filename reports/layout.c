@@ -11,13 +11,15 @@
 /* Text that would wrap into less room than this runs past the edge instead. */
 #define NARROWEST 24
 
-const struct page terminal_page = { 100, 2, false }, mail_page = { 72, 1, true }, unwrapped_page = { INT32_MAX, 2, false };
+const struct page terminal_page = { 100, 2, false }, mail_page = { 72, 1, true },
+		  unwrapped_page = { INT32_MAX, 2, false };
 
 enum colour status_colour(enum status status)
 {
 	static const enum colour colours[STATUS_COUNT] = {
-		[STATUS_ERROR] = COLOUR_RED,  [STATUS_PASS] = COLOUR_GREEN,	[STATUS_FAIL] = COLOUR_RED,
-		[STATUS_SKIP] = COLOUR_FAINT, [STATUS_XFAIL] = COLOUR_YELLOW, [STATUS_XPASS] = COLOUR_YELLOW,
+		[STATUS_ERROR] = COLOUR_RED,	[STATUS_PASS] = COLOUR_GREEN,
+		[STATUS_FAIL] = COLOUR_RED,	[STATUS_SKIP] = COLOUR_FAINT,
+		[STATUS_XFAIL] = COLOUR_YELLOW, [STATUS_XPASS] = COLOUR_YELLOW,
 	};
 
 	return colours[status];
@@ -41,7 +43,7 @@ static bool takes_colour(FILE *out)
 static void put_coloured(FILE *out, enum colour colour, const char *text, size_t size)
 {
 	static const char *const codes[] = {
-		[COLOUR_BOLD] = "1",   [COLOUR_FAINT] = "2",	 [COLOUR_RED] = "1;31",
+		[COLOUR_BOLD] = "1",   [COLOUR_FAINT] = "2",   [COLOUR_RED] = "1;31",
 		[COLOUR_GREEN] = "32", [COLOUR_YELLOW] = "33",
 	};
 
@@ -116,7 +118,8 @@ static char *clean_format(const struct page *page, const char *format, va_list a
 	AUTO_TEXT struct text raw = { 0 };
 
 	text_add_list(&raw, format, args);
-	return page->is_mail ? text_trim(text_ascii(text_get(&raw))) : text_clean(text_get(&raw), true);
+	return page->is_mail ? text_trim(text_ascii(text_get(&raw)))
+			     : text_clean(text_get(&raw), true);
 }
 
 void grid_add(struct grid *grid, enum colour colour, const char *format, ...)
@@ -125,7 +128,8 @@ void grid_add(struct grid *grid, enum colour colour, const char *format, ...)
 
 	va_start(args, format);
 	grid->page = grid->page ?: &terminal_page;
-	*APPEND(grid->cells, grid->count) = (struct cell){ clean_format(grid->page, format, args), colour };
+	*APPEND(grid->cells, grid->count) =
+		(struct cell){ clean_format(grid->page, format, args), colour };
 	va_end(args);
 }
 

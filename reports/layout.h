@@ -29,8 +29,8 @@ struct cell {
 
 /* Cells fill it row by row. */
 struct grid {
-	const char *alignment; /* a letter for each column: l or r */
-	const size_t *limits;  /* NULL, or for each column 0 or a width that only outliers pass */
+	const char *alignment;	 /* a letter for each column: l or r */
+	const size_t *limits;	 /* NULL, or for each column 0 or a width that only outliers pass */
 	const struct page *page; /* NULL for the terminal's */
 	struct cell *cells;
 	size_t count;
@@ -52,6 +52,7 @@ void grid_free(struct grid *grid);
 void layout_wrap(FILE *out, const struct page *page, enum colour colour, const char *lead,
 		 const char *later, const char *format, va_list args) PRINTF(6, 0);
 /* For a terminal, with later lines indented further. A word too long for a line stays whole. */
-void layout_paragraph(FILE *out, enum colour colour, size_t indent, const char *format, ...) PRINTF(4, 5);
+void layout_paragraph(FILE *out, enum colour colour, size_t indent, const char *format, ...)
+	PRINTF(4, 5);
 /* After an empty line. */
 void layout_heading(FILE *out, const char *heading);

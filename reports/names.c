@@ -49,4 +49,3 @@ void results_unique_names(const struct results *results, struct strlist *names)
 	}
 	json_decref(uses);
 }
-

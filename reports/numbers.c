@@ -107,4 +107,3 @@ bool measurement_middle(const struct measurement *measurement, double *middle)
 	*middle = measurement->low / 2 + measurement->high / 2;
 	return *measurement->unit && is_closed(measurement->low) && is_closed(measurement->high);
 }
-

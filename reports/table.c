@@ -18,7 +18,8 @@ static bool is_some_reason(const struct results *results, const char *warning)
 	for (size_t i = 0; i < results->count; i++) {
 		const char *reason = results->items[i].reason;
 
-		if (*reason && strlen(reason) <= strlen(warning) && !strcmp(warning + strlen(warning) - strlen(reason), reason))
+		if (*reason && strlen(reason) <= strlen(warning) &&
+		    !strcmp(warning + strlen(warning) - strlen(reason), reason))
 			return true;
 	}
 	return false;
@@ -41,7 +42,8 @@ static void write_target(const struct results *results, FILE *out)
 		grid_add(&grid, COLOUR_PLAIN, "%s", modelled);
 	}
 	for (size_t i = 0; i < results->warnings.count; i++) {
-		if (json_array_size(results->recordings) && is_some_reason(results, results->warnings.items[i]))
+		if (json_array_size(results->recordings) &&
+		    is_some_reason(results, results->warnings.items[i]))
 			continue;
 		grid_add(&grid, COLOUR_YELLOW, "warning");
 		grid_add(&grid, COLOUR_PLAIN, "%s", results->warnings.items[i]);
@@ -60,7 +62,8 @@ static const char *recording_of(const struct results *results, const struct resu
 
 static const char *label_of(const struct result *result)
 {
-	return result->status == STATUS_SKIP && result->inconclusive ? "inconclusive" : status_label(result->status);
+	return result->status == STATUS_SKIP && result->inconclusive ? "inconclusive"
+								     : status_label(result->status);
 }
 
 static void add_row(struct grid *grid, const struct result *result)
@@ -68,8 +71,10 @@ static void add_row(struct grid *grid, const struct result *result)
 	grid_add(grid, COLOUR_PLAIN, "%s", result->name);
 	grid_add(grid, status_colour(result->status), "%s", status_label(result->status));
 	grid_add(grid, COLOUR_PLAIN, "%s", show_measurement(&result->measurement).text);
-	grid_add(grid, COLOUR_PLAIN, "%s", status_is_failure(result->status) ? "" : show_bound(&result->measurement).text);
-	grid_add(grid, COLOUR_PLAIN, "%s", result->samples ? show_unsigned(result->samples).text : "");
+	grid_add(grid, COLOUR_PLAIN, "%s",
+		 status_is_failure(result->status) ? "" : show_bound(&result->measurement).text);
+	grid_add(grid, COLOUR_PLAIN, "%s",
+		 result->samples ? show_unsigned(result->samples).text : "");
 	grid_add(grid, status_colour(result->status), "%s",
 		 result->inconclusive && !*result->diagnosis ? "inconclusive" : result->diagnosis);
 }
@@ -128,10 +133,17 @@ static void write_families(const struct results *results, FILE *out)
 		const char *name = results->items[first].name;
 		size_t length = strcspn(name, "-"), tally[STATUS_COUNT] = { 0 };
 
-		for (end = first; end < results->count && !strncmp(results->items[end].name, name, length + 1); end++)
+		for (end = first;
+		     end < results->count && !strncmp(results->items[end].name, name, length + 1);
+		     end++)
 			tally[results->items[end].status]++;
-		grid_add(&grid, COLOUR_PLAIN, "%.*s%s", (int)length, name, name[length] ? "-*" : "");
-		grid_add(&grid, tally[STATUS_FAIL] || tally[STATUS_ERROR] ? COLOUR_RED : tally[STATUS_PASS] ? COLOUR_GREEN : COLOUR_FAINT, "%s", show_tally(tally).text);
+		grid_add(&grid, COLOUR_PLAIN, "%.*s%s", (int)length, name,
+			 name[length] ? "-*" : "");
+		grid_add(&grid,
+			 tally[STATUS_FAIL] || tally[STATUS_ERROR] ? COLOUR_RED
+			 : tally[STATUS_PASS]			   ? COLOUR_GREEN
+								   : COLOUR_FAINT,
+			 "%s", show_tally(tally).text);
 	}
 	fputc('\n', out);
 	grid_write(&grid, out, 0);
@@ -140,18 +152,22 @@ static void write_families(const struct results *results, FILE *out)
 /* One cause often stops many cases, or fails several checks of one recording. */
 static bool told_together(const struct result *a, const struct result *b)
 {
-	if (a->status != b->status || !same_text(a->reason, b->reason) || !same_text(a->expected, b->expected))
+	if (a->status != b->status || !same_text(a->reason, b->reason) ||
+	    !same_text(a->expected, b->expected))
 		return false;
 	if (a->status == STATUS_SKIP && !a->inconclusive && !b->inconclusive)
 		return true;
-	return same_text(a->evidence, b->evidence) && !a->kernel_log && !b->kernel_log && (a->evidence || (!a->samples && !b->samples));
+	return same_text(a->evidence, b->evidence) && !a->kernel_log && !b->kernel_log &&
+	       (a->evidence || (!a->samples && !b->samples));
 }
 
 /* Adds the names of the results that are told with this one, and marks them as told. */
-static void take_group(const struct results *results, size_t first, bool *told, struct strlist *names)
+static void take_group(const struct results *results, size_t first, bool *told,
+		       struct strlist *names)
 {
 	for (size_t i = first; i < results->count; i++) {
-		if (i != first && (told[i] || !told_together(&results->items[first], &results->items[i])))
+		if (i != first &&
+		    (told[i] || !told_together(&results->items[first], &results->items[i])))
 			continue;
 		told[i] = true;
 		if (!strlist_has(names, results->items[i].name))
@@ -159,31 +175,39 @@ static void take_group(const struct results *results, size_t first, bool *told, 
 	}
 }
 
-static void write_in_full(const struct results *results, const struct result *result, const struct strlist *names, FILE *out)
+static void write_in_full(const struct results *results, const struct result *result,
+			  const struct strlist *names, FILE *out)
 {
 	bool is_plain_skip = result->status == STATUS_SKIP && !result->inconclusive;
 	AUTO_FREE char *list = strlist_join(names, ", ");
 	AUTO_STRLIST struct strlist lines = { 0 };
 
 	fputc('\n', out);
-	layout_paragraph(out, is_plain_skip ? COLOUR_BOLD : status_colour(result->status), 0, "%s %s%s", label_of(result), list,
+	layout_paragraph(out, is_plain_skip ? COLOUR_BOLD : status_colour(result->status), 0,
+			 "%s %s%s", label_of(result), list,
 			 *result->diagnosis ? show_text(" (%s)", result->diagnosis).text : "");
 	/* Each of a group has figures and evidence of its own. */
 	if (names->count > 1 && is_plain_skip)
-		result_explain(results, &(struct result){ .reason = result->reason, .notes = result->notes }, false, &lines);
+		result_explain(results,
+			       &(struct result){ .reason = result->reason, .notes = result->notes },
+			       false, &lines);
 	else
 		result_explain(results, result, false, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 }
 
-static void add_brief_row(struct grid *grid, const struct result *result, const struct strlist *names)
+static void add_brief_row(struct grid *grid, const struct result *result,
+			  const struct strlist *names)
 {
 	grid_add(grid, status_colour(result->status), "%s", label_of(result));
 	grid_add(grid, COLOUR_PLAIN, "%s", names->items[0]);
-	grid_add(grid, COLOUR_PLAIN, "%s%s", result->status == STATUS_XPASS ? "passed, though this was expected: " : "", result->expected ?: result->reason);
+	grid_add(grid, COLOUR_PLAIN, "%s%s",
+		 result->status == STATUS_XPASS ? "passed, though this was expected: " : "",
+		 result->expected ?: result->reason);
 	if (names->count > 1) {
-		AUTO_FREE char *others = strlist_join(&(struct strlist){ names->items + 1, names->count - 1 }, ", ");
+		AUTO_FREE char *others =
+			strlist_join(&(struct strlist){ names->items + 1, names->count - 1 }, ", ");
 
 		grid_headings(grid, "", "", NULL);
 		grid_add(grid, COLOUR_FAINT, "(also %s)", others);
@@ -196,7 +220,8 @@ static void add_brief_row(struct grid *grid, const struct result *result, const 
 }
 
 /* The results of each status in turn, up to STATUS_COUNT. */
-static void write_statuses(const struct results *results, const enum status *order, bool in_full, FILE *out)
+static void write_statuses(const struct results *results, const enum status *order, bool in_full,
+			   FILE *out)
 {
 	AUTO_FREE bool *told = xcalloc(results->count, sizeof(*told));
 	struct grid grid = { .alignment = "lll" };
@@ -229,14 +254,17 @@ static void write_recordings(const struct results *results, FILE *out)
 		const char *path = recording_of(results, &results->items[first]);
 		struct results own = *results;
 
-		for (end = first; end < results->count && !strcmp(recording_of(results, &results->items[end]), path);)
+		for (end = first; end < results->count &&
+				  !strcmp(recording_of(results, &results->items[end]), path);)
 			end++;
 		own.items += first;
 		own.count = end - first;
 		if (*path)
 			layout_heading(out, path);
 		write_statuses(&own, failures, true, out);
-		write_statuses(&own, (const enum status[]){ STATUS_PASS, STATUS_SKIP, STATUS_COUNT }, verbosity == VERBOSITY_FULL, out);
+		write_statuses(&own,
+			       (const enum status[]){ STATUS_PASS, STATUS_SKIP, STATUS_COUNT },
+			       verbosity == VERBOSITY_FULL, out);
 	}
 }
 
@@ -246,7 +274,8 @@ static void write_totals(const struct results *results, FILE *out)
 	size_t tally[STATUS_COUNT];
 
 	results_tally(results, tally);
-	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s", show_tally(tally).text,
+	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s",
+			 show_tally(tally).text,
 			 code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
 	if (results->folder && verbosity != VERBOSITY_QUIET)
 		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->folder);
@@ -270,7 +299,8 @@ static int write_table(const struct results *results, FILE *out, struct error *e
 	(void)error;
 	if (verbosity != VERBOSITY_QUIET) {
 		write_target(results, out);
-		(json_array_size(results->recordings) ? write_recordings : write_cases)(results, out);
+		(json_array_size(results->recordings) ? write_recordings : write_cases)(results,
+											out);
 		fputc('\n', out);
 	}
 	write_totals(results, out);

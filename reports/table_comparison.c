@@ -87,7 +87,7 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 	fputc('\n', out);
 	if (regressions)
 		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s%s", regressions,
-			       regressions > 1 ? "s" : "", text_get(&counts));
+				 regressions > 1 ? "s" : "", text_get(&counts));
 	else if (code == EXIT_PASSED)
 		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&counts));
 	else

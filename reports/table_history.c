@@ -51,13 +51,13 @@ static void write_boards(const struct history *history, FILE *out)
 	grid_write(&grid, out, 0);
 	if (any_modelled)
 		layout_paragraph(out, COLOUR_FAINT, 0,
-			       "Where hardware is modelled, " MODELLED_MEANS ".");
+				 "Where hardware is modelled, " MODELLED_MEANS ".");
 	for (size_t i = 0; i < history->board_count; i++) {
 		char *injected = board_injected(&history->boards[i]);
 
 		if (*injected)
 			layout_paragraph(out, COLOUR_YELLOW, 0, "injected on purpose into %s: %s",
-				       history->boards[i].name, injected);
+					 history->boards[i].name, injected);
 		free(injected);
 	}
 	for (size_t i = 0; i < history->warnings.count; i++)
@@ -152,7 +152,7 @@ static void write_matrix(const struct history *history, FILE *out)
 		fputc('\n', out);
 	}
 	layout_paragraph(out, COLOUR_FAINT, INDENT,
-		       ". pass   F fail   E error   s skip   x xfail   u xpass   - not selected");
+			 ". pass   F fail   E error   s skip   x xfail   u xpass   - not selected");
 }
 
 /* Writes and empties the grid under a heading, unless it has no rows but its own headings. */
@@ -381,13 +381,13 @@ static void write_summary(const struct history *history, FILE *out)
 		unchecked += !board->overdue && code == EXIT_NOTHING_CHECKED;
 		runs += board->night_count;
 	}
-	layout_paragraph(out, history_exit_code(history) == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0,
-		       "%zu board%s, %s run%s: %zu passed, %zu failed, %zu with errors, "
-		       "%zu checked nothing, %zu overdue",
-		       history->board_count, plural(history->board_count),
-		       show_count((int64_t)runs).text, plural(runs),
-		       history->board_count - failed - broken - unchecked - overdue, failed, broken,
-		       unchecked, overdue);
+	layout_paragraph(
+		out, history_exit_code(history) == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0,
+		"%zu board%s, %s run%s: %zu passed, %zu failed, %zu with errors, "
+		"%zu checked nothing, %zu overdue",
+		history->board_count, plural(history->board_count), show_count((int64_t)runs).text,
+		plural(runs), history->board_count - failed - broken - unchecked - overdue, failed,
+		broken, unchecked, overdue);
 	fputc('\n', out);
 }
 

@@ -262,4 +262,3 @@ char *modelled_in_words(const struct results *results)
 	free(modelled);
 	return text_take_clean(&words);
 }
-

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "api/case.h"
 #include "cases/facts.h"
+#include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"
-#include "live/cpu_loop.h"
-#include "api/case.h"
 
 /* The architecture's narrowest counter, and the widest shift that the ABI's formula can take. */
 #define LEAST_MASK ((UINT64_C(1) << 56) - 1)
@@ -77,8 +77,8 @@ static void judge(struct evidence *in, struct result *result)
 		high_ppm = fmax(high_ppm, ppm);
 		result_measure(result, "ppm", low_ppm, high_ppm, rounding_ppm);
 		if (wrong)
-			result_fail(result, DIAGNOSIS_INCONSISTENT, SUSPECT_KERNEL, "on the mmap page, %s",
-				    wrong);
+			result_fail(result, DIAGNOSIS_INCONSISTENT, SUSPECT_KERNEL,
+				    "on the mmap page, %s", wrong);
 		else if (fabs(ppm) > rounding_ppm)
 			result_fail(result, DIAGNOSIS_DRIFT, SUSPECT_FIRMWARE | SUSPECT_KERNEL,
 				    "time_mult and time_shift are %+.1f ppm from CNTFRQ's %" PRIu64

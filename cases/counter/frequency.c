@@ -4,8 +4,8 @@
 
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
-#include "live/machine.h"
 #include "live/cpu_loop.h"
+#include "live/machine.h"
 
 const struct table_type frequency_table = { "frequencies", "cpu cntfrq_hz",
 					    sizeof(struct frequency_row) };

@@ -1,8 +1,8 @@
 /* What the etm-* cases share: `perf record -e cs_etm/timestamp=1/` of the hopping workload. */
 #pragma once
 
-#include "check/etm/etm.h"
 #include "api/case.h"
+#include "check/etm/etm.h"
 
 #define TRACED_NEEDS (NEED_ETM | NEED_PERF_TOOL)
 #define TRACED_REPRODUCE                                                          \

@@ -88,7 +88,8 @@ static void judge(struct evidence *in, struct result *result)
 
 	while (table_next(table, &row)) {
 		double period = (double)row.period, most = (double)row.members * (period - 1);
-		double residue = (double)row.count - ((double)row.samples + (double)row.lost) * period;
+		double residue =
+			(double)row.count - ((double)row.samples + (double)row.lost) * period;
 
 		if (residue < 0 || residue > most || row.count < row.faults_made)
 			cpus_add(&all.unbalanced, row.cpu);

@@ -41,7 +41,6 @@ struct run {
 	bool kernel, blind;
 };
 
-
 /* What read() and a sample give. Every event is read as a group, of one or of two. */
 struct group_values {
 	uint64_t members, enabled_ns, running_ns, values[2];
@@ -58,7 +57,7 @@ static int own_index(const struct sampler *sampler)
 }
 
 static void sampler_take_values(const struct sampler *sampler, const struct group_values *group,
-			 struct posting *posting)
+				struct posting *posting)
 {
 	posting->count = sampler->base + (int64_t)group->values[own_index(sampler)];
 	posting->running_ns = (int64_t)group->running_ns;
@@ -70,7 +69,8 @@ static void sampler_take_values(const struct sampler *sampler, const struct grou
 		posting->causes |= CAUSE_MULTIPLEXED;
 }
 
-static int sampler_read_group(struct sampler *sampler, struct group_values *group, struct error *error)
+static int sampler_read_group(struct sampler *sampler, struct group_values *group,
+			      struct error *error)
 {
 	if (event_read(&sampler->event, group, values_size(sampler), error))
 		return fail(error, "%s; other pinned events may hold every counter", error->text);

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "api/case.h"
 #include "cases/period/samples.h"
 #include "cases/period/work.h"
-#include "api/case.h"
 
 /* Long beside the skid and the cost of an interrupt; each visit adds a little at random. */
 #define USUAL_PERIOD 500000

@@ -1,8 +1,8 @@
 /* The evidence of a sampling event, and its way into the account judge. */
 #pragma once
 
-#include "check/period/account.h"
 #include "api/evidence.h"
+#include "check/period/account.h"
 
 /* The fewest samples on time, or with whatever else a case is about, that make a pass. */
 #define MIN_SAMPLES 12

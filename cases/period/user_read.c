@@ -258,7 +258,7 @@ static void judge(struct evidence *in, struct result *result)
 		.claim = "a read in user space of " what " agrees with read()", \
 		.needs = NEED_CYCLES,                                           \
 		.sysctls = { { "kernel/perf_user_access", "1" } },              \
-		.since_kernel = "5.17", \
+		.since_kernel = "5.17",                                         \
 		.variant = &variant_##id,                                       \
 		.record = record,                                               \
 		.judge = judge,                                                 \

@@ -1,8 +1,8 @@
 /* What the period cases make the machine do, and where and when. */
 #pragma once
 
-#include "live/event.h"
 #include "api/plan.h"
+#include "live/event.h"
 #include "live/spin.h"
 
 /* Causes this many page faults. */

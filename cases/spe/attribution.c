@@ -65,15 +65,14 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 static const struct task_row *task_at(const struct task_check *state, int64_t cpu, uint64_t pc)
 {
 	for (size_t i = 0; i < state->task_count; i++)
-		if (state->tasks[i].cpu == cpu &&
-		    pc - state->tasks[i].code_addr < SPIN_COPY_BYTES)
+		if (state->tasks[i].cpu == cpu && pc - state->tasks[i].code_addr < SPIN_COPY_BYTES)
 			return &state->tasks[i];
 	return NULL;
 }
 
 /* The trace has no comm, which is then NULL. */
 static void count_sample(struct task_counts *counts, const struct task_row *task, int64_t tid,
-		 const char *comm)
+			 const char *comm)
 {
 	counts->by_role[task->role]++;
 	counts->total++;
@@ -123,7 +122,7 @@ static void take_line(struct task_check *state, char *line)
 }
 
 static void fail_wrong(const struct task_counts *counts, const char *who, enum diagnosis diagnosis,
-		    unsigned int suspects, struct result *result)
+		       unsigned int suspects, struct result *result)
 {
 	result_fail(result, diagnosis, suspects, "%s in %s of %s samples", who,
 		    show_count((int64_t)counts->wrong).text,
@@ -132,7 +131,8 @@ static void fail_wrong(const struct task_counts *counts, const char *who, enum d
 	result_note(result, "%s", counts->first_wrong);
 }
 
-static void judge_script(const struct task_check *state, bool times_are_wrong, struct result *result)
+static void judge_script(const struct task_check *state, bool times_are_wrong,
+			 struct result *result)
 {
 	const uint64_t *by_role = state->script.by_role;
 	uint64_t least = MIN(by_role[ROLE_PARENT], MIN(by_role[ROLE_FORKED], by_role[ROLE_EXECED]));
@@ -144,10 +144,10 @@ static void judge_script(const struct task_check *state, bool times_are_wrong, s
 				       "spe-alignment");
 	} else if (state->wrong_tids) {
 		fail_wrong(&state->script, "perf script names the wrong task", DIAGNOSIS_WRONG_TASK,
-			SUSPECT_PERF, result);
+			   SUSPECT_PERF, result);
 	} else if (state->script.wrong) {
 		fail_wrong(&state->script, "perf script has the right task but the wrong comm",
-			DIAGNOSIS_WRONG_COMM, SUSPECT_PERF, result);
+			   DIAGNOSIS_WRONG_COMM, SUSPECT_PERF, result);
 		result_note(result, "perf decodes the trace late, after it has applied later COMM "
 				    "records");
 	} else if (least < MIN_SAMPLES) {
@@ -168,7 +168,8 @@ static void count_parent_name(void *context, const struct record *record)
 {
 	struct task_check *state = context;
 
-	state->parent_names += record->type == PERF_RECORD_COMM && !strcmp(record->task.comm, role_names[ROLE_PARENT]);
+	state->parent_names += record->type == PERF_RECORD_COMM &&
+			       !strcmp(record->task.comm, role_names[ROLE_PARENT]);
 }
 
 static void judge_tasks(const struct spe_survey *survey, struct result *result)
@@ -182,13 +183,16 @@ static void judge_tasks(const struct spe_survey *survey, struct result *result)
 		take_line(state, line);
 	result->samples = state->records;
 	if (state->trace.wrong)
-		fail_wrong(&state->trace, "the context packet names the wrong task", DIAGNOSIS_WRONG_TASK,
-			SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
+		fail_wrong(&state->trace, "the context packet names the wrong task",
+			   DIAGNOSIS_WRONG_TASK, SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
 	else if (survey->with_context && survey->without_context)
 		spe_judge_context(survey, result);
 	else
-		judge_script(state, spe_status(survey, spe_judge_order, result->bound_ns) != STATUS_PASS ||
-				     spe_status(survey, spe_judge_alignment, result->bound_ns) == STATUS_FAIL, result);
+		judge_script(state,
+			     spe_status(survey, spe_judge_order, result->bound_ns) != STATUS_PASS ||
+				     spe_status(survey, spe_judge_alignment, result->bound_ns) ==
+					     STATUS_FAIL,
+			     result);
 }
 
 static void judge(struct evidence *in, struct result *result)
@@ -201,9 +205,12 @@ static void judge(struct evidence *in, struct result *result)
 		if (row.role < ROLE_COUNT)
 			state->tasks[state->task_count++] = row;
 	state->script_file = evidence_open(in, SCRIPT_FILE);
-	/* In older evidence the parent took its first name wherever it began, perhaps unrecorded. */
+	/* In older evidence the parent took its first name wherever it began, perhaps unrecorded.
+	 */
 	state->may_be_unnamed = !fact_or(in, "named_on_recorded_cpu", false);
-	spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ NULL, count_parent_name, take_sample, state }, judge_tasks, result);
+	spe_judge_stream(evidence_open(in, PERF_DATA),
+			 &(struct spe_knowledge){ NULL, count_parent_name, take_sample, state },
+			 judge_tasks, result);
 	free(state->trace.first_wrong);
 	free(state->script.first_wrong);
 }

@@ -19,7 +19,8 @@ static void take_sample(void *context, const struct spe_sample *sample)
 	}
 }
 
-static void fail_silent(const struct phased *phased, const struct cpus *silent, struct result *result)
+static void fail_silent(const struct phased *phased, const struct cpus *silent,
+			struct result *result)
 {
 	char *words = cpus_in_words(silent);
 	struct cpus opened = *silent;
@@ -36,8 +37,8 @@ static void fail_silent(const struct phased *phased, const struct cpus *silent, 
 	} else {
 		result_note(result, "perf did open an SPE event there");
 	}
-	result_fail(result, DIAGNOSIS_MISSING, suspects, "%s ran the workload but wrote no SPE record",
-		    words);
+	result_fail(result, DIAGNOSIS_MISSING, suspects,
+		    "%s ran the workload but wrote no SPE record", words);
 	result_cpus(result, silent);
 	free(words);
 }
@@ -55,7 +56,8 @@ static void judge_coverage(const struct spe_survey *survey, struct result *resul
 	result->samples = seen->records;
 	result_measure(result, "silent CPUs", cpus_count(&silent), cpus_count(&silent), 0);
 	if (!cpus_count(&silent))
-		result_pass(result, "each of the %d CPUs with SPE wrote records", cpus_count(&phased->cpus));
+		result_pass(result, "each of the %d CPUs with SPE wrote records",
+			    cpus_count(&phased->cpus));
 	else if (*fact_text(phased->evidence, "spe_terms", "") && !seen->records)
 		result_inconclusive(result, "--spe-terms left no record of the workload");
 	else
@@ -67,7 +69,9 @@ static void judge(struct evidence *in, struct result *result)
 	struct sampled_cpus seen = { .phased = phased_load(in) };
 
 	if (seen.phased)
-		spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .sample = take_sample, .context = &seen }, judge_coverage, result);
+		spe_judge_stream(evidence_open(in, PERF_DATA),
+				 &(struct spe_knowledge){ .sample = take_sample, .context = &seen },
+				 judge_coverage, result);
 }
 
 CASE(spe_coverage) = {

@@ -41,13 +41,15 @@ size_t add_aux_buffer(struct strlist *options, size_t bytes)
 	return pages * page;
 }
 
-void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what, struct result *result)
+void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what,
+		struct result *result)
 {
 	spe_judge_alignment(survey, result);
 	if (result->status != STATUS_PASS && !result->inconclusive)
 		return;
 	if (!count && result->status == STATUS_PASS)
-		result_inconclusive(result, "no error shows in SPE time, but the recording has no %s", what);
+		result_inconclusive(
+			result, "no error shows in SPE time, but the recording has no %s", what);
 	else if (count)
 		result_note(result, "the recording has %s %s", show_unsigned(count).text, what);
 	result_term(result, term, (int64_t)count);

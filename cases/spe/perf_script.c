@@ -40,8 +40,8 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-static void note_unequal(struct script_check *both, struct printed_counts *counts, struct candidates ours,
-			 const struct script_line *line)
+static void note_unequal(struct script_check *both, struct printed_counts *counts,
+			 struct candidates ours, const struct script_line *line)
 {
 	int64_t low_ns = (int64_t)(line->time_ns - ours.end[-1].time_ns);
 	int64_t high_ns = (int64_t)(line->time_ns - ours.first->time_ns);
@@ -110,13 +110,14 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 		       struct result *result)
 {
 	const char *subject = counts == &both->trace ? "perf script's SPE time"
-						    : "perf script's time for software events";
+						     : "perf script's time for software events";
 	struct result shape;
 
 	result_init_like(&shape, result);
-	timing_judge(counts->timing,
-		     &(struct timing_claim){ subject, &both->recording->conv, NULL, 1, SUSPECT_PERF },
-		     &shape);
+	timing_judge(
+		counts->timing,
+		&(struct timing_claim){ subject, &both->recording->conv, NULL, 1, SUSPECT_PERF },
+		&shape);
 	if (shape.status == STATUS_FAIL) {
 		result_adopt(result, &shape);
 	} else {
@@ -136,8 +137,8 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 		show_unsigned(counts->unequal).text, show_unsigned(counts->lines).text);
 }
 
-static void fail_count(enum diagnosis diagnosis, const char *deed, uint64_t records, uint64_t events,
-		       const struct script_check *both, struct result *result)
+static void fail_count(enum diagnosis diagnosis, const char *deed, uint64_t records,
+		       uint64_t events, const struct script_check *both, struct result *result)
 {
 	result_fail(result, diagnosis, SUSPECT_PERF,
 		    "perf script %s %s SPE records and %s software events; the file has %s and %s",
@@ -154,7 +155,8 @@ static void fail_order(const struct script_check *both, struct result *result)
 	result_fail(
 		result, DIAGNOSIS_REORDERED, SUSPECT_PERF,
 		"perf script prints %s samples after a later one of the other kind, by up to %s",
-		show_unsigned(both->misplaced).text, show_ns((int64_t)both->worst_misplaced_ns).text);
+		show_unsigned(both->misplaced).text,
+		show_ns((int64_t)both->worst_misplaced_ns).text);
 	result_measure(result, "ns", 0, (double)both->worst_misplaced_ns, 0);
 	result_note(
 		result,
@@ -169,8 +171,8 @@ static void give_verdict(const struct script_check *both, struct result *result)
 	if (trace->unequal || software->unequal) {
 		fail_times(both, trace->unequal ? trace : software, result);
 	} else if (!trace->lines && both->ours.records >= 10 * MIN_SAMPLES) {
-		fail_count(DIAGNOSIS_MISSING, "leaves out", both->ours.records, software->missing, both,
-			   result);
+		fail_count(DIAGNOSIS_MISSING, "leaves out", both->ours.records, software->missing,
+			   both, result);
 	} else if (trace->missing || software->missing) {
 		fail_count(DIAGNOSIS_MISSING, "leaves out", trace->missing, software->missing, both,
 			   result);
@@ -178,7 +180,8 @@ static void give_verdict(const struct script_check *both, struct result *result)
 		fail_count(DIAGNOSIS_REPEATED, "repeats", trace->repeated, software->repeated, both,
 			   result);
 	} else if (trace->unknown > both->ours.optional_records || software->unknown) {
-		fail_count(DIAGNOSIS_INVENTED, "makes up", trace->unknown, software->unknown, both, result);
+		fail_count(DIAGNOSIS_INVENTED, "makes up", trace->unknown, software->unknown, both,
+			   result);
 	} else if (both->misplaced) {
 		fail_order(both, result);
 	} else if (trace->lines < MIN_SAMPLES) {
@@ -208,7 +211,8 @@ static void judge_script(const struct spe_survey *survey, struct result *result)
 	}
 	count_missing(both);
 	if (both->ours.unstamped || !survey->recording->time_conv_bytes)
-		result_anomaly(result, "the trace has no times for perf to print; see spe-alignment");
+		result_anomaly(result,
+			       "the trace has no times for perf to print; see spe-alignment");
 	else
 		give_verdict(both, result);
 }
@@ -216,7 +220,8 @@ static void judge_script(const struct spe_survey *survey, struct result *result)
 static void judge(struct evidence *in, struct result *result)
 {
 	struct script_check *both = evidence_allocate(in, sizeof(*both));
-	const struct spe_knowledge knowledge = { NULL, recorded_samples_add_event, recorded_samples_add_trace, &both->ours };
+	const struct spe_knowledge knowledge = { NULL, recorded_samples_add_event,
+						 recorded_samples_add_trace, &both->ours };
 
 	both->script = evidence_open(in, SCRIPT_FILE);
 	both->trace.timing = timing_new();

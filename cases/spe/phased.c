@@ -195,8 +195,9 @@ static bool find_phase(void *context, int32_t cpu, uint64_t pc, struct spe_phase
 
 	if (!phased_in_sequence(phased, cpu, pc))
 		return false;
-	*phase = (struct spe_phase){ own->markers[marker - 1].last_ns, own->markers[marker].first_ns,
-				     own->reads[marker].start_ticks, own->reads[marker].end_ticks };
+	*phase =
+		(struct spe_phase){ own->markers[marker - 1].last_ns, own->markers[marker].first_ns,
+				    own->reads[marker].start_ticks, own->reads[marker].end_ticks };
 	return true;
 }
 
@@ -212,8 +213,11 @@ static void add_reads(void *context, const struct time_conv *conv, struct timing
 		size_t marker = own->marker_after[row.copy];
 
 		for (size_t i = 0; i < (row.end_ticks ? 2 : 1); i++)
-			timing_add(timing, &(struct observation){ (int32_t)row.cpu, reads[i], ticks_to_ns(conv, reads[i]),
-						own->markers[marker - 1].last_ns, own->markers[marker].first_ns, phased->phases.allowance_ns });
+			timing_add(timing, &(struct observation){ (int32_t)row.cpu, reads[i],
+								  ticks_to_ns(conv, reads[i]),
+								  own->markers[marker - 1].last_ns,
+								  own->markers[marker].first_ns,
+								  phased->phases.allowance_ns });
 	}
 }
 
@@ -223,9 +227,14 @@ struct phased *phased_load(struct evidence *in)
 
 	phased->evidence = in;
 	phased->system_wide = fact_or(in, "system_wide", 0);
-	phased->phases = (struct spe_phases){ .context = phased, .find = find_phase, .add_reads = add_reads,
-					      .cpus = &phased->cpus, .page = fact_conv(in), .allowance_ns = fact_allowance_ns(in),
-					      .suspects = SUSPECT_HARDWARE | SUSPECT_KERNEL, .is_filtered = is_filtered(in) };
+	phased->phases = (struct spe_phases){ .context = phased,
+					      .find = find_phase,
+					      .add_reads = add_reads,
+					      .cpus = &phased->cpus,
+					      .page = fact_conv(in),
+					      .allowance_ns = fact_allowance_ns(in),
+					      .suspects = SUSPECT_HARDWARE | SUSPECT_KERNEL,
+					      .is_filtered = is_filtered(in) };
 	fact_cpus(in, &phased->cpus);
 	if (!table_next(table_open(in, &layout_table), &phased->layout))
 		evidence_complain(in, "layout.tsv is empty");
@@ -234,12 +243,14 @@ struct phased *phased_load(struct evidence *in)
 	return evidence_trouble(in) ? NULL : phased;
 }
 
-void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict, struct result *result)
+void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict,
+		  struct result *result)
 {
 	struct phased *phased = phased_load(in);
 
 	if (!phased)
 		return;
 	phased->phases.suspects |= more_suspects;
-	spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .phases = &phased->phases }, verdict, result);
+	spe_judge_stream(evidence_open(in, PERF_DATA),
+			 &(struct spe_knowledge){ .phases = &phased->phases }, verdict, result);
 }

@@ -37,8 +37,8 @@ struct phased {
 	struct evidence *evidence;
 	struct spe_phases phases;
 	bool system_wide;
-	uint64_t period;       /* with which perf opened the SPE events */
-	struct cpus recorded;  /* those for which perf opened an SPE event, if it says */
+	uint64_t period;      /* with which perf opened the SPE events */
+	struct cpus recorded; /* those for which perf opened an SPE event, if it says */
 };
 
 /* Reads the tables and the markers. It lasts as long as the evidence; NULL is trouble with that. */
@@ -51,4 +51,5 @@ bool phased_ran(const struct phased *phased, int32_t cpu, uint64_t pc);
  */
 bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc);
 /* Gives a verdict on the recording, with knowledge of its phases. */
-void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict, struct result *result);
+void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict,
+		  struct result *result);

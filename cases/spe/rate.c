@@ -91,7 +91,9 @@ static void judge(struct evidence *in, struct result *result)
 		counts->instructions[row.cpu] += row.instructions;
 		counts->phases[row.cpu]++;
 	}
-	spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ .sample = take_sample, .context = counts }, judge_rate, result);
+	spe_judge_stream(evidence_open(in, PERF_DATA),
+			 &(struct spe_knowledge){ .sample = take_sample, .context = counts },
+			 judge_rate, result);
 }
 
 CASE(spe_rate) = {

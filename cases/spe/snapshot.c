@@ -33,7 +33,8 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 
 static void judge_wraps(const struct spe_survey *survey, struct result *result)
 {
-	judge_mode(survey, survey->snapshot_wraps, "snapshot_wraps", "wraps of a snapshot buffer", result);
+	judge_mode(survey, survey->snapshot_wraps, "snapshot_wraps", "wraps of a snapshot buffer",
+		   result);
 }
 
 static void judge(struct evidence *in, struct result *result)

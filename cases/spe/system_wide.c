@@ -14,7 +14,8 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 
 static void judge_whole_cpus(const struct spe_survey *survey, struct result *result)
 {
-	judge_mode(survey, survey->kernel_records, "kernel_records", "records from the kernel", result);
+	judge_mode(survey, survey->kernel_records, "kernel_records", "records from the kernel",
+		   result);
 }
 
 static void judge(struct evidence *in, struct result *result)

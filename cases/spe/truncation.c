@@ -72,7 +72,8 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 		return;
 	words = cpus_in_words(&stopped);
 	result_fail(
-		result, DIAGNOSIS_STOPPED, SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
+		result, DIAGNOSIS_STOPPED,
+		SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
 		"%s wrote no SPE record of the workload after the buffer overflowed and was drained",
 		words);
 	result_note(
@@ -93,7 +94,8 @@ static void judge_overflows(const struct spe_survey *survey, struct result *resu
 	if (!overflows->phased->phases.is_filtered)
 		judge_resumption(overflows, result);
 	if (result->status != STATUS_FAIL)
-		judge_mode(survey, survey->truncated, "aux_truncated", "truncated AUX records", result);
+		judge_mode(survey, survey->truncated, "aux_truncated", "truncated AUX records",
+			   result);
 }
 
 static void judge(struct evidence *in, struct result *result)
@@ -102,7 +104,10 @@ static void judge(struct evidence *in, struct result *result)
 
 	overflows->phased = phased_load(in);
 	if (overflows->phased)
-		spe_judge_stream(evidence_open(in, PERF_DATA), &(struct spe_knowledge){ &overflows->phased->phases, take_record, take_sample, overflows }, judge_overflows, result);
+		spe_judge_stream(evidence_open(in, PERF_DATA),
+				 &(struct spe_knowledge){ &overflows->phased->phases, take_record,
+							  take_sample, overflows },
+				 judge_overflows, result);
 }
 
 CASE(spe_truncation) = {

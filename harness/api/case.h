@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/evidence.h"
-#include "base/registry.h"
-#include "api/result.h"
 #include "api/needs.h"
 #include "api/plan.h"
+#include "api/result.h"
+#include "base/registry.h"
 
 /* The resolution that a pass needs, where we control the workload and in a stranger's file. */
 #define LIVE_BOUND_NS (10 * NS_PER_US)
@@ -28,9 +28,9 @@ struct case_type {
 	const char *name;
 	const char *claim;
 	unsigned int needs;
-	struct sysctl sysctls[CASE_SYSCTLS]; /* one that must change needs root and --intrusive */
+	struct sysctl sysctls[CASE_SYSCTLS];   /* one that must change needs root and --intrusive */
 	const char *since_kernel, *since_perf; /* the first versions that it can run on; or NULL */
-	const struct witness *witnesses; /* up to one that is zeroed; or NULL */
+	const struct witness *witnesses;       /* up to one that is zeroed; or NULL */
 	const char *reproduce; /* stock commands that show a failure, one a line; or NULL */
 	const void *variant;   /* reaches record() as plan->variant; judges read only evidence */
 	/* Runs in a process of its own. Returns 0, -1 with the error, or record_skip(). */

@@ -17,13 +17,14 @@ static int read_line(const struct line *line, void *context, struct error *error
 	} texts[] = {
 		{ "summary", &defect->summary },   { "cause", &defect->cause },
 		{ "fixed-by", &defect->fixed_by }, { "subject", &defect->subject },
-		{ "to", &defect->recipients },	   { "output", &defect->output }, { "seen-on", &defect->seen_on },
+		{ "to", &defect->recipients },	   { "output", &defect->output },
+		{ "seen-on", &defect->seen_on },
 	};
 
 	if (!strcmp(key, "match") && line->words.count > 1)
-		return match_parse(APPEND(defect->matches, defect->match_count),
-				   &(struct strlist){ line->words.items + 1, line->words.count - 1 },
-				   error);
+		return match_parse(
+			APPEND(defect->matches, defect->match_count),
+			&(struct strlist){ line->words.items + 1, line->words.count - 1 }, error);
 	for (size_t i = 0; line->remark && i < ARRAY_SIZE(texts); i++) {
 		if (!strcmp(key, texts[i].key)) {
 			*texts[i].text = xstrdup(line->remark);

@@ -16,7 +16,7 @@ struct defect {
 	/* For its mail. These are NULL unless it has a reproducer. */
 	char *subject, *recipients;
 	struct strlist commands; /* that run the reproducer */
-	char *output, *seen_on; /* what it prints, and on which machine */
+	char *output, *seen_on;	 /* what it prints, and on which machine */
 };
 
 /* Of struct defect. */

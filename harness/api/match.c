@@ -33,7 +33,8 @@ static const char *take_version(const char *text, uint64_t filler, uint64_t *ver
 	return text;
 }
 
-static int parse_versions(struct versions *range, const char *key, const char *value, struct error *error)
+static int parse_versions(struct versions *range, const char *key, const char *value,
+			  struct error *error)
 {
 	const char *dots = strstr(value, "..");
 	const char *first_end = take_version(value, 0, &range->from);
@@ -78,8 +79,8 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 	const char *key = strsep(&word, "=");
 	struct strlist keys = { 0 };
 
-	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz", "cause",
-			"occurs", NULL);
+	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz",
+			"cause", "occurs", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
 		strlist_free(&keys);

@@ -254,4 +254,3 @@ bool status_is_verdict(enum status status)
 {
 	return status != STATUS_SKIP && status != STATUS_ERROR;
 }
-

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "api/result.h"
+#include "base/files.h"
 
 static void set_text(json_t *object, const char *key, const char *value)
 {
@@ -210,8 +210,8 @@ static void migrate(const json_t *object, struct result *result)
 	if (result->status == STATUS_ERROR && !json_object_get(object, "timed_out"))
 		result->timed_out = strstr(result->reason, "timed out");
 	for (size_t i = 0; i < result->notes.count; i++)
-		result->evidence_trimmed |=
-			starts_with(result->notes.items[i], "to save space, this evidence was not kept: ");
+		result->evidence_trimmed |= starts_with(
+			result->notes.items[i], "to save space, this evidence was not kept: ");
 }
 
 int result_from_json(const json_t *object, struct result *result, struct error *error)

@@ -264,4 +264,3 @@ char *recording_location(const struct results *results, const struct result *res
 	found = evidence_location(results, result);
 	return found ? found : xstrdup("");
 }
-

@@ -1,4 +1,5 @@
-/* The text files that the program carries, so that it works alone on a board. base.mk lists them. */
+/* The text files that the program carries, so that it works alone on a board. base.mk lists them.
+ */
 #pragma once
 
 #include "base/lines.h"

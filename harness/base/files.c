@@ -230,4 +230,3 @@ bool folder_holds(const char *folder, const char *relative)
 	free(path);
 	return found;
 }
-

@@ -24,7 +24,8 @@ bool progress_has_bar(void)
 {
 	const char *terminal = getenv("TERM");
 
-	return verbosity == VERBOSITY_NORMAL && isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
+	return verbosity == VERBOSITY_NORMAL && isatty(STDERR_FILENO) &&
+	       !(terminal && !strcmp(terminal, "dumb"));
 }
 
 void progress_bar(double share, bool must_show, const char *label)
@@ -36,7 +37,8 @@ void progress_bar(double share, bool must_show, const char *label)
 		return;
 	bar.due_ns = monotonic_ns() + BAR_INTERVAL_NS;
 	bar.is_shown = true;
-	fprintf(stderr, CLEAR_LINE "[%-*.*s] %.46s", BAR_WIDTH, (int)(MIN(share, 1) * BAR_WIDTH), full, label);
+	fprintf(stderr, CLEAR_LINE "[%-*.*s] %.46s", BAR_WIDTH, (int)(MIN(share, 1) * BAR_WIDTH),
+		full, label);
 }
 
 void progress_step(const char *format, ...)
@@ -78,4 +80,3 @@ void progress(const char *format, ...)
 	progress_clear();
 	fprintf(stderr, "%s\n", line);
 }
-

@@ -18,7 +18,8 @@ void registry_add(struct registry *registry, const void *item)
 {
 	const void **place = APPEND(registry->items, registry->count);
 
-	for (; place > registry->items && comes_before(registry, name_of(item), name_of(place[-1])); place--)
+	for (; place > registry->items && comes_before(registry, name_of(item), name_of(place[-1]));
+	     place--)
 		place[0] = place[-1];
 	*place = item;
 }

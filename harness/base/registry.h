@@ -1,4 +1,5 @@
-/* Lists of named things that add themselves: cases, checks, commands, formats, runners and so on. */
+/* Lists of named things that add themselves: cases, checks, commands, formats, runners and so on.
+ */
 #pragma once
 
 #include "base/suggest.h"
@@ -16,8 +17,8 @@ void registry_add(struct registry *registry, const void *item);
 const void *registry_find(const struct registry *registry, const char *name, struct error *error);
 void registry_names(const struct registry *registry, struct strlist *names);
 
-#define for_each_registered(type, item, registry)                   \
-	for (size_t at_ = 0; at_ < (registry)->count; at_++)        \
+#define for_each_registered(type, item, registry)            \
+	for (size_t at_ = 0; at_ < (registry)->count; at_++) \
 		for (const type *(item) = (registry)->items[at_]; (item); (item) = NULL)
 
 /* Declares a constant that joins the registry before main() runs; an initialiser follows. */

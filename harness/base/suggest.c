@@ -59,4 +59,3 @@ void error_unknown(struct error *error, const char *kind, const char *word,
 		error_format(error, 0, "unknown %s '%.200s'", kind, word);
 	free(all);
 }
-

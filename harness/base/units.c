@@ -220,7 +220,6 @@ struct shown show_text(const char *format, ...)
 	return shown;
 }
 
-
 int64_t to_count(double amount)
 {
 	return (int64_t)fmax(-9e18, fmin(amount, 9e18));
@@ -230,4 +229,3 @@ struct shown show_amount(double amount)
 {
 	return show_count(to_count(amount));
 }
-

@@ -344,8 +344,7 @@ int bundle_make(const char *folder, const char *file, const struct bundle_option
 	for (size_t i = 0; i < options->redact.count; i++)
 		if (redaction_parse(&bundle.redaction, options->redact.items[i], error))
 			return fail(error, "--redact: %s", error->text);
-	if (check_destination(file, options->force, error) ||
-	    run_load(&whole, folder, error))
+	if (check_destination(file, options->force, error) || run_load(&whole, folder, error))
 		return -1;
 	details_load(&whole);
 	bundle.judge = json_array_size(whole.recordings) ? JUDGED_BY_ANALYZE : JUDGED_BY_CASE;

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "bundle/gather.h"
 #include "api/defect.h"
 #include "api/results.h"
+#include "bundle/gather.h"
 
 #define BUNDLE_FORMAT 1
 #define MANIFEST_FILE "bundle.json"
@@ -57,4 +57,5 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error);
 /* The text of a failure's mail.txt. */
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FILE *out);
 /* The known defect that the failure is, if that has a reproducer; or NULL. */
-const struct defect *reproducible_defect(const struct results *results, const struct result *result);
+const struct defect *reproducible_defect(const struct results *results,
+					 const struct result *result);

@@ -323,7 +323,9 @@ static int write_records(struct rewrite *rewrite, const char *from, struct error
 {
 	AUTO_READER struct reader *reader = reader_open(from, error);
 
-	return reader ? recording_walk(reader, &(struct walker){ pass_record, NULL, rewrite }, NULL, error) : -1;
+	return reader ? recording_walk(reader, &(struct walker){ pass_record, NULL, rewrite }, NULL,
+				       error)
+		      : -1;
 }
 
 static void rewrite_free(struct rewrite *rewrite)

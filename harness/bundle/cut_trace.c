@@ -219,7 +219,8 @@ int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *
 		.kept = kept,
 		.buffers = xcalloc(MAX_AUX_BUFFERS, sizeof(*gathering.buffers)),
 	};
-	int status = recording_walk(reader, &(struct walker){ NULL, take_piece, &gathering }, NULL, error);
+	int status = recording_walk(reader, &(struct walker){ NULL, take_piece, &gathering }, NULL,
+				    error);
 
 	if (!status && gathering.kept_bytes > ARCHIVE_MAX_BYTES)
 		status = fail(error, "its trace is past a bundle's limit of %" PRIu64 " GiB",

@@ -1,9 +1,9 @@
 /* Puts one failure's evidence into a bundle: as little of it as gives the same verdict. */
 #pragma once
 
+#include "api/defect.h"
 #include "bundle/redact.h"
 #include "bundle/verdict.h"
-#include "api/defect.h"
 
 /* The recording of a failure that `analyze` found. */
 #define BUNDLED_RECORDING "perf.data"

@@ -41,8 +41,8 @@ static void add_files(FILE *out, const char *folder, const struct strlist *paths
 		if (!starts_with(paths->items[i], prefix) || strchr(name, '/'))
 			continue;
 		path = xasprintf("%s/%s", folder, paths->items[i]);
-		fprintf(out, "  %-17s %11s  %s\n", name,
-			 show_count((int64_t)file_bytes(path)).text, purpose(name));
+		fprintf(out, "  %-17s %11s  %s\n", name, show_count((int64_t)file_bytes(path)).text,
+			purpose(name));
 		free(path);
 	}
 	free(prefix);
@@ -106,7 +106,7 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 	}
 	add_privacy(out, &bundle->redaction);
 	wrap_paragraph(out, "`perfproof replay` on the archive judges the evidence again, on any "
-			     "host. It runs nothing from the bundle.");
+			    "host. It runs nothing from the bundle.");
 	strlist_free(&paths);
 	free(target);
 	return 0;

@@ -85,9 +85,9 @@ static void add_numbers(const struct mail *mail)
 	if (result->samples)
 		add_labelled(mail->out, "Samples", show_count((int64_t)result->samples).text);
 	add_labelled(mail->out, "Failure rate",
-		     *rate	    ? rate
+		     *rate	  ? rate
 		     : mail->type ? "1 of 1 runs"
-				    : "one recording was judged");
+				  : "one recording was judged");
 	free(rate);
 }
 
@@ -133,7 +133,8 @@ static void add_samples(const struct mail *mail)
 
 static void add_witness(const struct mail *mail, const struct witness *witness)
 {
-	const struct result *result = witness->name ? results_find(mail->results, witness->name) : mail->result;
+	const struct result *result =
+		witness->name ? results_find(mail->results, witness->name) : mail->result;
 	const char *says = "not checked";
 
 	if (result && status_is_failure(result->status))
@@ -141,21 +142,22 @@ static void add_witness(const struct mail *mail, const struct witness *witness)
 	else if (result && (result->status == STATUS_PASS || result->status == STATUS_XPASS))
 		says = "agrees";
 	fprintf(mail->out, "  %-34s%s%s\n", witness->what, says,
-		 result ? show_text(" (%s)", result->name).text : "");
+		result ? show_text(" (%s)", result->name).text : "");
 }
 
 /* They speak of time, so they are given for an error in time, or if the case is one of them. */
 static void add_witnesses(const struct mail *mail, const struct witness *witnesses)
 {
 	const struct result *result = mail->result;
-	bool apply = result->has_error_ns || json_array_size(json_object_get(result->detail, "violations"));
+	bool apply = result->has_error_ns ||
+		     json_array_size(json_object_get(result->detail, "violations"));
 
 	for (const struct witness *at = witnesses; at->what; at++)
 		apply |= at->name && !strcmp(at->name, result->name);
 	if (!apply)
 		return;
 	wrap_paragraph(mail->out, "What each source of time says in this run, against the "
-				     "kernel's own software events:");
+				  "kernel's own software events:");
 	fprintf(mail->out, "\n");
 	for (const struct witness *at = witnesses; at->what; at++)
 		add_witness(mail, at);
@@ -255,8 +257,7 @@ static void add_subject(const struct mail *mail)
 	wrap_paragraph(mail->out, "Hi,");
 	if (*faults)
 		wrap_paragraph(mail->out,
-				"NOTE: a fault was injected into this run on purpose (%s).",
-				faults);
+			       "NOTE: a fault was injected into this run on purpose (%s).", faults);
 	free(faults);
 }
 
@@ -319,10 +320,9 @@ static void add_recording_steps(const struct mail *mail)
 
 	if (file_exists(path) && violations_read(mail->result, list) &&
 	    starts_with(mail->result->name, "spe-")) {
-		wrap_paragraph(
-			mail->out,
-			"Stock perf shows the first sample above in the attached recording, "
-			"and then the kernel's records (in ns) and their TIME_CONV:");
+		wrap_paragraph(mail->out,
+			       "Stock perf shows the first sample above in the attached recording, "
+			       "and then the kernel's records (in ns) and their TIME_CONV:");
 		text_add(&steps, "cd %s\n", mail->result->name);
 		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -B12 'TS %s'\n",
 			 violation_quote(list).ticks.text);
@@ -363,13 +363,11 @@ static void add_steps(const struct mail *mail)
 		return;
 	if (!mail->evidence->replays) {
 		wrap_paragraph(mail->out,
-				"The attached archive has the results, and plots in " PAGE_FILE
-				".");
+			       "The attached archive has the results, and plots in " PAGE_FILE ".");
 		return;
 	}
-	wrap_paragraph(mail->out,
-			"The attached archive has the evidence, and plots in " PAGE_FILE
-			". To judge it again, on any host:");
+	wrap_paragraph(mail->out, "The attached archive has the evidence, and plots in " PAGE_FILE
+				  ". To judge it again, on any host:");
 	strlist_add_all(&words, "perfproof", "replay", mail->bundle->file, NULL);
 	add_command(mail->out, &words);
 }
@@ -388,7 +386,8 @@ static void write_defect(const struct mail *mail)
 	wrap_heading(mail->out, "To reproduce");
 	wrap_paragraph(mail->out, "As root, with the program at the end of this mail:");
 	wrap_commands(mail->out, commands);
-	wrap_paragraph(mail->out, "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
+	wrap_paragraph(mail->out,
+		       "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
 	fprintf(mail->out, "\n  %s\n", defect->output);
 	add_steps(mail);
 	wrap_heading(mail->out, "Cause");
@@ -402,7 +401,7 @@ static void write_finding(const struct mail *mail)
 	const struct result *result = mail->result;
 
 	wrap_paragraph(mail->out, "The check %s finds %s: %s.", result->name,
-			diagnosis_meaning(result->diagnosis), result->reason);
+		       diagnosis_meaning(result->diagnosis), result->reason);
 	add_setting(mail);
 	add_numbers(mail);
 	add_terms(mail);
@@ -414,7 +413,7 @@ static void write_finding(const struct mail *mail)
 	add_steps(mail);
 	if (result->kernel_log && *result->kernel_log)
 		wrap_paragraph(mail->out,
-				"The kernel's messages from then are in " KERNEL_LOG_FILE ".");
+			       "The kernel's messages from then are in " KERNEL_LOG_FILE ".");
 	wrap_paragraph(mail->out, "Thanks");
 }
 

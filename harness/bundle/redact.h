@@ -1,8 +1,8 @@
 /* Leaves host names, command lines and kernel addresses out of text and JSON. */
 #pragma once
 
-#include "base/strlist.h"
 #include "base/json.h"
+#include "base/strlist.h"
 
 enum secret {
 	SECRET_HOSTS = 1 << 0,

@@ -8,7 +8,8 @@
 #define INDENT "  "
 #define CONTINUED "      "
 
-static void wrap_with(FILE *out, const char *lead, const char *later, const char *format, ...) PRINTF(4, 5);
+static void wrap_with(FILE *out, const char *lead, const char *later, const char *format, ...)
+	PRINTF(4, 5);
 static void wrap_with(FILE *out, const char *lead, const char *later, const char *format, ...)
 {
 	va_list args;
@@ -72,7 +73,8 @@ static void add_command(FILE *out, const char *command)
 	size_t length;
 
 	while (strlen(indent) + strlen(command) > mail_page.width &&
-	       (length = command_break(command, mail_page.width - strlen(indent) - strlen(" \\")))) {
+	       (length =
+			command_break(command, mail_page.width - strlen(indent) - strlen(" \\")))) {
 		fprintf(out, "%s%.*s \\\n", indent, (int)length, command);
 		command += length + 1;
 		indent = CONTINUED;
@@ -93,4 +95,3 @@ void wrap_commands(FILE *out, const char *commands)
 	}
 	free(copy);
 }
-

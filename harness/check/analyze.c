@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "check/completeness.h"
 #include "api/case.h"
+#include "check/completeness.h"
 
 #define PROGRESS_STEP_BYTES (4 << 20)
 
@@ -137,13 +137,17 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 	struct pass pass = { .reader = reader, .options = options };
 	int status;
 
-	*analysis = (struct analysis){ .recording = reader_recording(reader),
+	*analysis =
+		(struct analysis){ .recording = reader_recording(reader),
 				   .bound_ns = options->bound_ns,
-				   .count_bound = options->count_bound > 0 ? options->count_bound : DEFAULT_COUNT_BOUND,
+				   .count_bound = options->count_bound > 0 ? options->count_bound
+									   : DEFAULT_COUNT_BOUND,
 				   .summary = json_object() };
 	for_each_registered(struct check_type, type, &check_registry)
-		*APPEND(pass.running, pass.count) = (struct running_check){ type, type->begin(analysis) };
-	status = recording_walk(reader, &(struct walker){ take_record, take_trace, &pass }, &analysis->coverage, error);
+		*APPEND(pass.running, pass.count) =
+			(struct running_check){ type, type->begin(analysis) };
+	status = recording_walk(reader, &(struct walker){ take_record, take_trace, &pass },
+				&analysis->coverage, error);
 	analysis->has_trace = analysis->coverage.trace_bytes;
 	if (analysis->recording->trace_kind == TRACE_SPE ||
 	    analysis->recording->trace_kind == TRACE_ETM)

@@ -6,7 +6,7 @@
 
 struct analyze_options {
 	int64_t bound_ns;
-	double count_bound;   /* 0 for the default */
+	double count_bound; /* 0 for the default */
 	/* Called now and then; a total of 0 is unknown. May be NULL. */
 	void (*progress)(uint64_t done_bytes, uint64_t total_bytes);
 };

@@ -18,7 +18,7 @@ struct analysis {
 	int64_t bound_ns;
 	double count_bound;
 	struct result *time_conv; /* the one result that needs no sample and no trace */
-	json_t *summary; /* its entry in "recordings", to which a check may add */
+	json_t *summary;	  /* its entry in "recordings", to which a check may add */
 	struct result **results;
 	size_t result_count;
 };

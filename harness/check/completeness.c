@@ -22,7 +22,8 @@ static char *describe_missing(const struct aux_coverage *coverage)
 {
 	return xasprintf(
 		"%s of the %s bytes of trace that AUX records announce (%.3g%%) are missing from the file%s",
-		show_unsigned(coverage->missing.bytes).text, show_unsigned(coverage->announced_bytes).text,
+		show_unsigned(coverage->missing.bytes).text,
+		show_unsigned(coverage->announced_bytes).text,
 		100.0 * (double)coverage->missing.bytes / (double)MAX(coverage->announced_bytes, 1),
 		on_cpus(&coverage->missing.cpus).text);
 }
@@ -69,8 +70,8 @@ static bool is_open_to_doubt(const struct result *result)
 }
 
 /* Takes the sentence. The earlier verdict stays as a note. Only what is certain is a failure. */
-static void report(struct result *result, enum diagnosis diagnosis, bool is_certain, const struct cpus *cpus,
-		   char *sentence)
+static void report(struct result *result, enum diagnosis diagnosis, bool is_certain,
+		   const struct cpus *cpus, char *sentence)
 {
 	if (!is_open_to_doubt(result) || (!is_certain && result->anomaly)) {
 		result_note(result, "%s", sentence);
@@ -120,7 +121,8 @@ void judge_completeness(const struct recording *recording, const struct aux_cove
 		note_explained(result, describe_unannounced(coverage),
 			       "where records were lost or the file was cut off or split");
 	if (has_repeats(coverage))
-		report(result, DIAGNOSIS_REPEATED, true, &coverage->repeated_cpus, describe_repeated(coverage));
+		report(result, DIAGNOSIS_REPEATED, true, &coverage->repeated_cpus,
+		       describe_repeated(coverage));
 }
 
 static void warn(struct strlist *warnings, char *sentence)

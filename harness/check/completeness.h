@@ -1,10 +1,10 @@
 /* The verdict on whether a recording's AUX records and trace bytes cover each other. */
 #pragma once
 
-#include "base/units.h"
 #include "api/result.h"
-#include "perfdata/recording.h"
+#include "base/units.h"
 #include "perfdata/aux_coverage.h"
+#include "perfdata/recording.h"
 
 /*
  * Call it after the verdict on the trace that is there. What is missing or repeated without an

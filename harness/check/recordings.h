@@ -1,8 +1,8 @@
 /* Analyses whole recordings into the results that reports read. */
 #pragma once
 
-#include "check/analyze.h"
 #include "api/results.h"
+#include "check/analyze.h"
 
 /*
  * Adds the recording's results, warnings and entry in "recordings", and describes the target by it.

@@ -89,8 +89,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	const char *folder = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
-	struct analyze_options options = { .bound_ns = FILE_BOUND_NS,
-					   .progress = draw_bar };
+	struct analyze_options options = { .bound_ns = FILE_BOUND_NS, .progress = draw_bar };
 	bool any_unreadable = false;
 	struct results results;
 	int status = -1;

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/case.h"
 #include "base/files.h"
 #include "base/lines.h"
-#include "api/case.h"
-#include "run/runner.h"
 #include "base/ssh_address.h"
+#include "run/runner.h"
 
 struct reading {
 	struct board_list *list;
@@ -19,8 +19,8 @@ struct reading {
 
 bool flag_is_for_whole_lab(const char *name)
 {
-	static const char *const names[] = { "target", "boards", "output", "force",
-					     "resume", "format", "bisect", "label", "verbose", "quiet" };
+	static const char *const names[] = { "target", "boards", "output", "force",   "resume",
+					     "format", "bisect", "label",  "verbose", "quiet" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (!strcmp(name, names[i]))

@@ -17,8 +17,8 @@
 #include "cli/options.h"
 #include "reports/format.h"
 #include "reports/history.h"
-#include "run/output_dir.h"
 #include "run/journal.h"
+#include "run/output_dir.h"
 
 /* What a child `perfproof run` is for. */
 struct board_run {
@@ -106,12 +106,13 @@ static void job_ended(struct job *job)
 
 	if (!*run->last.text)
 		error_format(&run->last, 0, "its run failed: %s", job->ending.text);
-	if (!folder_holds(run->folder, JOURNAL_FILE) && note_failed_start(run, run->arguments, &error))
+	if (!folder_holds(run->folder, JOURNAL_FILE) &&
+	    note_failed_start(run, run->arguments, &error))
 		progress("%s: %s", run->board->name, error.text);
 }
 
-static int summarise(const struct job *jobs, const struct board_run *runs, size_t count, const struct format *format,
-		     struct error *error)
+static int summarise(const struct job *jobs, const struct board_run *runs, size_t count,
+		     const struct format *format, struct error *error)
 {
 	AUTO_STRLIST struct strlist folders = { 0 };
 	struct history history;
@@ -142,7 +143,9 @@ static int summarise(const struct job *jobs, const struct board_run *runs, size_
 static int run_jobs(const struct arguments *arguments, const struct board_list *list,
 		    const char *folder, const struct format *format, struct error *error)
 {
-	const struct pool pool = { .at_once = list->count, .line = pass_line_on, .ended = job_ended };
+	const struct pool pool = { .at_once = list->count,
+				   .line = pass_line_on,
+				   .ended = job_ended };
 	AUTO_FREE struct job *jobs = xcalloc(list->count, sizeof(*jobs));
 	AUTO_FREE struct board_run *runs = xcalloc(list->count, sizeof(*runs));
 	AUTO_STRLIST struct strlist folders = { 0 };
@@ -150,7 +153,8 @@ static int run_jobs(const struct arguments *arguments, const struct board_list *
 	interrupts_catch();
 	for (size_t i = 0; i < list->count; i++) {
 		strlist_addf(&folders, "%s/%s", folder, list->boards[i].name);
-		runs[i] = (struct board_run){ &list->boards[i], arguments, folders.items[i], { "" } };
+		runs[i] =
+			(struct board_run){ &list->boards[i], arguments, folders.items[i], { "" } };
 		jobs[i].context = &runs[i];
 		job_arguments(&runs[i], &jobs[i].argv);
 	}

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/process.h"
-#include "cli/report.h"
 #include "bundle/replay_run.h"
+#include "cli/report.h"
 #include "reports/format.h"
 
 static int bundle(const struct arguments *arguments, struct error *error)

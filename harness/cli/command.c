@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "base/units.h"
 #include "cli/help.h"
-#include "base/progress.h"
 
 /* getopt's value for the flag at index i that has no letter. */
 #define FIRST_LONG 0x100
@@ -169,7 +169,8 @@ static int dispatch(int argc, char **argv, struct arguments *arguments, struct e
 		help_overview(stdout);
 		return 0;
 	}
-	command = registry_find(&internal_commands, argv[1 + help], NULL) ?: registry_find(&commands, argv[1 + help], error);
+	command = registry_find(&internal_commands, argv[1 + help], NULL)
+			  ?: registry_find(&commands, argv[1 + help], error);
 	if (!command)
 		return -1;
 	status = help ? 1 : parse(command, argc - 1, argv + 1, arguments, error);

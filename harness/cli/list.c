@@ -21,7 +21,8 @@ static void list_injections(struct grid *grid, enum injection_kind kind)
 	for_each_registered(struct injection, item, injections(kind)) {
 		const char *value = item->value_name;
 
-		grid_add(grid, COLOUR_PLAIN, "%s%s", item->name, value ? show_text("[=%s]", value).text : "");
+		grid_add(grid, COLOUR_PLAIN, "%s%s", item->name,
+			 value ? show_text("[=%s]", value).text : "");
 		grid_add(grid, COLOUR_PLAIN, "%s%s%s", item->help,
 			 value ? show_text(" (%" PRId64 ")", item->default_value).text : "",
 			 item->on_by_default ? " [on by default]" : "");
@@ -42,7 +43,8 @@ static void list_defects(struct grid *grid)
 {
 	for_each_registered(struct defect, defect, defects()) {
 		grid_add(grid, COLOUR_PLAIN, "%s", defect->id);
-		grid_add(grid, COLOUR_PLAIN, "%s%s", defect->summary, defect->is_expected ? " [xfail]" : "");
+		grid_add(grid, COLOUR_PLAIN, "%s%s", defect->summary,
+			 defect->is_expected ? " [xfail]" : "");
 	}
 }
 
@@ -65,7 +67,8 @@ static int run(const struct arguments *arguments, struct error *error)
 		struct grid grid = { .alignment = "ll", .page = &unwrapped_page };
 
 		strlist_add(&names, lists[i].name);
-		if (wanted->count ? !strlist_has(wanted, lists[i].name) : lists[i].add == list_defects)
+		if (wanted->count ? !strlist_has(wanted, lists[i].name)
+				  : lists[i].add == list_defects)
 			continue;
 		puts(lists[i].heading);
 		lists[i].add(&grid);

@@ -69,7 +69,8 @@ static int run(const struct arguments *arguments, struct error *error)
 				put_command(command);
 		} else if (!strcmp(line, "@DIAGNOSES@")) {
 			for (enum diagnosis each = 0; each < DIAGNOSIS_COUNT; each++)
-				put_term(diagnosis_name(each), NULL, diagnosis_meaning(diagnosis_name(each)));
+				put_term(diagnosis_name(each), NULL,
+					 diagnosis_meaning(diagnosis_name(each)));
 		} else {
 			puts(line);
 		}

@@ -26,10 +26,14 @@
 		"seed", "N", "the seed of the workloads (1)", 0                               \
 	}
 
-#define FORMAT_FLAGS \
-	{ "format", "FORMAT", "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 }, \
-	{ "verbose", NULL, "in the table: every case, with its measurement and notes", 'v' }, \
-	{ "quiet", NULL, "in the table: only the totals", 'q' }
+#define FORMAT_FLAGS                                                                           \
+	{ "format", "FORMAT",                                                                  \
+	  "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 },    \
+		{ "verbose", NULL, "in the table: every case, with its measurement and notes", \
+		  'v' },                                                                       \
+	{                                                                                      \
+		"quiet", NULL, "in the table: only the totals", 'q'                            \
+	}
 
 /* Gives the default when the flag was not given. */
 int flag_count_bound(const struct arguments *arguments, double *share, struct error *error);

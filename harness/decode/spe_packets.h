@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "perfdata/record.h"
 #include "decode/spe.h"
+#include "perfdata/record.h"
 
 #define HEADER_PAD 0x00
 #define HEADER_END 0x01

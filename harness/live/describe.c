@@ -231,7 +231,8 @@ static json_t *describe_models(const char *root)
 		for_each_registered(struct model, model, models()) {
 			AUTO_FREE char *module = xasprintf("/sys/module/perfproof_%s", model->name);
 
-			if (strlist_has(&model->provides, need_name(need)) && has_path(root, module))
+			if (strlist_has(&model->provides, need_name(need)) &&
+			    has_path(root, module))
 				json_array_append_new(modelled, json_string(need_name(need)));
 		}
 	return modelled;

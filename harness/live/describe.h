@@ -1,8 +1,8 @@
 /* The description of a target that goes into every result folder. */
 #pragma once
 
-#include "base/json.h"
 #include "api/plan.h"
+#include "base/json.h"
 
 /* This machine. reports/README.md lists the members; one that cannot be learned is left out. */
 json_t *describe_target(const struct plan *plan);

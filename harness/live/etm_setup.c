@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "live/event.h"
 #include "decode/etm_info.h"
+#include "live/event.h"
 
 /* The least that TRBE takes. */
 #define TRIAL_AUX_PAGES 2

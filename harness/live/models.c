@@ -19,7 +19,8 @@ static int read_setting(struct injection *injection, char *word, struct error *e
 
 	if (!strcmp(key, "value") && colon) {
 		injection->value_name = xasprintf("%.*s", (int)(colon - word), word);
-		return parse_integer(colon + 1, INT64_MIN, INT64_MAX, &injection->default_value, error);
+		return parse_integer(colon + 1, INT64_MIN, INT64_MAX, &injection->default_value,
+				     error);
 	}
 	if (!strcmp(key, "range") && dots) {
 		*dots = '\0';

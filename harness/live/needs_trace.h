@@ -1,8 +1,8 @@
 /* Why a machine has no SPE or no ETM, worked out as far as user space can see. */
 #pragma once
 
-#include "live/needs.h"
 #include "api/plan.h"
+#include "live/needs.h"
 
 struct finding finding_met(const char *why);
 struct finding finding_unmet(const char *why, const char *fix);

@@ -1,9 +1,9 @@
 /* Running the perf under test. */
 #pragma once
 
-#include "base/strlist.h"
 #include "api/evidence.h"
 #include "api/plan.h"
+#include "base/strlist.h"
 
 /*
  * `perf record OPTIONS -o FILE -- perfproof workload WORKLOAD...`, with FILE in the evidence. The

@@ -1,8 +1,8 @@
 /* Choosing an SPE interval for this machine, and naming its SPE events to perf. */
 #pragma once
 
-#include "base/strlist.h"
 #include "api/plan.h"
+#include "base/strlist.h"
 
 /* The usable CPUs that have SPE. */
 void spe_cpus(const struct plan *plan, struct cpus *cpus);

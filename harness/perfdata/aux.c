@@ -1,12 +1,12 @@
 #include "perfdata/aux.h"
 
 #include "perfdata/aux.h"
-#include "perfdata/aux_spill.h"
 #include "perfdata/aux_overrun.h"
 #include "perfdata/aux_queue.h"
+#include "perfdata/aux_spill.h"
+#include "perfdata/reader.h"
 #include <inttypes.h>
 #include <stdlib.h>
-#include "perfdata/reader.h"
 
 #define BUFFER_SLOTS (2 * MAX_AUX_BUFFERS)
 /* Beyond this many waiting windows, a buffer with more than its share forgets its oldest. */
@@ -176,7 +176,7 @@ static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer,
 
 /* Delivers what it can of the bytes at the buffer's position, and returns how much that was. */
 static size_t aux_consume(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
-		   size_t size, bool is_final)
+			  size_t size, bool is_final)
 {
 	size_t done = 0;
 
@@ -204,7 +204,7 @@ static size_t aux_consume(struct aux_tracker *tracker, struct buffer *buffer, co
 
 /* The same for the bytes that wait. When it is final, no further AUX record will cover them. */
 static int aux_consume_held(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
-		     struct error *error)
+			    struct error *error)
 {
 	while (held_size(&buffer->held)) {
 		bool is_covered;

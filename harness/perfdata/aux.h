@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "perfdata/recording.h"
 #include "perfdata/aux_coverage.h"
+#include "perfdata/recording.h"
 
 struct aux_window {
 	uint64_t offset, size, flags; /* of the AUX record, as it gives them */

@@ -84,7 +84,8 @@ const char *recording_pmu_name(const struct recording *recording, uint32_t type)
 bool recording_is_split(const struct recording *recording)
 {
 	/* perf takes any unambiguous start of an option, and --switch-output-event splits too. */
-	for (size_t i = 0; i < recording->command.count && strcmp(recording->command.items[i], "--"); i++)
+	for (size_t i = 0;
+	     i < recording->command.count && strcmp(recording->command.items[i], "--"); i++)
 		if (starts_with(recording->command.items[i], "--switch-o"))
 			return true;
 	return false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/strlist.h"
-#include "base/strlist.h"
 #include "perfdata/record.h"
 #include "perfdata/timeconv.h"
 

@@ -1,9 +1,10 @@
 #include "perfdata/walk.h"
 
-int recording_walk(struct reader *reader, const struct walker *walker, struct aux_coverage *coverage,
-		   struct error *error)
+int recording_walk(struct reader *reader, const struct walker *walker,
+		   struct aux_coverage *coverage, struct error *error)
 {
-	struct aux_tracker *tracker = aux_tracker_new(reader_recording(reader), walker->trace, walker->context);
+	struct aux_tracker *tracker =
+		aux_tracker_new(reader_recording(reader), walker->trace, walker->context);
 	const struct record *record;
 	int status;
 

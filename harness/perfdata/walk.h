@@ -14,5 +14,5 @@ struct walker {
 };
 
 /* Reads to the end. The coverage may be NULL, and is known only to a walker that takes trace. */
-int recording_walk(struct reader *reader, const struct walker *walker, struct aux_coverage *coverage,
-		   struct error *error);
+int recording_walk(struct reader *reader, const struct walker *walker,
+		   struct aux_coverage *coverage, struct error *error);

@@ -27,7 +27,8 @@ static int parse_entry(const struct line *line, void *context, struct error *err
 	entry->reason = text_clean(line->remark ? line->remark : "", true);
 	if (case_glob_check(entry->match.glob, error) || status)
 		return -1;
-	return *entry->reason ? 0 : fail(error, "the entry needs a reason or a link, after \" -- \"");
+	return *entry->reason ? 0
+			      : fail(error, "the entry needs a reason or a link, after \" -- \"");
 }
 
 static struct expectations *unless_failed(struct expectations *set, int status)

@@ -113,7 +113,7 @@ int journal_read(const char *folder, struct results *results, struct journal_sta
 }
 
 void add_unrun(struct results *results, const struct strlist *cases, const char *running,
-		      const char *trouble)
+	       const char *trouble)
 {
 	for (size_t i = 0; i < cases->count; i++) {
 		struct result result;
@@ -153,4 +153,3 @@ int run_load(struct results *results, const char *path, struct error *error)
 		results_free(results);
 	return status;
 }
-

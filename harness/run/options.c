@@ -71,4 +71,3 @@ void options_free(struct options *options)
 	strlist_free(&options->expect);
 	strlist_free(&options->require);
 }
-

@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "api/results.h"
+#include "base/files.h"
 
 /* Marks a folder as ours to clear, even if its run died before it had a result. */
 #define MARK_FILE ".perfproof"

@@ -73,4 +73,3 @@ bool case_cannot_run(const struct case_type *type, const struct plan *plan, stru
 	}
 	return false;
 }
-

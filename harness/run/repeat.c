@@ -119,4 +119,3 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 		result_term(kept, INCONCLUSIVE_TRIES, tally[STATUS_SKIP]);
 	return status;
 }
-

@@ -13,7 +13,8 @@ static void require_verdict(const struct options *options, struct result *result
 		result_require(result, NO_VERDICT);
 }
 
-void enforce_coverage(const struct target_offer *offer, const struct options *options, struct result *result)
+void enforce_coverage(const struct target_offer *offer, const struct options *options,
+		      struct result *result)
 {
 	unsigned int unmet = result->unmet ? need_from_name(result->unmet) : 0;
 	const char *broken = unmet ? offer->broken[__builtin_ctz(unmet)] : NULL;
@@ -31,4 +32,3 @@ void enforce_coverage(const struct target_offer *offer, const struct options *op
 	else if (!result->unmet && strlist_has(&offer->decidable, result->name))
 		require_verdict(options, result);
 }
-

@@ -124,7 +124,8 @@ int session_begin(struct session *session, const char *name, struct error *error
 		return -1;
 	session->running = xstrdup(name);
 	progress_bar((double)session->results.count / (double)session->cases.count, true,
-		     show_text("%zu/%zu %s", session->results.count + 1, session->cases.count, name).text);
+		     show_text("%zu/%zu %s", session->results.count + 1, session->cases.count, name)
+			     .text);
 	return 0;
 }
 
@@ -145,8 +146,8 @@ int session_result(struct session *session, struct result *result, struct error 
 	if (result->status == STATUS_FAIL || result->status == STATUS_ERROR)
 		sync_evidence(results->folder, result->name);
 	if (verbosity != VERBOSITY_QUIET && !progress_has_bar())
-	progress("[%zu/%zu] %s: %s", results->count, session->cases.count, result->name,
-		 status_name(result->status));
+		progress("[%zu/%zu] %s: %s", results->count, session->cases.count, result->name,
+			 status_name(result->status));
 	if (journal_append(session->journal, json_pack("{so}", "result", result_to_json(result)),
 			   error))
 		return -1;

@@ -20,7 +20,7 @@ struct session {
 
 	/* A runner sets these before it starts. */
 	struct target_offer offer;
-	json_t *target_extra;	  /* members that it adds to the target's own description */
+	json_t *target_extra; /* members that it adds to the target's own description */
 };
 
 /* Selects the cases, claims the folder and, to resume, reads the journal. */

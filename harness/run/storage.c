@@ -89,4 +89,3 @@ void sync_evidence(const char *parent, const char *name)
 	strlist_free(&names);
 	free(folder);
 }
-

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "api/detail.h"
+#include "base/text.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 

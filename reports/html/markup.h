@@ -6,8 +6,8 @@
 #include "api/result.h"
 
 /*
- * As fprintf(), for markup. The format is trusted, and takes only %s (escaped as by xml_put_text()),
- * %d, %zu and %f (a coordinate).
+ * As fprintf(), for markup. The format is trusted, and takes only %s (escaped as by
+ * xml_put_text()), %d, %zu and %f (a coordinate).
  */
 void html_put(FILE *out, const char *format, ...) PRINTF(2, 3);
 

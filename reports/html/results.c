@@ -82,8 +82,8 @@ static void write_finding(FILE *out, const struct result *result, size_t index,
 	html_put(out, "<div class=\"finding %s\"><h3>", tone_class(tone));
 	html_badge(out, tone, status_name(result->status));
 	html_put(out, " <a href=\"#r%zu\">%s</a>%s%s</h3><p class=\"reason\">%s</p>", index,
-		 result->name, *result->diagnosis ? ": " : "",
-		 diagnosis_meaning(result->diagnosis), result->reason);
+		 result->name, *result->diagnosis ? ": " : "", diagnosis_meaning(result->diagnosis),
+		 result->reason);
 	if (has_same_cause(result, previous)) {
 		html_put(out, "<dl>");
 		write_fact(out, "Cause", "as above");

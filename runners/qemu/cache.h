@@ -6,7 +6,6 @@
 #pragma once
 
 #include "base/strlist.h"
-#include "base/strlist.h"
 
 struct cache {
 	char *folder;

@@ -34,7 +34,8 @@ static bool is_out_of_reach(const struct guest *guest, const struct case_type *t
 	const struct options *options = guest->options;
 
 	for_each_registered(struct injection, quirk, injections(INJECT_QUIRK))
-		if (strlist_matches(quirk_is_on(options, quirk) ? &quirk->skips : &quirk->needed_by, type->name))
+		if (strlist_matches(quirk_is_on(options, quirk) ? &quirk->skips : &quirk->needed_by,
+				    type->name))
 			return true;
 	if (type->since_kernel && !kernel_since(&guest->kernel, type->since_kernel))
 		return true;

@@ -15,8 +15,7 @@ bool model_suits(const struct model *model, const struct kernel *kernel)
 }
 
 /* Reading Debian's tarball is slow, so it is read once for all the models. */
-static char *driver_sources(const struct kernel *kernel,
-			    struct cache *cache, struct error *error)
+static char *driver_sources(const struct kernel *kernel, struct cache *cache, struct error *error)
 {
 	struct recipe recipe = { .name = "drivers",
 				 .action = "unpacking the kernel's driver sources",
@@ -53,8 +52,8 @@ static void digest_matches(uint64_t *digest, const char *folder, const char *pat
 	text_free(&escaped);
 }
 
-char *model_build(const struct model *model,
-		  const struct kernel *kernel, struct cache *cache, struct error *error)
+char *model_build(const struct model *model, const struct kernel *kernel, struct cache *cache,
+		  struct error *error)
 {
 	char *all = place_data("fixtures/model"), *own = xasprintf("%s/%s", all, model->name);
 	char *name = xasprintf("model-%s", model->name), *source = NULL, *built = NULL;

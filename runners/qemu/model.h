@@ -6,5 +6,5 @@
 
 bool model_suits(const struct model *model, const struct kernel *kernel);
 /* The folder of its modules, which also holds the compiler's "warnings". The caller frees it. */
-char *model_build(const struct model *model,
-		  const struct kernel *kernel, struct cache *cache, struct error *error);
+char *model_build(const struct model *model, const struct kernel *kernel, struct cache *cache,
+		  struct error *error);

@@ -111,8 +111,8 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 	return 0;
 }
 
-static int load_model(struct guest *guest, const struct model *model,
-		      const char *parameters, struct error *error)
+static int load_model(struct guest *guest, const struct model *model, const char *parameters,
+		      struct error *error)
 {
 	char *folder = model_build(model, &guest->kernel, &guest->cache, error);
 	char *main_module = xasprintf("perfproof_%s", model->name);
@@ -127,8 +127,7 @@ static int load_model(struct guest *guest, const struct model *model,
 }
 
 /* Hardware whose model does not build costs only its own cases. A fault must never go missing. */
-static int add_model(struct guest *guest, const struct model *model,
-		     struct error *error)
+static int add_model(struct guest *guest, const struct model *model, struct error *error)
 {
 	struct text parameters = { 0 };
 	const char *asked = add_parameters(guest->options, model, &parameters);
@@ -160,7 +159,8 @@ int modules_prepare(struct guest *guest, struct error *error)
 	AUTO_STRLIST struct strlist stock = { 0 };
 
 	strlist_add_all(&stock, "virtio_mmio", "virtio_console", "rtc_pl031", NULL);
-	if (add_stock(guest, &stock, error) || add_stock(guest, &guest->extras->stock_modules, error))
+	if (add_stock(guest, &stock, error) ||
+	    add_stock(guest, &guest->extras->stock_modules, error))
 		return -1;
 	for_each_registered(struct model, model, models())
 		if (add_model(guest, model, error))

@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/places.h"
 #include "base/process.h"
+#include "base/ssh_address.h"
 #include "base/units.h"
 #include "run/runner.h"
 #include "run/stream.h"
-#include "base/places.h"
-#include "base/ssh_address.h"
 
 #define COMMAND_VARIABLE "PERFPROOF_SSH_COMMAND"
 #define PROGRAM_LIMIT (256 << 20)

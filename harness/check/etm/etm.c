@@ -51,7 +51,8 @@ void etm_judge_stream(FILE *stream, const struct etm_knowledge *knowledge, etm_v
 	if (!reader)
 		return;
 	survey = etm_survey_new(reader_recording(reader), result->bound_ns, knowledge);
-	if (check_walk(reader, &(struct walker){ etm_survey_record, etm_survey_trace, survey }, &coverage, result)) {
+	if (check_walk(reader, &(struct walker){ etm_survey_record, etm_survey_trace, survey },
+		       &coverage, result)) {
 		etm_survey_finish(survey, &coverage);
 		etm_judge(survey, verdict, result);
 	}

@@ -284,7 +284,8 @@ static bool judge_backwards(const struct etm_survey *survey, struct result *resu
 	result_fail(result, DIAGNOSIS_BACKWARDS, SOURCE_SUSPECTS,
 		    "ETM timestamps go backwards on %s: %s times in %s, by up to %s ticks",
 		    etm_place(&bad.cpus).text, show_unsigned(count).text,
-		    show_unsigned(bad.sum.stamps ?: result->samples).text, show_unsigned(ticks).text);
+		    show_unsigned(bad.sum.stamps ?: result->samples).text,
+		    show_unsigned(ticks).text);
 	result_measure(result, "ticks", -(double)ticks, -(double)ticks, 0);
 	result_note(result, "the timestamp source was reset, or single reads of it go wrong");
 	note_what_survives(survey, &bad, result);

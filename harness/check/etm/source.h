@@ -1,8 +1,8 @@
 /* The defects of an ETM timestamp source, and the groups of CPUs that verdicts speak of. */
 #pragma once
 
-#include "check/etm/stats.h"
 #include "base/units.h"
+#include "check/etm/stats.h"
 
 #define SOURCE_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL)
 #define TRACE_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_KERNEL)

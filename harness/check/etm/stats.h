@@ -7,8 +7,8 @@
 #include "check/etm/gaps.h"
 #include "check/time/order.h"
 #include "check/time/timing.h"
-#include "perfdata/aux.h"
 #include "decode/etm.h"
+#include "perfdata/aux.h"
 
 /* What a live case knows beyond the file. Zeroed, it is nothing. */
 struct etm_knowledge {

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "base/units.h"
 #include "api/detail.h"
+#include "base/units.h"
 #include "check/period/ratios.h"
 
 /* How far from 1 a ratio must be to be called a scale. */

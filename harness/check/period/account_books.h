@@ -114,4 +114,5 @@ struct account {
 
 void tally_diagnose(const struct account *account, const struct tally *tally, double chance,
 		    struct verdict *verdict);
-void report_flaw(const struct account *account, const struct verdict *verdict, struct result *result);
+void report_flaw(const struct account *account, const struct verdict *verdict,
+		 struct result *result);

@@ -123,7 +123,7 @@ static void report_lagged(const struct account *account, const struct tally *tal
 }
 
 void report_flaw(const struct account *account, const struct verdict *verdict,
-			struct result *result)
+		 struct result *result)
 {
 	const struct tally *tally = &verdict->tally;
 	const char *subject = account->subject, *unit = "events";
@@ -191,4 +191,3 @@ void report_flaw(const struct account *account, const struct verdict *verdict,
 	if (cpus_count(&account->flawed))
 		result_cpus(result, &account->flawed);
 }
-

@@ -134,8 +134,9 @@ void account_judge(const struct account *account, uint64_t min_samples, struct r
 	result->samples = account->all.samples;
 	list_terms(account, verdict, result);
 	if (account->books[BOOK_VANISHED] && result->status == STATUS_PASS)
-		result_note(result,
-			    "vanished_overflows are whole periods that ended while the event "
-			    "was being stopped: a known defect of the kernel, which another case reports");
+		result_note(
+			result,
+			"vanished_overflows are whole periods that ended while the event "
+			"was being stopped: a known defect of the kernel, which another case reports");
 	draw(account, result);
 }

@@ -22,5 +22,6 @@ void *period_find_or_add(void **tree, size_t *count, const void *key, size_t siz
 bool is_filter_loss(const struct record *record);
 /* The value of this id, or else the leader's; NULL if there is none. */
 const struct read_value *own_value(const struct sample *sample);
-/* Keeps the weightier of two events' verdicts in the result, and adds a note on the other. Frees one. */
+/* Keeps the weightier of two events' verdicts in the result, and adds a note on the other. Frees
+ * one. */
 void period_merge(struct result *result, struct strlist *others, struct result *one);

@@ -162,8 +162,9 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 		.unfinished = { -open, open },
 		.lost = { 0, (double)recording->lost_records * all->longest_period },
 		/* A lost record may be a READ, and a cut may take one. */
-		.shows_scale = all->samples >= MIN_RATIOS && !recording->lost_records && !recording->is_cut &&
-			       is_alone(recording) && (!throttled || source == SOURCE_COUNTER),
+		.shows_scale = all->samples >= MIN_RATIOS && !recording->lost_records &&
+			       !recording->is_cut && is_alone(recording) &&
+			       (!throttled || source == SOURCE_COUNTER),
 		.running_ns = all->running_ns,
 		.steady_ns = all->steady_ns,
 		.steady_periods = all->steady_periods,

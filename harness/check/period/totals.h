@@ -17,4 +17,5 @@ struct period_totals {
 	struct cpus unbalanced; /* where its own totals are outside their limits */
 };
 
-void totals_judge(const struct period_totals *all, const char *subject, enum source source, struct result *result);
+void totals_judge(const struct period_totals *all, const char *subject, enum source source,
+		  struct result *result);

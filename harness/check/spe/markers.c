@@ -28,7 +28,8 @@ struct spe_markers {
 	struct range disorder; /* holds the error of each timestamp next to a step back */
 };
 
-struct spe_markers *spe_markers_new(const struct recording *recording, const struct spe_phases *phases)
+struct spe_markers *spe_markers_new(const struct recording *recording,
+				    const struct spe_phases *phases)
 {
 	struct spe_markers *markers = xcalloc(1, sizeof(*markers));
 
@@ -49,7 +50,8 @@ void spe_markers_free(struct spe_markers *markers)
 	free(markers);
 }
 
-static void keep(struct spe_markers *markers, struct marked_record record, const struct aux_window *window)
+static void keep(struct spe_markers *markers, struct marked_record record,
+		 const struct aux_window *window)
 {
 	int32_t cpu = record.seen.cpu;
 
@@ -76,15 +78,20 @@ void spe_markers_add(struct spe_markers *markers, const struct spe_sample *sampl
 		markers->unstamped++;
 		return;
 	}
-	is_of_phase = spe_retired(record) && phases->find(phases->context, sample->cpu, record->pc, &phase);
-	seen = (struct observation){ sample->cpu, record->ticks, sample->time_ns, phase.after_ns, phase.before_ns,
-				     phases->allowance_ns + record->latency_cycles * SLOWEST_CYCLE_NS };
+	is_of_phase = spe_retired(record) &&
+		      phases->find(phases->context, sample->cpu, record->pc, &phase);
+	seen = (struct observation){
+		sample->cpu,	 record->ticks,
+		sample->time_ns, phase.after_ns,
+		phase.before_ns, phases->allowance_ns + record->latency_cycles * SLOWEST_CYCLE_NS
+	};
 	keep(markers, (struct marked_record){ seen, is_of_phase }, sample->window);
 	if (is_of_phase)
 		timing_add(markers->by_markers, &seen);
 	if (!phase.before_ticks)
 		return;
-	/* The reads are closer to the loop than the markers, but share the conversion under test. */
+	/* The reads are closer to the loop than the markers, but share the conversion under test.
+	 */
 	seen.after_ns = ticks_to_ns(&markers->recording->conv, phase.after_ticks);
 	seen.before_ns = ticks_to_ns(&markers->recording->conv, phase.before_ticks);
 	timing_add(markers->by_reads, &seen);
@@ -135,7 +142,8 @@ void spe_markers_size_disorder(const struct spe_markers *markers, struct result 
 }
 
 /* The workload read the counter in every phase, which tests a conversion with no SPE involved. */
-static enum status test_conversion(const struct spe_phases *phases, const struct time_conv *conv, int64_t bound_ns)
+static enum status test_conversion(const struct spe_phases *phases, const struct time_conv *conv,
+				   int64_t bound_ns)
 {
 	struct timing *timing = timing_new();
 	AUTO_RESULT struct result result = { 0 };
@@ -153,8 +161,8 @@ struct counter_findings {
 	bool spe_differs;    /* SPE's ticks lie outside them */
 };
 
-static void narrow_suspects(const struct spe_phases *phases,
-			    struct counter_findings counter, struct result *result)
+static void narrow_suspects(const struct spe_phases *phases, struct counter_findings counter,
+			    struct result *result)
 {
 	unsigned int trace_suspects = counter.spe_differs ? result->suspects : 0;
 	enum status written = counter.written;
@@ -185,11 +193,11 @@ static void narrow_suspects(const struct spe_phases *phases,
  * Only the markers can pass the time, since only they test the conversion too. The reads can fail
  * it, and size the error more closely, unless they are shown to convert wrongly themselves.
  */
-static void judge_times(const struct spe_markers *markers,
-			struct result *result)
+static void judge_times(const struct spe_markers *markers, struct result *result)
 {
 	const struct spe_phases *phases = markers->phases;
-	const struct timing_claim claim = { "SPE time", &markers->recording->conv, phases->cpus, MIN_SAMPLES, phases->suspects };
+	const struct timing_claim claim = { "SPE time", &markers->recording->conv, phases->cpus,
+					    MIN_SAMPLES, phases->suspects };
 	struct counter_findings counter = { 0 };
 	struct result closer;
 
@@ -198,7 +206,8 @@ static void judge_times(const struct spe_markers *markers,
 	timing_judge(markers->by_reads, &claim, &closer);
 	counter.spe_differs = closer.status == STATUS_FAIL;
 	if (result->status == STATUS_FAIL || counter.spe_differs)
-		counter.written = test_conversion(phases, &markers->recording->conv, result->bound_ns);
+		counter.written =
+			test_conversion(phases, &markers->recording->conv, result->bound_ns);
 	if (counter.spe_differs && counter.written != STATUS_FAIL &&
 	    (counter.written == STATUS_PASS || result->status != STATUS_FAIL)) {
 		result_adopt(result, &closer);
@@ -227,17 +236,24 @@ void spe_markers_judge(const struct spe_markers *markers, struct result *result)
 	if (!markers->records && phases->is_filtered) {
 		result_inconclusive(result, "the filter in --spe-terms left no record");
 	} else if (!markers->records) {
-		result_fail(result, DIAGNOSIS_MISSING, phases->suspects | SUSPECT_FIRMWARE | SUSPECT_PERF,
+		result_fail(result, DIAGNOSIS_MISSING,
+			    phases->suspects | SUSPECT_FIRMWARE | SUSPECT_PERF,
 			    "the recording has no SPE record");
 		result_measure(result, "records", 0, 0, 0);
 	} else if (markers->unstamped) {
-		result_fail(result, DIAGNOSIS_MISSING, phases->timestamps_asked ? phases->suspects : SUSPECT_PERF,
-			    "%s of %s SPE records have no timestamp, and perf did%s ask the driver for them",
-			    show_unsigned(markers->unstamped).text, show_unsigned(markers->records).text,
-			    phases->timestamps_asked ? "" : " not");
-		result_measure(result, "records", (double)markers->unstamped, (double)markers->unstamped, 0);
+		result_fail(
+			result, DIAGNOSIS_MISSING,
+			phases->timestamps_asked ? phases->suspects : SUSPECT_PERF,
+			"%s of %s SPE records have no timestamp, and perf did%s ask the driver for them",
+			show_unsigned(markers->unstamped).text,
+			show_unsigned(markers->records).text,
+			phases->timestamps_asked ? "" : " not");
+		result_measure(result, "records", (double)markers->unstamped,
+			       (double)markers->unstamped, 0);
 	} else if (!markers->recording->time_conv_bytes) {
-		result_anomaly(result, "perf wrote no TIME_CONV, so the trace's ticks cannot be converted to time");
+		result_anomaly(
+			result,
+			"perf wrote no TIME_CONV, so the trace's ticks cannot be converted to time");
 	} else {
 		judge_times(markers, result);
 	}

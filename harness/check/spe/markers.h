@@ -36,7 +36,8 @@ struct spe_phases {
 
 struct spe_markers;
 
-struct spe_markers *spe_markers_new(const struct recording *recording, const struct spe_phases *phases);
+struct spe_markers *spe_markers_new(const struct recording *recording,
+				    const struct spe_phases *phases);
 void spe_markers_free(struct spe_markers *markers);
 void spe_markers_add(struct spe_markers *markers, const struct spe_sample *sample);
 /* After the last record, and before the two below. */

@@ -42,7 +42,8 @@ void spe_judge_stream(FILE *stream, const struct spe_knowledge *knowledge, spe_v
 	if (!reader)
 		return;
 	survey = spe_survey_new(reader_recording(reader), knowledge);
-	if (check_walk(reader, &(struct walker){ spe_survey_record, spe_survey_trace, survey }, &coverage, result)) {
+	if (check_walk(reader, &(struct walker){ spe_survey_record, spe_survey_trace, survey },
+		       &coverage, result)) {
 		spe_survey_finish(survey, &coverage);
 		spe_judge(survey, verdict, result);
 	}

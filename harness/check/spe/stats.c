@@ -48,7 +48,8 @@ struct spe_config spe_config(const struct recording *recording)
 	return config;
 }
 
-struct spe_survey *spe_survey_new(const struct recording *recording, const struct spe_knowledge *knowledge)
+struct spe_survey *spe_survey_new(const struct recording *recording,
+				  const struct spe_knowledge *knowledge)
 {
 	struct spe_survey *survey = xcalloc(1, sizeof(*survey));
 
@@ -180,14 +181,16 @@ static size_t sound_bytes(const struct aux_piece *piece)
 	return piece->size;
 }
 
-static void give_to_case(const struct spe_survey *survey, const struct spe_record *records, size_t count, bool in_doubt)
+static void give_to_case(const struct spe_survey *survey, const struct spe_record *records,
+			 size_t count, bool in_doubt)
 {
 	const struct recording *recording = survey->recording;
 	const struct aux_piece *piece = survey->pass->piece;
 	const struct spe_knowledge *knowledge = &survey->knowledge;
 
 	for (size_t i = 0; (survey->markers || knowledge->sample) && i < count; i++) {
-		struct spe_sample sample = { &records[i], cpu_of(piece), 0, piece->window, in_doubt };
+		struct spe_sample sample = { &records[i], cpu_of(piece), 0, piece->window,
+					     in_doubt };
 
 		if (recording->time_conv_bytes && records[i].has & SPE_HAS_TIMESTAMP)
 			sample.time_ns = ticks_to_ns(&recording->conv, records[i].ticks);

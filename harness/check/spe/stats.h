@@ -46,7 +46,8 @@ struct spe_survey {
 };
 
 struct spe_config spe_config(const struct recording *recording);
-struct spe_survey *spe_survey_new(const struct recording *recording, const struct spe_knowledge *knowledge);
+struct spe_survey *spe_survey_new(const struct recording *recording,
+				  const struct spe_knowledge *knowledge);
 void spe_survey_record(void *context, const struct record *record);
 void spe_survey_trace(void *context, const struct aux_piece *piece);
 /* Completes the totals. */

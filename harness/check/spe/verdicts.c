@@ -52,7 +52,8 @@ static bool lacks_stamps(const struct spe_survey *survey, struct result *result)
 	if (order->unstamped && are_owed) {
 		result_fail(result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			    "%s of %s SPE records have no timestamp%s, though %s",
-			    show_unsigned(order->unstamped).text, show_unsigned(survey->totals.records).text,
+			    show_unsigned(order->unstamped).text,
+			    show_unsigned(survey->totals.records).text,
 			    blame(result, &order->unstamped_cpus).text,
 			    config.all & CONFIG_TS_ENABLE ? "ts_enable is set" : "the others do");
 		result_note(result, "the driver did not set PMSCR_EL1.TS, or the core ignored it");
@@ -81,13 +82,15 @@ static void judge_bytes(const struct spe_survey *survey, struct result *result)
 	if (survey->bad_bytes) {
 		result_fail(result, DIAGNOSIS_CORRUPT, TRACE_SUSPECTS | SUSPECT_PERF,
 			    "%s of %s bytes of SPE trace%s belong to no well-formed record",
-			    show_unsigned(survey->bad_bytes).text, show_unsigned(survey->bytes).text,
+			    show_unsigned(survey->bad_bytes).text,
+			    show_unsigned(survey->bytes).text,
 			    blame(result, &survey->bad_cpus).text);
 		result_note(result, "the trace was overwritten or copied from the wrong place, or "
 				    "the file was damaged later");
 		return;
 	}
-	result_pass(result, "%s SPE records are well formed", show_unsigned(survey->totals.records).text);
+	result_pass(result, "%s SPE records are well formed",
+		    show_unsigned(survey->totals.records).text);
 	if (survey->truncated)
 		result_note(result,
 			    "the buffer filled up %s times and trace was lost; a larger one "
@@ -184,7 +187,8 @@ static bool judge_copies(const struct spe_survey *survey, struct result *result)
 			  show_unsigned(order->copies).text, show_unsigned(survey->stamped).text,
 			  blame(result, &order->copy_cpus).text);
 	if (by_chance < 0 || (int64_t)order->copies >= 2 * by_chance + MIN_RECORDS) {
-		result_fail(result, DIAGNOSIS_REPEATED, TRACE_SUSPECTS | SUSPECT_PERF, "%s", finding);
+		result_fail(result, DIAGNOSIS_REPEATED, TRACE_SUSPECTS | SUSPECT_PERF, "%s",
+			    finding);
 		result_note(result, "records were written or copied twice, and would count twice");
 	} else {
 		result_anomaly(result, "%s; so few may be chance, on a coarse counter", finding);
@@ -204,7 +208,8 @@ void spe_judge_order(const struct spe_survey *survey, struct result *result)
 	if (survey->zeros) {
 		result_fail(result, DIAGNOSIS_ZERO, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
 			    "%s of %s SPE timestamps are 0%s", show_unsigned(survey->zeros).text,
-			    show_unsigned(survey->stamped).text, blame(result, &order->zero_cpus).text);
+			    show_unsigned(survey->stamped).text,
+			    blame(result, &order->zero_cpus).text);
 		result_note(result, "the counter's value does not reach the profiling unit");
 	} else if (order->longest_repeat) {
 		result_fail(result, DIAGNOSIS_STUCK, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
@@ -367,7 +372,8 @@ void spe_judge_context(const struct spe_survey *survey, struct result *result)
 		result_fail(
 			result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			"context packets come and go: %s EL0 records have one, and %s have none",
-			show_unsigned(survey->with_context).text, show_unsigned(survey->without_context).text);
+			show_unsigned(survey->with_context).text,
+			show_unsigned(survey->without_context).text);
 		result_note(result, "older drivers decide on PMSCR_EL1.CX at each start, by the "
 				    "privilege of whichever task is running");
 	} else if (!survey->with_context) {

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "check/check.h"
 #include "base/units.h"
+#include "check/check.h"
 
 /* Slower than a watch crystal, or faster than any core's clock. */
 #define MIN_COUNTER_HZ 3e4

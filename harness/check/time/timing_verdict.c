@@ -1,9 +1,9 @@
 /* The time judge's verdict: the shape and size of an error, or else what could hide. */
+#include "base/units.h"
 #include "check/time/timing_state.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include "base/units.h"
 
 struct verdict {
 	const struct timing *timing;

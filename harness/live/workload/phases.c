@@ -7,11 +7,11 @@
 
 #include "base/process.h"
 #include "base/units.h"
+#include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"
-#include "live/cpu_loop.h"
-#include "live/workload/markers.h"
 #include "live/spin.h"
+#include "live/workload/markers.h"
 #include "live/workload/workload.h"
 
 /* The mean phase lasts at least this many markers, so that most samples land in phases. */

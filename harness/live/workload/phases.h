@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "api/evidence.h"
 #include "base/cpus.h"
 #include "base/strlist.h"
-#include "api/evidence.h"
 
 #define PHASE_LAPS 8
 #define FEW_PHASES 256

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "api/evidence.h"
 #include "base/cpus.h"
 #include "base/strlist.h"
-#include "api/evidence.h"
 
 enum role {
 	ROLE_PARENT,

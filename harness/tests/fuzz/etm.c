@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/fuzz/target.h"
 #include "decode/etm.h"
+#include "tests/fuzz/target.h"
 
 static void digest(void *context, const struct etm_packet *packet)
 {

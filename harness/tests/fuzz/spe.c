@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/fuzz/target.h"
 #include "decode/spe.h"
+#include "tests/fuzz/target.h"
 
 static void digest(void *context, const struct spe_record *records, size_t count)
 {

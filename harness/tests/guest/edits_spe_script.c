@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/case.h"
 #include "base/units.h"
 #include "cases/spe/script.h"
-#include "api/case.h"
 #include "tests/support/trace_edits.h"
 
 #define for_each_edit(name, count) \

@@ -1,9 +1,9 @@
 /* The whole suite on the default guest, as `make run` runs it. */
 #include <criterion/criterion.h>
 
-#include "bundle/replay_run.h"
 #include "api/case.h"
 #include "api/results.h"
+#include "bundle/replay_run.h"
 #include "tests/support/edits.h"
 
 static const int64_t *error_of(const struct results *results, const char *name)

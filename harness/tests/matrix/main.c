@@ -100,13 +100,15 @@ static void finish(struct job *ended)
 /* Returns how many rows did not hold. */
 static int run_rows(const struct rows *rows, size_t at_once)
 {
-	const struct pool pool = { at_once, .with_stdout = true, .line = log_line, .ended = finish };
+	const struct pool pool = { at_once, .with_stdout = true, .line = log_line,
+				   .ended = finish };
 	AUTO_FREE struct job *jobs = xcalloc(rows->count, sizeof(*jobs));
 	AUTO_FREE struct row_run *runs = xcalloc(rows->count, sizeof(*runs));
 	int failed = 0;
 
 	for (size_t i = 0; i < rows->count; i++) {
-		runs[i] = (struct row_run){ &rows->items[i], .folder = xasprintf(FOLDER "/%zu", i + 1) };
+		runs[i] = (struct row_run){ &rows->items[i],
+					    .folder = xasprintf(FOLDER "/%zu", i + 1) };
 		jobs[i].context = &runs[i];
 		add_command(&runs[i], &jobs[i].argv);
 	}

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/case.h"
 #include "base/units.h"
 #include "cases/facts.h"
 #include "cases/spe/script.h"
-#include "api/case.h"
 
 struct mutation {
 	const char *name;

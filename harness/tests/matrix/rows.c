@@ -132,10 +132,8 @@ void rows_check_coverage(const struct rows *rows, struct strlist *problems)
 {
 	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
 		for_each_registered(struct injection, injection, injections(kind))
-			if (!injection->on_by_default &&
-			    !has_row(rows, kind, injection->name))
-				strlist_addf(problems, "no row has %s",
-					     injection->name);
+			if (!injection->on_by_default && !has_row(rows, kind, injection->name))
+				strlist_addf(problems, "no row has %s", injection->name);
 	for (size_t i = 0; i < case_registry.count; i++) {
 		bool tripped = false;
 

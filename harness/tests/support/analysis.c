@@ -1,6 +1,7 @@
 #include "tests/support/analysis.h"
 
-int analyze_stream(FILE *stream, const struct analyze_options *options, struct analysis *analysis, struct error *error)
+int analyze_stream(FILE *stream, const struct analyze_options *options, struct analysis *analysis,
+		   struct error *error)
 {
 	AUTO_READER struct reader *reader = stream ? reader_from_stream(stream, error) : NULL;
 	int status;
@@ -15,7 +16,8 @@ int analyze_stream(FILE *stream, const struct analyze_options *options, struct a
 
 void analyze_into(FILE *stream, const char *name, struct result *result)
 {
-	struct analyze_options options = { .bound_ns = result->bound_ns, .count_bound = result->count_bound };
+	struct analyze_options options = { .bound_ns = result->bound_ns,
+					   .count_bound = result->count_bound };
 	struct analysis analysis;
 	struct error error;
 
@@ -28,7 +30,8 @@ void analyze_into(FILE *stream, const char *name, struct result *result)
 	analysis_free(&analysis);
 }
 
-int spe_walk(FILE *stream, void (*visit)(void *context, const struct spe_sample *sample), void *context, struct spe_totals *totals, struct error *error)
+int spe_walk(FILE *stream, void (*visit)(void *context, const struct spe_sample *sample),
+	     void *context, struct spe_totals *totals, struct error *error)
 {
 	AUTO_READER struct reader *reader = reader_from_stream(stream, error);
 	struct aux_coverage coverage;
@@ -37,8 +40,11 @@ int spe_walk(FILE *stream, void (*visit)(void *context, const struct spe_sample 
 
 	if (!reader)
 		return -1;
-	survey = spe_survey_new(reader_recording(reader), &(struct spe_knowledge){ .sample = visit, .context = context });
-	status = recording_walk(reader, &(struct walker){ spe_survey_record, spe_survey_trace, survey }, &coverage, error);
+	survey = spe_survey_new(reader_recording(reader),
+				&(struct spe_knowledge){ .sample = visit, .context = context });
+	status = recording_walk(reader,
+				&(struct walker){ spe_survey_record, spe_survey_trace, survey },
+				&coverage, error);
 	spe_survey_finish(survey, &coverage);
 	if (totals)
 		*totals = survey->totals;

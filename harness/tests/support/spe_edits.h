@@ -1,8 +1,8 @@
 /* Finds the SPE records of a perf.data in memory, so that a test can change them in place. */
 #pragma once
 
-#include "tests/support/edits.h"
 #include "decode/spe.h"
+#include "tests/support/edits.h"
 
 struct spe_place {
 	struct spe_record record;

@@ -1,8 +1,8 @@
 /* Synthetic recordings for tests, built in memory. */
 #pragma once
 
-#include "perfdata/writer.h"
 #include "decode/spe.h"
+#include "perfdata/writer.h"
 
 #define SYNTH_SPE_TYPE 9
 #define SYNTH_ID_FIELDS \

@@ -1,8 +1,8 @@
 /* Synthetic CoreSight trace, and recordings of it with the shared sink that the model lacks. */
 #pragma once
 
-#include "tests/support/synth.h"
 #include "decode/etm_info.h"
+#include "tests/support/synth.h"
 
 /* One source's packets, or a sink's frames. Zeroed is empty; the caller frees the data. */
 struct etm_bytes {

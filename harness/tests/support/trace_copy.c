@@ -85,7 +85,8 @@ struct trace_copy *trace_copy_new(const struct edited_file *file)
 	if (!copy->reader)
 		errx(EXIT_BROKEN, "%s", error.text);
 	copy->recording = reader_recording(copy->reader);
-	if (recording_walk(copy->reader, &(struct walker){ take_record, take_trace, copy }, NULL, &error))
+	if (recording_walk(copy->reader, &(struct walker){ take_record, take_trace, copy }, NULL,
+			   &error))
 		errx(EXIT_BROKEN, "%s", error.text);
 	fclose(stream);
 	trace_copy_edit_stamps(copy, count_stamp, copy);

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "runners/qemu/model.h"
 #include "base/places.h"
+#include "runners/qemu/model.h"
 
-static bool builds_cleanly(const struct model *model,
-			   const struct kernel *kernel, struct cache *cache)
+static bool builds_cleanly(const struct model *model, const struct kernel *kernel,
+			   struct cache *cache)
 {
 	struct error error;
 	char *folder = model_build(model, kernel, cache, &error);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "tests/support/synth_etm.h"
 #include "decode/etm.h"
+#include "tests/support/synth_etm.h"
 
 #define CORPUS "../shared/corpus/"
 #define MAGIC_V4 UINT64_C(0x4040404040404040)

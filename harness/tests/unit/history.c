@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "reports/history.h"
+#include "run/journal.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch_jobs.h"
-#include "run/journal.h"
 
 static struct history history;
 static char *text;

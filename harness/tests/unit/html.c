@@ -5,9 +5,9 @@
 #include "api/detail.h"
 #include "reports/history.h"
 #include "reports/html/plot.h"
+#include "run/journal.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
-#include "run/journal.h"
 
 #define MARKUP "<i onload='x'>&\"\x1b\xff"
 #define MARKUP_AS_TEXT "&#60;i onload=&#39;x&#39;&#62;&#38;&#34;\\x1b\\xff"

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "reports/history.h"
+#include "run/journal.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "run/journal.h"
 
 #define FAULT "spe-skew=50000"
 
@@ -42,7 +42,9 @@ Test(injected, every_format_names_it_in_a_run_and_on_either_side_of_a_comparison
 
 		for (size_t run = 0; run < ARRAY_SIZE(runs); run++)
 			expect_named(written_run(name, &runs[run]), name, run);
-		for (size_t pair = 0; ((const struct format *)formats.items[i])->write_comparison && pair < 3; pair++) {
+		for (size_t pair = 0;
+		     ((const struct format *)formats.items[i])->write_comparison && pair < 3;
+		     pair++) {
 			struct comparison comparison;
 
 			comparison_make(&comparison, &runs[pair & 1], &runs[pair >> 1]);

@@ -17,7 +17,8 @@ static struct result *start(struct bundle *bundle, const char *name, const char 
 	sample_run(&bundle->results, "board", 0);
 	bundle->results.folder = xstrdup("nowhere");
 	result = sample_result(&bundle->results, name, STATUS_FAIL, 48200, 54100);
-	result_fail(result, diagnosis_find(diagnosis), SUSPECT_HARDWARE | SUSPECT_KERNEL, "it is 48 µs late");
+	result_fail(result, diagnosis_find(diagnosis), SUSPECT_HARDWARE | SUSPECT_KERNEL,
+		    "it is 48 µs late");
 	return result;
 }
 
@@ -139,10 +140,14 @@ Test(mail, every_defect_is_complete_and_about_a_case)
 
 			cr_expect(!case_glob_check(match->glob, &error), "%s", error.text);
 			for (size_t d = 0; d < match->diagnoses.count; d++)
-				cr_expect_lt(diagnosis_find(match->diagnoses.items[d]), DIAGNOSIS_COUNT, "%s", defect->id);
+				cr_expect_lt(diagnosis_find(match->diagnoses.items[d]),
+					     DIAGNOSIS_COUNT, "%s", defect->id);
 		}
-		cr_expect_eq(!!defect->subject, !!defect_file(defect, "reproducer.c"), "%s", defect->id);
-		cr_expect(!defect->subject || (defect->recipients && defect->commands.count && defect->output && defect->seen_on), "%s", defect->id);
+		cr_expect_eq(!!defect->subject, !!defect_file(defect, "reproducer.c"), "%s",
+			     defect->id);
+		cr_expect(!defect->subject || (defect->recipients && defect->commands.count &&
+					       defect->output && defect->seen_on),
+			  "%s", defect->id);
 	}
 }
 

@@ -1,8 +1,8 @@
 /* What the period cases ask of their evidence, beyond an account that balances. */
 #include <criterion/criterion.h>
 
-#include "cases/period/samples.h"
 #include "api/case.h"
+#include "cases/period/samples.h"
 
 #define SAMPLES 200
 #define PERIOD 500000

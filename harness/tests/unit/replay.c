@@ -101,7 +101,8 @@ Test(replay, the_stored_count_bound_applies_and_an_older_run_has_the_default)
 
 Test(replay, evidence_that_was_not_kept_is_no_pass_and_forgets_no_failure)
 {
-	result_note(results_find(&stored, "counter-rate"), "to save space, this evidence was not kept: outside.tsv");
+	result_note(results_find(&stored, "counter-rate"),
+		    "to save space, this evidence was not kept: outside.tsv");
 	assert_exit(0, "rm -r $T/run/counter-frequency $T/run/clock-time-offset/*.tsv");
 	expect_again("counter-rate", STATUS_SKIP, EXIT_FAILED);
 	expect_again("counter-frequency", STATUS_SKIP, EXIT_FAILED);

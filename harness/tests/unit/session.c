@@ -103,8 +103,8 @@ Test(session, lost_coverage_is_not_green)
 
 Test(session, a_case_that_the_target_can_decide_may_not_skip_or_stay_inconclusive)
 {
-	strlist_add_all(&session.offer.decidable, "clock-time-zero", "counter-skew", "spe-alignment",
-			NULL);
+	strlist_add_all(&session.offer.decidable, "clock-time-zero", "counter-skew",
+			"spe-alignment", NULL);
 	feed(HELLO WIDE("clock-time-zero") BEGIN("counter-skew")
 		     RESULT("counter-skew", "\"status\":\"skip\"") SKIP("spe-alignment"));
 	expect_stored("fail fail skip", EXIT_FAILED);
