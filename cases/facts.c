@@ -1,16 +1,13 @@
 #include "cases/facts.h"
 
-#include <stdlib.h>
-
 #include "live/event.h"
 #include "live/machine.h"
 
 void fact_set_cpus(struct evidence *out, const struct cpus *cpus)
 {
-	char *list = cpus_format(cpus);
+	AUTO_FREE char *list = cpus_format(cpus);
 
 	fact_set_text(out, "cpus", list);
-	free(list);
 }
 
 void fact_cpus(struct evidence *in, struct cpus *cpus)

@@ -69,13 +69,12 @@ static enum change_kind classify(const struct result *old, const struct result *
 /* Maps each unique name to its result's place. */
 static json_t *index_of(const struct results *results)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	json_t *index = json_object();
 
 	results_unique_names(results, &names);
 	for (size_t i = 0; i < names.count; i++)
 		json_object_set_new(index, names.items[i], json_integer((json_int_t)i));
-	strlist_free(&names);
 	return index;
 }
 
@@ -89,8 +88,10 @@ static const struct result *look_up(const struct results *results, const json_t 
 
 static void find_changes(struct comparison *comparison)
 {
-	json_t *old_index = index_of(comparison->old), *new_index = index_of(comparison->new);
-	json_t *all = json_copy(new_index), *place;
+	AUTO_JSON json_t *old_index = index_of(comparison->old);
+	AUTO_JSON json_t *new_index = index_of(comparison->new);
+	AUTO_JSON json_t *all = json_copy(new_index);
+	json_t *place;
 	const char *name;
 
 	json_object_update_missing(all, old_index);
@@ -106,21 +107,16 @@ static void find_changes(struct comparison *comparison)
 			comparison->tally[kind]++;
 		}
 	}
-	json_decref(all);
-	json_decref(new_index);
-	json_decref(old_index);
 }
 
 static char *value_in_words(const json_t *value)
 {
-	char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-	char *words = text_clean(json_is_string(value) ? json_string_value(value)
-				 : dumped	       ? dumped
-						       : "?",
-				 true);
+	AUTO_FREE char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
 
-	free(dumped);
-	return words;
+	return text_clean(json_is_string(value) ? json_string_value(value)
+			  : dumped		? dumped
+						: "?",
+			  true);
 }
 
 static void find_differences(struct comparison *comparison)

@@ -1,7 +1,6 @@
 #include "reports/console.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "reports/explain.h"
 #include "reports/target.h"
@@ -27,8 +26,9 @@ void console_line(FILE *out, const char *format, ...)
 
 void console_preamble(FILE *out, const struct results *results)
 {
-	char *target = target_in_words(results), *modelled = modelled_in_words(results);
-	char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *injected = injected_in_words(results);
 
 	console_line(out, "# target: %s", target);
 	if (*injected)
@@ -37,17 +37,13 @@ void console_preamble(FILE *out, const struct results *results)
 		console_line(out, "# modelled: %s", modelled);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		console_line(out, "# warning: %s", results->warnings.items[i]);
-	free(injected);
-	free(modelled);
-	free(target);
 }
 
 void console_explain(FILE *out, const struct results *results, const struct result *result)
 {
-	struct strlist lines = { 0 };
+	AUTO_STRLIST struct strlist lines = { 0 };
 
 	result_explain(results, result, true, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		console_line(out, "# %s", lines.items[i]);
-	strlist_free(&lines);
 }

@@ -39,7 +39,8 @@ void attempts_explain(const struct result *result, struct strlist *lines)
 /* Adds each line of the text, if there is any, after the lead. */
 static void add_lines(struct strlist *lines, const char *lead, const char *text)
 {
-	char *clean = text_clean(text ? text : "", false), *rest = clean, *line;
+	AUTO_FREE char *clean = text_clean(text ? text : "", false);
+	char *rest = clean, *line;
 
 	while ((line = strsep(&rest, "\n"))) {
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
@@ -47,15 +48,13 @@ static void add_lines(struct strlist *lines, const char *lead, const char *text)
 		if (*line)
 			strlist_addf(lines, "%s%s", lead, line);
 	}
-	free(clean);
 }
 
 static void add_and_free(struct strlist *lines, const char *lead, char *text)
 {
-	char *clean = text_clean(text ? text : "", true);
+	AUTO_FREE char *clean = text_clean(text ? text : "", true);
 
 	add_lines(lines, lead, clean);
-	free(clean);
 	free(text);
 }
 

@@ -82,15 +82,12 @@ char *suspects_cleared(const struct result *result)
 
 char *results_command(const struct results *results)
 {
-	struct strlist words = { 0 };
+	AUTO_STRLIST struct strlist words = { 0 };
 	const json_t *word;
-	char *line;
 	size_t i;
 
 	json_array_foreach(json_object_get(results->run, "command"), i, word)
 		if (json_is_string(word))
 			strlist_add(&words, json_string_value(word));
-	line = strlist_shell_line(&words);
-	strlist_free(&words);
-	return line;
+	return strlist_shell_line(&words);
 }

@@ -1,6 +1,5 @@
 #include "reports/format.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -93,12 +92,11 @@ int format_print_comparison(const struct format *format, const struct comparison
 
 int format_put_json(json_t *document, FILE *out, struct error *error)
 {
-	char *text = json_encode(document, JSON_INDENT(1));
+	AUTO_FREE char *text = json_encode(document, JSON_INDENT(1));
 	int status = 0;
 
 	if (!text || fputs(text, out) == EOF)
 		status = fail_errno(error, "cannot write the JSON");
-	free(text);
 	json_decref(document);
 	return status;
 }

@@ -44,7 +44,7 @@ static bool is_folder(const char *path)
 static bool first_visit(json_t *visited, const char *path)
 {
 	struct stat about;
-	char *key;
+	AUTO_FREE char *key = NULL;
 	bool first;
 
 	if (stat(path, &about))
@@ -52,7 +52,6 @@ static bool first_visit(json_t *visited, const char *path)
 	key = xasprintf("%ju:%ju", (uintmax_t)about.st_dev, (uintmax_t)about.st_ino);
 	first = !json_object_get(visited, key);
 	json_object_set_new(visited, key, json_true());
-	free(key);
 	return first;
 }
 
@@ -64,7 +63,7 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 	for (size_t i = 0; i < level->count; i++) {
 		const char *path = level->items[i];
 		const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
-		struct strlist names = { 0 };
+		AUTO_STRLIST struct strlist names = { 0 };
 		struct error ignored;
 
 		if (!is_folder(path) || !first_visit(visited, path))
@@ -77,7 +76,6 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 		for (size_t n = 0; n < names.count; n++)
 			if (*names.items[n] != '.' && strcmp(names.items[n], "lost+found"))
 				strlist_addf(&below, "%s%s%s", path, slash, names.items[n]);
-		strlist_free(&names);
 	}
 	strlist_free(level);
 	*level = below;
@@ -86,8 +84,8 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 int history_find(const char *path, struct strlist *folders, struct error *error)
 {
 	size_t before = folders->count;
-	struct strlist level = { 0 };
-	json_t *visited;
+	AUTO_STRLIST struct strlist level = { 0 };
+	AUTO_JSON json_t *visited = NULL;
 
 	if (!file_exists(path))
 		return fail_errno(error, "cannot read %s", path);
@@ -99,8 +97,6 @@ int history_find(const char *path, struct strlist *folders, struct error *error)
 	strlist_add(&level, path);
 	for (int depth = 0; level.count && depth <= SEARCH_DEPTH; depth++)
 		search_level(&level, visited, folders);
-	strlist_free(&level);
-	json_decref(visited);
 	if (folders->count == before)
 		return fail(error,
 			    "there is no " RESULTS_FILE " in %s, or down to %d folders below", path,
@@ -279,16 +275,13 @@ const struct night *board_last_night(const struct board *board)
 
 char *board_injected(const struct board *board)
 {
-	struct text words = { 0 };
-	char *clean;
+	AUTO_TEXT struct text words = { 0 };
 
 	for (size_t i = board->night_count; i--;)
 		if (*board->nights[i].faults)
 			text_add(&words, "%s%s in %s", words.length ? "; " : "",
 				 board->nights[i].faults, board->nights[i].folder);
-	clean = text_clean(text_get(&words), true);
-	text_free(&words);
-	return clean;
+	return text_clean(text_get(&words), true);
 }
 
 static int finish_boards(struct history *history, results_loader load, struct error *error)
@@ -313,8 +306,8 @@ static int finish_boards(struct history *history, results_loader load, struct er
 int history_load(struct history *history, const struct strlist *folders, results_loader load,
 		 int threads, struct error *error)
 {
-	struct strlist distinct = { 0 };
-	json_t *visited = json_object(), *places;
+	AUTO_STRLIST struct strlist distinct = { 0 };
+	AUTO_JSON json_t *visited = json_object(), *places = NULL;
 	struct digest *digests;
 	size_t first = 0;
 
@@ -341,9 +334,6 @@ int history_load(struct history *history, const struct strlist *folders, results
 		strlist_free(&digests[i].names);
 	}
 	free(digests);
-	json_decref(places);
-	json_decref(visited);
-	strlist_free(&distinct);
 	if (!finish_boards(history, load, error))
 		return 0;
 	history_free(history);

@@ -1,5 +1,4 @@
 /* JUnit XML, in the dialect that Jenkins, GitLab and pytest share. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "reports/explain.h"
@@ -37,8 +36,9 @@ static void write_case(const struct results *results, const struct result *resul
 		       const char *suite, const char *name, FILE *out)
 {
 	const char *element = elements[result->status];
-	char *modelled = modelled_in_words(results), *injected = injected_in_words(results);
-	struct strlist lines = { 0 };
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_STRLIST struct strlist lines = { 0 };
 
 	result_explain(results, result, true, &lines);
 	if (*injected)
@@ -62,16 +62,14 @@ static void write_case(const struct results *results, const struct result *resul
 		fputc('\n', out);
 	}
 	fprintf(out, "</%s>\n  </testcase>\n", element ? element : "system-out");
-	strlist_free(&lines);
-	free(injected);
-	free(modelled);
 }
 
 static void write_suite(const struct results *results, const char *suite, FILE *out)
 {
-	char *board = results_board(results), *modelled = results_modelled(results);
-	char *faults = target_faults(results);
-	struct strlist names = { 0 };
+	AUTO_FREE char *board = results_board(results);
+	AUTO_FREE char *modelled = results_modelled(results);
+	AUTO_FREE char *faults = target_faults(results);
+	AUTO_STRLIST struct strlist names = { 0 };
 	size_t tally[STATUS_COUNT];
 	double seconds = 0;
 	time_t started_s;
@@ -101,10 +99,6 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	for (size_t i = 0; i < results->count; i++)
 		write_case(results, &results->items[i], suite, names.items[i], out);
 	fputs(" </testsuite>\n", out);
-	strlist_free(&names);
-	free(modelled);
-	free(faults);
-	free(board);
 }
 
 #define OPENING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"perfproof\">\n"
@@ -124,12 +118,10 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 	(void)error;
 	fputs(OPENING, out);
 	for (size_t i = 0; i < history->board_count; i++) {
-		char *board = plain_name(history->boards[i].name);
-		char *suite = xasprintf("perfproof.%s", board);
+		AUTO_FREE char *board = plain_name(history->boards[i].name);
+		AUTO_FREE char *suite = xasprintf("perfproof.%s", board);
 
 		write_suite(&history->boards[i].latest, suite, out);
-		free(suite);
-		free(board);
 	}
 	fputs(CLOSING, out);
 	return 0;

@@ -50,9 +50,10 @@ static int submission_open(struct submission *submission, struct error *error)
 /* With no build to refer to, the kernel is known only by what it says of itself. */
 static char *add_build(struct submission *submission, const struct results *results)
 {
-	char *kernel = text_clean(json_get_text(results->target, "kernel", ""), true);
-	char *arch = plain_name(json_get_text(results->target, "arch", ""));
-	char *checkout = xasprintf("%s:%s", submission->origin, *kernel ? kernel : "unknown");
+	AUTO_FREE char *kernel = text_clean(json_get_text(results->target, "kernel", ""), true);
+	AUTO_FREE char *arch = plain_name(json_get_text(results->target, "arch", ""));
+	AUTO_FREE char *checkout =
+		xasprintf("%s:%s", submission->origin, *kernel ? kernel : "unknown");
 	char *id = xasprintf("%s/%s", checkout, arch);
 	json_t *build = json_pack("{ss ss ss}", "id", id, "origin", submission->origin,
 				  "checkout_id", checkout);
@@ -64,38 +65,33 @@ static char *add_build(struct submission *submission, const struct results *resu
 	json_object_set_new(submission->checkouts, checkout,
 			    json_pack("{ss ss ss}", "id", checkout, "origin", submission->origin,
 				      "comment", kernel));
-	free(checkout);
-	free(kernel);
-	free(arch);
 	return id;
 }
 
 static json_t *excerpt(const struct results *results, const struct result *result)
 {
-	char *injected = injected_in_words(results);
-	struct strlist lines = { 0 };
+	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_STRLIST struct strlist lines = { 0 };
 	json_t *string;
-	char *joined;
+	AUTO_FREE char *joined = NULL;
 	size_t size;
 
 	if (*injected)
 		strlist_addf(&lines, "injected: %s", injected);
-	free(injected);
 	result_explain(results, result, true, &lines);
 	joined = strlist_join(&lines, "\n");
 	size = strnlen(joined, EXCERPT_LIMIT);
 	while ((joined[size] & 0xc0) == 0x80)
 		size--;
 	string = json_stringn(joined, size);
-	strlist_free(&lines);
-	free(joined);
 	return string;
 }
 
 static json_t *environment(const struct results *results, const char *board)
 {
-	char *target = target_in_words(results), *modelled = modelled_in_words(results);
-	char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *injected = injected_in_words(results);
 	json_t *misc = json_copy(results->target);
 	json_t *comment =
 		json_sprintf("%s: %s%s%s%s%s", board, target, *injected ? "; injected: " : "",
@@ -104,20 +100,17 @@ static json_t *environment(const struct results *results, const char *board)
 	/* The database is public, and a command line can name a lab's servers. */
 	json_object_del(misc, "cmdline");
 	json_object_del(misc, "hostname");
-	free(injected);
-	free(modelled);
-	free(target);
 	return json_pack("{so so}", "comment", comment, "misc", misc);
 }
 
 static void add_tests(struct submission *submission, const struct results *results)
 {
-	char *build_id = submission->build_id ? text_clean(submission->build_id, true)
-					      : add_build(submission, results);
-	char *board = results_board(results);
-	json_t *where = environment(results, board);
+	AUTO_FREE char *build_id = submission->build_id ? text_clean(submission->build_id, true)
+							: add_build(submission, results);
+	AUTO_FREE char *board = results_board(results);
+	AUTO_JSON json_t *where = environment(results, board);
 	json_int_t seed = json_integer_value(json_object_get(results->run, "seed"));
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	time_t started_s;
 	bool dated = results_started(results, &started_s);
 
@@ -146,10 +139,6 @@ static void add_tests(struct submission *submission, const struct results *resul
 						      json_text(result->measurement.unit)));
 		json_array_append_new(submission->tests, test);
 	}
-	strlist_free(&names);
-	json_decref(where);
-	free(build_id);
-	free(board);
 }
 
 /* Releases the object. */

@@ -1,5 +1,4 @@
 /* KTAP version 1, flat, as the kernel's Documentation/dev-tools/ktap.rst gives it. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "reports/console.h"
@@ -50,25 +49,22 @@ static void write_plan(size_t count, FILE *out)
 static void write_results(const struct results *results, const char *board, size_t before,
 			  FILE *out)
 {
-	char *prefix = board ? plain_name(board) : NULL;
-	struct strlist names = { 0 };
+	AUTO_FREE char *prefix = board ? plain_name(board) : NULL;
+	AUTO_STRLIST struct strlist names = { 0 };
 	size_t tally[STATUS_COUNT];
 
 	results_unique_names(results, &names);
 	console_preamble(out, results);
 	for (size_t i = 0; i < results->count; i++) {
-		char *name = board ? xasprintf("%s.%s", prefix, names.items[i])
-				   : xstrdup(names.items[i]);
+		AUTO_FREE char *name = board ? xasprintf("%s.%s", prefix, names.items[i])
+					     : xstrdup(names.items[i]);
 
 		write_result(results, i, before + i + 1, name, out);
-		free(name);
 	}
 	results_tally(results, tally);
 	console_line(out, "# Totals: pass:%zu fail:%zu xfail:%zu xpass:%zu skip:%zu error:%zu",
 		     tally[STATUS_PASS], tally[STATUS_FAIL], tally[STATUS_XFAIL],
 		     tally[STATUS_XPASS], tally[STATUS_SKIP], tally[STATUS_ERROR]);
-	strlist_free(&names);
-	free(prefix);
 }
 
 static int write_ktap(const struct results *results, FILE *out, struct error *error)
@@ -102,26 +98,24 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 
 static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
 {
-	char *injected = injected_in_words(comparison->old);
+	AUTO_FREE char *injected = injected_in_words(comparison->old);
 
 	(void)error;
 	write_plan(comparison->count, out);
 	console_preamble(out, comparison->new);
 	if (*injected)
 		console_line(out, "# injected into the old run: %s", injected);
-	free(injected);
 	for (size_t i = 0; i < comparison->count; i++) {
 		const struct change *change = &comparison->changes[i];
 		bool regression = change_is_regression(change->kind);
 		bool judged = change->new &&status_is_verdict(change->new->status);
-		char *words = change_in_words(change);
+		AUTO_FREE char *words = change_in_words(change);
 
 		console_line(out, "%s %zu %s%s", regression ? "not ok" : "ok", i + 1, change->name,
 			     regression || judged ? "" : " # SKIP no verdict in either run");
 		console_line(out, "# %s: %s", change_name(change->kind), words);
 		if (regression && change->new)
 			console_explain(out, comparison->new, change->new);
-		free(words);
 	}
 	return 0;
 }

@@ -1,5 +1,4 @@
 /* LAVA's test signals. It silently drops a case that has any field it does not expect. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "reports/console.h"
@@ -22,11 +21,10 @@ static void write_case(const struct result *result, const char *name, FILE *out)
 	fprintf(out, "<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=%s RESULT=%s", name,
 		verdicts[result->status]);
 	if (measurement_middle(&result->measurement, &middle)) {
-		char *unit = plain_name(result->measurement.unit);
+		AUTO_FREE char *unit = plain_name(result->measurement.unit);
 
 		fprintf(out, " UNITS=%s MEASUREMENT=%.*f", unit, strcmp(unit, "ns") ? 6 : 1,
 			middle);
-		free(unit);
 	}
 	fputs(">\n", out);
 }
@@ -36,8 +34,8 @@ static void write_case(const struct result *result, const char *name, FILE *out)
 static void write_set(const struct results *results, const char *board, FILE *out)
 {
 	const json_t *modelled = json_object_get(results->target, "modelled");
-	struct strlist parts = { 0 }, names = { 0 };
-	char *faults = target_faults(results), *joined, *set;
+	AUTO_STRLIST struct strlist parts = { 0 }, names = { 0 };
+	AUTO_FREE char *faults = target_faults(results), *joined = NULL, *set = NULL;
 
 	if (board)
 		strlist_add(&parts, board);
@@ -61,11 +59,6 @@ static void write_set(const struct results *results, const char *board, FILE *ou
 	}
 	if (parts.count && results->count)
 		fputs("<LAVA_SIGNAL_TESTSET STOP>\n", out);
-	strlist_free(&names);
-	strlist_free(&parts);
-	free(faults);
-	free(joined);
-	free(set);
 }
 
 static int write_lava(const struct results *results, FILE *out, struct error *error)

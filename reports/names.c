@@ -1,7 +1,6 @@
 #include "reports/names.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "base/ssh_address.h"
 
@@ -33,10 +32,10 @@ char *plain_name(const char *text)
 
 void results_unique_names(const struct results *results, struct strlist *names)
 {
-	json_t *uses = json_object();
+	AUTO_JSON json_t *uses = json_object();
 
 	for (size_t i = 0; i < results->count; i++) {
-		char *name = plain_name(results->items[i].name);
+		AUTO_FREE char *name = plain_name(results->items[i].name);
 		json_int_t use;
 
 		use = json_integer_value(json_object_get(uses, name)) + 1;
@@ -45,7 +44,5 @@ void results_unique_names(const struct results *results, struct strlist *names)
 			strlist_addf(names, "%s.%lld", name, use);
 		else
 			strlist_add(names, name);
-		free(name);
 	}
-	json_decref(uses);
 }

@@ -90,16 +90,14 @@ struct shown show_tally(const size_t tally[STATUS_COUNT])
 {
 	static const enum status order[] = { STATUS_PASS,  STATUS_FAIL,	 STATUS_ERROR,
 					     STATUS_XFAIL, STATUS_XPASS, STATUS_SKIP };
-	struct text words = { 0 };
+	AUTO_TEXT struct text words = { 0 };
 	struct shown shown;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		if (tally[order[i]])
 			text_add(&words, "%s%zu %s", words.length ? ", " : "", tally[order[i]],
 				 status_name(order[i]));
-	shown = show_text("%s", words.length ? words.data : "no results");
-	text_free(&words);
-	return shown;
+	return show_text("%s", words.length ? words.data : "no results");
 }
 
 bool measurement_middle(const struct measurement *measurement, double *middle)

@@ -21,7 +21,9 @@
 
 static bool is_kernel_console(int fd)
 {
-	char *active, *rest, *name, *ours;
+	AUTO_FREE char *active = NULL;
+	char *rest, *name;
+	AUTO_FREE char *ours = NULL;
 	unsigned int device;
 	bool found = false;
 
@@ -31,13 +33,10 @@ static bool is_kernel_console(int fd)
 	ours = xasprintf("%u:%u", major(device), minor(device));
 	rest = active = file_value(ACTIVE_CONSOLES);
 	while (!found && (name = strsep(&rest, " "))) {
-		char *theirs = file_value("/sys/class/tty/%s/dev", name);
+		AUTO_FREE char *theirs = file_value("/sys/class/tty/%s/dev", name);
 
 		found = theirs && !strcmp(ours, theirs);
-		free(theirs);
 	}
-	free(active);
-	free(ours);
 	return found;
 }
 

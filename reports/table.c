@@ -1,7 +1,6 @@
 /* The table for a reader. By default it is brief about all but failures; -v gives every result. */
 #include "reports/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/progress.h"
@@ -27,8 +26,9 @@ static bool is_some_reason(const struct results *results, const char *warning)
 
 static void write_target(const struct results *results, FILE *out)
 {
-	char *target = target_in_words(results), *modelled = modelled_in_words(results);
-	char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *injected = injected_in_words(results);
 	struct grid grid = { .alignment = "ll" };
 
 	grid_headings(&grid, "target", NULL);
@@ -49,9 +49,6 @@ static void write_target(const struct results *results, FILE *out)
 		grid_add(&grid, COLOUR_PLAIN, "%s", results->warnings.items[i]);
 	}
 	grid_write(&grid, out, 0);
-	free(injected);
-	free(modelled);
-	free(target);
 }
 
 /* analyze gives the same checks for each of its recordings, which then need telling apart. */
@@ -98,22 +95,20 @@ static void write_particulars(const struct results *results, FILE *out)
 	for (size_t i = 0; i < results->count; i++) {
 		const struct result *result = &results->items[i];
 		const char *name = result->name;
-		struct strlist lines = { 0 };
-		char *terms;
+		AUTO_STRLIST struct strlist lines = { 0 };
+		AUTO_FREE char *terms = NULL;
 
 		if (result->status != STATUS_PASS)
 			continue;
 		terms = terms_in_words(result);
 		if (*terms)
 			strlist_add(&lines, terms);
-		free(terms);
 		strlist_extend(&lines, &result->notes, 0);
 		attempts_explain(result, &lines);
 		for (size_t line = 0; line < lines.count; line++, name = "") {
 			grid_add(&grid, COLOUR_PLAIN, "%s", name);
 			grid_add(&grid, COLOUR_FAINT, "%s", lines.items[line]);
 		}
-		strlist_free(&lines);
 	}
 	if (grid.count)
 		layout_heading(out, "Figures and notes");

@@ -1,6 +1,4 @@
 /* `perfproof compare` for a reader. */
-#include <stdlib.h>
-
 #include "reports/comparison.h"
 #include "reports/explain.h"
 #include "reports/layout.h"
@@ -9,8 +7,9 @@
 
 static void add_side(struct grid *grid, const char *side, const struct results *results)
 {
-	char *target = target_in_words(results), *modelled = modelled_in_words(results);
-	char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *injected = injected_in_words(results);
 
 	grid_headings(grid, side, NULL);
 	grid_add(grid, COLOUR_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
@@ -22,9 +21,6 @@ static void add_side(struct grid *grid, const char *side, const struct results *
 		grid_headings(grid, "", NULL);
 		grid_add(grid, COLOUR_PLAIN, "modelled: %s", modelled);
 	}
-	free(injected);
-	free(modelled);
-	free(target);
 }
 
 static void write_sides(const struct comparison *comparison, FILE *out)
@@ -47,8 +43,8 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 		       const struct change *change)
 {
 	bool regression = change_is_regression(change->kind);
-	char *words = change_in_words(change);
-	struct strlist lines = { 0 };
+	AUTO_FREE char *words = change_in_words(change);
+	AUTO_STRLIST struct strlist lines = { 0 };
 
 	grid_add(grid, regression ? COLOUR_RED : COLOUR_PLAIN, "%s", change->name);
 	grid_add(grid, COLOUR_PLAIN, "%s", words);
@@ -58,8 +54,6 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 		grid_headings(grid, "", NULL);
 		grid_add(grid, COLOUR_PLAIN, "%s", lines.items[i]);
 	}
-	strlist_free(&lines);
-	free(words);
 }
 
 int table_write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
@@ -67,7 +61,7 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 	size_t regressions = comparison_regressions(comparison);
 	enum exit_code code = comparison_exit_code(comparison);
 	struct grid grid = { .alignment = "ll" };
-	struct text counts = { 0 };
+	AUTO_TEXT struct text counts = { 0 };
 
 	(void)error;
 	write_sides(comparison, out);
@@ -92,6 +86,5 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&counts));
 	else
 		layout_paragraph(out, COLOUR_RED, 0, "neither run checked anything");
-	text_free(&counts);
 	return 0;
 }

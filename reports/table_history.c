@@ -1,6 +1,5 @@
 /* The page that a lab reads in the morning. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "reports/history.h"
@@ -36,7 +35,7 @@ static void write_boards(const struct history *history, FILE *out)
 	for (size_t i = 0; i < history->board_count; i++) {
 		const struct board *board = &history->boards[i];
 		const struct night *night = board_last_night(board);
-		char *modelled = results_modelled(&board->latest);
+		AUTO_FREE char *modelled = results_modelled(&board->latest);
 
 		grid_add(&grid, COLOUR_FAINT, "%zu", i + 1);
 		grid_add(&grid, COLOUR_PLAIN, "%s", board->name);
@@ -46,19 +45,17 @@ static void write_boards(const struct history *history, FILE *out)
 		grid_add(&grid, board_ink(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
 			 show_tally(night->tally).text, *modelled ? "; modelled: " : "", modelled);
 		any_modelled |= *modelled;
-		free(modelled);
 	}
 	grid_write(&grid, out, 0);
 	if (any_modelled)
 		layout_paragraph(out, COLOUR_FAINT, 0,
 				 "Where hardware is modelled, " MODELLED_MEANS ".");
 	for (size_t i = 0; i < history->board_count; i++) {
-		char *injected = board_injected(&history->boards[i]);
+		AUTO_FREE char *injected = board_injected(&history->boards[i]);
 
 		if (*injected)
 			layout_paragraph(out, COLOUR_YELLOW, 0, "injected on purpose into %s: %s",
 					 history->boards[i].name, injected);
-		free(injected);
 	}
 	for (size_t i = 0; i < history->warnings.count; i++)
 		layout_paragraph(out, COLOUR_RED, 0, "left out: %s", history->warnings.items[i]);
@@ -79,7 +76,7 @@ static bool is_current(const struct history *history, size_t c)
 
 static void write_matrix_in_words(const struct history *history, FILE *out)
 {
-	char *alignment = xcalloc(history->board_count + 2, 1);
+	AUTO_FREE char *alignment = xcalloc(history->board_count + 2, 1);
 	struct grid grid = { .alignment = memset(alignment, 'l', history->board_count + 1) };
 
 	grid_headings(&grid, "case", NULL);
@@ -97,7 +94,6 @@ static void write_matrix_in_words(const struct history *history, FILE *out)
 		}
 	}
 	grid_write(&grid, out, INDENT);
-	free(alignment);
 }
 
 /* A letter for each board, under the boards' numbers written downwards. */
@@ -174,7 +170,7 @@ static void add_changes(struct grid *grid, const struct board *board)
 		const struct change *change = &changes->changes[i];
 		enum colour colour = change_is_regression(change->kind) ? COLOUR_RED : COLOUR_PLAIN;
 		size_t alike = changes->tally[change->kind];
-		char *words;
+		AUTO_FREE char *words = NULL;
 
 		if (change->kind == CHANGE_NONE || change->kind == CHANGE_STILL_FAILING)
 			continue;
@@ -191,7 +187,6 @@ static void add_changes(struct grid *grid, const struct board *board)
 		}
 		words = change_in_words(change);
 		grid_add(grid, COLOUR_PLAIN, "%s: %s", change->name, words);
-		free(words);
 	}
 	/* A new kernel every night is no news, unless something changed with it. */
 	for (size_t i = 0; grid->count > first_cell && i < changes->difference_count; i++) {
@@ -230,8 +225,8 @@ static bool same_trouble(const struct result *a, const struct result *b)
 static void add_trouble(struct grid *grid, const struct board *board, size_t index)
 {
 	const struct result *items = board->latest.items, *result = &items[index];
-	char *evidence, *suspects;
-	struct text words = { 0 };
+	AUTO_FREE char *evidence = NULL, *suspects = NULL;
+	AUTO_TEXT struct text words = { 0 };
 	size_t others = 0;
 
 	for (size_t i = 0; i < board->latest.count; i++) {
@@ -252,9 +247,6 @@ static void add_trouble(struct grid *grid, const struct board *board, size_t ind
 	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
 	grid_add(grid, COLOUR_RED, "%s", status_label(result->status));
 	grid_add(grid, COLOUR_PLAIN, "%s", words.data);
-	text_free(&words);
-	free(suspects);
-	free(evidence);
 }
 
 static void write_troubles(const struct history *history, FILE *out)
@@ -323,7 +315,7 @@ static char *sparkline(const struct track *track, size_t night_count)
 static void add_trend(struct grid *grid, const char *name, const struct board *board, size_t c)
 {
 	const struct track *track = &board->tracks[c];
-	char *spark = sparkline(track, board->night_count);
+	AUTO_FREE char *spark = sparkline(track, board->night_count);
 
 	grid_add(grid, COLOUR_PLAIN, "%s", name);
 	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
@@ -333,7 +325,6 @@ static void add_trend(struct grid *grid, const char *name, const struct board *b
 	else
 		grid_add(grid, COLOUR_YELLOW, "%s: %s -> %s", trend_name(track->trend),
 			 show_measurement(&track->early).text, show_measurement(&track->late).text);
-	free(spark);
 }
 
 static void write_trends(const struct history *history, FILE *out)

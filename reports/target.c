@@ -36,12 +36,11 @@ static uint32_t id_register(const json_t *cpu, const char *name)
 /* Empties the text. */
 static void add_fact(json_t *facts, const char *label, struct text *words)
 {
-	char *clean = text_clean(text_get(words), true), *key = text_clean(label, true);
+	AUTO_FREE char *clean = text_clean(text_get(words), true);
+	AUTO_FREE char *key = text_clean(label, true);
 
 	if (*clean)
 		json_object_set_new(facts, key, json_string(clean));
-	free(clean);
-	free(key);
 	text_free(words);
 }
 
@@ -95,7 +94,7 @@ static void add_cpus(json_t *facts, const json_t *cpus)
 	json_array_foreach(cpus, i, first) {
 		struct text words = { 0 };
 		struct cpus same = { 0 };
-		char *label;
+		AUTO_FREE char *label = NULL;
 
 		if (i >= MAX_CPUS || cpus_has(&done, (int64_t)i))
 			continue;
@@ -114,7 +113,6 @@ static void add_cpus(json_t *facts, const json_t *cpus)
 			text_add(&words, ", REVIDR 0x%x", id_register(first, "revidr"));
 		label = cpus_in_words(&same);
 		add_fact(facts, label, &words);
-		free(label);
 	}
 }
 
@@ -171,7 +169,8 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 		{ FACTS_OTHER, "sysctls", .label = "Sysctls" },
 		{ FACTS_OTHER, "hostname", .label = "Host" },
 	};
-	json_t *facts = json_object(), *rest = json_copy(results->target);
+	json_t *facts = json_object();
+	AUTO_JSON json_t *rest = json_copy(results->target);
 	struct text words = { 0 };
 	const json_t *value;
 	const char *key;
@@ -192,23 +191,19 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 		add_value(&words, value);
 		add_fact(facts, key, &words);
 	}
-	json_decref(rest);
 	return facts;
 }
 
 char *target_faults(const struct results *results)
 {
 	const json_t *faults = json_object_get(results->target, "faults");
-	struct text words = { 0 };
-	char *clean;
+	AUTO_TEXT struct text words = { 0 };
 
 	/* A guest that never booted has no description. */
 	if (!faults)
 		faults = json_object_get(json_object_get(results->run, "settings"), "faults");
 	add_value(&words, faults);
-	clean = text_clean(text_get(&words), true);
-	text_free(&words);
-	return clean;
+	return text_clean(text_get(&words), true);
 }
 
 char *target_in_words(const struct results *results)
@@ -242,23 +237,21 @@ char *target_in_words(const struct results *results)
 
 char *injected_in_words(const struct results *results)
 {
-	char *faults = target_faults(results);
+	AUTO_FREE char *faults = target_faults(results);
 	struct text words = { 0 };
 
 	if (*faults)
 		text_add(&words, "%s (a fault put in on purpose, so this run is only a test)",
 			 faults);
-	free(faults);
 	return text_take_clean(&words);
 }
 
 char *modelled_in_words(const struct results *results)
 {
-	char *modelled = results_modelled(results);
+	AUTO_FREE char *modelled = results_modelled(results);
 	struct text words = { 0 };
 
 	if (*modelled)
 		text_add(&words, "%s (" MODELLED_MEANS ")", modelled);
-	free(modelled);
 	return text_take_clean(&words);
 }

@@ -22,14 +22,12 @@ WORKLOAD(nothing) = { "nothing", do_nothing };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 }, workload = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	int status;
 
 	strlist_add_all(&options, "-e", "dummy:u", "--per-thread", "-m", "1", NULL);
 	strlist_add(&workload, "nothing");
 	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
-	strlist_free(&options);
-	strlist_free(&workload);
 	if (status || record_page_facts(out, error))
 		return -1;
 	fact_set(out, "ticks", (int64_t)counter_read());
@@ -60,7 +58,7 @@ static void compare(struct evidence *in, const struct time_conv *written, struct
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct reader *reader = read_recorded(in, NULL, NULL);
+	AUTO_READER struct reader *reader = read_recorded(in, NULL, NULL);
 
 	if (!reader)
 		return;
@@ -70,7 +68,6 @@ static void judge(struct evidence *in, struct result *result)
 			"perf wrote no TIME_CONV, though the page offers one; it takes perf 5.10");
 	else
 		compare(in, &reader_recording(reader)->conv, result);
-	reader_close(reader);
 }
 
 CASE(clock_time_conv) = {

@@ -1,7 +1,5 @@
 #include "cases/clock/voids.h"
 
-#include <stdlib.h>
-
 #include "base/units.h"
 
 /* An error lasts if it runs through an eighth of a CPU's timestamps, so as many could hide one. */
@@ -19,7 +17,7 @@ void voids_judge(const struct voids *voids, const char *cause, struct result *re
 {
 	int64_t brackets = 0, voided = 0;
 	struct cpus affected = { 0 };
-	char *where;
+	AUTO_FREE char *where = NULL;
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (!voids->voided[cpu] ||
@@ -35,5 +33,4 @@ void voids_judge(const struct voids *voids, const char *cause, struct result *re
 	result_anomaly(result, "%s of %s brackets on %s cannot be used, because %s",
 		       show_count(voided).text, show_count(brackets).text, where, cause);
 	result_cpus(result, &affected);
-	free(where);
 }

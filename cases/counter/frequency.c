@@ -1,6 +1,5 @@
 /* Firmware set CNTFRQ, and to the same value on every CPU. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
@@ -28,7 +27,7 @@ static void judge(struct evidence *in, struct result *result)
 	struct frequency_row row, first = { 0 }, odd = { 0 };
 	uint64_t least_hz = UINT64_MAX, most_hz = 0;
 	struct cpus differing = { 0 }, seen = { 0 };
-	char *where;
+	AUTO_FREE char *where = NULL;
 
 	while (table_next(table, &row)) {
 		first = result->samples++ ? first : row;
@@ -58,7 +57,6 @@ static void judge(struct evidence *in, struct result *result)
 		result_inconclusive(result, "CNTFRQ was read only on %s", where);
 	else
 		result_pass(result, "CNTFRQ is %" PRIu64 " Hz on %s", most_hz, where);
-	free(where);
 }
 
 CASE(counter_frequency) = {

@@ -134,7 +134,7 @@ static void judge_falls(struct evidence *in, uint64_t count, const char *where,
 			struct result *result)
 {
 	struct table *table = table_open(in, &fall_table);
-	struct strlist errata = { 0 };
+	AUTO_STRLIST struct strlist errata = { 0 };
 	uint64_t worst_ticks = 0;
 	struct fall_row row, worst = { 0 };
 	bool stays = false;
@@ -171,7 +171,6 @@ static void judge_falls(struct evidence *in, uint64_t count, const char *where,
 		    " %#" PRIx64,
 		    worst.cpu, worst.first_ticks, worst.second_ticks, worst.third_ticks,
 		    worst.fourth_ticks);
-	strlist_free(&errata);
 }
 
 static void judge(struct evidence *in, struct result *result)
@@ -180,7 +179,7 @@ static void judge(struct evidence *in, struct result *result)
 	struct cpus enough = { 0 }, fell = { 0 }, stuck = { 0 };
 	struct reads_row row;
 	uint64_t falls = 0, falls_in_bursts = 0;
-	char *where;
+	AUTO_FREE char *where = NULL;
 
 	while (table_next(table, &row)) {
 		falls_in_bursts += row.falls;
@@ -214,7 +213,6 @@ static void judge(struct evidence *in, struct result *result)
 		result_inconclusive(result, "some CPU has fewer than %d reads", MIN_READS);
 	else
 		result_pass(result, "the counter never fell");
-	free(where);
 }
 
 CASE(counter_monotonic) = {

@@ -1,7 +1,6 @@
 /* Every CPU reads the same counter: each one's reads fall between two of the first CPU's. */
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "base/process.h"
 #include "cases/counter/rows.h"
@@ -143,7 +142,8 @@ static void judge(struct evidence *in, struct result *result)
 	/* Any epoch will do; this one keeps a time from looking like raw ticks at 1 GHz. */
 	struct time_conv conv = { .shift = 32, .mult = (NS_PER_S << 32) / MAX(hz, 1), .zero = 1 };
 	int64_t allowance_ns = span_ns(&conv, fact(in, "step_ticks")) + 1;
-	char *subject = xasprintf("the counter, against CPU %d's,", (int)fact(in, "reference_cpu"));
+	AUTO_FREE char *subject =
+		xasprintf("the counter, against CPU %d's,", (int)fact(in, "reference_cpu"));
 	struct timing *timing = timing_new();
 	struct handshake_row row;
 	struct cpus peers;
@@ -170,7 +170,6 @@ static void judge(struct evidence *in, struct result *result)
 			"CNTVOFF differs between the CPUs, or their counters are not the same one");
 	}
 	timing_free(timing);
-	free(subject);
 }
 
 CASE(counter_skew) = {

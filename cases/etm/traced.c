@@ -46,33 +46,30 @@ static void add_events(struct strlist *options, const struct etm_setup *setup)
 
 static void set_facts(struct evidence *out, const struct etm_setup *setup)
 {
-	char *virtual_cpus = cpus_format(&setup->virtual_cpus);
+	AUTO_FREE char *virtual_cpus = cpus_format(&setup->virtual_cpus);
 
 	fact_set_cpus(out, &setup->cpus);
 	fact_set_text(out, "virtual_cpus", virtual_cpus);
 	fact_set_text(out, "sink", *setup->sink ? setup->sink : "default");
-	free(virtual_cpus);
 }
 
 /* perf opens the event on every online CPU, and gives up if one of them cannot be traced. */
 static bool covers_machine(void)
 {
-	char *list = file_value("/sys/devices/system/cpu/online");
+	AUTO_FREE char *list = file_value("/sys/devices/system/cpu/online");
 	struct cpus online = { 0 };
 	struct etm_setup setup;
 	struct error ignored;
-	bool covers = list && !cpus_parse(list, &online, &ignored) &&
-		      !etm_setup_find(PMU_FOLDER "/cs_etm", &online, &setup, &ignored) &&
-		      cpus_count(&setup.cpus) == cpus_count(&online);
 
-	free(list);
-	return covers;
+	return list && !cpus_parse(list, &online, &ignored) &&
+	       !etm_setup_find(PMU_FOLDER "/cs_etm", &online, &setup, &ignored) &&
+	       cpus_count(&setup.cpus) == cpus_count(&online);
 }
 
 int record_traced(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	const struct traced_needs *needs = plan->variant;
-	struct strlist options = { 0 }, workload = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	struct etm_setup setup;
 	int status;
 
@@ -90,8 +87,6 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 	add_events(&options, &setup);
 	hops_command(&setup.cpus, plan->duration_ns, out, &workload);
 	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
-	strlist_free(&options);
-	strlist_free(&workload);
 	if (status && !covers_machine())
 		return record_skip(error, "some online CPU cannot be traced; take it offline. %s",
 				   error->text);

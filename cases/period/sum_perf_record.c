@@ -1,6 +1,5 @@
 /* In what perf record writes, the periods of cycles add up to the counts in the same samples. */
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -74,10 +73,10 @@ WORKLOAD(busy) = { .name = "busy", .run = run_busy };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 }, workload = { 0 };
-	char *cpus = cpus_format(&plan->cpus), *folder = evidence_path(out, ".");
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
+	AUTO_FREE char *cpus = cpus_format(&plan->cpus);
+	AUTO_FREE char *folder = evidence_path(out, ".");
 	bool is_held_up = is_often_held_up();
-	int status;
 
 	/* Before 6.12 an inherited event cannot put its count in a sample. */
 	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
@@ -87,12 +86,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);
 	strlist_addf(&workload, "%lld", (long long)VISIT_NS * (is_held_up ? STRETCH : 1));
 	strlist_add(&workload, folder);
-	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
-	strlist_free(&workload);
-	strlist_free(&options);
-	free(folder);
-	free(cpus);
-	return status;
+	return perf_record(out, plan, PERF_DATA, &options, &workload, error);
 }
 
 static void judge(struct evidence *in, struct result *result)

@@ -35,7 +35,7 @@ struct task_check {
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 }, workload = { 0 }, fields = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 }, fields = { 0 };
 	struct stat namespace;
 	struct plan few;
 	int status;
@@ -56,9 +56,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 		strlist_add(&fields, "--itrace=i1i");
 	if (!status)
 		status = perf_script(out, plan, PERF_DATA, &fields, SCRIPT_FILE, error);
-	strlist_free(&options);
-	strlist_free(&workload);
-	strlist_free(&fields);
 	return status;
 }
 

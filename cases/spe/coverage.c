@@ -1,6 +1,4 @@
 /* Every CPU of every SPE PMU writes records of the code that ran on it. */
-#include <stdlib.h>
-
 #include "cases/spe/phased.h"
 
 struct sampled_cpus {
@@ -22,7 +20,7 @@ static void take_sample(void *context, const struct spe_sample *sample)
 static void fail_silent(const struct phased *phased, const struct cpus *silent,
 			struct result *result)
 {
-	char *words = cpus_in_words(silent);
+	AUTO_FREE char *words = cpus_in_words(silent);
 	struct cpus opened = *silent;
 	unsigned int suspects = SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL;
 
@@ -40,7 +38,6 @@ static void fail_silent(const struct phased *phased, const struct cpus *silent,
 	result_fail(result, DIAGNOSIS_MISSING, suspects,
 		    "%s ran the workload but wrote no SPE record", words);
 	result_cpus(result, silent);
-	free(words);
 }
 
 static void judge_coverage(const struct spe_survey *survey, struct result *result)

@@ -1,6 +1,5 @@
 #include "cases/spe/modes.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -25,10 +24,9 @@ struct plan some_spe_cpus(const struct plan *plan, int most)
 struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options)
 {
 	struct plan few = some_spe_cpus(plan, FEW_CPUS);
-	char *list = cpus_format(&few.cpus);
+	AUTO_FREE char *list = cpus_format(&few.cpus);
 
 	strlist_add_all(options, "-a", "-C", list, NULL);
-	free(list);
 	return few;
 }
 

@@ -27,7 +27,7 @@ struct script_check {
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 };
 	int status = record_phased(out, plan, error);
 
 	strlist_add_all(&options, "--ns", "-F", SCRIPT_FIELDS, NULL);
@@ -36,7 +36,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 		strlist_add(&options, "--itrace=i1i");
 	if (!status)
 		status = perf_script(out, plan, PERF_DATA, &options, SCRIPT_FILE, error);
-	strlist_free(&options);
 	return status;
 }
 

@@ -48,7 +48,7 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 		.keeps_few = shape->keeps_few,
 	};
 	uint64_t interval = spe_interval(plan, shape->spacing_ns);
-	struct strlist options = { 0 }, workload = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	int status;
 
 	spe_cpus(plan, &request.cpus);
@@ -68,8 +68,6 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 	status = record_page_facts(out, error);
 	if (!status)
 		status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
-	strlist_free(&options);
-	strlist_free(&workload);
 	return status;
 }
 

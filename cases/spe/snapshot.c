@@ -14,7 +14,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	struct phased_shape shape = { .phases = PHASES,
 				      .spacing_ns = SPACING_NS,
 				      .keeps_few = true };
-	struct strlist options = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 };
 	struct plan sized = some_spe_cpus(plan, MANY_CPUS);
 	int64_t lap_ns;
 	int status;
@@ -25,7 +25,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	shape.mean_phase_ns = lap_ns * 3 / 2 / shape.phases;
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
-	strlist_free(&options);
 	if (status < 0 && !perf_since(plan->perf, SINCE_PERF))
 		return record_skip(error, "this perf cannot take SPE snapshots; use a newer one");
 	return status;

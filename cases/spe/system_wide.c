@@ -3,13 +3,10 @@
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 };
 	struct plan few = trace_whole_cpus(plan, &options);
-	int status;
 
-	status = record_phased_with(out, &few, &options, &(struct strlist){ 0 }, error);
-	strlist_free(&options);
-	return status;
+	return record_phased_with(out, &few, &options, &(struct strlist){ 0 }, error);
 }
 
 static void judge_whole_cpus(const struct spe_survey *survey, struct result *result)

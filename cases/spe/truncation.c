@@ -1,6 +1,4 @@
 /* After its buffer has overflowed, SPE goes on with whole records and right times. */
-#include <stdlib.h>
-
 #include "cases/spe/modes.h"
 
 /* With only two pages the driver overflows at every wake-up, however prompt perf is. */
@@ -10,19 +8,14 @@
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct strlist options = { 0 }, wrapper = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, wrapper = { 0 };
 	size_t records = add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD;
 	struct plan many = some_spe_cpus(plan, MANY_CPUS), few = some_spe_cpus(&many, FEW_CPUS);
-	char *list = cpus_format(&few.cpus);
-	int status;
+	AUTO_FREE char *list = cpus_format(&few.cpus);
 
 	strlist_add_all(&wrapper, "overflow", list, NULL);
 	strlist_addf(&wrapper, "%zu", OVERFILL * records * MODE_SPACING_NS);
-	status = record_phased_with(out, &many, &options, &wrapper, error);
-	strlist_free(&options);
-	strlist_free(&wrapper);
-	free(list);
-	return status;
+	return record_phased_with(out, &many, &options, &wrapper, error);
 }
 
 struct overflows {
@@ -59,7 +52,7 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 {
 	struct cpus stopped = { 0 };
 	bool restarted = false;
-	char *words;
+	AUTO_FREE char *words = NULL;
 	int cpu;
 
 	for_each_cpu(cpu, &overflows->phased->cpus) {
@@ -84,7 +77,6 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 	result->samples = overflows->records;
 	result_measure(result, "silent CPUs", cpus_count(&stopped), cpus_count(&stopped), 0);
 	result_cpus(result, &stopped);
-	free(words);
 }
 
 static void judge_overflows(const struct spe_survey *survey, struct result *result)

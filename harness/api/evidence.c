@@ -82,15 +82,12 @@ static struct memory_file *memory_file(const struct evidence *evidence, const ch
 
 bool evidence_has(struct evidence *in, const char *name)
 {
-	char *path;
-	bool exists;
+	AUTO_FREE char *path = NULL;
 
 	if (!in->folder)
 		return memory_file(in, name);
 	path = evidence_path(in, name);
-	exists = file_exists(path);
-	free(path);
-	return exists;
+	return file_exists(path);
 }
 
 static FILE *open_in_memory(struct evidence *evidence, const char *name, bool writing)
@@ -111,10 +108,9 @@ static FILE *open_stream(struct evidence *evidence, const char *name, bool writi
 	FILE *stream;
 
 	if (evidence->folder) {
-		char *path = evidence_path(evidence, name);
+		AUTO_FREE char *path = evidence_path(evidence, name);
 
 		stream = fopen(path, writing ? "we" : "re");
-		free(path);
 	} else {
 		stream = open_in_memory(evidence, name, writing);
 	}
@@ -139,7 +135,7 @@ FILE *evidence_open(struct evidence *in, const char *name)
 /* Stored facts are read first, so that a workload and its case can both add some. */
 static json_t *facts_of(struct evidence *evidence)
 {
-	char *line = NULL;
+	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 	FILE *stream;
 
@@ -157,17 +153,15 @@ static json_t *facts_of(struct evidence *evidence)
 		*value++ = '\0';
 		json_object_set_new(evidence->facts, line, json_text(text_trim(value)));
 	}
-	free(line);
 	return evidence->facts;
 }
 
 void fact_set_text(struct evidence *out, const char *name, const char *value)
 {
-	char *clean = text_clean(value, true);
+	AUTO_FREE char *clean = text_clean(value, true);
 
 	json_object_set_new(facts_of(out), name, json_string(clean));
 	out->facts_changed = true;
-	free(clean);
 }
 
 void fact_set(struct evidence *out, const char *name, int64_t value)

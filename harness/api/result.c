@@ -145,13 +145,12 @@ void result_error(struct result *result, const char *format, ...)
 void result_note(struct result *result, const char *format, ...)
 {
 	va_list args;
-	char *note;
+	AUTO_FREE char *note = NULL;
 
 	va_start(args, format);
 	note = one_line(format, args);
 	va_end(args);
 	strlist_add(&result->notes, note);
-	free(note);
 }
 
 void result_measure(struct result *result, const char *unit, double low, double high, double bound)
@@ -231,13 +230,10 @@ void suspect_names(unsigned int suspects, struct strlist *names)
 
 char *suspects_in_words(unsigned int suspects)
 {
-	struct strlist names = { 0 };
-	char *words;
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	suspect_names(suspects, &names);
-	words = strlist_join(&names, ", ");
-	strlist_free(&names);
-	return words;
+	return strlist_join(&names, ", ");
 }
 
 bool status_is_bad(enum status status)

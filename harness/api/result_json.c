@@ -1,7 +1,6 @@
 /* A result to and from its form in results.json, which reports/README.md describes. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/result.h"
@@ -26,7 +25,7 @@ static json_t *number(double value)
 static void set_figures(json_t *object, const struct result *result)
 {
 	const struct measurement *measured = &result->measurement;
-	json_t *terms = json_object();
+	AUTO_JSON json_t *terms = json_object();
 
 	if (result->has_error_ns)
 		json_object_set_new(object, "error_ns",
@@ -46,7 +45,6 @@ static void set_figures(json_t *object, const struct result *result)
 				    json_integer(result->terms[i].value));
 	if (result->term_count)
 		json_object_set(object, "terms", terms);
-	json_decref(terms);
 	if (result->runs) {
 		json_object_set_new(object, "runs", json_integer(result->runs));
 		json_object_set_new(object, "failures", json_integer(result->failures));
@@ -79,7 +77,7 @@ static json_t *attempts_to_json(const struct result *result)
 json_t *result_to_json(const struct result *result)
 {
 	json_t *object = json_object();
-	struct strlist suspects = { 0 };
+	AUTO_STRLIST struct strlist suspects = { 0 };
 
 	set_text(object, "name", result->name);
 	set_text(object, "status", status_name(result->status));
@@ -88,7 +86,6 @@ json_t *result_to_json(const struct result *result)
 	set_text(object, "reason", result->reason);
 	suspect_names(result->suspects, &suspects);
 	json_object_set_new(object, "suspects", strlist_to_json(&suspects));
-	strlist_free(&suspects);
 	set_figures(object, result);
 	set_text(object, "cpus", result->cpus);
 	if (result->notes.count)
@@ -142,12 +139,11 @@ static void get_figures(const json_t *object, struct result *result)
 		result_time_error(result, json_integer_value(json_array_get(error_ns, 0)),
 				  json_integer_value(json_array_get(error_ns, 1)));
 	if (*unit) {
-		char *clean = text_clean(unit, true);
+		AUTO_FREE char *clean = text_clean(unit, true);
 
 		result_measure(result, clean, json_number_value(json_object_get(measured, "low")),
 			       json_number_value(json_object_get(measured, "high")),
 			       json_number_value(json_object_get(measured, "bound")));
-		free(clean);
 	}
 	json_object_foreach(json_object_get(object, "terms"), name, value)
 		*APPEND(result->terms, result->term_count) =
@@ -160,7 +156,7 @@ static void get_figures(const json_t *object, struct result *result)
 
 static unsigned int get_suspects(const json_t *array)
 {
-	struct strlist all = { 0 };
+	AUTO_STRLIST struct strlist all = { 0 };
 	unsigned int suspects = 0;
 	json_t *name;
 	size_t index;
@@ -172,7 +168,6 @@ static unsigned int get_suspects(const json_t *array)
 			if (json_is_string(name) &&
 			    !strcmp(json_string_value(name), all.items[bit]))
 				suspects |= 1U << bit;
-	strlist_free(&all);
 	return suspects;
 }
 

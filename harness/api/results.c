@@ -80,22 +80,19 @@ static void add_lines(struct strlist *lines, const json_t *array)
 	size_t index;
 
 	json_array_foreach(array, index, item) {
-		char *line = text_clean(json_is_string(item) ? json_string_value(item) : "?", true);
+		AUTO_FREE char *line =
+			text_clean(json_is_string(item) ? json_string_value(item) : "?", true);
 
 		strlist_add(lines, line);
-		free(line);
 	}
 }
 
 char *results_modelled(const struct results *results)
 {
-	struct strlist names = { 0 };
-	char *words;
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	add_lines(&names, json_object_get(results->target, "modelled"));
-	words = strlist_join(&names, ", ");
-	strlist_free(&names);
-	return words;
+	return strlist_join(&names, ", ");
 }
 
 json_t *results_to_json(const struct results *results)
@@ -112,7 +109,7 @@ json_t *results_to_json(const struct results *results)
 static json_t *load_json(const char *path, struct error *error)
 {
 	size_t size;
-	char *text = file_read(path, JSON_LIMIT, &size, error);
+	AUTO_FREE char *text = file_read(path, JSON_LIMIT, &size, error);
 	json_error_t problem;
 	json_t *document;
 
@@ -121,17 +118,14 @@ static json_t *load_json(const char *path, struct error *error)
 	document = json_loadb(text, size, 0, &problem);
 	if (!document)
 		error_format(error, 0, "%s:%d: not JSON: %s", path, problem.line, problem.text);
-	free(text);
 	return document;
 }
 
 int results_save(const struct results *results, struct error *error)
 {
-	json_t *document = results_to_json(results);
-	int status = json_save(document, JSON_INDENT(1), results->folder, RESULTS_FILE, error);
+	AUTO_JSON json_t *document = results_to_json(results);
 
-	json_decref(document);
-	return status;
+	return json_save(document, JSON_INDENT(1), results->folder, RESULTS_FILE, error);
 }
 
 /* A new reference to the member if it has the fallback's type, else the fallback. */
@@ -175,8 +169,8 @@ int results_load(struct results *results, const char *path, struct error *error)
 	const char *slash = strrchr(path, '/');
 	struct stat about;
 	bool is_folder = !stat(path, &about) && S_ISDIR(about.st_mode);
-	char *file = is_folder ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
-	json_t *document = load_json(file, error);
+	AUTO_FREE char *file = is_folder ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
+	AUTO_JSON json_t *document = load_json(file, error);
 	int status = document ? 0 : -1;
 
 	*results = (struct results){ 0 };
@@ -189,23 +183,19 @@ int results_load(struct results *results, const char *path, struct error *error)
 		results->folder =
 			slash ? xasprintf("%.*s", (int)(slash - path), path) : xstrdup(".");
 	}
-	json_decref(document);
-	free(file);
 	return status;
 }
 
 int detail_save(const char *folder, const struct result *result, struct error *error)
 {
-	char *own = xasprintf("%s/%s", folder, result->name);
-	json_t *stored = json_copy(result->detail);
+	AUTO_FREE char *own = xasprintf("%s/%s", folder, result->name);
+	AUTO_JSON json_t *stored = json_copy(result->detail);
 	int status = 0;
 
 	json_object_del(stored, "binding");
 	if (stored &&
 	    (folder_make(own, error) || json_save(stored, JSON_COMPACT, own, DETAIL_FILE, error)))
 		status = -1;
-	json_decref(stored);
-	free(own);
 	return status;
 }
 
@@ -213,13 +203,13 @@ void details_load(struct results *results)
 {
 	for (size_t i = 0; results->folder && i < results->count; i++) {
 		struct result *result = &results->items[i];
-		char *path = xasprintf("%s/%s/" DETAIL_FILE, results->folder, result->name);
+		AUTO_FREE char *path =
+			xasprintf("%s/%s/" DETAIL_FILE, results->folder, result->name);
 		struct error error;
 
 		if (!result->detail && file_exists(path) &&
 		    !(result->detail = load_json(path, &error)))
 			progress("warning: %s", error.text);
-		free(path);
 	}
 }
 

@@ -1,6 +1,5 @@
 /* Tables of evidence: a line of column names, then rows of signed decimals, separated by tabs. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/evidence.h"
@@ -24,7 +23,7 @@ static struct table *table_new(struct evidence *evidence, const struct table_typ
 			       FILE *(*open_file)(struct evidence *, const char *))
 {
 	struct table *table = evidence_allocate(evidence, sizeof(*table));
-	char *file = xasprintf("%s.tsv", type->name);
+	AUTO_FREE char *file = xasprintf("%s.tsv", type->name);
 	size_t width = 1;
 
 	for (const char *at = type->columns; *at; at++)
@@ -34,7 +33,6 @@ static struct table *table_new(struct evidence *evidence, const struct table_typ
 		evidence_complain(evidence, "the columns of %s do not match its rows", file);
 	else
 		table->stream = open_file(evidence, file);
-	free(file);
 	return table;
 }
 
@@ -82,7 +80,7 @@ void table_add(struct table *table, const void *row)
 
 static void place_columns(struct table *table, const struct strlist *stored)
 {
-	char *wanted = xstrdup(table->type->columns);
+	AUTO_FREE char *wanted = xstrdup(table->type->columns);
 	char *rest = wanted, *name;
 
 	table->width = stored->count;
@@ -102,13 +100,12 @@ static void place_columns(struct table *table, const struct strlist *stored)
 			if (!strcmp(stored->items[i], name))
 				table->place[i] = place;
 	}
-	free(wanted);
 }
 
 struct table *table_open(struct evidence *in, const struct table_type *type)
 {
 	struct table *table = table_new(in, type, evidence_open);
-	struct strlist stored = { 0 };
+	AUTO_STRLIST struct strlist stored = { 0 };
 	char line[LINE_BYTES];
 	char *rest, *name;
 
@@ -118,7 +115,6 @@ struct table *table_open(struct evidence *in, const struct table_type *type)
 	while (stored.count < MAX_COLUMNS && (name = strsep(&rest, "\t")))
 		strlist_add(&stored, text_trim(name));
 	place_columns(table, &stored);
-	strlist_free(&stored);
 	return table;
 }
 

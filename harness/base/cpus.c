@@ -99,9 +99,7 @@ char *cpus_format(const struct cpus *set)
 
 char *cpus_in_words(const struct cpus *set)
 {
-	char *list = cpus_format(set);
-	char *words = xasprintf("CPU%s %s", cpus_count(set) == 1 ? "" : "s", list);
+	AUTO_FREE char *list = cpus_format(set);
 
-	free(list);
-	return words;
+	return xasprintf("CPU%s %s", cpus_count(set) == 1 ? "" : "s", list);
 }

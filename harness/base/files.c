@@ -133,7 +133,7 @@ int folder_sync(const char *path, struct error *error)
 
 int file_replace(const char *path, const void *data, size_t size, struct error *error)
 {
-	char *part = xasprintf("%s.%d.part", path, getpid());
+	AUTO_FREE char *part = xasprintf("%s.%d.part", path, getpid());
 	int fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
 	int status;
 
@@ -145,7 +145,6 @@ int file_replace(const char *path, const void *data, size_t size, struct error *
 	}
 	if (fd >= 0)
 		close(fd);
-	free(part);
 	return status;
 }
 
@@ -156,7 +155,7 @@ bool file_exists(const char *path)
 
 int folder_make(const char *path, struct error *error)
 {
-	char *partial = xasprintf("%s/", path);
+	AUTO_FREE char *partial = xasprintf("%s/", path);
 	struct stat about;
 	int status = 0;
 
@@ -166,7 +165,6 @@ int folder_make(const char *path, struct error *error)
 			status = fail_errno(error, "cannot create the folder %s", partial);
 		*slash = '/';
 	}
-	free(partial);
 	if (!status && (stat(path, &about) || !S_ISDIR(about.st_mode)))
 		return fail(error, "'%s' is not a folder", path);
 	return status;
@@ -224,9 +222,7 @@ bool name_is_plain(const char *name)
 
 bool folder_holds(const char *folder, const char *relative)
 {
-	char *path = xasprintf("%s/%s", folder, relative);
-	bool found = file_exists(path);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, relative);
 
-	free(path);
-	return found;
+	return file_exists(path);
 }

@@ -1,27 +1,23 @@
 #include "base/json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 
 json_t *json_text(const char *raw)
 {
-	char *clean = text_clean(raw, false);
+	AUTO_FREE char *clean = text_clean(raw, false);
 	json_t *string = json_string(clean);
 
-	free(clean);
 	return string;
 }
 
 /* A double keeps 15 digits, so 0.1 reads 0.1. */
 char *json_encode(const json_t *document, size_t style)
 {
-	char *body = json_dumps(document, style | JSON_REAL_PRECISION(15));
-	char *text = body ? xasprintf("%s\n", body) : NULL;
+	AUTO_FREE char *body = json_dumps(document, style | JSON_REAL_PRECISION(15));
 
-	free(body);
-	return text;
+	return body ? xasprintf("%s\n", body) : NULL;
 }
 
 const char *json_get_text(const json_t *object, const char *key, const char *fallback)

@@ -1,6 +1,5 @@
 #include "base/lines.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -21,7 +20,8 @@ static const char *skip_space(const char *at)
 /* Gives where the next word starts, or NULL if a quote is left open. */
 static const char *take_word(const char *at, struct strlist *words)
 {
-	char *word = xcalloc(strlen(at) + 1, 1), *out = word;
+	AUTO_FREE char *word = xcalloc(strlen(at) + 1, 1);
+	char *out = word;
 	bool quoted = false;
 
 	while (*at) {
@@ -38,7 +38,6 @@ static const char *take_word(const char *at, struct strlist *words)
 		}
 	}
 	strlist_add(words, word);
-	free(word);
 	return quoted ? NULL : at;
 }
 
@@ -73,10 +72,9 @@ int lines_parse(const char *name, const char *text, line_handler handler, void *
 
 	for (size_t number = 1; *at; number++) {
 		size_t length = strcspn(at, "\r\n");
-		char *copy = xasprintf("%.*s", (int)length, at);
+		AUTO_FREE char *copy = xasprintf("%.*s", (int)length, at);
 		int status = parse_line(copy, number, handler, context, error);
 
-		free(copy);
 		if (status)
 			return fail(error, "%s:%zu: %s", name, number, error->text);
 		at += length;
@@ -88,7 +86,7 @@ int lines_parse(const char *name, const char *text, line_handler handler, void *
 int lines_read(const char *path, line_handler handler, void *context, struct error *error)
 {
 	size_t size;
-	char *text = file_read(path, LINES_LIMIT, &size, error);
+	AUTO_FREE char *text = file_read(path, LINES_LIMIT, &size, error);
 	int status;
 
 	if (!text)
@@ -98,6 +96,5 @@ int lines_read(const char *path, line_handler handler, void *context, struct err
 			fail(error, "%s is not UTF-8 text (is it UTF-16?); save it as UTF-8", path);
 	else
 		status = lines_parse(path, text, handler, context, error);
-	free(text);
 	return status;
 }

@@ -11,7 +11,8 @@
 
 static char *data_root(bool *installed)
 {
-	char *folder = process_self(), *slash, *root = NULL;
+	AUTO_FREE char *folder = process_self();
+	char *slash, *root = NULL;
 
 	*installed = false;
 	for (int depth = 0; !root && depth < MAX_DEPTH && (slash = strrchr(folder, '/')); depth++) {
@@ -22,7 +23,6 @@ static char *data_root(bool *installed)
 		else if (folder_holds(folder, "runners/qemu/scripts"))
 			root = xstrdup(folder);
 	}
-	free(folder);
 	/* A program that was copied away: errors then name the place where a package puts them. */
 	*installed |= !root;
 	return root ? root : xstrdup("/usr/lib/perfproof");
@@ -31,20 +31,19 @@ static char *data_root(bool *installed)
 char *place_data(const char *relative)
 {
 	bool installed;
-	char *root = data_root(&installed);
-	char *path = xasprintf("%s/%s", root, relative);
+	AUTO_FREE char *root = data_root(&installed);
 
-	free(root);
-	return path;
+	return xasprintf("%s/%s", root, relative);
 }
 
 char *place_cache(struct error *error)
 {
 	const char *wanted = getenv("PERFPROOF_CACHE"), *xdg = getenv("XDG_CACHE_HOME");
 	const char *home = getenv("HOME");
-	char *path = NULL, *absolute = NULL;
+	AUTO_FREE char *path = NULL;
+	char *absolute = NULL;
 	bool installed;
-	char *root = data_root(&installed);
+	AUTO_FREE char *root = data_root(&installed);
 
 	if (wanted && *wanted)
 		path = xstrdup(wanted);
@@ -61,7 +60,5 @@ char *place_cache(struct error *error)
 		error_format(error, 0, "%s; PERFPROOF_CACHE names another cache", error->text);
 	else if (!(absolute = realpath(path, NULL)))
 		error_format(error, error_errno(), "cannot use the cache %s", path);
-	free(root);
-	free(path);
 	return absolute;
 }

@@ -48,7 +48,7 @@ void error_unknown(struct error *error, const char *kind, const char *word,
 		   const struct strlist *choices)
 {
 	const char *closest = text_closest(word, choices);
-	char *all = strlist_join(choices, ", ");
+	AUTO_FREE char *all = strlist_join(choices, ", ");
 
 	if (closest)
 		error_format(error, 0, "unknown %s '%.200s'; did you mean '%s'?", kind, word,
@@ -57,5 +57,4 @@ void error_unknown(struct error *error, const char *kind, const char *word,
 		error_format(error, 0, "unknown %s '%.200s'; choose from %s", kind, word, all);
 	else
 		error_format(error, 0, "unknown %s '%.200s'", kind, word);
-	free(all);
 }

@@ -209,14 +209,13 @@ struct shown show_text(const char *format, ...)
 {
 	struct shown shown;
 	va_list args;
-	char *clean;
+	AUTO_FREE char *clean = NULL;
 
 	va_start(args, format);
 	vsnprintf(shown.text, sizeof(shown.text), format, args);
 	va_end(args);
 	clean = text_clean(shown.text, true);
 	snprintf(shown.text, sizeof(shown.text), "%s", clean);
-	free(clean);
 	return shown;
 }
 

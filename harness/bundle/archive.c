@@ -25,14 +25,12 @@ static const char zeros[2 * BLOCK];
 
 bool path_is_inside(const char *path)
 {
-	char *first = xstrdup(path), *second = strchr(first, '/');
-	bool inside;
+	AUTO_FREE char *first = xstrdup(path);
+	char *second = strchr(first, '/');
 
 	if (second)
 		*second++ = '\0';
-	inside = name_is_plain(first) && (!second || name_is_plain(second));
-	free(first);
-	return inside;
+	return name_is_plain(first) && (!second || name_is_plain(second));
 }
 
 uint64_t file_bytes(const char *path)
@@ -61,12 +59,12 @@ int stream_copy(FILE *in, FILE *out, uint64_t bytes, const char *name, struct er
 
 int archive_list(const char *folder, struct strlist *paths, struct error *error)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	int status = folder_list(folder, &names, error);
 
 	for (size_t i = 0; !status && i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
-		struct strlist inner = { 0 };
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_STRLIST struct strlist inner = { 0 };
 		struct stat about;
 
 		if (!lstat(path, &about) && S_ISDIR(about.st_mode))
@@ -75,30 +73,25 @@ int archive_list(const char *folder, struct strlist *paths, struct error *error)
 			strlist_add(paths, names.items[i]);
 		for (size_t j = 0; j < inner.count; j++)
 			strlist_addf(paths, "%s/%s", names.items[i], inner.items[j]);
-		strlist_free(&inner);
-		free(path);
 	}
-	strlist_free(&names);
 	return status;
 }
 
 /* The lines that sha256sum would print for the folder's files, SHA256SUMS itself aside. */
 static int sum_lines(const char *folder, struct strlist *lines, struct error *error)
 {
-	struct strlist paths = { 0 };
+	AUTO_STRLIST struct strlist paths = { 0 };
 	int status = archive_list(folder, &paths, error);
 
 	for (size_t i = 0; !status && i < paths.count; i++) {
-		char *path = xasprintf("%s/%s", folder, paths.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, paths.items[i]);
 		char digest[SHA256_DIGEST_STRING_LENGTH];
 
 		if (!SHA256File(path, digest))
 			status = fail_errno(error, "cannot read %s", path);
 		else if (strcmp(paths.items[i], SUMS_FILE))
 			strlist_addf(lines, "%s  %s", digest, paths.items[i]);
-		free(path);
 	}
-	strlist_free(&paths);
 	return status;
 }
 
@@ -126,12 +119,11 @@ static int pack_file(const char *folder, const char *top, const char *name, FILE
 				     .type = REGTYPE,
 				     .magic = TMAGIC,
 				     .version = { '0', '0' } };
-	char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
 	uint64_t bytes = file_bytes(path);
 	FILE *in = fopen(path, "re");
 	int status;
 
-	free(path);
 	if (!in)
 		return fail_errno(error, "cannot read %s", name);
 	*total += bytes;
@@ -156,10 +148,10 @@ static int pack_file(const char *folder, const char *top, const char *name, FILE
 
 int archive_pack(const char *folder, const char *top, FILE *out, struct error *error)
 {
-	char *sums_path = xasprintf("%s/" SUMS_FILE, folder);
-	struct strlist lines = { 0 }, paths = { 0 };
+	AUTO_FREE char *sums_path = xasprintf("%s/" SUMS_FILE, folder);
+	AUTO_STRLIST struct strlist lines = { 0 }, paths = { 0 };
 	int status = sum_lines(folder, &lines, error);
-	struct text sums = { 0 };
+	AUTO_TEXT struct text sums = { 0 };
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < lines.count; i++)
@@ -174,10 +166,6 @@ int archive_pack(const char *folder, const char *top, FILE *out, struct error *e
 	fwrite(zeros, sizeof(zeros), 1, out);
 	if (!status && (fflush(out) || ferror(out)))
 		status = fail_errno(error, "cannot write the archive");
-	strlist_free(&paths);
-	strlist_free(&lines);
-	text_free(&sums);
-	free(sums_path);
 	return status;
 }
 
@@ -202,7 +190,8 @@ struct unpacking {
 static int unpack_file(struct unpacking *state, const char *name, uint64_t bytes,
 		       struct error *error)
 {
-	char *path = xasprintf("%s/%s", state->folder, name), *slash = strrchr(path, '/');
+	AUTO_FREE char *path = xasprintf("%s/%s", state->folder, name);
+	char *slash = strrchr(path, '/');
 	char skipped[BLOCK];
 	FILE *out = NULL;
 	int status;
@@ -221,7 +210,6 @@ static int unpack_file(struct unpacking *state, const char *name, uint64_t bytes
 	}
 	if (!status && fread(skipped, 1, padding(bytes), state->in) != padding(bytes))
 		status = fail(error, "%s is cut short", name);
-	free(path);
 	return status;
 }
 
@@ -235,10 +223,9 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 	if (!is_folder && header->type != REGTYPE && header->type != AREGTYPE)
 		return fail(error, "'%s' is not a plain file", path);
 	if (!state->top) {
-		char *top = xasprintf("%.*s", (int)strcspn(path, "/"), path);
+		AUTO_FREE char *top = xasprintf("%.*s", (int)strcspn(path, "/"), path);
 
 		state->top = name_is_plain(top) ? xasprintf("%s/", top) : NULL;
-		free(top);
 	}
 	if (!state->top || !starts_with(path, state->top))
 		return fail(error, "the path '%s' leaves the bundle's folder", path);
@@ -261,8 +248,7 @@ static int unpack_next(struct unpacking *state, struct error *error)
 	struct tar_header header = { 0 };
 	size_t got = fread(&header, 1, BLOCK, state->in);
 	bool has_prefix = !memcmp(header.magic, TMAGIC, TMAGLEN) && *header.prefix;
-	char *path;
-	int status;
+	AUTO_FREE char *path = NULL;
 
 	if (ferror(state->in))
 		return fail_errno(error, "cannot read it");
@@ -277,9 +263,7 @@ static int unpack_next(struct unpacking *state, struct error *error)
 		return fail(error, "a header of the archive is damaged");
 	path = xasprintf("%.*s%s%.*s", has_prefix ? (int)sizeof(header.prefix) : 0, header.prefix,
 			 has_prefix ? "/" : "", (int)sizeof(header.name), header.name);
-	status = unpack_member(state, &header, path, error);
-	free(path);
-	return status;
+	return unpack_member(state, &header, path, error);
 }
 
 static const char *name_in(const char *sum_line)
@@ -291,8 +275,9 @@ static const char *name_in(const char *sum_line)
 
 static int check_sums(const char *folder, struct error *error)
 {
-	char *path = xasprintf("%s/" SUMS_FILE, folder), *text = NULL, *rest, *line;
-	struct strlist actual = { 0 }, stated = { 0 };
+	AUTO_FREE char *path = xasprintf("%s/" SUMS_FILE, folder), *text = NULL;
+	char *rest, *line;
+	AUTO_STRLIST struct strlist actual = { 0 }, stated = { 0 };
 	int status = 0;
 
 	if (!file_exists(path))
@@ -310,10 +295,6 @@ static int check_sums(const char *folder, struct error *error)
 	for (size_t i = 0; !status && i < actual.count; i++)
 		if (!strlist_has(&stated, actual.items[i]))
 			status = fail(error, "%s has no checksum", name_in(actual.items[i]));
-	strlist_free(&actual);
-	strlist_free(&stated);
-	free(text);
-	free(path);
 	return status;
 }
 

@@ -77,11 +77,9 @@ static char *source_of(const struct bundle *bundle, const struct results *whole,
 static int put_file(const char *folder, const char *subfolder, const char *name, const char *text,
 		    struct error *error)
 {
-	char *path = xasprintf("%s/%s/%s", folder, subfolder, name);
-	int status = file_replace(path, text, strlen(text), error);
+	AUTO_FREE char *path = xasprintf("%s/%s/%s", folder, subfolder, name);
 
-	free(path);
-	return status;
+	return file_replace(path, text, strlen(text), error);
 }
 
 static int put_json(const char *folder, const char *name, json_t *document, struct error *error)
@@ -98,16 +96,15 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 	int status = 0;
 
 	for (size_t i = 0; bundle->redaction.secrets && i < bundle->count; i++) {
-		char *source = source_of(bundle, whole, bundle->failures[i].index);
+		AUTO_FREE char *source = source_of(bundle, whole, bundle->failures[i].index);
 
 		gather_secrets(bundle->judge, source, &bundle->redaction);
-		free(source);
 	}
 	for (size_t i = 0; !status && i < bundle->count; i++) {
 		struct bundled *failure = &bundle->failures[i];
 		struct result *result = &whole->items[failure->index];
-		char *source = source_of(bundle, whole, failure->index);
-		char *folder = xasprintf("%s/%s", stage, result->name);
+		AUTO_FREE char *source = source_of(bundle, whole, failure->index);
+		AUTO_FREE char *folder = xasprintf("%s/%s", stage, result->name);
 
 		if (interrupted())
 			status = fail(error, "interrupted");
@@ -130,8 +127,6 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 			progress(
 				"warning: its evidence alone does not fail %s, so replay will skip it",
 				result->name);
-		free(folder);
-		free(source);
 	}
 	return status;
 }
@@ -163,9 +158,9 @@ static void repoint(const struct bundle *bundle, json_t *document)
 static int put_results(struct bundle *bundle, const struct results *whole, const char *stage,
 		       struct error *error)
 {
-	json_t *shared = results_to_json(whole), *document = json_deep_copy(shared);
+	AUTO_JSON json_t *shared = results_to_json(whole);
+	json_t *document = json_deep_copy(shared);
 
-	json_decref(shared);
 	redact_json(&bundle->redaction, document);
 	repoint(bundle, document);
 	if (put_json(stage, RESULTS_FILE, document, error) ||
@@ -183,7 +178,7 @@ static int put_results(struct bundle *bundle, const struct results *whole, const
 
 static int put_page(const struct bundle *bundle, struct error *error)
 {
-	char *path = xasprintf("%s/" PAGE_FILE, bundle->results.folder);
+	AUTO_FREE char *path = xasprintf("%s/" PAGE_FILE, bundle->results.folder);
 	FILE *out = fopen(path, "we");
 	int status = 0;
 
@@ -191,13 +186,12 @@ static int put_page(const struct bundle *bundle, struct error *error)
 		html_write_results(&bundle->results, out);
 	if (!out || (ferror(out) | fclose(out)))
 		status = fail_errno(error, "cannot write %s", path);
-	free(path);
 	return status;
 }
 
 static void add_log_tail(struct text *log, const char *folder, const char *name)
 {
-	char *path = xasprintf("%s/%s", folder, name), *line = NULL;
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name), *line = NULL;
 	uint64_t bytes = file_bytes(path);
 	size_t capacity = 0;
 	struct stat about;
@@ -213,16 +207,13 @@ static void add_log_tail(struct text *log, const char *folder, const char *name)
 		text_add(log, "\n");
 		fclose(in);
 	}
-	free(line);
-	free(path);
 }
 
 static int put_kernel_log(const struct bundle *bundle, const struct results *whole,
 			  struct error *error)
 {
-	struct text log = { 0 };
-	char *clean;
-	int status;
+	AUTO_TEXT struct text log = { 0 };
+	AUTO_FREE char *clean = NULL;
 
 	for (size_t i = 0; i < whole->count; i++)
 		if (whole->items[i].kernel_log && *whole->items[i].kernel_log)
@@ -235,10 +226,7 @@ static int put_kernel_log(const struct bundle *bundle, const struct results *who
 			 bundle->judge == JUDGED_BY_CASE ? "The run kept no kernel messages."
 							 : "A recording holds no kernel messages.");
 	clean = redact_text(&bundle->redaction, text_get(&log));
-	status = put_file(bundle->results.folder, ".", KERNEL_LOG_FILE, clean, error);
-	free(clean);
-	text_free(&log);
-	return status;
+	return put_file(bundle->results.folder, ".", KERNEL_LOG_FILE, clean, error);
 }
 
 static int put_failure(const struct bundle *bundle, const struct bundled *failure,
@@ -255,10 +243,9 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 	fclose(out);
 	status = put_file(stage, result->name, MAIL_FILE, text_get(&mail), error);
 	if (!status && defect) {
-		char *program = defect_program(defect);
+		AUTO_FREE char *program = defect_program(defect);
 
 		status = put_file(stage, result->name, REPRODUCER_FILE, program, error);
-		free(program);
 	}
 	return status ? status : detail_save(stage, result, error);
 }
@@ -266,7 +253,7 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 static int put_manifest(const struct bundle *bundle, struct error *error)
 {
 	json_t *failures = json_array(), *manifest;
-	struct strlist redacted = { 0 };
+	AUTO_STRLIST struct strlist redacted = { 0 };
 
 	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count;
 	     at++)
@@ -281,16 +268,15 @@ static int put_manifest(const struct bundle *bundle, struct error *error)
 		json_pack("{si ss ss so so}", "format", BUNDLE_FORMAT, "version", PERFPROOF_VERSION,
 			  "made_from", bundle->judge == JUDGED_BY_CASE ? "run" : "analyze",
 			  "redacted", strlist_to_json(&redacted), "failures", failures);
-	strlist_free(&redacted);
 	return put_json(bundle->results.folder, MANIFEST_FILE, manifest, error);
 }
 
 static int put_archive(const struct bundle *bundle, const char *file, struct error *error)
 {
 	const char *dot = strrchr(bundle->file, '.');
-	char *top = xasprintf("%.*s%s", dot ? (int)MIN(dot - bundle->file, 64) : 64, bundle->file,
-			      dot ? "" : ".d");
-	char *part = xasprintf("%s.%d.part", file, getpid());
+	AUTO_FREE char *top = xasprintf("%.*s%s", dot ? (int)MIN(dot - bundle->file, 64) : 64,
+					bundle->file, dot ? "" : ".d");
+	AUTO_FREE char *part = xasprintf("%s.%d.part", file, getpid());
 	FILE *out = fopen(part, "wxe");
 	int status;
 
@@ -304,20 +290,17 @@ static int put_archive(const struct bundle *bundle, const char *file, struct err
 		fclose(out);
 		unlink(part);
 	}
-	free(part);
-	free(top);
 	return status;
 }
 
 static int assemble(struct bundle *bundle, const struct results *whole, const char *stage,
 		    struct text *listing, struct error *error)
 {
-	json_t *document = results_to_json(whole);
+	AUTO_JSON json_t *document = results_to_json(whole);
 	FILE *out;
 	int status;
 
 	redaction_learn(&bundle->redaction, document);
-	json_decref(document);
 	if (gather_all(bundle, whole, stage, error) || put_results(bundle, whole, stage, error) ||
 	    put_page(bundle, error) || put_kernel_log(bundle, whole, error) ||
 	    put_manifest(bundle, error))
@@ -336,9 +319,9 @@ int bundle_make(const char *folder, const char *file, const struct bundle_option
 {
 	struct bundle bundle = { .file = basename(file) };
 	struct results whole = { 0 };
-	struct text listing = { 0 };
+	AUTO_TEXT struct text listing = { 0 };
 	struct error ignored;
-	char *stage = NULL;
+	AUTO_FREE char *stage = NULL;
 	int status = -1;
 
 	for (size_t i = 0; i < options->redact.count; i++)
@@ -356,8 +339,6 @@ int bundle_make(const char *folder, const char *file, const struct bundle_option
 done:
 	if (stage)
 		folder_remove(stage, &ignored);
-	free(stage);
-	text_free(&listing);
 	results_free(&whole);
 	results_free(&bundle.results);
 	redaction_free(&bundle.redaction);

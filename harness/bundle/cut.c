@@ -84,13 +84,13 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 /* A bit for each column whose name says that it holds addresses. */
 static uint64_t address_columns(const char *heading)
 {
-	char *copy = xstrdup(heading), *rest = copy, *name;
+	AUTO_FREE char *copy = xstrdup(heading);
+	char *rest = copy, *name;
 	uint64_t columns = 0;
 
 	for (int i = 0; i < MAX_COLUMNS && (name = strsep(&rest, "\t")); i++)
 		if (!strcmp(text_trim(name), "pc") || !strcmp(name, "ip") || strstr(name, "addr"))
 			columns |= UINT64_C(1) << i;
-	free(copy);
 	return columns;
 }
 
@@ -123,7 +123,8 @@ static void put_row(FILE *out, const char *row, uint64_t hidden)
 
 static void copy_rows(const struct cut *cut, const struct marks *marks, FILE *in, FILE *out)
 {
-	char **recent = xcalloc(cut->neighbours, sizeof(*recent)), *line = NULL;
+	char **recent = xcalloc(cut->neighbours, sizeof(*recent));
+	AUTO_FREE char *line = NULL;
 	size_t capacity = 0, held = 0, owed = cut->neighbours;
 	uint64_t hidden = 0;
 
@@ -149,7 +150,6 @@ static void copy_rows(const struct cut *cut, const struct marks *marks, FILE *in
 	for (size_t i = 0; i < cut->neighbours; i++)
 		free(recent[i]);
 	free(recent);
-	free(line);
 }
 
 int cut_table(const struct cut *cut, const char *from, const char *to, struct error *error)

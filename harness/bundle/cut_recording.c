@@ -53,11 +53,9 @@ static bool hides(const struct cut *cut, enum secret secret)
 
 static bool has_secret(const struct cut *cut, const char *text)
 {
-	char *redacted = redact_text(cut->redaction, text);
-	bool differs = strcmp(text, redacted);
+	AUTO_FREE char *redacted = redact_text(cut->redaction, text);
 
-	free(redacted);
-	return differs;
+	return strcmp(text, redacted);
 }
 
 /* Returns whether the event's description in the original would give a secret away. */
@@ -82,7 +80,7 @@ static bool write_event(struct rewrite *rewrite, const struct recorded_event *ev
 
 static void write_description(struct rewrite *rewrite, const struct recording *recording)
 {
-	char *command = strlist_join(&recording->command, " ");
+	AUTO_FREE char *command = strlist_join(&recording->command, " ");
 	bool left_out[FEATURE_BITS] = {
 		[FEATURE_COMPRESSED] = true,
 		[FEATURE_DIR_FORMAT] = true,
@@ -99,7 +97,6 @@ static void write_description(struct rewrite *rewrite, const struct recording *r
 		if (recording->features[bit].bytes && !left_out[bit])
 			writer_feature(rewrite->writer, bit, recording->features[bit].bytes,
 				       recording->features[bit].size);
-	free(command);
 }
 
 /* A branch trace compresses each address against the last, so none can be replaced. */
@@ -345,7 +342,7 @@ static void rewrite_free(struct rewrite *rewrite)
 static int write_cut(const struct cut *cut, const char *from, const char *to, struct error *error)
 {
 	struct rewrite *rewrite = xcalloc(1, sizeof(*rewrite));
-	struct reader *reader = reader_open(from, error);
+	AUTO_READER struct reader *reader = reader_open(from, error);
 	struct error ignored;
 	int status = -1;
 
@@ -372,8 +369,6 @@ static int write_cut(const struct cut *cut, const char *from, const char *to, st
 		status = -1;
 	fclose(rewrite->out);
 done:
-	if (reader)
-		reader_close(reader);
 	rewrite_free(rewrite);
 	return status;
 }
@@ -383,7 +378,7 @@ static int find_stretch(const struct cut *cut, const char *from, struct violatio
 			struct error *error)
 {
 	uint64_t first_ns = UINT64_MAX, last_ns = 0, bytes = 1, length_ns, focus_ns = 0;
-	struct reader *reader = reader_open(from, error);
+	AUTO_READER struct reader *reader = reader_open(from, error);
 	const struct record *record;
 	int status;
 
@@ -396,7 +391,6 @@ static int find_stretch(const struct cut *cut, const char *from, struct violatio
 			last_ns = MAX(last_ns, record->sample.time_ns);
 		}
 	}
-	reader_close(reader);
 	first_ns = MIN(first_ns, last_ns);
 	length_ns = (uint64_t)((unsigned __int128)(last_ns - first_ns) *
 			       MIN(cut->stretch_bytes, bytes) / bytes);

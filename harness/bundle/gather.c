@@ -53,7 +53,7 @@ static bool is_folder(const char *path)
 /* Links are not followed: a result folder from elsewhere must not pull our files into a mail. */
 static void source_list(struct source *source, const char *path)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	struct stat about;
 
@@ -64,7 +64,7 @@ static void source_list(struct source *source, const char *path)
 		folder_list(path, &names, &ignored);
 	}
 	for (size_t i = 0; i < names.count; i++) {
-		char *file = xasprintf("%s/%s", path, names.items[i]);
+		AUTO_FREE char *file = xasprintf("%s/%s", path, names.items[i]);
 
 		if (lstat(file, &about) || !S_ISREG(about.st_mode) ||
 		    !name_is_plain(names.items[i])) {
@@ -73,9 +73,7 @@ static void source_list(struct source *source, const char *path)
 			strlist_add(&source->paths, file);
 			strlist_add(&source->names, names.items[i]);
 		}
-		free(file);
 	}
-	strlist_free(&names);
 }
 
 static void source_free(struct source *source)
@@ -87,7 +85,7 @@ static void source_free(struct source *source)
 static void learn_recording(const char *path, struct redaction *redaction)
 {
 	struct error ignored;
-	struct reader *reader = reader_open(path, &ignored);
+	AUTO_READER struct reader *reader = reader_open(path, &ignored);
 	const struct feature *host;
 	const struct record *record;
 
@@ -100,13 +98,12 @@ static void learn_recording(const char *path, struct redaction *redaction)
 	redaction_learn_command(redaction, &reader_recording(reader)->command);
 	host = &reader_recording(reader)->features[FEATURE_HOSTNAME];
 	if (host->size > sizeof(uint32_t)) {
-		char *name = xasprintf("%.*s", (int)MIN(host->size - sizeof(uint32_t), 255),
-				       (const char *)host->bytes + sizeof(uint32_t));
+		AUTO_FREE char *name =
+			xasprintf("%.*s", (int)MIN(host->size - sizeof(uint32_t), 255),
+				  (const char *)host->bytes + sizeof(uint32_t));
 
 		redaction_learn_host(redaction, name);
-		free(name);
 	}
-	reader_close(reader);
 }
 
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction)
@@ -123,20 +120,18 @@ static int copy_lines(FILE *in, FILE *out, const char *name, const struct redact
 		      struct error *error)
 {
 	size_t capacity = 0;
-	char *line = NULL;
+	AUTO_FREE char *line = NULL;
 	ssize_t length;
 
 	while ((length = getline(&line, &capacity, in)) > 0) {
-		char *clean;
+		AUTO_FREE char *clean = NULL;
 
 		/* A serial console leaves these in a log. */
 		for (char *at = line; (at = memchr(at, '\0', line + length - at));)
 			*at = ' ';
 		clean = redact_text(redaction, line);
 		fputs(clean, out);
-		free(clean);
 	}
-	free(line);
 	return ferror(in) || ferror(out) ? fail_errno(error, "cannot copy %s", name) : 0;
 }
 
@@ -164,7 +159,7 @@ static int copy_file(const char *from, const char *folder, const char *name, str
 {
 	bool is_table = !fnmatch("*.tsv", name, 0) && strcmp(name, "facts.tsv");
 	unsigned int secrets = cut.redaction->secrets;
-	char *to = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *to = xasprintf("%s/%s", folder, name);
 	bool is_split = is_folder(from);
 	int status = 0;
 
@@ -181,24 +176,21 @@ static int copy_file(const char *from, const char *folder, const char *name, str
 	} else if (strcmp(name, PERF_LOG) || !(secrets & SECRET_COMMANDS)) {
 		status = copy_redacted(from, to, cut.redaction, error);
 	}
-	free(to);
 	return MIN(status, 0);
 }
 
 static uint64_t folder_bytes(const char *folder)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	uint64_t bytes = 0;
 
 	folder_list(folder, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
 
 		bytes += file_bytes(path);
-		free(path);
 	}
-	strlist_free(&names);
 	return bytes;
 }
 
@@ -206,7 +198,7 @@ static int try_cut(const struct source *source, const struct result *whole, cons
 		   const char *folder, struct gathered *gathered, struct error *error)
 {
 	struct result again;
-	char *evidence;
+	AUTO_FREE char *evidence = NULL;
 
 	gathered->is_cut = false;
 	if (folder_remove(folder, error) || folder_make(folder, error))
@@ -221,7 +213,6 @@ static int try_cut(const struct source *source, const struct result *whole, cons
 	gathered->replays = verdict_stands(whole, &again) && again.suspects == whole->suspects;
 	gathered->kept_bytes = folder_bytes(folder);
 	result_free(&again);
-	free(evidence);
 	return 0;
 }
 

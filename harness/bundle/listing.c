@@ -1,6 +1,5 @@
 /* README.txt: what a bundle holds, for its sender to check and its reader to start from. */
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -32,20 +31,18 @@ static const char *purpose(const char *name)
 static void add_files(FILE *out, const char *folder, const struct strlist *paths,
 		      const char *subfolder)
 {
-	char *prefix = xasprintf("%s%s", subfolder, *subfolder ? "/" : "");
+	AUTO_FREE char *prefix = xasprintf("%s%s", subfolder, *subfolder ? "/" : "");
 
 	for (size_t i = 0; i < paths->count; i++) {
 		const char *name = paths->items[i] + strlen(prefix);
-		char *path;
+		AUTO_FREE char *path = NULL;
 
 		if (!starts_with(paths->items[i], prefix) || strchr(name, '/'))
 			continue;
 		path = xasprintf("%s/%s", folder, paths->items[i]);
 		fprintf(out, "  %-17s %11s  %s\n", name, show_count((int64_t)file_bytes(path)).text,
 			purpose(name));
-		free(path);
 	}
-	free(prefix);
 }
 
 static void add_privacy(FILE *out, const struct redaction *redaction)
@@ -58,11 +55,10 @@ static void add_privacy(FILE *out, const struct redaction *redaction)
 		strlist_add(&lists[!(redaction->secrets & 1U << i)], kinds[i]);
 	fprintf(out, "\n");
 	for (size_t kept = 0; kept < ARRAY_SIZE(lists); kept++) {
-		char *words = strlist_join(&lists[kept], "; ");
+		AUTO_FREE char *words = strlist_join(&lists[kept], "; ");
 
 		if (*words)
 			wrap_after(out, kept ? "Not redacted: " : "Redacted:     ", "%s.", words);
-		free(words);
 		strlist_free(&lists[kept]);
 	}
 }
@@ -71,7 +67,7 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 {
 	const char *folder = bundle->results.folder;
 	struct strlist paths = { 0 };
-	char *target, *injected;
+	AUTO_FREE char *target = NULL, *injected = NULL;
 
 	if (archive_list(folder, &paths, error))
 		return -1;
@@ -81,7 +77,6 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 	injected = injected_in_words(&bundle->results);
 	if (*injected)
 		wrap_after(out, "Injected: ", "%s.", injected);
-	free(injected);
 	fprintf(out, "\n");
 	add_files(out, folder, &paths, "");
 	fprintf(out, "  %-17s %11s  %s\n", LISTING_FILE, "", "this list");
@@ -108,6 +103,5 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 	wrap_paragraph(out, "`perfproof replay` on the archive judges the evidence again, on any "
 			    "host. It runs nothing from the bundle.");
 	strlist_free(&paths);
-	free(target);
 	return 0;
 }

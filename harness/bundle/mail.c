@@ -24,14 +24,12 @@ struct mail {
 
 static void add_labelled(FILE *out, const char *label, const char *words)
 {
-	char *plain = text_ascii(label), *lead = xasprintf("  %s: ", plain);
-	char *padded = xasprintf("%-*s", LABEL_WIDTH + 2, lead);
+	AUTO_FREE char *plain = text_ascii(label);
+	AUTO_FREE char *lead = xasprintf("  %s: ", plain);
+	AUTO_FREE char *padded = xasprintf("%-*s", LABEL_WIDTH + 2, lead);
 
 	if (words && *words)
 		wrap_after(out, padded, "%s", words);
-	free(padded);
-	free(lead);
-	free(plain);
 }
 
 static void add_and_free(FILE *out, const char *label, char *words)
@@ -48,11 +46,10 @@ static void add_terms(const struct mail *mail)
 	if (result->term_count)
 		fprintf(out, "\n");
 	for (size_t i = 0; i < result->term_count; i++) {
-		char *name = text_ascii(result->terms[i].name);
+		AUTO_FREE char *name = text_ascii(result->terms[i].name);
 
 		fprintf(out, "  %26s  ", show_count(result->terms[i].value).text);
 		fprintf(out, "%.*s\n", (int)mail_page.width - 30, name);
-		free(name);
 	}
 }
 
@@ -60,7 +57,7 @@ static void add_numbers(const struct mail *mail)
 {
 	const struct result *result = mail->result;
 	const struct measurement *measurement = &result->measurement;
-	char *rate = failure_rate(result);
+	AUTO_FREE char *rate = failure_rate(result);
 
 	wrap_heading(mail->out, "Expected and seen");
 	if (mail->type)
@@ -88,7 +85,6 @@ static void add_numbers(const struct mail *mail)
 		     *rate	  ? rate
 		     : mail->type ? "1 of 1 runs"
 				  : "one recording was judged");
-	free(rate);
 }
 
 /* Within the stamp's own second, a time needs only its fraction. */
@@ -166,7 +162,7 @@ static void add_witnesses(const struct mail *mail, const struct witness *witness
 static void add_siblings(const struct mail *mail, const char *label, bool failed)
 {
 	size_t family = strcspn(mail->result->name, "-") + 1;
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	for (size_t i = 0; i < mail->results->count; i++) {
 		const struct result *other = &mail->results->items[i];
@@ -178,7 +174,6 @@ static void add_siblings(const struct mail *mail, const char *label, bool failed
 			strlist_add(&names, other->name);
 	}
 	add_and_free(mail->out, label, strlist_join(&names, ", "));
-	strlist_free(&names);
 }
 
 static void add_ruled_out(const struct mail *mail)
@@ -215,14 +210,14 @@ static void add_known(const struct mail *mail)
 
 static void add_machine(const struct mail *mail, unsigned int ranks)
 {
-	json_t *facts = target_facts(mail->results, ranks), *value;
+	AUTO_JSON json_t *facts = target_facts(mail->results, ranks);
+	json_t *value;
 	const char *label;
 
 	wrap_heading(mail->out, "Hardware and versions");
 	json_object_foreach(facts, label, value)
 		add_labelled(mail->out, label, json_string_value(value));
 	add_labelled(mail->out, "perfproof", json_get_text(mail->results->run, "version", ""));
-	json_decref(facts);
 }
 
 /* An empty line ends a paragraph. One that begins with a space is quoted line by line. */
@@ -244,7 +239,7 @@ static void add_paragraphs(FILE *out, const char *paragraphs)
 
 static void add_subject(const struct mail *mail)
 {
-	char *faults = target_faults(mail->results);
+	AUTO_FREE char *faults = target_faults(mail->results);
 	const char *tag = *faults ? "[TEST]" : "[BUG]";
 
 	if (mail->defect) {
@@ -258,7 +253,6 @@ static void add_subject(const struct mail *mail)
 	if (*faults)
 		wrap_paragraph(mail->out,
 			       "NOTE: a fault was injected into this run on purpose (%s).", faults);
-	free(faults);
 }
 
 static bool ran_on_model(const struct mail *mail)
@@ -275,7 +269,7 @@ static bool ran_on_model(const struct mail *mail)
 
 static void add_setting(const struct mail *mail)
 {
-	char *target = target_in_words(mail->results);
+	AUTO_FREE char *target = target_in_words(mail->results);
 	const char *caveat = "";
 
 	if (ran_on_model(mail))
@@ -285,7 +279,6 @@ static void add_setting(const struct mail *mail)
 	else if (json_is_true(json_object_get(mail->results->target, "emulated")))
 		caveat = " That is an emulator; this report makes no claim about hardware.";
 	wrap_paragraph(mail->out, "Seen on %s.%s", target, caveat);
-	free(target);
 }
 
 /* The flags that shaped the evidence, and none that only say where it went. */
@@ -314,9 +307,10 @@ static void add_own_flags(const struct results *results, struct strlist *line)
 
 static void add_recording_steps(const struct mail *mail)
 {
-	char *path = xasprintf("%s/%s/" PERF_DATA, mail->results->folder, mail->result->name);
+	AUTO_FREE char *path =
+		xasprintf("%s/%s/" PERF_DATA, mail->results->folder, mail->result->name);
 	struct violation list[DETAIL_VIOLATIONS];
-	struct text steps = { 0 };
+	AUTO_TEXT struct text steps = { 0 };
 
 	if (file_exists(path) && violations_read(mail->result, list) &&
 	    starts_with(mail->result->name, "spe-")) {
@@ -329,17 +323,14 @@ static void add_recording_steps(const struct mail *mail)
 		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -E 'PERF_RECORD_|Time '");
 		wrap_commands(mail->out, text_get(&steps));
 	}
-	text_free(&steps);
-	free(path);
 }
 
 /* Frees the words. */
 static void add_command(FILE *out, struct strlist *words)
 {
-	char *command = strlist_shell_line(words);
+	AUTO_FREE char *command = strlist_shell_line(words);
 
 	wrap_commands(out, command);
-	free(command);
 	strlist_free(words);
 }
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -17,8 +16,9 @@ static const char *const secret_names[] = { "hosts", "commands", "addresses" };
 
 int redaction_parse(struct redaction *redaction, const char *list, struct error *error)
 {
-	char *copy = xstrdup(list), *rest = copy, *word;
-	struct strlist names = { 0 };
+	AUTO_FREE char *copy = xstrdup(list);
+	char *rest = copy, *word;
+	AUTO_STRLIST struct strlist names = { 0 };
 	int status = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(secret_names); i++)
@@ -33,8 +33,6 @@ int redaction_parse(struct redaction *redaction, const char *list, struct error 
 			if (!strcmp(word, secret_names[i]) || !strcmp(word, "all"))
 				redaction->secrets |= 1U << i;
 	}
-	strlist_free(&names);
-	free(copy);
 	return status;
 }
 
@@ -60,7 +58,7 @@ static void learn(struct strlist *list, const char *text)
 void redaction_learn_host(struct redaction *redaction, const char *host)
 {
 	const char *at = strrchr(host, '@');
-	char *name = xstrdup(at ? at + 1 : host);
+	AUTO_FREE char *name = xstrdup(at ? at + 1 : host);
 
 	if (strcmp(host, "(none)")) {
 		learn(&redaction->hosts, host);
@@ -70,17 +68,15 @@ void redaction_learn_host(struct redaction *redaction, const char *host)
 		if (name[strspn(name, "0123456789[")])
 			learn(&redaction->hosts, name);
 	}
-	free(name);
 }
 
 void redaction_learn_command(struct redaction *redaction, const struct strlist *words)
 {
-	char *plain = strlist_join(words, " "), *quoted = strlist_shell_line(words);
+	AUTO_FREE char *plain = strlist_join(words, " ");
+	AUTO_FREE char *quoted = strlist_shell_line(words);
 
 	learn(&redaction->commands, plain);
 	learn(&redaction->commands, quoted);
-	free(quoted);
-	free(plain);
 }
 
 /* A target's "board" is its model, and a run's is the name that the lab knows it by. */
@@ -102,7 +98,7 @@ static void learn_members(struct redaction *redaction, const char *name, json_t 
 	size_t i;
 
 	json_object_foreach(object, key, member) {
-		struct strlist words = { 0 };
+		AUTO_STRLIST struct strlist words = { 0 };
 
 		if (holds_host(name, key) && json_is_string(member))
 			redaction_learn_host(redaction, json_string_value(member));
@@ -116,7 +112,6 @@ static void learn_members(struct redaction *redaction, const char *name, json_t 
 			strlist_add(&words, text);
 		}
 		redaction_learn_command(redaction, &words);
-		strlist_free(&words);
 	}
 }
 
@@ -246,10 +241,9 @@ static void redact_value(const struct redaction *redaction, const char *name, js
 	size_t i;
 
 	if (json_is_string(value) && !is_keyword(name)) {
-		char *text = redact_text(redaction, json_string_value(value));
+		AUTO_FREE char *text = redact_text(redaction, json_string_value(value));
 
 		json_string_set(value, text);
-		free(text);
 	}
 	json_array_foreach(value, i, member)
 		redact_value(redaction, name, member);

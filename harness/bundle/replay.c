@@ -1,5 +1,4 @@
 /* Judges a bundle's evidence again. Everything in a bundle is data: none of it is ever run. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -11,12 +10,11 @@
 
 static json_t *read_manifest(const char *folder, struct error *error)
 {
-	char *path = xasprintf("%s/" MANIFEST_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, folder);
 	json_t *manifest =
 		file_bytes(path) <= MANIFEST_LIMIT ? json_load_file(path, 0, NULL) : NULL;
 	json_int_t format = json_integer_value(json_object_get(manifest, "format"));
 
-	free(path);
 	if (format > BUNDLE_FORMAT)
 		error_format(error, 0, "it has format %lld, which needs a newer perfproof", format);
 	else if (format < 1 || !json_array_size(json_object_get(manifest, "failures")))
@@ -33,7 +31,7 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 	const char *name = json_get_text(failure, "name", "");
 	const struct result *was = name_is_plain(name) ? results_find(stored, name) : NULL;
 	struct result again;
-	char *evidence;
+	AUTO_FREE char *evidence = NULL;
 
 	if (!was || !status_is_failure(was->status) || results_find(results, name))
 		return fail(error,
@@ -52,13 +50,13 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 		verdict_note_standing(&again, was, "bundle");
 	}
 	results_add(results, &again);
-	free(evidence);
 	return 0;
 }
 
 static int replay_folder(const char *folder, struct results *results, struct error *error)
 {
-	json_t *manifest = read_manifest(folder, error), *failure;
+	AUTO_JSON json_t *manifest = read_manifest(folder, error);
+	json_t *failure;
 	enum judged_by judge = strcmp(json_get_text(manifest, "made_from", ""), "analyze")
 				       ? JUDGED_BY_CASE
 				       : JUDGED_BY_ANALYZE;
@@ -74,24 +72,21 @@ static int replay_folder(const char *folder, struct results *results, struct err
 		results->target = json_incref(stored.target);
 	}
 	results_free(&stored);
-	json_decref(manifest);
 	return status;
 }
 
 bool bundle_is_unpacked(const char *path)
 {
-	char *manifest = xasprintf("%s/" MANIFEST_FILE, path);
-	bool exists = file_exists(manifest);
+	AUTO_FREE char *manifest = xasprintf("%s/" MANIFEST_FILE, path);
 
-	free(manifest);
-	return exists;
+	return file_exists(manifest);
 }
 
 static int replay_archive(const char *file, struct results *results, struct error *error)
 {
 	FILE *in = fopen(file, "re");
 	struct error ignored;
-	char *folder;
+	AUTO_FREE char *folder = NULL;
 	int status = 0;
 
 	if (!in)
@@ -103,7 +98,6 @@ static int replay_archive(const char *file, struct results *results, struct erro
 		status = fail(error, "%s is refused: %s", file, error->text);
 	if (folder)
 		folder_remove(folder, &ignored);
-	free(folder);
 	fclose(in);
 	return status;
 }

@@ -40,12 +40,11 @@ static void stored_flag_values(const json_t *run, const char *flag, struct strli
 static struct expectations *stored_expectations(const json_t *run, struct error *error)
 {
 	const json_t *lines = json_object_get(run, "expectations");
-	struct strlist files = { 0 };
+	AUTO_STRLIST struct strlist files = { 0 };
 	bool had_built_in;
 
 	stored_flag_values(run, "--expect", &files);
 	had_built_in = !files.count || strlist_has(&files, "default");
-	strlist_free(&files);
 	if (!lines && had_built_in)
 		return expectations_load(&(struct strlist){ 0 }, error);
 	return expectations_from_json(lines, error);
@@ -86,7 +85,7 @@ static void keep_unjudged(struct result *stored, const char *why, struct results
 /* Why the evidence cannot decide the case again, or NULL. */
 static const char *obstacle(const struct result *stored, const char *folder)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	bool is_empty;
 
@@ -98,7 +97,6 @@ static const char *obstacle(const struct result *stored, const char *folder)
 		return "to save space, some of its evidence was not kept";
 	is_empty = !folder_list(folder, &names, &ignored) &&
 		   names.count == strlist_has(&names, DETAIL_FILE);
-	strlist_free(&names);
 	return is_empty || !file_exists(folder) ? "the folder holds no evidence of it" : NULL;
 }
 
@@ -167,14 +165,13 @@ static int replay_cases(struct replay *replay, struct results *results, struct e
 	strlist_extend(&results->warnings, &replay->stored.warnings, 0);
 	for (size_t i = 0; i < replay->stored.count; i++) {
 		struct result *stored = &replay->stored.items[i];
-		char *folder = xasprintf("%s/%s", results->folder, stored->name);
+		AUTO_FREE char *folder = xasprintf("%s/%s", results->folder, stored->name);
 		const char *why = obstacle(stored, folder);
 
 		if (why)
 			keep_unjudged(stored, why, results);
 		else
 			judge_case_again(replay, stored, folder, results);
-		free(folder);
 	}
 	return 0;
 }
@@ -224,7 +221,7 @@ static void replay_recording(const struct results *stored, struct result *first,
 		.count_bound = first->count_bound,
 	};
 	const json_t *summary = stored_summary(stored, first->evidence);
-	char *path = recording_location(stored, first);
+	AUTO_FREE char *path = recording_location(stored, first);
 	size_t before = results->count;
 	const char *why = NULL;
 	struct error error;
@@ -260,7 +257,6 @@ static void replay_recording(const struct results *stored, struct result *first,
 				again->detail = json_object();
 		}
 	}
-	free(path);
 }
 
 static void replay_recordings(struct results *stored, struct results *results)

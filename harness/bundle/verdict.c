@@ -1,7 +1,6 @@
 #include "bundle/verdict.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/case.h"
@@ -26,13 +25,13 @@ static void judge_case(const char *folder, struct result *again)
 static struct result *find_check(const struct analysis *analysis, const char *name)
 {
 	struct result *found = analysis_find(analysis, name);
-	char *bare = xstrdup(name), *dash = strrchr(bare, '-');
+	AUTO_FREE char *bare = xstrdup(name);
+	char *dash = strrchr(bare, '-');
 
 	if (!found && dash && !dash[1 + strspn(dash + 1, "0123456789")]) {
 		*dash = '\0';
 		found = analysis_find(analysis, bare);
 	}
-	free(bare);
 	return found;
 }
 
@@ -42,7 +41,7 @@ static void judge_recording(const char *path, struct result *again)
 						 .count_bound = again->count_bound };
 	struct analysis analysis = { 0 };
 	struct error error;
-	struct reader *reader = reader_open(path, &error);
+	AUTO_READER struct reader *reader = reader_open(path, &error);
 	struct result *found;
 
 	if (!reader || analyze(reader, &options, &analysis, &error)) {
@@ -53,8 +52,6 @@ static void judge_recording(const char *path, struct result *again)
 		result_adopt(again, found);
 	}
 	analysis_free(&analysis);
-	if (reader)
-		reader_close(reader);
 }
 
 void verdict_again(const struct result *stored, enum judged_by judge, const char *evidence,

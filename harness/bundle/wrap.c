@@ -1,6 +1,5 @@
 #include "bundle/wrap.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -84,7 +83,8 @@ static void add_command(FILE *out, const char *command)
 
 void wrap_commands(FILE *out, const char *commands)
 {
-	char *copy = text_clean(commands, false), *rest = copy, *line;
+	AUTO_FREE char *copy = text_clean(commands, false);
+	char *rest = copy, *line;
 
 	fprintf(out, "\n");
 	while ((line = strsep(&rest, "\n"))) {
@@ -93,5 +93,4 @@ void wrap_commands(FILE *out, const char *commands)
 		else if (*line)
 			add_command(out, line);
 	}
-	free(copy);
 }

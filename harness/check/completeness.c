@@ -7,14 +7,13 @@
 struct shown on_cpus(const struct cpus *cpus)
 {
 	struct shown shown = { "" };
-	char *words;
+	AUTO_FREE char *words = NULL;
 
 	if (!cpus_count(cpus))
 		return shown;
 	words = cpus_in_words(cpus);
 	if (snprintf(shown.text, sizeof(shown.text), " on %s", words) >= (int)sizeof(shown.text))
 		snprintf(shown.text, sizeof(shown.text), " on %d CPUs", cpus_count(cpus));
-	free(words);
 	return shown;
 }
 

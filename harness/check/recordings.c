@@ -5,20 +5,19 @@
 /* The target says only what all recordings agree on. */
 static void describe(struct results *results, json_t *summary, const char *key, const char *value)
 {
-	json_t *text = json_text(value && *value ? value : "unknown");
+	AUTO_JSON json_t *text = json_text(value && *value ? value : "unknown");
 
 	json_object_set(summary, key, text);
 	if (!json_array_size(results->recordings))
 		json_object_set(results->target, key, text);
 	else if (!json_equal(json_object_get(results->target, key), text))
 		json_object_set_new(results->target, key, json_string("various"));
-	json_decref(text);
 }
 
 static void add_summary(struct results *results, const char *path, const struct analysis *analysis)
 {
 	const struct recording *recording = analysis->recording;
-	char *absolute = strcmp(path, "-") ? realpath(path, NULL) : NULL;
+	AUTO_FREE char *absolute = strcmp(path, "-") ? realpath(path, NULL) : NULL;
 	json_t *summary = json_object();
 
 	json_object_set_new(summary, "path", json_text(path));
@@ -30,7 +29,6 @@ static void add_summary(struct results *results, const char *path, const struct 
 	describe(results, summary, "perf", recording->perf_version);
 	json_object_set_new(summary, "command", strlist_to_json(&recording->command));
 	json_array_append_new(results->recordings, summary);
-	free(absolute);
 }
 
 static void add_results(struct results *results, const char *path, size_t number,
@@ -54,7 +52,7 @@ int analyze_path(const char *path, size_t number, const struct analyze_options *
 		 struct results *results, struct error *error)
 {
 	const char *shown = strcmp(path, "-") ? path : "standard input";
-	struct reader *reader = reader_open(path, error);
+	AUTO_READER struct reader *reader = reader_open(path, error);
 	struct analysis analysis = { 0 };
 	int status = reader ? analyze(reader, options, &analysis, error) : -1;
 
@@ -71,6 +69,5 @@ int analyze_path(const char *path, size_t number, const struct analyze_options *
 		add_results(results, path, number, &analysis);
 	}
 	analysis_free(&analysis);
-	reader_close(reader);
 	return status;
 }

@@ -20,7 +20,7 @@ static void draw_bar(uint64_t done_bytes, uint64_t total_bytes)
 static void add_unreadable(struct results *results, const char *path, size_t number,
 			   const struct error *error)
 {
-	char *name = xasprintf("recording-%zu", number);
+	AUTO_FREE char *name = xasprintf("recording-%zu", number);
 	struct result result;
 
 	progress("perfproof: %s", error->text);
@@ -28,18 +28,15 @@ static void add_unreadable(struct results *results, const char *path, size_t num
 	result_error(&result, "%s", error->text);
 	result.evidence = xstrdup(path);
 	results_add(results, &result);
-	free(name);
 }
 
 static bool lies_in(const char *path, const char *folder)
 {
-	char *file = realpath(path, NULL), *top = realpath(folder, NULL);
-	bool inside = file && top && starts_with(file, top) &&
-		      (file[strlen(top)] == '/' || !file[strlen(top)]);
+	AUTO_FREE char *file = realpath(path, NULL);
+	AUTO_FREE char *top = realpath(folder, NULL);
 
-	free(file);
-	free(top);
-	return inside;
+	return file && top && starts_with(file, top) &&
+	       (file[strlen(top)] == '/' || !file[strlen(top)]);
 }
 
 static int check_operands(const struct arguments *arguments, struct error *error)

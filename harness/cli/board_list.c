@@ -95,14 +95,14 @@ static char *target_of(const char *word)
 
 static int add_globs(struct listed_board *board, const char *value, struct error *error)
 {
-	char *copy = xstrdup(value), *rest = copy, *glob;
+	AUTO_FREE char *copy = xstrdup(value);
+	char *rest = copy, *glob;
 	int status = 0;
 
 	while (!status && (glob = strsep(&rest, ","))) {
 		status = case_glob_check(glob, error);
 		strlist_add(&board->globs, glob);
 	}
-	free(copy);
 	return status;
 }
 
@@ -112,11 +112,10 @@ static int add_expectations(const struct reading *reading, struct listed_board *
 {
 	const char *slash = strrchr(reading->path, '/');
 	int prefix = slash && *value != '/' ? (int)(slash + 1 - reading->path) : 0;
-	char *path = xasprintf("%.*s%s", prefix, reading->path, value);
+	AUTO_FREE char *path = xasprintf("%.*s%s", prefix, reading->path, value);
 	int status = file_exists(path) ? 0 : fail_errno(error, "cannot read %s", path);
 
 	strlist_addf(&board->flags, "--expect=%s", path);
-	free(path);
 	return status;
 }
 
@@ -148,9 +147,9 @@ static int apply(const struct reading *reading, struct listed_board *board,
 static const struct flag *find_setting(const struct reading *reading, const char *word,
 				       struct error *error)
 {
-	char *keyword = xasprintf("%.*s", (int)strcspn(word, "="), word);
+	AUTO_FREE char *keyword = xasprintf("%.*s", (int)strcspn(word, "="), word);
 	const struct flag *found = NULL;
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	for (size_t i = 0; i < reading->setting_count; i++) {
 		strlist_add(&names, reading->settings[i].name);
@@ -164,8 +163,6 @@ static const struct flag *find_setting(const struct reading *reading, const char
 			     "%s. A line is one target and its settings, such as: "
 			     "ssh:root@juno name=juno expect=juno.txt",
 			     error->text);
-	strlist_free(&names);
-	free(keyword);
 	return found;
 }
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,7 +51,7 @@ static void job_arguments(const struct board_run *job, struct strlist *argv)
 	const struct arguments *arguments = job->arguments;
 	const struct listed_board *board = job->board;
 	const struct strlist *globs = board->globs.count ? &board->globs : &arguments->operands;
-	char *self = process_self();
+	AUTO_FREE char *self = process_self();
 
 	strlist_add_all(argv, self, "run", "--target", board->target, "--label", board->name, "-o",
 			job->folder, NULL);
@@ -68,7 +67,6 @@ static void job_arguments(const struct board_run *job, struct strlist *argv)
 	strlist_extend(argv, &board->flags, 0);
 	strlist_add(argv, "--");
 	strlist_extend(argv, globs, 0);
-	free(self);
 }
 
 static void pass_line_on(struct job *job, const char *line)
@@ -184,7 +182,7 @@ int run_boards(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	struct board_list list = { 0 };
-	char *folder = NULL;
+	AUTO_FREE char *folder = NULL;
 	int code = -1;
 
 	if (format && !list_boards(arguments, &list, error))
@@ -192,6 +190,5 @@ int run_boards(const struct arguments *arguments, struct error *error)
 	if (folder)
 		code = run_jobs(arguments, &list, folder, format, error);
 	board_list_free(&list);
-	free(folder);
 	return code;
 }

@@ -65,8 +65,8 @@ int flag_integer(const struct arguments *arguments, const char *name, int64_t lo
 
 static int unknown_flag(const struct command *command, const char *word, struct error *error)
 {
-	char *name = xasprintf("%.*s", (int)strcspn(word, "="), word);
-	struct strlist names = { 0 };
+	AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(word, "="), word);
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	for (const struct flag *flag = command->flags; flag && flag->name; flag++)
 		strlist_addf(&names, "--%s", flag->name);
@@ -74,8 +74,6 @@ static int unknown_flag(const struct command *command, const char *word, struct 
 		error_format(error, 0, "%s takes no value", name);
 	else
 		error_unknown(error, "flag", name, &names);
-	strlist_free(&names);
-	free(name);
 	return fail(error, "%s\nSee `perfproof %s --help`.", error->text, command->name);
 }
 
@@ -126,7 +124,7 @@ static int take_flags(const struct command *command, int argc, char **argv, cons
 static int parse(const struct command *command, int argc, char **argv, struct arguments *arguments,
 		 struct error *error)
 {
-	struct text letters = { 0 };
+	AUTO_TEXT struct text letters = { 0 };
 	struct option *longs = NULL;
 	size_t used = 0;
 	int status;
@@ -141,7 +139,6 @@ static int parse(const struct command *command, int argc, char **argv, struct ar
 	*APPEND(longs, used) = (struct option){ "help", no_argument, NULL, 'h' };
 	*APPEND(longs, used) = (struct option){ 0 };
 	status = take_flags(command, argc, argv, letters.data, longs, arguments, error);
-	text_free(&letters);
 	free(longs);
 	if (!status && (arguments->operands.count < command->min_operands ||
 			arguments->operands.count > command->max_operands))

@@ -7,7 +7,7 @@
 static int load(struct results *results, const char *path, const struct format *format,
 		struct error *error)
 {
-	struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist folders = { 0 };
 	int status = history_find(path, &folders, error);
 
 	if (!status && folders.count > 1)
@@ -19,7 +19,6 @@ static int load(struct results *results, const char *path, const struct format *
 		status = run_load(results, folders.items[0], error);
 	if (!status && format->needs_detail)
 		details_load(results);
-	strlist_free(&folders);
 	return status;
 }
 

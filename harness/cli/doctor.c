@@ -1,6 +1,5 @@
 /* `perfproof doctor`. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/process.h"
 #include "cli/options.h"
@@ -9,12 +8,11 @@
 
 static void show(const char *name, bool met, const char *why, const char *fix)
 {
-	char *clean = text_clean(why, true);
+	AUTO_FREE char *clean = text_clean(why, true);
 
 	printf("%-4s %-14s %s\n", met ? "yes" : "no", name, clean);
 	if (fix)
 		printf("%-19s fix: %s\n", "", fix);
-	free(clean);
 }
 
 static void show_needs(const struct plan *plan)
@@ -40,25 +38,21 @@ static bool show_emulator(void)
 {
 	static const char *const programs[] = { "qemu-system-aarch64", "mmdebstrap", "make",
 						"aarch64-linux-gnu-gcc" };
-	struct strlist missing = { 0 };
-	char *list, *why;
+	AUTO_STRLIST struct strlist missing = { 0 };
+	AUTO_FREE char *list = NULL, *why = NULL;
 	bool ready;
 
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
-		char *path = process_find(programs[i]);
+		AUTO_FREE char *path = process_find(programs[i]);
 
 		if (!path)
 			strlist_add(&missing, programs[i]);
-		free(path);
 	}
 	ready = !missing.count;
 	list = strlist_join(&missing, ", ");
 	why = xasprintf("--target qemu lacks %s", list);
 	show("qemu", ready, ready ? "--target qemu can run the cases on modelled hardware" : why,
 	     ready ? NULL : "install qemu-system-arm, mmdebstrap, make and gcc-aarch64-linux-gnu");
-	strlist_free(&missing);
-	free(list);
-	free(why);
 	return ready;
 }
 

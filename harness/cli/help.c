@@ -28,13 +28,12 @@ void help_command(const struct command *command, FILE *out)
 	if (command->flags)
 		fputs("\nflags:\n", out);
 	for (const struct flag *flag = command->flags; flag && flag->name; flag++) {
-		struct text usage = { 0 };
+		AUTO_TEXT struct text usage = { 0 };
 
 		if (flag->letter)
 			text_add(&usage, "-%c, ", flag->letter);
 		text_add(&usage, "--%s %s", flag->name, flag->value ? flag->value : "");
 		fprintf(out, "  %-22s %s\n", usage.data, flag->help);
-		text_free(&usage);
 	}
 	if (command->examples)
 		fputs("\nexamples:\n", out);

@@ -42,13 +42,12 @@ static void put_command(const struct command *command)
 	put_text(command->summary);
 	putchar('\n');
 	for (const struct flag *flag = command->flags; flag && flag->name; flag++) {
-		struct text term = { 0 };
+		AUTO_TEXT struct text term = { 0 };
 
 		if (flag->letter)
 			text_add(&term, "-%c, ", flag->letter);
 		text_add(&term, "--%s", flag->name);
 		put_term(term.data, flag->value, flag->help);
-		text_free(&term);
 	}
 	if (command->examples) {
 		puts(".PP\n.EX");

@@ -43,7 +43,7 @@ int report_folders(const struct arguments *arguments, results_loader load, struc
 {
 	const char *format_name = flag_value(arguments, "format");
 	const struct strlist *operands = &arguments->operands;
-	struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist folders = { 0 };
 	int code = 0;
 
 	for (size_t i = 0; !code && i < operands->count; i++) {
@@ -58,7 +58,6 @@ int report_folders(const struct arguments *arguments, results_loader load, struc
 		code = report_run(format_name, folders.items[0], load, error);
 	else if (!code)
 		code = report_history(format_name, &folders, load, error);
-	strlist_free(&folders);
 	return code;
 }
 

@@ -14,7 +14,7 @@
 static int run_session(struct session *session, const struct runner *runner,
 		       const struct format *format, struct error *error)
 {
-	struct strlist pending = { 0 };
+	AUTO_STRLIST struct strlist pending = { 0 };
 	struct error trouble;
 	bool troubled, saved;
 	int code;
@@ -23,7 +23,6 @@ static int run_session(struct session *session, const struct runner *runner,
 	session->announce_context = format;
 	session_pending(session, &pending);
 	troubled = pending.count && runner->run(session, &trouble);
-	strlist_free(&pending);
 	saved = !session_finish(session, troubled ? trouble.text : NULL, error);
 	if (!saved)
 		progress("perfproof: %s", error->text);
@@ -63,7 +62,7 @@ out:
 
 static int run(const struct arguments *arguments, struct error *error)
 {
-	struct strlist targets = { 0 };
+	AUTO_STRLIST struct strlist targets = { 0 };
 	int code;
 
 	flag_values(arguments, "target", &targets);
@@ -71,7 +70,6 @@ static int run(const struct arguments *arguments, struct error *error)
 		code = run_boards(arguments, error);
 	else
 		code = run_one_target(arguments, error);
-	strlist_free(&targets);
 	if (!flag_given(arguments, "bisect"))
 		return code;
 	if (code < 0)

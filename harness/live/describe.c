@@ -30,20 +30,16 @@ static void take(json_t *object, const char *key, char *value)
 
 static bool has_path(const char *root, const char *path)
 {
-	char *full = xasprintf("%s%s", root, path);
-	bool exists = file_exists(full);
+	AUTO_FREE char *full = xasprintf("%s%s", root, path);
 
-	free(full);
-	return exists;
+	return file_exists(full);
 }
 
 static bool value_has(const char *root, const char *path, const char *part)
 {
-	char *value = file_value("%s%s", root, path);
-	bool has = value && strstr(value, part);
+	AUTO_FREE char *value = file_value("%s%s", root, path);
 
-	free(value);
-	return has;
+	return value && strstr(value, part);
 }
 
 /* Adds the names in a folder, if it can be read, and frees its path. */
@@ -61,11 +57,10 @@ static char *dmi_words(const char *root, const char *const *fields)
 	struct text words = { 0 };
 
 	for (; *fields; fields++) {
-		char *value = file_value("%s" DMI_FOLDER "/%s", root, *fields);
+		AUTO_FREE char *value = file_value("%s" DMI_FOLDER "/%s", root, *fields);
 
 		if (value && *value)
 			text_add(&words, "%s%s", words.length ? " " : "", value);
-		free(value);
 	}
 	return text_take(&words);
 }
@@ -93,7 +88,7 @@ static void describe_board(json_t *target, const char *root)
 
 static json_t *describe_cpus(const char *root)
 {
-	char *list = file_value("%s" CPU_FOLDER "/online", root);
+	AUTO_FREE char *list = file_value("%s" CPU_FOLDER "/online", root);
 	json_t *cpus = json_array();
 	struct cpus online = { 0 };
 	struct error ignored;
@@ -101,7 +96,6 @@ static json_t *describe_cpus(const char *root)
 
 	if (list)
 		cpus_parse(list, &online, &ignored);
-	free(list);
 	for_each_cpu(cpu, &online) {
 		json_t *entry = json_pack("{si}", "cpu", cpu);
 
@@ -118,8 +112,8 @@ static json_t *describe_cpus(const char *root)
 static json_t *describe_pmu(const char *root, const char *name)
 {
 	json_t *pmu = json_pack("{so}", "name", json_text(name));
-	char *folder = xasprintf("%s" PMU_FOLDER "/%s", root, name);
-	struct strlist caps = { 0 }, terms = { 0 };
+	AUTO_FREE char *folder = xasprintf("%s" PMU_FOLDER "/%s", root, name);
+	AUTO_STRLIST struct strlist caps = { 0 }, terms = { 0 };
 	json_t *values = json_object();
 
 	take(pmu, "cpus", file_value("%s/cpumask", folder));
@@ -130,29 +124,24 @@ static json_t *describe_pmu(const char *root, const char *name)
 	json_object_set_new(pmu, "caps", values);
 	list_and_free(xasprintf("%s/format", folder), &terms);
 	json_object_set_new(pmu, "terms", strlist_to_json(&terms));
-	strlist_free(&caps);
-	strlist_free(&terms);
-	free(folder);
 	return pmu;
 }
 
 /* A server has hundreds of uncore PMUs, which no case uses. */
 static json_t *describe_pmus(const char *root)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	json_t *pmus = json_array();
 
 	list_and_free(xasprintf("%s" PMU_FOLDER, root), &names);
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		char *core_mark = xasprintf(PMU_FOLDER "/%s/cpus", name);
+		AUTO_FREE char *core_mark = xasprintf(PMU_FOLDER "/%s/cpus", name);
 
 		if (starts_with(name, "arm_spe") || !strcmp(name, "cs_etm") ||
 		    !strcmp(name, "cpu") || has_path(root, core_mark))
 			json_array_append_new(pmus, describe_pmu(root, name));
-		free(core_mark);
 	}
-	strlist_free(&names);
 	return pmus;
 }
 
@@ -160,8 +149,9 @@ static json_t *describe_pmus(const char *root)
 static json_t *describe_errata(const char *kernel_log)
 {
 	static const char *const leads[] = { "CPU features: detected: ", "arch_timer: Enabling " };
-	char *copy = xstrdup(kernel_log), *rest = copy, *line;
-	struct strlist found = { 0 };
+	AUTO_FREE char *copy = xstrdup(kernel_log);
+	char *rest = copy, *line;
+	AUTO_STRLIST struct strlist found = { 0 };
 	json_t *errata;
 
 	while ((line = strsep(&rest, "\n"))) {
@@ -177,8 +167,6 @@ static json_t *describe_errata(const char *kernel_log)
 		}
 	}
 	errata = strlist_to_json(&found);
-	strlist_free(&found);
-	free(copy);
 	return errata;
 }
 
@@ -277,8 +265,8 @@ static char *read_kernel_log(void)
 
 json_t *describe_target(const struct plan *plan)
 {
-	char *kernel_log = read_kernel_log();
-	char *perf = plan->perf ? perf_version(plan->perf) : NULL;
+	AUTO_FREE char *kernel_log = read_kernel_log();
+	AUTO_FREE char *perf = plan->perf ? perf_version(plan->perf) : NULL;
 	struct utsname names = { 0 };
 	json_t *target;
 
@@ -288,7 +276,5 @@ json_t *describe_target(const struct plan *plan)
 			   "kernel_build", json_text(names.version), "hostname",
 			   json_text(names.nodename), "counter_hz", (json_int_t)counter_hz());
 	json_object_update_new(target, describe_tree("", kernel_log));
-	free(kernel_log);
-	free(perf);
 	return target;
 }

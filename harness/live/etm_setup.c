@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -139,8 +138,8 @@ static int find_sink(const char *folder, const struct strlist *sinks, const stru
 int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm_setup *setup,
 		   struct error *error)
 {
-	char *sinks_folder = xasprintf("%s/sinks", pmu_folder);
-	struct strlist sinks = { 0 };
+	AUTO_FREE char *sinks_folder = xasprintf("%s/sinks", pmu_folder);
+	AUTO_STRLIST struct strlist sinks = { 0 };
 	struct cpus units = { 0 };
 	int status, cpu;
 
@@ -152,7 +151,5 @@ int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm
 	for_each_cpu(cpu, &setup->cpus)
 		if (file_number(-1, "%s/cpu%d/ts_source", pmu_folder, cpu) == ETM_SOURCE_VIRTUAL)
 			cpus_add(&setup->virtual_cpus, cpu);
-	strlist_free(&sinks);
-	free(sinks_folder);
 	return status;
 }

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/files.h"
 
@@ -35,7 +34,7 @@ int pin_to_cpu(int cpu, struct error *error)
 
 static void read_pmu(struct pmu *pmu, const char *name)
 {
-	char *list = file_value(PMU_FOLDER "/%s/cpus", name);
+	AUTO_FREE char *list = file_value(PMU_FOLDER "/%s/cpus", name);
 	struct error ignored;
 
 	if (!list)
@@ -46,12 +45,11 @@ static void read_pmu(struct pmu *pmu, const char *name)
 	pmu->type = (uint32_t)file_number(0, PMU_FOLDER "/%s/type", name);
 	if (list && cpus_parse(list, &pmu->cpus, &ignored))
 		pmu->cpus = (struct cpus){ 0 };
-	free(list);
 }
 
 static size_t find(const char *glob, bool cores_only, struct pmu **pmus)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	size_t count = 0;
 
@@ -59,13 +57,11 @@ static size_t find(const char *glob, bool cores_only, struct pmu **pmus)
 	folder_list(PMU_FOLDER, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
 		/* Only core PMUs have "cpus"; the others say "cpumask". */
-		char *mark = xasprintf(PMU_FOLDER "/%s/cpus", names.items[i]);
+		AUTO_FREE char *mark = xasprintf(PMU_FOLDER "/%s/cpus", names.items[i]);
 
 		if (!fnmatch(glob, names.items[i], 0) && (!cores_only || file_exists(mark)))
 			read_pmu(APPEND(*pmus, count), names.items[i]);
-		free(mark);
 	}
-	strlist_free(&names);
 	return count;
 }
 

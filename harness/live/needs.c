@@ -171,7 +171,7 @@ static struct finding probe_instructions(const struct plan *plan)
 
 static struct finding probe_perf_tool(const struct plan *plan)
 {
-	char *version = perf_version(plan->perf);
+	AUTO_FREE char *version = perf_version(plan->perf);
 	struct finding finding = { .met = version };
 
 	if (version) {
@@ -181,7 +181,6 @@ static struct finding probe_perf_tool(const struct plan *plan)
 		finding.fix =
 			xstrdup("install it (Debian: linux-perf), or name one with --perf PATH");
 	}
-	free(version);
 	return finding;
 }
 

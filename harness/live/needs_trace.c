@@ -39,7 +39,7 @@ static const char *core_without_spe(int cpu)
 
 static bool firmware_describes_spe(void)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	bool found = false;
 
@@ -48,7 +48,6 @@ static bool firmware_describes_spe(void)
 		found = starts_with(names.items[i], "arm,spe") ||
 			value_has(file_value(PLATFORM "/devices/%s/modalias", names.items[i]),
 				  "statistical-profiling-extension");
-	strlist_free(&names);
 	return found;
 }
 
@@ -127,10 +126,9 @@ struct finding probe_etm(const struct plan *plan)
 			"there is no cs_etm PMU",
 			"`modprobe coresight-etm4x` and a sink's driver, coresight-trbe or coresight-tmc");
 	for_each_cpu(cpu, &plan->cpus) {
-		char *link = xasprintf(PMU_FOLDER "/cs_etm/cpu%d", cpu);
+		AUTO_FREE char *link = xasprintf(PMU_FOLDER "/cs_etm/cpu%d", cpu);
 		bool traced = file_exists(link);
 
-		free(link);
 		if (traced)
 			return finding_met("there is a CoreSight trace unit");
 	}

@@ -22,8 +22,8 @@ static void isolate(void)
 /* What perf prints is kept in memory while it runs, so that a full disk can still be named. */
 static void keep_log(struct evidence *out, const struct strlist *argv, int printed, char *tail)
 {
-	char *path = evidence_path(out, PERF_LOG);
-	char *line = strlist_shell_line(argv);
+	AUTO_FREE char *path = evidence_path(out, PERF_LOG);
+	AUTO_FREE char *line = strlist_shell_line(argv);
 	off_t size = lseek(printed, 0, SEEK_END);
 	ssize_t got = pread(printed, tail, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0));
 	FILE *log = fopen(path, "ae");
@@ -33,8 +33,6 @@ static void keep_log(struct evidence *out, const struct strlist *argv, int print
 		fprintf(log, "$ %s\n%s", line, tail);
 		fclose(log);
 	}
-	free(line);
-	free(path);
 }
 
 static int run_perf(struct evidence *out, const struct strlist *argv, int output,
@@ -43,7 +41,7 @@ static int run_perf(struct evidence *out, const struct strlist *argv, int output
 	int printed = memfd_create("perf", MFD_CLOEXEC);
 	char tail[QUOTED_BYTES + 1];
 	int status = 0, waited;
-	char *end;
+	AUTO_FREE char *end = NULL;
 	pid_t pid;
 
 	if (printed < 0)
@@ -58,7 +56,6 @@ static int run_perf(struct evidence *out, const struct strlist *argv, int output
 		return waited;
 	end = process_describe(status);
 	error_format(error, 0, "perf %s %s\n%s", argv->items[1], end, tail);
-	free(end);
 	return -1;
 }
 
@@ -71,10 +68,9 @@ static void add_words(struct strlist *argv, const struct strlist *words)
 int perf_record(struct evidence *out, const struct plan *plan, const char *file,
 		const struct strlist *options, const struct strlist *workload, struct error *error)
 {
-	char *path = evidence_path(out, file);
-	char *self = process_self();
-	struct strlist argv = { 0 };
-	int status;
+	AUTO_FREE char *path = evidence_path(out, file);
+	AUTO_FREE char *self = process_self();
+	AUTO_STRLIST struct strlist argv = { 0 };
 
 	/* Build ids and BPF events tell nothing about time, and cost seconds in an emulator. */
 	strlist_add_all(&argv, plan->perf, "record", "--no-buildid", "--no-buildid-cache",
@@ -82,30 +78,22 @@ int perf_record(struct evidence *out, const struct plan *plan, const char *file,
 	add_words(&argv, options);
 	strlist_add_all(&argv, "-o", path, "--", self, "workload", "--", NULL);
 	add_words(&argv, workload);
-	status = run_perf(out, &argv, 0, error);
-	strlist_free(&argv);
-	free(self);
-	free(path);
-	return status;
+	return run_perf(out, &argv, 0, error);
 }
 
 int perf_script(struct evidence *out, const struct plan *plan, const char *file,
 		const struct strlist *options, const char *output, struct error *error)
 {
 	FILE *stream = evidence_create(out, output);
-	struct strlist argv = { 0 };
-	char *path;
-	int status;
+	AUTO_STRLIST struct strlist argv = { 0 };
+	AUTO_FREE char *path = NULL;
 
 	if (!stream)
 		return fail(error, "%s", evidence_trouble(out));
 	path = evidence_path(out, file);
 	strlist_add_all(&argv, plan->perf, "script", "-i", path, NULL);
 	add_words(&argv, options);
-	status = run_perf(out, &argv, fileno(stream), error);
-	strlist_free(&argv);
-	free(path);
-	return status;
+	return run_perf(out, &argv, fileno(stream), error);
 }
 
 char *perf_version(const char *perf)

@@ -1,8 +1,7 @@
 /* The feature sections that we use. tools/perf/Documentation/perf.data-file-format.txt has them. */
-#include "perfdata/describe.h"
-
 #include <inttypes.h>
-#include <stdlib.h>
+
+#include "perfdata/describe.h"
 
 #define MAX_STRING 4096
 #define MAX_LIST 4096
@@ -24,10 +23,9 @@ static void take_command(struct recording *recording, struct cursor *cursor)
 	uint32_t count = is_line ? 1 : take_u32(cursor);
 
 	for (uint32_t i = 0; i < MIN(count, MAX_LIST) && !cursor->overran; i++) {
-		char *word = take_string(cursor);
+		AUTO_FREE char *word = take_string(cursor);
 
 		strlist_add(&recording->command, word);
-		free(word);
 	}
 }
 

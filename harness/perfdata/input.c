@@ -60,7 +60,8 @@ int input_read_at(struct input *input, uint64_t offset, void *bytes, size_t size
 FILE *scratch_file(struct error *error)
 {
 	const char *folder = getenv("TMPDIR");
-	char *path = xasprintf("%s/perfproof-XXXXXX", folder && *folder ? folder : "/tmp");
+	AUTO_FREE char *path =
+		xasprintf("%s/perfproof-XXXXXX", folder && *folder ? folder : "/tmp");
 	int fd = mkstemp(path);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
 
@@ -70,7 +71,6 @@ FILE *scratch_file(struct error *error)
 		unlink(path);
 	if (fd >= 0 && !file)
 		close(fd);
-	free(path);
 	return file;
 }
 

@@ -104,12 +104,12 @@ static int start(struct reader *reader, struct error *error)
 
 static int find_parts(struct reader *reader, struct error *error)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	int status = folder_list(reader->folder, &names, error);
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		char *path = xasprintf("%s/%s", reader->folder, name);
+		AUTO_FREE char *path = xasprintf("%s/%s", reader->folder, name);
 		struct stat file;
 
 		if (starts_with(name, "data.") && name[5] &&
@@ -118,16 +118,14 @@ static int find_parts(struct reader *reader, struct error *error)
 			strlist_add(&reader->parts, name);
 			reader->total_bytes += (uint64_t)file.st_size;
 		}
-		free(path);
 	}
-	strlist_free(&names);
 	reader->recording.form = FORM_DIRECTORY;
 	return status;
 }
 
 static int open_in_folder(struct reader *reader, const char *name, struct error *error)
 {
-	char *path = xasprintf("%s/%s", reader->folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", reader->folder, name);
 	FILE *stream = fopen(path, "re");
 
 	if (stream)
@@ -135,7 +133,6 @@ static int open_in_folder(struct reader *reader, const char *name, struct error 
 	else
 		error_format(error, error_errno(), "cannot open the file '%s' in this directory",
 			     name);
-	free(path);
 	return stream ? 0 : -1;
 }
 

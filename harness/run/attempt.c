@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -88,7 +87,7 @@ static enum hearing listen_to_case(const struct attempt *attempt, int fd, struct
 
 static void take_verdict(pid_t pid, const char *said, struct result *result)
 {
-	json_t *message = json_loads(said, 0, NULL);
+	AUTO_JSON json_t *message = json_loads(said, 0, NULL);
 	json_t *detail = json_object_get(message, "detail");
 	struct result heard;
 	struct error error;
@@ -97,22 +96,20 @@ static void take_verdict(pid_t pid, const char *said, struct result *result)
 	if (process_wait(pid, 10 * NS_PER_S, &status, &error)) {
 		result_error(result, "the case did not end: %s", error.text);
 	} else if (status || result_from_json(json_object_get(message, "result"), &heard, &error)) {
-		char *end = process_describe(status);
+		AUTO_FREE char *end = process_describe(status);
 
 		result_error(result, "the case %s before it gave a verdict", end);
-		free(end);
 	} else {
 		result_free(result);
 		*result = heard;
 		result->detail = json_is_object(detail) ? json_incref(detail) : NULL;
 	}
-	json_decref(message);
 }
 
 static int run_child(const struct attempt *attempt, struct result *result, struct error *error)
 {
 	enum hearing hearing = HEARD_ALL;
-	struct text said = { 0 };
+	AUTO_TEXT struct text said = { 0 };
 	int ends[2];
 	pid_t pid;
 
@@ -130,7 +127,6 @@ static int run_child(const struct attempt *attempt, struct result *result, struc
 			process_stop(pid);
 	}
 	close(ends[0]);
-	text_free(&said);
 	result->timed_out = hearing == HEARD_TOO_LATE;
 	if (result->timed_out)
 		result_error(result, "timed out after %s", show_ns(attempt->timeout_ns).text);
@@ -144,12 +140,11 @@ static void blame_kernel(const struct attempt *attempt, const struct kernel_news
 			 struct result *result)
 {
 	const char *quote = news->complaint ? strstr(text_get(&news->log), news->complaint) : NULL;
-	char *path = xasprintf("%s/kernel.log", attempt->folder);
+	AUTO_FREE char *path = xasprintf("%s/kernel.log", attempt->folder);
 	struct error error;
 
 	if (news->log.length && file_replace(path, news->log.data, news->log.length, &error))
 		result_note(result, "%s", error.text);
-	free(path);
 	if (!news->complaint)
 		return;
 	while (quote && quote > news->log.data && quote[-1] != '\n')

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		.timeout_ns = (60 + 2 * cpus_count(&plan->cpus)) * NS_PER_S + 4 * plan->duration_ns,
 		.watch_fd = sink->watch_fd,
 	};
-	char *folder = xasprintf("%s/%s", sink->folder, type->name);
+	AUTO_FREE char *folder = xasprintf("%s/%s", sink->folder, type->name);
 	int64_t start_ns = monotonic_ns();
 	struct result result;
 	int status;
@@ -42,7 +41,6 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		status = sink->result(sink->context, &result, error);
 	}
 	result_free(&result);
-	free(folder);
 	return status;
 }
 
@@ -50,14 +48,13 @@ int execute_cases(const struct options *options, const struct strlist *names,
 		  const struct sink *sink, struct error *error)
 {
 	struct plan plan;
-	json_t *target;
+	AUTO_JSON json_t *target = NULL;
 	int status;
 
 	if (plan_from_options(&plan, options, error))
 		return -1;
 	target = describe_target(&plan);
 	status = sink->target(sink->context, target, error);
-	json_decref(target);
 	for (size_t i = 0; !status && i < names->count; i++) {
 		const struct case_type *type = case_find(names->items[i]);
 

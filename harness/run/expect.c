@@ -49,14 +49,13 @@ struct expectations *expectations_parse(const char *name, const char *text, stru
 struct expectations *expectations_from_json(const json_t *lines, struct error *error)
 {
 	struct expectations *set;
-	struct text text = { 0 };
+	AUTO_TEXT struct text text = { 0 };
 	const json_t *line;
 	size_t index;
 
 	json_array_foreach(lines, index, line)
 		text_add(&text, "%s\n", json_is_string(line) ? json_string_value(line) : "");
 	set = expectations_parse("the run's expectations", text_get(&text), error);
-	text_free(&text);
 	return set;
 }
 

@@ -12,7 +12,7 @@
 
 int journal_open(const char *folder, size_t keep_bytes, struct error *error)
 {
-	char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, folder);
 	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
 	if (fd < 0 || ftruncate(fd, (off_t)keep_bytes) || folder_sync(folder, error)) {
@@ -21,13 +21,12 @@ int journal_open(const char *folder, size_t keep_bytes, struct error *error)
 			close(fd);
 		fd = -1;
 	}
-	free(path);
 	return fd;
 }
 
 int journal_append(int fd, json_t *entry, struct error *error)
 {
-	char *line = json_encode(entry, JSON_COMPACT);
+	AUTO_FREE char *line = json_encode(entry, JSON_COMPACT);
 	off_t end = lseek(fd, 0, SEEK_END);
 	int status = 0;
 
@@ -36,7 +35,6 @@ int journal_append(int fd, json_t *entry, struct error *error)
 		if (ftruncate(fd, end))
 			error_format(error, 0, "%s, and its last line is torn", error->text);
 	}
-	free(line);
 	json_decref(entry);
 	return status;
 }
@@ -87,16 +85,17 @@ static int replay(const json_t *entry, struct results *results, struct journal_s
 int journal_read(const char *folder, struct results *results, struct journal_state *state,
 		 struct error *error)
 {
-	char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, folder);
 	size_t size = 0;
-	char *text = file_exists(path) ? file_read(path, JOURNAL_LIMIT, &size, error) : xstrdup("");
+	AUTO_FREE char *text =
+		file_exists(path) ? file_read(path, JOURNAL_LIMIT, &size, error) : xstrdup("");
 	int status = text ? 0 : -1;
 
 	*state = (struct journal_state){ 0 };
 	for (size_t number = 1; !status; number++) {
 		const char *line = text + state->whole_bytes;
 		const char *end = memchr(line, '\n', size - state->whole_bytes);
-		json_t *entry = end ? json_loadb(line, end - line, 0, NULL) : NULL;
+		AUTO_JSON json_t *entry = end ? json_loadb(line, end - line, 0, NULL) : NULL;
 
 		/* Only the last line can be torn; a crash may leave zeros in it. */
 		if (!entry && (!end || end + 1 == text + size))
@@ -104,11 +103,8 @@ int journal_read(const char *folder, struct results *results, struct journal_sta
 		if (!entry || replay(entry, results, state, error))
 			status = fail(error, "%s:%zu: %s", path, number,
 				      entry ? error->text : "the line is damaged");
-		json_decref(entry);
 		state->whole_bytes = end + 1 - text;
 	}
-	free(text);
-	free(path);
 	return status;
 }
 
@@ -132,14 +128,12 @@ void add_unrun(struct results *results, const struct strlist *cases, const char 
 
 int run_load(struct results *results, const char *path, struct error *error)
 {
-	char *summary = xasprintf("%s/" RESULTS_FILE, path);
-	char *journal = xasprintf("%s/" JOURNAL_FILE, path);
+	AUTO_FREE char *summary = xasprintf("%s/" RESULTS_FILE, path);
+	AUTO_FREE char *journal = xasprintf("%s/" JOURNAL_FILE, path);
 	bool unfinished = !file_exists(summary) && file_exists(journal);
 	struct journal_state state;
 	int status;
 
-	free(summary);
-	free(journal);
 	if (!unfinished)
 		return results_load(results, path, error);
 	results_init(results, &(struct strlist){ 0 });

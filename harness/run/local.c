@@ -30,13 +30,10 @@ static int run(struct session *session, struct error *error)
 {
 	const struct sink sink = { session,  session->results.folder, -1, on_target, on_begin,
 				   on_result };
-	struct strlist pending = { 0 };
-	int status;
+	AUTO_STRLIST struct strlist pending = { 0 };
 
 	session_pending(session, &pending);
-	status = execute_cases(session->options, &pending, &sink, error);
-	strlist_free(&pending);
-	return status;
+	return execute_cases(session->options, &pending, &sink, error);
 }
 
 RUNNER(local) = { .name = "local", .check = check, .run = run };

@@ -54,21 +54,20 @@ static int clear(const char *path, const struct strlist *names, struct error *er
 	int status = 0;
 
 	for (size_t i = 0; !status && i < names->count; i++) {
-		char *entry = xasprintf("%s/%s", path, names->items[i]);
+		AUTO_FREE char *entry = xasprintf("%s/%s", path, names->items[i]);
 
 		status = folder_remove(entry, error);
-		free(entry);
 	}
 	return status;
 }
 
 static int make_room(const char *path, bool force, bool keep, struct error *error)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	int status = folder_list(path, &names, error);
 
 	if (status || names.count == strlist_has(&names, MARK_FILE))
-		goto out;
+		return status;
 	if (!strlist_has(&names, MARK_FILE) && !strlist_has(&names, JOURNAL_FILE))
 		status = fail(
 			error,
@@ -78,15 +77,13 @@ static int make_room(const char *path, bool force, bool keep, struct error *erro
 		status = clear(path, &names, error);
 	else if (!keep)
 		status = fail(error, "%s holds an earlier run; --force replaces it", path);
-out:
-	strlist_free(&names);
 	return status;
 }
 
 char *folder_claim(const char *wanted, bool force, bool keep, struct error *error)
 {
 	char *path = wanted ? xstrdup(wanted) : make_dated(error);
-	char *mark;
+	AUTO_FREE char *mark = NULL;
 
 	if (!path)
 		return NULL;
@@ -96,6 +93,5 @@ char *folder_claim(const char *wanted, bool force, bool keep, struct error *erro
 		free(path);
 		path = NULL;
 	}
-	free(mark);
 	return path;
 }

@@ -1,7 +1,5 @@
 #include "run/probe.h"
 
-#include <stdlib.h>
-
 #include "live/machine.h"
 #include "live/needs.h"
 #include "run/sysctl.h"
@@ -25,13 +23,12 @@ int plan_from_options(struct plan *plan, const struct options *options, struct e
 		return fail(error, "--cpus: %s", error->text);
 	for_each_cpu(cpu, &wanted) {
 		if (!cpus_has(&plan->cpus, cpu)) {
-			char *usable = cpus_format(&plan->cpus);
+			AUTO_FREE char *usable = cpus_format(&plan->cpus);
 
 			error_format(
 				error, 0,
 				"--cpus: CPU %d is absent, offline or outside our cpuset; the usable ones are %s",
 				cpu, usable);
-			free(usable);
 			return -1;
 		}
 	}

@@ -1,7 +1,6 @@
 #include "run/repeat.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "api/results.h"
 #include "base/files.h"
@@ -82,7 +81,7 @@ int64_t most_rounds(const struct options *options)
 int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
 		struct result *kept, struct error *error)
 {
-	char *scratch = xasprintf("%s.part", folder);
+	AUTO_FREE char *scratch = xasprintf("%s.part", folder);
 	struct plan plan = *attempt.plan;
 	uint32_t tally[STATUS_COUNT] = { 0 };
 	struct result list = { 0 };
@@ -109,7 +108,6 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 		result_free(&fresh);
 	}
 	folder_remove(scratch, &(struct error){ "" });
-	free(scratch);
 	for (size_t i = 0; round > 1 && i < list.attempt_count; i++)
 		result_add_attempt(kept, &list.attempts[i]);
 	result_free(&list);

@@ -34,8 +34,8 @@ static int select_cases(struct session *session, struct error *error)
 static int open_journal(struct session *session, struct error *error)
 {
 	struct results *results = &session->results;
-	json_t *settings = settings_of(session->options);
-	char *summary = xasprintf("%s/" RESULTS_FILE, results->folder);
+	AUTO_JSON json_t *settings = settings_of(session->options);
+	AUTO_FREE char *summary = xasprintf("%s/" RESULTS_FILE, results->folder);
 	struct journal_state state;
 	int status = journal_read(results->folder, results, &state, error);
 
@@ -63,8 +63,6 @@ static int open_journal(struct session *session, struct error *error)
 	if (!status)
 		status = folder_remove(summary, error);
 	strlist_free(&state.cases);
-	json_decref(settings);
-	free(summary);
 	return status;
 }
 

@@ -1,7 +1,6 @@
 #include "run/storage.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -27,29 +26,25 @@ int64_t free_bytes(const char *folder)
 static void trim_evidence(const char *folder, struct result *result)
 {
 	int64_t room = free_bytes(folder) < ROOMY_BYTES ? 0 : KEPT_BYTES;
-	struct strlist names = { 0 }, dropped = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 }, dropped = { 0 };
 	struct error ignored;
 
 	folder_list(folder, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
 		struct stat about;
 
 		if (!stat(path, &about) && about.st_size <= room)
 			room -= about.st_size;
 		else if (!folder_remove(path, &ignored))
 			strlist_add(&dropped, names.items[i]);
-		free(path);
 	}
 	if (dropped.count) {
-		char *list = strlist_join(&dropped, ", ");
+		AUTO_FREE char *list = strlist_join(&dropped, ", ");
 
 		result->evidence_trimmed = true;
 		result_note(result, "to save space, these files were not kept: %s", list);
-		free(list);
 	}
-	strlist_free(&names);
-	strlist_free(&dropped);
 }
 
 void settle_evidence(const char *parent, const char *folder, struct result *result)
@@ -70,22 +65,19 @@ void settle_evidence(const char *parent, const char *folder, struct result *resu
 
 void sync_evidence(const char *parent, const char *name)
 {
-	char *folder = xasprintf("%s/%s", parent, name);
-	struct strlist names = { 0 };
+	AUTO_FREE char *folder = xasprintf("%s/%s", parent, name);
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 
 	folder_list(folder, &names, &ignored);
 	strlist_add_all(&names, ".", "..", NULL);
 	for (size_t i = 0; i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
 		int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 		if (fd >= 0) {
 			fsync(fd);
 			close(fd);
 		}
-		free(path);
 	}
-	strlist_free(&names);
-	free(folder);
 }

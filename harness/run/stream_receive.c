@@ -83,8 +83,8 @@ static int receive_file(struct receiver *receiver, const char *name, int64_t siz
 			struct error *error)
 {
 	struct session *session = receiver->session;
-	char *folder = xasprintf("%s/%s", session->results.folder, session->running);
-	char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *folder = xasprintf("%s/%s", session->results.folder, session->running);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
 	int fd = -1, status = 0, cause = 0;
 
 	if (folder_make(folder, error) ||
@@ -107,8 +107,6 @@ static int receive_file(struct receiver *receiver, const char *name, int64_t siz
 	if (cause)
 		strlist_addf(&session->results.warnings, "the evidence %s/%s was not kept: %s",
 			     session->running, name, strerror(cause));
-	free(path);
-	free(folder);
 	return status;
 }
 
@@ -189,7 +187,7 @@ enum stream_end stream_receive(struct session *session, const struct stream_link
 	allow(&receiver, 0);
 	while (!status) {
 		const char *line;
-		json_t *entry;
+		AUTO_JSON json_t *entry = NULL;
 
 		receiver.end = STREAM_LOST;
 		line = next_line(&receiver, error);
@@ -197,7 +195,6 @@ enum stream_end stream_receive(struct session *session, const struct stream_link
 			break;
 		entry = json_loads(line, 0, NULL);
 		status = receive_entry(&receiver, entry, error);
-		json_decref(entry);
 	}
 	free(receiver.buffer);
 	return status > 0 ? STREAM_COMPLETE : receiver.end;

@@ -16,14 +16,13 @@ struct sender {
 
 static int send_line(const struct sender *sender, json_t *entry, struct error *error)
 {
-	char *line = json_encode(entry, JSON_COMPACT);
+	AUTO_FREE char *line = json_encode(entry, JSON_COMPACT);
 	int status = 0;
 
 	if (!line)
 		status = fail(error, "cannot encode a message to the host");
 	else if (write_all(sender->fd, line, strlen(line)))
 		status = fail_errno(error, "the link to the host was lost");
-	free(line);
 	json_decref(entry);
 	return status;
 }
@@ -70,25 +69,22 @@ static int on_begin(void *sender, const char *name, int64_t timeout_s, struct er
 static int on_result(void *context, struct result *result, struct error *error)
 {
 	const struct sender *sender = context;
-	char *folder = xasprintf("%s/%s", sender->folder, result->name);
-	struct strlist names = { 0 };
+	AUTO_FREE char *folder = xasprintf("%s/%s", sender->folder, result->name);
+	AUTO_STRLIST struct strlist names = { 0 };
 	int status = file_exists(folder) ? folder_list(folder, &names, error) : 0;
 
 	for (size_t i = 0; !status && i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
 
 		if (name_is_plain(names.items[i]))
 			status = send_file(sender, path, names.items[i], error);
-		free(path);
 	}
 	if (!status)
 		status = send_line(sender, json_pack("{so}", "result", result_to_json(result)),
 				   error);
 	if (!status)
 		status = folder_remove(folder, error);
-	strlist_free(&names);
 	result_free(result);
-	free(folder);
 	return status;
 }
 

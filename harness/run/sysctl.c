@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,10 +12,9 @@
 static const struct sysctl *first_unlike(const char *root, const struct sysctl *wanted, bool absent)
 {
 	for (size_t i = 0; i < CASE_SYSCTLS && wanted[i].name; i++) {
-		char *now = file_value("%s/%s", root, wanted[i].name);
+		AUTO_FREE char *now = file_value("%s/%s", root, wanted[i].name);
 		bool unlike = absent ? !now : now && strcmp(now, wanted[i].value);
 
-		free(now);
 		if (unlike)
 			return &wanted[i];
 	}
@@ -36,13 +34,10 @@ const struct sysctl *sysctl_differing(const char *root, const struct sysctl want
 /* Some refuse any write while another has a certain value, so one that is right is left alone. */
 static int set(const char *root, const char *name, const char *value, struct error *error)
 {
-	char *path = xasprintf("%s/%s", root, name);
-	char *now = file_value("%s", path);
-	int status = now && !strcmp(now, value) ? 0 : file_set(path, value, error);
+	AUTO_FREE char *path = xasprintf("%s/%s", root, name);
+	AUTO_FREE char *now = file_value("%s", path);
 
-	free(now);
-	free(path);
-	return status;
+	return now && !strcmp(now, value) ? 0 : file_set(path, value, error);
 }
 
 /* The pipe closes when the run releases it or dies. */
@@ -93,22 +88,20 @@ static int post_guard(const char *root, const struct sysctl *wanted, const struc
 int sysctls_apply(const char *root, const struct sysctl wanted[CASE_SYSCTLS],
 		  struct sysctl_guard *guard, struct error *error)
 {
-	struct strlist old = { 0 };
+	AUTO_STRLIST struct strlist old = { 0 };
 	int status;
 
 	*guard = (struct sysctl_guard){ 0 };
 	if (!sysctl_differing(root, wanted))
 		return 0;
 	for (size_t i = 0; i < CASE_SYSCTLS && wanted[i].name; i++) {
-		char *now = file_value("%s/%s", root, wanted[i].name);
+		AUTO_FREE char *now = file_value("%s/%s", root, wanted[i].name);
 
 		strlist_add(&old, now ? now : "");
-		free(now);
 	}
 	status = post_guard(root, wanted, &old, guard, error);
 	for (size_t i = 0; !status && i < old.count; i++)
 		status = set(root, wanted[i].name, wanted[i].value, error);
-	strlist_free(&old);
 	return status;
 }
 

@@ -230,7 +230,7 @@ static bool plot_has(const struct plot *plot, enum bar bar)
 
 static void write_key(FILE *out, const struct plot *plot, bool bound_shown)
 {
-	struct text key = { 0 };
+	AUTO_TEXT struct text key = { 0 };
 
 	text_add(&key, "Each bar is an interval that holds the error; with no error, every bar "
 		       "touches the zero line.");
@@ -244,7 +244,6 @@ static void write_key(FILE *out, const struct plot *plot, bool bound_shown)
 			 value_with_unit(plot->bound, plot->y_unit).text,
 			 bound_shown ? "" : ", is beyond this scale");
 	figure_end(out, text_get(&key));
-	text_free(&key);
 }
 
 void bands_draw(FILE *out, struct plot *plot)

@@ -1,6 +1,4 @@
 /* The page for two runs: what changed, and the plots of each change before and after. */
-#include <stdlib.h>
-
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
@@ -62,8 +60,9 @@ void html_write_changes(const struct comparison *comparison, FILE *out)
 
 static void write_run(FILE *out, const char *label, const struct results *results)
 {
-	char *target = target_in_words(results), *modelled = modelled_in_words(results);
-	char *faults = target_faults(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *faults = target_faults(results);
 
 	html_put(out, "<dt>%s</dt><dd>%s · %s · %s", label, results->folder, target,
 		 json_get_text(results->run, "started", "undated"));
@@ -71,9 +70,6 @@ static void write_run(FILE *out, const char *label, const struct results *result
 		html_put(out, "<p class=\"notice\"><b>Modelled hardware:</b> %s</p>", modelled);
 	html_injected(out, faults);
 	html_put(out, "</dd>\n");
-	free(faults);
-	free(modelled);
-	free(target);
 }
 
 static void write_plots(FILE *out, const char *name, const char *side, const struct result *result)
@@ -90,8 +86,9 @@ static void write_plots(FILE *out, const char *name, const char *side, const str
 void html_write_comparison(const struct comparison *comparison, FILE *out)
 {
 	size_t regressions = comparison_regressions(comparison);
-	char *headline, *subtitle = xasprintf("%zu of %zu checks are unchanged",
-					      comparison->tally[CHANGE_NONE], comparison->count);
+	AUTO_FREE char *headline = NULL;
+	AUTO_FREE char *subtitle = xasprintf("%zu of %zu checks are unchanged",
+					     comparison->tally[CHANGE_NONE], comparison->count);
 	enum tone tone = TONE_BAD;
 
 	if (regressions) {
@@ -120,6 +117,4 @@ void html_write_comparison(const struct comparison *comparison, FILE *out)
 	}
 	write_kind(out, comparison, CHANGE_NONE);
 	html_end(out);
-	free(subtitle);
-	free(headline);
 }

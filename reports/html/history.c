@@ -1,5 +1,4 @@
 /* The page for a lab: boards by nights, and then for each board what failed, moved or changed. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/detail.h"
@@ -62,7 +61,7 @@ static void write_runs(FILE *out, const struct board *board, const char *day)
 
 static void write_overview(FILE *out, const struct history *history)
 {
-	struct strlist days = { 0 };
+	AUTO_STRLIST struct strlist days = { 0 };
 	size_t first;
 
 	for (size_t i = 0; i < history->board_count; i++) {
@@ -83,20 +82,18 @@ static void write_overview(FILE *out, const struct history *history)
 	html_put(out, "</tr></thead><tbody>\n");
 	for (size_t i = 0; i < history->board_count; i++) {
 		const struct board *board = &history->boards[i];
-		char *modelled = results_modelled(&board->latest);
+		AUTO_FREE char *modelled = results_modelled(&board->latest);
 
 		html_put(out, "<tr><th><a href=\"#b%zu\">%s</a>%s%s</th>", i, board->name,
 			 *modelled ? " (modelled)" : "", board->overdue ? " (overdue)" : "");
 		for (size_t j = first; j < days.count; j++)
 			write_runs(out, board, days.items[j]);
 		html_put(out, "</tr>\n");
-		free(modelled);
 	}
 	html_put(out,
 		 "</tbody></table></div><p class=\"key\">✓ passed; ✗ failed and ! could not be "
 		 "completed, with the number of such checks; – nothing checked; empty: no run. "
 		 "Columns are month and day, in UTC.</p>\n");
-	strlist_free(&days);
 }
 
 static bool has_trend(const struct track *track)
@@ -140,7 +137,7 @@ static void write_trend(FILE *out, const struct board *board, const char *name,
 			const struct track *track)
 {
 	const struct axes axes = { "since the first run", "days", "measured", track->late.unit };
-	char *title = xasprintf("%s is %s", name, trend_name(track->trend));
+	AUTO_FREE char *title = xasprintf("%s is %s", name, trend_name(track->trend));
 	struct result holder = { 0 };
 	json_t *plot = detail_plot(&holder, "lines", title, axes, 0);
 	json_t *high = plot_series(plot, "at most"), *low = plot_series(plot, "at least");
@@ -159,14 +156,14 @@ static void write_trend(FILE *out, const struct board *board, const char *name,
 	}
 	plots_write(out, holder.detail, true);
 	result_free(&holder);
-	free(title);
 }
 
 static void write_board(FILE *out, const struct history *history, size_t index)
 {
 	const struct board *board = &history->boards[index];
-	char *target = target_in_words(&board->latest),
-	     *modelled = results_modelled(&board->latest), *injected = board_injected(board);
+	AUTO_FREE char *target = target_in_words(&board->latest);
+	AUTO_FREE char *modelled = results_modelled(&board->latest);
+	AUTO_FREE char *injected = board_injected(board);
 	size_t nights = board->night_count, first = nights - MIN(nights, COLUMNS), rows = 0;
 	const struct night *latest = &board->nights[nights - 1];
 
@@ -175,7 +172,6 @@ static void write_board(FILE *out, const struct history *history, size_t index)
 	html_put(out, " %s · %s · %s</p>", show_tally(latest->tally).text, target, latest->started);
 	html_modelled(out, modelled);
 	html_injected(out, injected);
-	free(injected);
 	if (board->changes.old)
 		html_write_changes(&board->changes, out);
 	for (size_t i = 0; i < history->cases.count; i++) {
@@ -196,15 +192,13 @@ static void write_board(FILE *out, const struct history *history, size_t index)
 	for (size_t i = 0; i < history->cases.count; i++)
 		if (has_trend(&board->tracks[i]))
 			write_trend(out, board, history->cases.items[i], &board->tracks[i]);
-	free(modelled);
-	free(target);
 }
 
 void html_write_history(const struct history *history, FILE *out)
 {
 	enum exit_code code = history_exit_code(history);
 	size_t count = history->board_count, good = 0, runs = 0;
-	char *headline, *subtitle;
+	AUTO_FREE char *headline = NULL, *subtitle = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		good += board_tone(&history->boards[i]) == TONE_GOOD;
@@ -223,6 +217,4 @@ void html_write_history(const struct history *history, FILE *out)
 	for (size_t i = 0; i < count; i++)
 		write_board(out, history, i);
 	html_end(out);
-	free(subtitle);
-	free(headline);
 }

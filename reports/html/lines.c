@@ -113,7 +113,7 @@ void lines_draw(FILE *out, struct plot *plot)
 	struct range across = EMPTY_RANGE, up = EMPTY_RANGE;
 	size_t count = MIN(plot->count, CURVES);
 	struct curve curves[CURVES];
-	struct text key = { 0 };
+	AUTO_TEXT struct text key = { 0 };
 	struct axis x, y;
 
 	if (count < plot->count)
@@ -154,5 +154,4 @@ void lines_draw(FILE *out, struct plot *plot)
 	if (count < plot->count)
 		text_add(&key, " Of %zu curves, these reach highest and lowest.", plot->count);
 	figure_end(out, text_get(&key));
-	text_free(&key);
 }

@@ -169,7 +169,7 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 {
 	const struct case_type *type = case_find(result->name);
 	bool is_fault = status_is_failure(result->status);
-	struct strlist attempts = { 0 };
+	AUTO_STRLIST struct strlist attempts = { 0 };
 
 	html_put(out, "<section id=\"r%zu\"><h3>", index);
 	html_badge(out, status_tone(result->status), status_name(result->status));
@@ -185,7 +185,6 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 		write_notes(out, &result->notes);
 	attempts_explain(result, &attempts);
 	write_notes(out, &attempts);
-	strlist_free(&attempts);
 	plots_write(out, result->detail, !is_fault);
 	write_violations(out, result);
 	write_terms(out, result);
@@ -217,9 +216,9 @@ static void write_sections(FILE *out, const struct results *results, int level, 
 
 static void write_target(FILE *out, const struct results *results)
 {
-	json_t *facts = target_facts(results, FACTS_MAIN),
-	       *other = target_facts(results, FACTS_OTHER);
-	char *command = results_command(results);
+	AUTO_JSON json_t *facts = target_facts(results, FACTS_MAIN);
+	AUTO_JSON json_t *other = target_facts(results, FACTS_OTHER);
+	AUTO_FREE char *command = results_command(results);
 	const json_t *recording;
 	size_t i;
 
@@ -227,35 +226,31 @@ static void write_target(FILE *out, const struct results *results)
 	if (*command)
 		json_object_set_new(other, "Command", json_text(command));
 	json_array_foreach(results->recordings, i, recording) {
-		char *label = xasprintf("Recording %zu", i + 1);
-		char *words = xasprintf(
+		AUTO_FREE char *label = xasprintf("Recording %zu", i + 1);
+		AUTO_FREE char *words = xasprintf(
 			"%s: %s samples, %s SPE records", json_get_text(recording, "path", "?"),
 			show_count(json_integer_value(json_object_get(recording, "samples"))).text,
 			show_count(json_integer_value(json_object_get(recording, "spe_records")))
 				.text);
 
 		json_object_set_new(facts, label, json_text(words));
-		free(words);
-		free(label);
 	}
 	html_put(out, "<div class=\"twin\">");
 	html_facts(out, facts);
 	html_put(out, "</div><details><summary>Settings and command line</summary>");
 	html_facts(out, other);
 	html_put(out, "</details>\n");
-	json_decref(other);
-	json_decref(facts);
-	free(command);
 }
 
 void html_write_results(const struct results *results, FILE *out)
 {
-	char *target = target_in_words(results), *modelled = results_modelled(results);
+	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *modelled = results_modelled(results);
 	const char *started = json_get_text(results->run, "started", "");
-	char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
-	char *faults = target_faults(results);
+	AUTO_FREE char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
+	AUTO_FREE char *faults = target_faults(results);
 	const struct result *previous = NULL;
-	struct text headline = { 0 };
+	AUTO_TEXT struct text headline = { 0 };
 	enum tone tone = verdict(results, &headline);
 
 	html_begin(out, text_get(&headline));
@@ -275,9 +270,4 @@ void html_write_results(const struct results *results, FILE *out)
 	write_sections(out, results, 1, "Evidence of the known failures");
 	write_sections(out, results, 0, "Measurements");
 	html_end(out);
-	text_free(&headline);
-	free(faults);
-	free(subtitle);
-	free(modelled);
-	free(target);
 }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -59,7 +58,7 @@ char *guest_kernel_arguments(const struct guest *guest)
 /* QEMU's standard error is the console log, and its standard input and output are the port. */
 static void add_devices(const struct guest *guest, int initramfs, int echo, struct strlist *argv)
 {
-	char *arguments = guest_kernel_arguments(guest);
+	AUTO_FREE char *arguments = guest_kernel_arguments(guest);
 
 	strlist_add_all(argv, "-chardev", "file,id=console,path=/dev/stderr,append=on", "-chardev",
 			"stdio,id=port,signal=off", "-chardev", NULL);
@@ -73,7 +72,6 @@ static void add_devices(const struct guest *guest, int initramfs, int echo, stru
 	strlist_addf(argv, "/dev/fd/%d", initramfs);
 	fcntl(initramfs, F_SETFD, 0);
 	fcntl(echo, F_SETFD, 0);
-	free(arguments);
 }
 
 static void close_once(int *fd)
@@ -88,7 +86,7 @@ int guest_boot(const struct guest *guest, const char *job, const char *console_p
 {
 	int initramfs = guest_pack(guest, job, error), console = -1, status = -1;
 	int port[] = { -1, -1 }, echo[] = { -1, -1 };
-	struct strlist argv = { 0 };
+	AUTO_STRLIST struct strlist argv = { 0 };
 
 	*boot = (struct boot){ .console_path = console_path };
 	if (initramfs < 0)
@@ -127,7 +125,6 @@ out:
 	}
 	close_once(&initramfs);
 	close_once(&console);
-	strlist_free(&argv);
 	return status;
 }
 
@@ -162,7 +159,7 @@ const char *console_oops(const char *console)
 char *guest_halt(struct boot *boot)
 {
 	const char *panic, *oops;
-	char *log, *excerpt;
+	AUTO_FREE char *log = NULL;
 
 	process_stop(boot->watchdog);
 	/* QEMU has nothing to save, and would log a gentler signal. */
@@ -175,7 +172,5 @@ char *guest_halt(struct boot *boot)
 	log = read_console(boot);
 	panic = strstr(log, "Kernel panic");
 	oops = strstr(log, "Fatal exception") ? console_oops(log) : NULL;
-	excerpt = log_excerpt(log, oops ? oops : panic, QUOTED_LINES);
-	free(log);
-	return excerpt;
+	return log_excerpt(log, oops ? oops : panic, QUOTED_LINES);
 }

@@ -33,29 +33,23 @@ static char *seal_of(const char *folder, enum digest_depth depth)
 
 static bool seal_holds(const char *folder, enum digest_depth depth)
 {
-	char *stored = file_value("%s/%s", folder, seal_names[depth]);
-	char *actual = stored ? seal_of(folder, depth) : NULL;
-	bool holds = stored && !strcmp(stored, actual);
+	AUTO_FREE char *stored = file_value("%s/%s", folder, seal_names[depth]);
+	AUTO_FREE char *actual = stored ? seal_of(folder, depth) : NULL;
 
-	free(stored);
-	free(actual);
-	return holds;
+	return stored && !strcmp(stored, actual);
 }
 
 static int seal(const char *folder, enum digest_depth depth, struct error *error)
 {
-	char *path = xasprintf("%s/%s", folder, seal_names[depth]);
-	char *value = seal_of(folder, depth);
-	int status = file_replace(path, value, strlen(value), error);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, seal_names[depth]);
+	AUTO_FREE char *value = seal_of(folder, depth);
 
-	free(path);
-	free(value);
-	return status;
+	return file_replace(path, value, strlen(value), error);
 }
 
 int cache_lock(const struct cache *cache, const char *name, const char *action, struct error *error)
 {
-	char *path = xasprintf("%s/%s.lock", cache->folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s.lock", cache->folder, name);
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
 	if (fd < 0)
@@ -71,46 +65,42 @@ int cache_lock(const struct cache *cache, const char *name, const char *action, 
 			progress("waiting for another run, which is %s", action);
 		sleep_ns(LOCK_POLL_NS);
 	}
-	free(path);
 	return fd;
 }
 
 static char *part_name(const struct recipe *recipe)
 {
 	const struct strlist *inputs = recipe->inputs ? recipe->inputs : &recipe->arguments;
-	char *script = script_path(recipe->script);
+	AUTO_FREE char *script = script_path(recipe->script);
 	uint64_t digest = 0;
 
 	digest_path(&digest, script, DIGEST_CONTENT);
 	for (size_t i = 0; i < inputs->count; i++)
 		digest_text(&digest, inputs->items[i]);
-	free(script);
 	return xasprintf("%s-%016" PRIx64, recipe->name, digest);
 }
 
 /* Only sealed folders are touched, as the cache may be a folder that holds other things too. */
 static void remove_unused(const struct cache *cache)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 
 	folder_list(cache->folder, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
-		char *folder = xasprintf("%s/%s", cache->folder, names.items[i]);
+		AUTO_FREE char *folder = xasprintf("%s/%s", cache->folder, names.items[i]);
 		struct stat status;
 
 		if (!lstat(folder, &status) && S_ISDIR(status.st_mode) &&
 		    time(NULL) - status.st_mtime > UNUSED_LIMIT_S &&
 		    seal_holds(folder, DIGEST_SIZES))
 			folder_remove(folder, &ignored);
-		free(folder);
 	}
-	strlist_free(&names);
 }
 
 static int make_part(const struct recipe *recipe, const char *folder, struct error *error)
 {
-	char *draft = xasprintf("%s.part", folder);
+	AUTO_FREE char *draft = xasprintf("%s.part", folder);
 	struct error ignored;
 	int status = -1;
 
@@ -125,13 +115,12 @@ static int make_part(const struct recipe *recipe, const char *folder, struct err
 		error_format(error, errno, "cannot create %s", folder);
 	else
 		status = 0;
-	free(draft);
 	return status;
 }
 
 char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 {
-	char *name = part_name(recipe);
+	AUTO_FREE char *name = part_name(recipe);
 	char *folder = xasprintf("%s/%s", cache->folder, name);
 
 	if (!seal_holds(folder, DIGEST_SIZES)) {
@@ -151,7 +140,6 @@ char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 		strlist_add(&cache->used, folder);
 	}
 	strlist_free(&recipe->arguments);
-	free(name);
 	return folder;
 }
 
@@ -160,11 +148,11 @@ bool cache_find_damage(const struct cache *cache)
 	bool found = false;
 
 	for (size_t i = 0; i < cache->used.count && !interrupted(); i++) {
-		char *path = xasprintf("%s/%s", cache->used.items[i], seal_names[DIGEST_SIZES]);
+		AUTO_FREE char *path =
+			xasprintf("%s/%s", cache->used.items[i], seal_names[DIGEST_SIZES]);
 
 		if (!seal_holds(cache->used.items[i], DIGEST_CONTENT) && !unlink(path))
 			found = true;
-		free(path);
 	}
 	return found;
 }

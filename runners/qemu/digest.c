@@ -1,7 +1,6 @@
 #include "runners/qemu/digest.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,7 +46,7 @@ static void add_content(uint64_t *digest, const char *path)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, with no link followed */
 void digest_path(uint64_t *digest, const char *path, enum digest_depth depth)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 	struct stat status = { 0 };
 	struct error ignored;
 
@@ -62,14 +61,12 @@ void digest_path(uint64_t *digest, const char *path, enum digest_depth depth)
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		char *inner = xasprintf("%s/%s", path, name);
+		AUTO_FREE char *inner = xasprintf("%s/%s", path, name);
 
 		if (name[0] != '.') {
 			digest_text(digest, name);
 			if (depth == DIGEST_CONTENT || strcmp(name, "bulk"))
 				digest_path(digest, inner, depth);
 		}
-		free(inner);
 	}
-	strlist_free(&names);
 }

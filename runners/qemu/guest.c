@@ -52,17 +52,15 @@ int guest_check(const struct options *options, struct error *error)
 static int add_packages(struct guest *guest, const char *suite, const char *packages,
 			const char *program, const char *name, struct error *error)
 {
-	char *action = xasprintf("fetching %s for arm64 from Debian %s", packages, suite);
+	AUTO_FREE char *action = xasprintf("fetching %s for arm64 from Debian %s", packages, suite);
 	struct recipe recipe = { .name = name, .action = action, .script = "userland.sh" };
-	char *folder;
+	AUTO_FREE char *folder = NULL;
 
 	strlist_add_all(&recipe.arguments, suite, packages, program, name, NULL);
 	folder = cache_get(&guest->cache, &recipe, error);
-	free(action);
 	if (!folder)
 		return -1;
 	strlist_addf(&guest->trees, "%s/root", folder);
-	free(folder);
 	return 0;
 }
 
@@ -86,7 +84,7 @@ static int add_userland(struct guest *guest, struct error *error)
 	const struct guest_extras *extras = guest->extras;
 	const struct series *series =
 		guest->options->perf ? series_find(guest->options->perf) : NULL;
-	char *packages = strlist_join(&extras->packages, ",");
+	AUTO_FREE char *packages = strlist_join(&extras->packages, ",");
 	int status;
 
 	if (!series)
@@ -98,7 +96,6 @@ static int add_userland(struct guest *guest, struct error *error)
 	if (!status && *packages)
 		status = add_packages(guest, series->perf_suite, packages, NULL, "packages", error);
 	strlist_extend(&guest->trees, &extras->overlays, 0);
-	free(packages);
 	return status;
 }
 
@@ -124,14 +121,13 @@ static int gather_again(struct guest *guest, struct error *error)
 int guest_prepare(struct guest *guest, const struct options *options,
 		  const struct guest_extras *extras, struct error *error)
 {
-	char *agent = place_data(AGENT);
+	AUTO_FREE char *agent = place_data(AGENT);
 	int status = 0;
 	bool whole;
 
 	*guest = (struct guest){ .options = options, .extras = extras };
 	if (!file_exists(agent))
 		status = fail(error, "%s is missing; `make arm64` builds it", agent);
-	free(agent);
 	if (status || guest_check(options, error))
 		return -1;
 	status = gather(guest, error);
@@ -164,9 +160,10 @@ void guest_free(struct guest *guest)
 
 int guest_pack(const struct guest *guest, const char *job, struct error *error)
 {
-	char *init = script_path("init.sh"), *agent = place_data(AGENT);
+	AUTO_FREE char *init = script_path("init.sh");
+	AUTO_FREE char *agent = place_data(AGENT);
 	struct initramfs archive;
-	struct text modules = { 0 };
+	AUTO_TEXT struct text modules = { 0 };
 
 	initramfs_begin(&archive, error);
 	initramfs_add_program(&archive, "init", init);
@@ -180,18 +177,14 @@ int guest_pack(const struct guest *guest, const char *job, struct error *error)
 		initramfs_add_program(&archive, "usr/bin/perf", guest->perf);
 	for (size_t i = 0; i < guest->module_files.count; i++) {
 		const char *file = guest->module_files.items[i];
-		char *name = xasprintf("perfproof%s", strrchr(file, '/'));
+		AUTO_FREE char *name = xasprintf("perfproof%s", strrchr(file, '/'));
 
 		initramfs_add_program(&archive, name, file);
 		text_add(&modules, "%s\n", guest->module_lines.items[i]);
-		free(name);
 	}
 	initramfs_add_text(&archive, "perfproof/modules", text_get(&modules));
 	initramfs_add_text(&archive, "perfproof/job", job);
 	if (guest->options->free_timing)
 		initramfs_add_text(&archive, "perfproof/free-timing", "");
-	text_free(&modules);
-	free(init);
-	free(agent);
 	return initramfs_end(&archive);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -36,14 +35,13 @@ static void align(struct initramfs *archive)
 /* The kernel's Documentation/driver-api/early-userspace/buffer-format.rst gives the fields. */
 static void put_header(struct initramfs *archive, const char *name, mode_t mode, uint32_t size)
 {
-	char *header =
+	AUTO_FREE char *header =
 		xasprintf("070701%08x%08x%016x%08x%08x%08x%032x%08zx%08x%s", ++archive->entries,
 			  mode, 0, 1, 0, size, 0, strlen(name) + 1, 0, name);
 
 	align(archive);
 	put(archive, header, strlen(header) + 1);
 	align(archive);
-	free(header);
 }
 
 static void add_entry(struct initramfs *archive, const char *name, mode_t mode, const char *data)
@@ -84,10 +82,9 @@ void initramfs_begin(struct initramfs *archive, struct error *error)
 	add_entry(archive, "tmp", S_IFDIR | 01777, "");
 	add_entry(archive, "out", S_IFDIR | 01777, "");
 	for (size_t i = 0; i < ARRAY_SIZE(merged); i++) {
-		char *target = xasprintf("usr/%s", merged[i]);
+		AUTO_FREE char *target = xasprintf("usr/%s", merged[i]);
 
 		add_entry(archive, merged[i], S_IFLNK | 0777, target);
-		free(target);
 	}
 }
 
@@ -112,13 +109,14 @@ static bool is_merged(const char *name)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, with no link followed */
 static void add_folder(struct initramfs *archive, const char *prefix, const char *folder)
 {
-	struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	if (!archive->failed && folder_list(folder, &names, archive->error))
 		archive->failed = true;
 	for (size_t i = 0; i < names.count; i++) {
-		char *path = xasprintf("%s/%s", folder, names.items[i]);
-		char *name = xasprintf("%s%s%s", prefix, *prefix ? "/" : "", names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *name =
+			xasprintf("%s%s%s", prefix, *prefix ? "/" : "", names.items[i]);
 		char target[PATH_MAX] = "";
 		struct stat status;
 
@@ -133,10 +131,7 @@ static void add_folder(struct initramfs *archive, const char *prefix, const char
 		} else if (readlink(path, target, sizeof(target) - 1) > 0 && !is_merged(name)) {
 			add_entry(archive, name, status.st_mode, target);
 		}
-		free(path);
-		free(name);
 	}
-	strlist_free(&names);
 }
 
 void initramfs_add_tree(struct initramfs *archive, const char *folder)

@@ -57,15 +57,14 @@ int kernel_check(const char *wanted, struct error *error)
 static int from_debian(struct kernel *kernel, struct cache *cache, const struct series *series,
 		       struct error *error)
 {
-	char *name = xasprintf("kernel-%s", series->name);
-	char *action = xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
+	AUTO_FREE char *name = xasprintf("kernel-%s", series->name);
+	AUTO_FREE char *action =
+		xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
 	struct recipe recipe = { .name = name, .action = action, .script = "kernel.sh" };
-	char *folder;
+	AUTO_FREE char *folder = NULL;
 
 	strlist_add_all(&recipe.arguments, series->kernel_suite, series->name, NULL);
 	folder = cache_get(cache, &recipe, error);
-	free(name);
-	free(action);
 	if (!folder)
 		return -1;
 	kernel->image = xasprintf("%s/Image", folder);
@@ -77,14 +76,13 @@ static int from_debian(struct kernel *kernel, struct cache *cache, const struct 
 	kernel->identity = file_value("%s/.content", folder);
 	if (!kernel->release || !kernel->identity)
 		error_format(error, 0, "%s is damaged; remove it", folder);
-	free(folder);
 	return kernel->release && kernel->identity ? 0 : -1;
 }
 
 static int read_config(struct kernel *kernel, struct error *error)
 {
-	char *path = xasprintf("%s/.config", kernel->build);
-	struct strlist options = { 0 };
+	AUTO_FREE char *path = xasprintf("%s/.config", kernel->build);
+	AUTO_STRLIST struct strlist options = { 0 };
 	int status = -1;
 
 	kernel->config = file_read(path, MAX_CONFIG_SIZE, &(size_t){ 0 }, error);
@@ -95,8 +93,6 @@ static int read_config(struct kernel *kernel, struct error *error)
 	if (!status && !folder_holds(kernel->build, "Module.symvers"))
 		status = fail(error, "%s has no Module.symvers; `make modules` writes it",
 			      kernel->build);
-	strlist_free(&options);
-	free(path);
 	return status;
 }
 
@@ -119,11 +115,10 @@ bool kernel_since(const struct kernel *kernel, const char *version)
 
 static bool option_is(const struct kernel *kernel, const char *option, char value)
 {
-	char *line = xasprintf("\nCONFIG_%.*s=%c\n", (int)strcspn(option, "!="), option, value);
-	bool found = strstr(kernel->config, line);
+	AUTO_FREE char *line =
+		xasprintf("\nCONFIG_%.*s=%c\n", (int)strcspn(option, "!="), option, value);
 
-	free(line);
-	return found;
+	return strstr(kernel->config, line);
 }
 
 int kernel_has_options(const struct kernel *kernel, const struct strlist *options,

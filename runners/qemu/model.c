@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <stddef.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/places.h"
@@ -20,8 +19,7 @@ static char *driver_sources(const struct kernel *kernel, struct cache *cache, st
 	struct recipe recipe = { .name = "drivers",
 				 .action = "unpacking the kernel's driver sources",
 				 .script = "sources.sh" };
-	struct strlist inputs = { 0 };
-	char *folder;
+	AUTO_STRLIST struct strlist inputs = { 0 };
 
 	if (!kernel->tarball)
 		return xstrdup(kernel->headers);
@@ -32,14 +30,12 @@ static char *driver_sources(const struct kernel *kernel, struct cache *cache, st
 		strlist_extend(&inputs, &model->sources, 0);
 	}
 	recipe.inputs = &inputs;
-	folder = cache_get(cache, &recipe, error);
-	strlist_free(&inputs);
-	return folder;
+	return cache_get(cache, &recipe, error);
 }
 
 static void digest_matches(uint64_t *digest, const char *folder, const char *pattern)
 {
-	struct text escaped = { 0 };
+	AUTO_TEXT struct text escaped = { 0 };
 	glob_t found;
 
 	for (; *folder; folder++)
@@ -49,25 +45,26 @@ static void digest_matches(uint64_t *digest, const char *folder, const char *pat
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			digest_path(digest, found.gl_pathv[i], DIGEST_CONTENT);
 	globfree(&found);
-	text_free(&escaped);
 }
 
 char *model_build(const struct model *model, const struct kernel *kernel, struct cache *cache,
 		  struct error *error)
 {
-	char *all = place_data("fixtures/model"), *own = xasprintf("%s/%s", all, model->name);
-	char *name = xasprintf("model-%s", model->name), *source = NULL, *built = NULL;
-	char *action =
+	AUTO_FREE char *all = place_data("fixtures/model");
+	AUTO_FREE char *own = xasprintf("%s/%s", all, model->name);
+	AUTO_FREE char *name = xasprintf("model-%s", model->name), *source = NULL;
+	char *built = NULL;
+	AUTO_FREE char *action =
 		xasprintf("building the %s model for Linux %s", model->name, kernel->release);
-	struct strlist inputs = { 0 };
+	AUTO_STRLIST struct strlist inputs = { 0 };
 	struct recipe recipe = { name, action, "module.sh", .inputs = &inputs };
 	uint64_t digest = 0;
 
 	if (kernel_has_options(kernel, &model->options, error))
-		goto out;
+		return built;
 	source = model->sources.count ? driver_sources(kernel, cache, error) : xstrdup("/");
 	if (!source)
-		goto out;
+		return built;
 	digest_path(&digest, own, DIGEST_CONTENT);
 	digest_matches(&digest, all, "*.h");
 	strlist_add_all(&recipe.arguments, own, kernel->headers, kernel->build, source, NULL);
@@ -76,13 +73,5 @@ char *model_build(const struct model *model, const struct kernel *kernel, struct
 		strlist_add(&recipe.arguments, model->sources.items[i]);
 	}
 	strlist_addf(&inputs, "%s %" PRIx64, kernel->identity, digest);
-	built = cache_get(cache, &recipe, error);
-out:
-	strlist_free(&inputs);
-	free(all);
-	free(own);
-	free(name);
-	free(action);
-	free(source);
-	return built;
+	return cache_get(cache, &recipe, error);
 }

@@ -85,7 +85,9 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 	struct strlist inputs = { 0 };
 	struct recipe recipe = { "stock", "collecting the kernel's own modules", "stock.sh",
 				 .inputs = &inputs };
-	char *folder, *path, *order;
+	char *folder;
+	AUTO_FREE char *path = NULL;
+	char *order;
 
 	if (!names->count)
 		return 0;
@@ -104,7 +106,6 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 	for (char *rest = order; rest && *rest;)
 		add_module(guest, folder, strsep(&rest, "\n"), "");
 	free(folder);
-	free(path);
 	if (!order)
 		return -1;
 	free(order);
@@ -114,22 +115,20 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 static int load_model(struct guest *guest, const struct model *model, const char *parameters,
 		      struct error *error)
 {
-	char *folder = model_build(model, &guest->kernel, &guest->cache, error);
-	char *main_module = xasprintf("perfproof_%s", model->name);
+	AUTO_FREE char *folder = model_build(model, &guest->kernel, &guest->cache, error);
+	AUTO_FREE char *main_module = xasprintf("perfproof_%s", model->name);
 	int status = folder ? add_stock(guest, &model->stock, error) : -1;
 
 	for (size_t i = 0; !status && i < model->load.count; i++)
 		add_module(guest, folder, model->load.items[i],
 			   strcmp(model->load.items[i], main_module) ? "" : parameters);
-	free(main_module);
-	free(folder);
 	return status;
 }
 
 /* Hardware whose model does not build costs only its own cases. A fault must never go missing. */
 static int add_model(struct guest *guest, const struct model *model, struct error *error)
 {
-	struct text parameters = { 0 };
+	AUTO_TEXT struct text parameters = { 0 };
 	const char *asked = add_parameters(guest->options, model, &parameters);
 	bool usual = !guest->extras->no_models && (model->provides.count || parameters.length);
 	bool needed = asked || strlist_has(&guest->extras->fault_models, model->name);
@@ -150,7 +149,6 @@ static int add_model(struct guest *guest, const struct model *model, struct erro
 			status = 0;
 		}
 	}
-	text_free(&parameters);
 	return status;
 }
 

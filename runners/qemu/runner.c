@@ -1,5 +1,4 @@
 /* --target qemu: runs the cases in a guest, and boots another when one of them takes it down. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/progress.h"
@@ -41,28 +40,22 @@ static void describe(struct session *session, const struct guest *guest)
 
 static char *agent_job(const struct session *session)
 {
-	struct strlist argv = { 0 };
-	char *line, *job;
+	AUTO_STRLIST struct strlist argv = { 0 };
+	AUTO_FREE char *line = NULL;
 
 	strlist_add(&argv, "perfproof");
 	session_agent_arguments(session, &argv);
 	strlist_add(&argv, "--intrusive");
 	line = strlist_shell_line(&argv);
-	job = xasprintf("open_port\n%s <&3 >&3 3>&-\n", line);
-	strlist_free(&argv);
-	free(line);
-	return job;
+	return xasprintf("open_port\n%s <&3 >&3 3>&-\n", line);
 }
 
 static bool cases_remain(const struct session *session)
 {
-	struct strlist names = { 0 };
-	bool remain;
+	AUTO_STRLIST struct strlist names = { 0 };
 
 	session_pending(session, &names);
-	remain = names.count;
-	strlist_free(&names);
-	return remain;
+	return names.count;
 }
 
 /* An oops fails its case even if it is fatal, so that it can be bisected. Any other end is an
@@ -90,12 +83,11 @@ static int end_lost_case(struct session *session, const char *console, struct er
 static enum stream_end run_boot(struct session *session, const struct guest *guest,
 				const char *console_path, struct error *error)
 {
-	char *job = agent_job(session), *console;
+	AUTO_FREE char *job = agent_job(session), *console = NULL;
 	enum stream_end end;
 	struct boot boot;
 	int status = guest_boot(guest, job, console_path, &boot, error);
 
-	free(job);
 	if (status)
 		return STREAM_FAILED;
 	end = stream_receive(session,
@@ -116,13 +108,12 @@ static enum stream_end run_boot(struct session *session, const struct guest *gue
 			     error->text, console_path, *console ? console : "(nothing)");
 		end = STREAM_NO_START;
 	}
-	free(console);
 	return end;
 }
 
 static int run(struct session *session, struct error *error)
 {
-	char *console_path = xasprintf("%s/" CONSOLE_FILE, session->results.folder);
+	AUTO_FREE char *console_path = xasprintf("%s/" CONSOLE_FILE, session->results.folder);
 	static const struct guest_extras none;
 	enum stream_end end = STREAM_FAILED;
 	struct guest guest;
@@ -137,7 +128,6 @@ static int run(struct session *session, struct error *error)
 		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_mend(&guest, error));
 	}
 	guest_free(&guest);
-	free(console_path);
 	return end == STREAM_COMPLETE ? 0 : -1;
 }
 

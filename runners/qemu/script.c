@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -23,18 +22,15 @@ static volatile sig_atomic_t ending;
 
 char *script_path(const char *name)
 {
-	char *relative = xasprintf("runners/qemu/scripts/%s", name);
-	char *path = place_data(relative);
+	AUTO_FREE char *relative = xasprintf("runners/qemu/scripts/%s", name);
 
-	free(relative);
-	return path;
+	return place_data(relative);
 }
 
 char *log_excerpt(const char *log, const char *landmark, size_t max_lines)
 {
 	const char *start = landmark, *end;
-	struct text kept = { 0 };
-	char *clean;
+	AUTO_TEXT struct text kept = { 0 };
 
 	if (start) {
 		while (start > log && start[-1] != '\n')
@@ -50,9 +46,7 @@ char *log_excerpt(const char *log, const char *landmark, size_t max_lines)
 	for (; start < end; start++)
 		if (*start != '\r')
 			text_add(&kept, "%c", *start);
-	clean = text_clean(kept.data ? text_trim(kept.data) : "", false);
-	text_free(&kept);
-	return clean;
+	return text_clean(kept.data ? text_trim(kept.data) : "", false);
 }
 
 /* First gently, so that make removes a half-written object. */
@@ -114,14 +108,13 @@ static void collect(int fd, const char *action, struct text *log)
 int script_run(const char *name, const struct strlist *arguments, const char *folder,
 	       const char *action, struct error *error)
 {
-	char *path = script_path(name);
+	AUTO_FREE char *path = script_path(name);
 	struct strlist argv = { 0 };
-	struct text log = { 0 };
+	AUTO_TEXT struct text log = { 0 };
 	int output[2], status = -1;
 	pid_t pid;
 
 	strlist_add_all(&argv, "sh", path, NULL);
-	free(path);
 	strlist_extend(&argv, arguments, 0);
 	if (pipe2(output, O_CLOEXEC)) {
 		strlist_free(&argv);
@@ -135,14 +128,12 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 	if (pid > 0)
 		collect(output[0], action, &log);
 	if (pid > 0 && !process_wait(pid, 0, &status, error) && status) {
-		char *excerpt = log_excerpt(text_get(&log), strstr(text_get(&log), " error: "),
-					    QUOTED_LINES);
+		AUTO_FREE char *excerpt = log_excerpt(
+			text_get(&log), strstr(text_get(&log), " error: "), QUOTED_LINES);
 
 		error_format(error, 0, "%s failed:\n%s", action, excerpt);
-		free(excerpt);
 	}
 	close(output[0]);
 	strlist_free(&argv);
-	text_free(&log);
 	return status ? -1 : 0;
 }

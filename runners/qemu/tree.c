@@ -51,7 +51,8 @@ int tree_check(const char *folder, struct error *error)
 static char *claim_folder(struct kernel *kernel, const struct cache *cache, const char *part,
 			  struct error *error)
 {
-	char *name, *folder = NULL;
+	AUTO_FREE char *name = NULL;
+	char *folder = NULL;
 	uint64_t digest = 0;
 
 	digest_text(&digest, kernel->headers);
@@ -64,33 +65,27 @@ static char *claim_folder(struct kernel *kernel, const struct cache *cache, cons
 		free(folder);
 		folder = NULL;
 	}
-	free(name);
 	return folder;
 }
 
 static int build_kernel(struct kernel *kernel, const struct cache *cache, struct error *error)
 {
-	struct strlist arguments = { 0 };
-	char *action;
-	int status;
+	AUTO_STRLIST struct strlist arguments = { 0 };
+	AUTO_FREE char *action = NULL;
 
 	kernel->build = claim_folder(kernel, cache, "kernel", error);
 	if (!kernel->build)
 		return -1;
 	action = xasprintf("building the kernel in %s", kernel->build);
 	strlist_add(&arguments, kernel->headers);
-	status = script_run("tree.sh", &arguments, kernel->build, action, error);
-	strlist_free(&arguments);
-	free(action);
-	return status;
+	return script_run("tree.sh", &arguments, kernel->build, action, error);
 }
 
 static void digest_below(uint64_t *digest, const char *folder, const char *relative)
 {
-	char *path = xasprintf("%s/%s", folder, relative);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, relative);
 
 	digest_path(digest, path, DIGEST_CONTENT);
-	free(path);
 }
 
 /* Whatever can change a module, or the choice of the kernel's own. */
@@ -111,10 +106,9 @@ static char *identify(const struct kernel *kernel)
 int tree_prepare(struct kernel *kernel, struct cache *cache, const char *folder,
 		 struct error *error)
 {
-	char *source = xasprintf("%s%s", folder, is_source(folder) ? "" : "/source");
+	AUTO_FREE char *source = xasprintf("%s%s", folder, is_source(folder) ? "" : "/source");
 
 	kernel->headers = realpath(source, NULL);
-	free(source);
 	if (!kernel->headers)
 		return fail_errno(error, "--kernel %s", folder);
 	if (is_build(folder)) {
@@ -139,8 +133,9 @@ char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *
 	struct recipe recipe = { .name = "libraries",
 				 .action = "fetching the arm64 libraries that perf links",
 				 .script = "userland.sh" };
-	char *libraries, *folder = NULL, *program = NULL;
-	struct strlist arguments = { 0 };
+	AUTO_FREE char *libraries = NULL, *folder = NULL;
+	char *program = NULL;
+	AUTO_STRLIST struct strlist arguments = { 0 };
 
 	if (!folder_holds(kernel->headers, "tools/perf/Makefile.perf")) {
 		error_format(error, 0, "--perf tree: %s has no tools/perf", kernel->headers);
@@ -156,8 +151,5 @@ char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *
 		if (!script_run("perf.sh", &arguments, folder, "building the tree's perf", error))
 			program = xasprintf("%s/perf", folder);
 	}
-	strlist_free(&arguments);
-	free(libraries);
-	free(folder);
 	return program;
 }

@@ -63,8 +63,7 @@ struct connection {
 static char *remote_command(const struct session *session, size_t program_size)
 {
 	const struct options *options = session->options;
-	struct strlist words = { 0 };
-	char *line;
+	AUTO_STRLIST struct strlist words = { 0 };
 
 	strlist_add_all(&words, "exec", "sh", "-c", remote_script, "sh", NULL);
 	strlist_addf(&words, "%zu", program_size);
@@ -74,9 +73,7 @@ static char *remote_command(const struct session *session, size_t program_size)
 		strlist_addf(&words, "--perf=%s", options->perf);
 	if (options->intrusive)
 		strlist_add(&words, "--intrusive");
-	line = strlist_shell_line(&words);
-	strlist_free(&words);
-	return line;
+	return strlist_shell_line(&words);
 }
 
 static void ssh_arguments(const struct ssh_address *address, const char *command,
@@ -110,7 +107,7 @@ static int connect_to(struct connection *connection, const struct ssh_address *a
 		      const char *command, struct error *error)
 {
 	int messages = memfd_create("ssh", MFD_CLOEXEC), in[2] = { -1, -1 }, out[2] = { -1, -1 };
-	struct strlist argv = { 0 };
+	AUTO_STRLIST struct strlist argv = { 0 };
 	pid_t ssh;
 
 	ssh_arguments(address, command, &argv);
@@ -118,7 +115,6 @@ static int connect_to(struct connection *connection, const struct ssh_address *a
 		ssh = fail_errno(error, "cannot start ssh");
 	else
 		ssh = process_start(&argv, (struct child_io){ in[0], out[1], messages }, error);
-	strlist_free(&argv);
 	close_all((int[]){ in[0], out[1] }, 2);
 	*connection = (struct connection){ ssh, in[1], out[0], messages };
 	if (ssh > 0)
@@ -158,16 +154,14 @@ static char *last_messages(int fd)
 {
 	off_t start = MAX(lseek(fd, 0, SEEK_END) - QUOTED_BYTES, 0);
 	char tail[QUOTED_BYTES + 1] = "", *rest = tail, *line;
-	struct text joined = { 0 };
+	AUTO_TEXT struct text joined = { 0 };
 
 	if (pread(fd, tail, QUOTED_BYTES, start) > 0 && start && strchr(tail, '\n'))
 		strsep(&rest, "\n");
 	while ((line = strsep(&rest, "\r\n")))
 		if (*text_trim(line))
 			text_add(&joined, "%s%s", joined.length ? "; " : "", line);
-	line = text_clean(text_get(&joined), true);
-	text_free(&joined);
-	return line;
+	return text_clean(text_get(&joined), true);
 }
 
 /* Lets the board tidy up, then gives ssh's last words, for the caller to free. */
@@ -189,7 +183,7 @@ static int converse(struct session *session, const struct connection *connection
 	struct stream_link link = { connection->from, connection->to, PATIENCE_NS, 0 };
 	enum stream_end end = STREAM_NO_START;
 	struct error ignored;
-	char *messages;
+	AUTO_FREE char *messages = NULL;
 
 	if (!send_program(connection->to, program, size, error))
 		end = stream_receive(session, &link, error);
@@ -202,7 +196,6 @@ static int converse(struct session *session, const struct connection *connection
 			     *messages ? "; ssh said: " : "", messages);
 	if (end == STREAM_LOST)
 		session_abandon(session, error->text, NULL, &ignored);
-	free(messages);
 	return end == STREAM_COMPLETE ? 0 : -1;
 }
 
@@ -234,7 +227,7 @@ static int run(struct session *session, struct error *error)
 {
 	struct connection connection;
 	struct ssh_address address;
-	char *program, *command;
+	AUTO_FREE char *program = NULL, *command = NULL;
 	int status = -1;
 	size_t size;
 
@@ -246,8 +239,6 @@ static int run(struct session *session, struct error *error)
 	command = remote_command(session, size);
 	if (!connect_to(&connection, &address, command, error))
 		status = converse(session, &connection, program, size, error);
-	free(command);
-	free(program);
 	return status;
 }
 

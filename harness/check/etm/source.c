@@ -1,7 +1,5 @@
 #include "check/etm/source.h"
 
-#include <stdlib.h>
-
 /* A recording of one value in all may be one short burst, unless it is this large and this long. */
 #define FROZEN_STAMPS 32
 #define FROZEN_NS (100 * NS_PER_US)
@@ -43,13 +41,12 @@ struct etm_group etm_gather(const struct etm_survey *survey, etm_tally_test *tes
 
 struct shown etm_place(const struct cpus *cpus)
 {
-	char *words = cpus_in_words(cpus);
+	AUTO_FREE char *words = cpus_in_words(cpus);
 	struct shown shown = { "a CPU that the recording does not name" };
 
 	if (cpus_count(cpus) &&
 	    snprintf(shown.text, sizeof(shown.text), "%s", words) >= (int)sizeof(shown.text))
 		snprintf(shown.text, sizeof(shown.text), "%d CPUs", cpus_count(cpus));
-	free(words);
 	return shown;
 }
 

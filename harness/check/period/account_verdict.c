@@ -1,6 +1,5 @@
 /* The verdict on an account: how well it balances, with its terms and its plot. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "check/period/account_books.h"
 
@@ -76,11 +75,10 @@ static void report_balance(const struct account *account, uint64_t min_samples,
 				    show_amount((double)all->on_time).text,
 				    show_amount((double)all->samples).text, account->subject);
 	} else if (cpus_count(&account->starved)) {
-		char *cpus = cpus_in_words(&account->starved);
+		AUTO_FREE char *cpus = cpus_in_words(&account->starved);
 
 		result_inconclusive(result, "no sample of %s came on time on %s", account->subject,
 				    cpus);
-		free(cpus);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* The verdicts on SPE trace: it decodes, its times are in order and aligned, its tasks are right.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/units.h"
 #include "check/completeness.h"
@@ -178,7 +177,7 @@ static bool judge_copies(const struct spe_survey *survey, struct result *result)
 {
 	const struct spe_order *order = &survey->order;
 	int64_t by_chance = order->copies ? spe_order_chance_copies(order) : 0;
-	char *finding;
+	AUTO_FREE char *finding = NULL;
 
 	if ((int64_t)order->copies <= by_chance)
 		return false;
@@ -194,7 +193,6 @@ static bool judge_copies(const struct spe_survey *survey, struct result *result)
 		result_anomaly(result, "%s; so few may be chance, on a coarse counter", finding);
 	}
 	result_term(result, "repeated_records", (int64_t)order->copies);
-	free(finding);
 	return true;
 }
 
@@ -345,7 +343,7 @@ void spe_judge_alignment(const struct spe_survey *survey, struct result *result)
 
 static void fail_wrong_task(const struct attribution *attribution, struct result *result)
 {
-	struct text first = { 0 };
+	AUTO_TEXT struct text first = { 0 };
 
 	result_fail(result, DIAGNOSIS_WRONG_TASK, TRACE_SUSPECTS,
 		    "%s of %s EL0 records%s name a task that was not running",
@@ -358,7 +356,6 @@ static void fail_wrong_task(const struct attribution *attribution, struct result
 	if (attribution->first_wrong.running_tid != ANY_TASK)
 		text_add(&first, ", when task %d ran", attribution->first_wrong.running_tid);
 	result_note(result, "%s; CONTEXTIDR does not follow the scheduler", text_get(&first));
-	text_free(&first);
 }
 
 void spe_judge_context(const struct spe_survey *survey, struct result *result)

@@ -30,16 +30,14 @@ static void measure(struct verdict *verdict, struct range error)
 /* " on CPUs 0-3", or nothing for an empty set. The caller frees it. */
 static char *place_in_words(const struct cpus *set, bool all)
 {
-	char *cpus, *words;
+	AUTO_FREE char *cpus = NULL;
 
 	if (!cpus_count(set))
 		return xstrdup("");
 	if (all && cpus_count(set) > 1)
 		return xstrdup(" on every CPU");
 	cpus = cpus_in_words(set);
-	words = xasprintf(" on %s", cpus);
-	free(cpus);
-	return words;
+	return xasprintf(" on %s", cpus);
 }
 
 typedef bool track_test(const struct track *track);
@@ -325,7 +323,7 @@ static void note_the_others(const struct verdict *verdict)
 {
 	struct range error = { 0, 0 };
 	struct cpus set = { 0 };
-	char *cpus;
+	AUTO_FREE char *cpus = NULL;
 
 	for_each_track(track, verdict, is_right) {
 		cpus_add(&set, track->cpu);
@@ -336,7 +334,6 @@ static void note_the_others(const struct verdict *verdict)
 	cpus = cpus_in_words(&set);
 	result_note(verdict->result, "on %s any constant error is within %s", cpus,
 		    show_interval_ns(error.low, error.high).text);
-	free(cpus);
 }
 
 /* Returns whether any timestamp is wrong, and then gives the verdict. */
@@ -462,7 +459,7 @@ static void judge_resolution(struct verdict *verdict)
 	struct result *result = verdict->result;
 	struct resolution found = { .spike_ns = verdict->timing->unjudged_ns };
 	bool whole, nearly_whole;
-	char *wide, *sparse;
+	AUTO_FREE char *wide = NULL, *sparse = NULL;
 
 	resolve(verdict, &found);
 	whole = found.resolved_samples == result->samples && !cpus_count(&found.sparse);
@@ -483,8 +480,6 @@ static void judge_resolution(struct verdict *verdict)
 	} else {
 		give_too_wide(verdict, &found, wide);
 	}
-	free(wide);
-	free(sparse);
 }
 
 void timing_judge(const struct timing *timing, const struct timing_claim *claim,

@@ -1,7 +1,6 @@
 #include "live/workload/hops.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/process.h"
 #include "base/units.h"
@@ -112,8 +111,8 @@ WORKLOAD(hops) = { "hops", run };
 void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence *out,
 		  struct strlist *words)
 {
-	char *folder = evidence_path(out, ".");
-	char *list = cpus_format(cpus);
+	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *list = cpus_format(cpus);
 	size_t per_visit = markers_are_slow() ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
 
 	fact_set(out, "stubs_per_visit", (int64_t)per_visit);
@@ -125,6 +124,4 @@ void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence 
 	for (size_t stub = 0; stub < HOP_VISITS * per_visit; stub++)
 		call_stub(stub, 2);
 #endif
-	free(list);
-	free(folder);
 }

@@ -5,7 +5,6 @@
  */
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,11 +26,10 @@ static int await_perf(char wanted, struct error *error)
 	char state = 0;
 
 	while (state != wanted) {
-		char *line = file_value("/proc/%d/stat", getppid());
+		AUTO_FREE char *line = file_value("/proc/%d/stat", getppid());
 		const char *after_name = line ? strrchr(line, ')') : NULL;
 		bool known = after_name && sscanf(after_name, ") %c", &state) == 1;
 
-		free(line);
 		if (!known)
 			return fail(error, "/proc does not give the state of perf");
 		if (state != wanted && monotonic_ns() > end_ns)

@@ -29,8 +29,8 @@ const struct table_type phase_table = { "phases", "cpu copy marker ticks instruc
 void phases_command(const struct phases_request *request, struct evidence *out,
 		    struct strlist *words)
 {
-	char *folder = evidence_path(out, ".");
-	char *cpus = cpus_format(&request->cpus);
+	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *cpus = cpus_format(&request->cpus);
 	bool is_slow = markers_are_slow();
 	/* More markers do not help if only the last samples are kept. */
 	bool grows = is_slow && request->per_cpu > FEW_PHASES && !request->keeps_few;
@@ -48,8 +48,6 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 	/* A first run may fault the code in, or have an emulator translate it, inside a bracket. */
 	for (size_t copy = 0; copy < (size_t)per_cpu; copy++)
 		spin(copy, 2);
-	free(cpus);
-	free(folder);
 }
 
 struct walk {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -22,12 +21,11 @@ const struct table_type task_table = { "tasks", "cpu code_addr tid role", sizeof
 void tasks_command(const struct cpus *cpus, int64_t turn_ns, struct evidence *out,
 		   struct strlist *words)
 {
-	char *folder = evidence_path(out, "."), *list = cpus_format(cpus);
+	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *list = cpus_format(cpus);
 
 	strlist_add_all(words, "tasks", folder, list, NULL);
 	strlist_addf(words, "%" PRId64, turn_ns);
-	free(list);
-	free(folder);
 }
 
 static struct task_row take_role(enum role role)
