@@ -83,11 +83,7 @@ char *suspects_cleared(const struct result *result)
 char *results_command(const struct results *results)
 {
 	AUTO_STRLIST struct strlist words = { 0 };
-	const json_t *word;
-	size_t i;
 
-	json_array_foreach(json_object_get(results->run, "command"), i, word)
-		if (json_is_string(word))
-			strlist_add(&words, json_string_value(word));
+	results_command_line(results, &words);
 	return strlist_shell_line(&words);
 }

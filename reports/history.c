@@ -33,13 +33,6 @@ struct loader {
 	size_t next;
 };
 
-static bool is_folder(const char *path)
-{
-	struct stat about;
-
-	return !stat(path, &about) && S_ISDIR(about.st_mode);
-}
-
 /* A link such as "latest" leads to a folder twice, and may lead in a circle. */
 static bool first_visit(json_t *visited, const char *path)
 {
@@ -122,7 +115,7 @@ static struct outcome outcome_of(const struct result *result)
 static void digest_folder(const char *folder, results_loader load, struct digest *digest)
 {
 	struct night *night = &digest->night;
-	struct results results;
+	AUTO_RESULTS struct results results = { 0 };
 	struct error error;
 	struct stat about;
 	time_t started_s;
@@ -144,7 +137,6 @@ static void digest_folder(const char *folder, results_loader load, struct digest
 	digest->outcomes = xcalloc(results.count + 1, sizeof(*digest->outcomes));
 	for (size_t i = 0; i < results.count; i++)
 		digest->outcomes[i] = outcome_of(&results.items[i]);
-	results_free(&results);
 }
 
 static void *digest_some(void *context)

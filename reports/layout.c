@@ -182,7 +182,7 @@ static void write_row(const struct grid *grid, const struct cell *cells, const s
 void grid_write(struct grid *grid, FILE *out, size_t indent)
 {
 	size_t columns = strlen(grid->alignment);
-	size_t *widths = xcalloc(columns, sizeof(*widths));
+	AUTO_FREE size_t *widths = xcalloc(columns, sizeof(*widths));
 
 	for (size_t i = 0; i < grid->count; i++) {
 		size_t width = cell_width(&grid->cells[i]);
@@ -193,7 +193,6 @@ void grid_write(struct grid *grid, FILE *out, size_t indent)
 	}
 	for (size_t i = 0; i + columns <= grid->count; i += columns)
 		write_row(grid, &grid->cells[i], widths, indent, out);
-	free(widths);
 	grid_free(grid);
 }
 

@@ -91,7 +91,6 @@ struct shown show_tally(const size_t tally[STATUS_COUNT])
 	static const enum status order[] = { STATUS_PASS,  STATUS_FAIL,	 STATUS_ERROR,
 					     STATUS_XFAIL, STATUS_XPASS, STATUS_SKIP };
 	AUTO_TEXT struct text words = { 0 };
-	struct shown shown;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		if (tally[order[i]])

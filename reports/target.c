@@ -94,7 +94,6 @@ static void add_cpus(json_t *facts, const json_t *cpus)
 	json_array_foreach(cpus, i, first) {
 		struct text words = { 0 };
 		struct cpus same = { 0 };
-		AUTO_FREE char *label = NULL;
 
 		if (i >= MAX_CPUS || cpus_has(&done, (int64_t)i))
 			continue;
@@ -111,8 +110,7 @@ static void add_cpus(json_t *facts, const json_t *cpus)
 			text_add(&words, "online");
 		if (id_register(first, "revidr"))
 			text_add(&words, ", REVIDR 0x%x", id_register(first, "revidr"));
-		label = cpus_in_words(&same);
-		add_fact(facts, label, &words);
+		add_fact(facts, show_cpus(&same).text, &words);
 	}
 }
 

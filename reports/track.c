@@ -38,13 +38,6 @@ static void judge_flakiness(struct track *track, size_t night_count)
 	}
 }
 
-static int by_value(const void *a, const void *b)
-{
-	double left = *(const double *)a, right = *(const double *)b;
-
-	return COMPARE(left, right);
-}
-
 /* The usual interval, and one that spans all but the outermost eighth on each side. */
 struct summary {
 	struct measurement median, spread;
@@ -59,8 +52,8 @@ static struct summary summarise(const struct measurement *measured, size_t count
 		lows[i] = measured[i].low;
 		highs[i] = measured[i].high;
 	}
-	qsort(lows, count, sizeof(*lows), by_value);
-	qsort(highs, count, sizeof(*highs), by_value);
+	qsort(lows, count, sizeof(*lows), compare_doubles);
+	qsort(highs, count, sizeof(*highs), compare_doubles);
 	summary.median.low = lows[count / 2];
 	summary.median.high = highs[count / 2];
 	summary.spread.low = lows[count / 8];

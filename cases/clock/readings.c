@@ -1,7 +1,5 @@
 #include "cases/clock/readings.h"
 
-#include <stdlib.h>
-
 #include "base/process.h"
 #include "base/units.h"
 #include "cases/clock/voids.h"
@@ -109,7 +107,7 @@ static int tour_each_pmu(struct evidence *out, struct table *table, const struct
 			 struct error *error)
 {
 	struct cpus covered = { 0 };
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = core_pmus_find(&pmus);
 	int status = 0, cpu;
 
@@ -125,7 +123,6 @@ static int tour_each_pmu(struct evidence *out, struct table *table, const struct
 			status = tour_with(table, plan, &tour,
 					   event_attr(pmus[i].type, ARMV8_CPU_CYCLES), error);
 	}
-	free(pmus);
 	if (!cpus_count(&covered))
 		return record_skip(error, "no usable CPU has a PMU");
 	fact_set_cpus(out, &covered);

@@ -17,7 +17,6 @@ void voids_judge(const struct voids *voids, const char *cause, struct result *re
 {
 	int64_t brackets = 0, voided = 0;
 	struct cpus affected = { 0 };
-	AUTO_FREE char *where = NULL;
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (!voids->voided[cpu] ||
@@ -29,8 +28,8 @@ void voids_judge(const struct voids *voids, const char *cause, struct result *re
 	}
 	if (!voided || result->status == STATUS_FAIL)
 		return;
-	where = cpus_in_words(&affected);
 	result_anomaly(result, "%s of %s brackets on %s cannot be used, because %s",
-		       show_count(voided).text, show_count(brackets).text, where, cause);
+		       show_count(voided).text, show_count(brackets).text,
+		       show_cpus(&affected).text, cause);
 	result_cpus(result, &affected);
 }

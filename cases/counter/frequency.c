@@ -27,7 +27,6 @@ static void judge(struct evidence *in, struct result *result)
 	struct frequency_row row, first = { 0 }, odd = { 0 };
 	uint64_t least_hz = UINT64_MAX, most_hz = 0;
 	struct cpus differing = { 0 }, seen = { 0 };
-	AUTO_FREE char *where = NULL;
 
 	while (table_next(table, &row)) {
 		first = result->samples++ ? first : row;
@@ -45,7 +44,6 @@ static void judge(struct evidence *in, struct result *result)
 		return;
 	}
 	result_measure(result, "Hz", 0, (double)(most_hz - least_hz), 0);
-	where = cpus_in_words(&seen);
 	if (least_hz != most_hz)
 		result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_FIRMWARE,
 			    "CNTFRQ is %" PRIu64 " Hz on CPU %" PRId64 " but %" PRIu64
@@ -54,9 +52,10 @@ static void judge(struct evidence *in, struct result *result)
 	else if (!most_hz)
 		result_fail(result, DIAGNOSIS_ZERO, SUSPECT_FIRMWARE, "CNTFRQ was never set");
 	else if (!covers_recorded_cpus(in, &seen))
-		result_inconclusive(result, "CNTFRQ was read only on %s", where);
+		result_inconclusive(result, "CNTFRQ was read only on %s", show_cpus(&seen).text);
 	else
-		result_pass(result, "CNTFRQ is %" PRIu64 " Hz on %s", most_hz, where);
+		result_pass(result, "CNTFRQ is %" PRIu64 " Hz on %s", most_hz,
+			    show_cpus(&seen).text);
 }
 
 CASE(counter_frequency) = {

@@ -1,7 +1,6 @@
 /* On each CPU the counter never reads lower than it did before. */
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "base/process.h"
 #include "base/units.h"
@@ -88,7 +87,7 @@ static void *watch(void *argument)
 /* All CPUs at once, since a carry happens at one moment. */
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct watcher *watchers = xcalloc(cpus_count(&plan->cpus), sizeof(*watchers));
+	AUTO_FREE struct watcher *watchers = xcalloc(cpus_count(&plan->cpus), sizeof(*watchers));
 	struct table *falls = table_create(out, &fall_table);
 	struct table *reads = table_create(out, &reads_table);
 	int cpu, status = 0, started = 0;
@@ -111,7 +110,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 		for (size_t i = 0; i < MIN(watcher->totals.falls, KEPT_FALLS); i++)
 			table_add(falls, &watcher->falls[i]);
 	}
-	free(watchers);
 	return status;
 }
 
@@ -179,7 +177,6 @@ static void judge(struct evidence *in, struct result *result)
 	struct cpus enough = { 0 }, fell = { 0 }, stuck = { 0 };
 	struct reads_row row;
 	uint64_t falls = 0, falls_in_bursts = 0;
-	AUTO_FREE char *where = NULL;
 
 	while (table_next(table, &row)) {
 		falls_in_bursts += row.falls;
@@ -197,16 +194,17 @@ static void judge(struct evidence *in, struct result *result)
 	}
 	result_measure(result, "falls", (double)falls, (double)falls, 0);
 	result_cpus(result, falls ? &fell : &stuck);
-	where = cpus_in_words(falls ? &fell : &stuck);
 	if (falls_in_bursts)
-		judge_falls(in, falls, where, result);
+		judge_falls(in, falls, show_cpus(falls ? &fell : &stuck).text, result);
 	else if (falls)
 		result_fail(result, DIAGNOSIS_BACKWARDS,
 			    SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL,
-			    "on %s the counter's last read is lower than its first", where);
+			    "on %s the counter's last read is lower than its first",
+			    show_cpus(falls ? &fell : &stuck).text);
 	else if (cpus_count(&stuck))
 		result_fail(result, DIAGNOSIS_STUCK, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
-			    "the counter stands still on %s", where);
+			    "the counter stands still on %s",
+			    show_cpus(falls ? &fell : &stuck).text);
 	else if (table_next(table_open(in, &fall_table), &(struct fall_row){ 0 }))
 		evidence_complain(in, "falls.tsv lists a fall that reads.tsv does not count");
 	else if (!cpus_count(&enough) || !covers_recorded_cpus(in, &enough))

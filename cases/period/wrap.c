@@ -1,7 +1,5 @@
 /* A count and a period go past 2^32 on a counter that is 32 bits wide. */
 
-#include <stdlib.h>
-
 #include "base/process.h"
 #include "cases/period/sampler.h"
 #include "check/period/account_books.h"
@@ -48,7 +46,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	struct drill drill = { &sampled_cycles,		 .period = PERIOD, .samples = 1,
 			       .company = COUNTING_TWIN, .step = step,	   .state = &counts_idle };
 	struct plan few = *plan;
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t pmu_count = core_pmus_find(&pmus);
 
 	few.cpus = (struct cpus){ 0 };
@@ -56,7 +54,6 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 		cpus_intersect(&pmus[i].cpus, &plan->cpus);
 		cpus_add(&few.cpus, cpus_next(&pmus[i].cpus, -1));
 	}
-	free(pmus);
 	if (!cpus_count(&few.cpus))
 		cpus_add(&few.cpus, cpus_next(&plan->cpus, -1));
 	drill.cpu_wide = may_count_cpu(cpus_next(&few.cpus, -1));

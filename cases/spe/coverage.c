@@ -20,7 +20,6 @@ static void take_sample(void *context, const struct spe_sample *sample)
 static void fail_silent(const struct phased *phased, const struct cpus *silent,
 			struct result *result)
 {
-	AUTO_FREE char *words = cpus_in_words(silent);
 	struct cpus opened = *silent;
 	unsigned int suspects = SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL;
 
@@ -36,7 +35,7 @@ static void fail_silent(const struct phased *phased, const struct cpus *silent,
 		result_note(result, "perf did open an SPE event there");
 	}
 	result_fail(result, DIAGNOSIS_MISSING, suspects,
-		    "%s ran the workload but wrote no SPE record", words);
+		    "%s ran the workload but wrote no SPE record", show_cpus(silent).text);
 	result_cpus(result, silent);
 }
 

@@ -110,7 +110,7 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 {
 	const char *subject = counts == &both->trace ? "perf script's SPE time"
 						     : "perf script's time for software events";
-	struct result shape;
+	AUTO_RESULT struct result shape = { 0 };
 
 	result_init_like(&shape, result);
 	timing_judge(
@@ -124,7 +124,6 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 			    "%s is close to the recording's, but not equal", subject);
 		result_time_error(result, counts->low_ns, counts->high_ns);
 	}
-	result_free(&shape);
 	if (both->raw > counts->lines / 2) {
 		strlist_free(&result->notes);
 		result_fail(result, DIAGNOSIS_RAW_TICKS, SUSPECT_PERF,

@@ -52,7 +52,6 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 {
 	struct cpus stopped = { 0 };
 	bool restarted = false;
-	AUTO_FREE char *words = NULL;
 	int cpu;
 
 	for_each_cpu(cpu, &overflows->phased->cpus) {
@@ -63,12 +62,11 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 	}
 	if (!cpus_count(&stopped))
 		return;
-	words = cpus_in_words(&stopped);
 	result_fail(
 		result, DIAGNOSIS_STOPPED,
 		SUSPECT_KERNEL | (restarted ? SUSPECT_HARDWARE : SUSPECT_PERF),
 		"%s wrote no SPE record of the workload after the buffer overflowed and was drained",
-		words);
+		show_cpus(&stopped).text);
 	result_note(
 		result,
 		restarted

@@ -77,16 +77,14 @@ static int parse_choice(const char *value, const char *first, const char *second
 static int parse_condition(struct match *match, char *word, struct error *error)
 {
 	const char *key = strsep(&word, "=");
-	struct strlist keys = { 0 };
+	AUTO_STRLIST struct strlist keys = { 0 };
 
 	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz",
 			"cause", "occurs", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
-		strlist_free(&keys);
 		return word ? -1 : fail(error, "%s (a reason goes after \" -- \")", error->text);
 	}
-	strlist_free(&keys);
 	if (!word || !*word)
 		return fail(error, "%s needs =VALUE", key);
 	if (!strcmp(key, "diagnosis"))

@@ -167,9 +167,8 @@ static int from_json(struct results *results, const json_t *document, struct err
 int results_load(struct results *results, const char *path, struct error *error)
 {
 	const char *slash = strrchr(path, '/');
-	struct stat about;
-	bool is_folder = !stat(path, &about) && S_ISDIR(about.st_mode);
-	AUTO_FREE char *file = is_folder ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
+	bool is_run = is_folder(path);
+	AUTO_FREE char *file = is_run ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
 	AUTO_JSON json_t *document = load_json(file, error);
 	int status = document ? 0 : -1;
 
@@ -177,7 +176,7 @@ int results_load(struct results *results, const char *path, struct error *error)
 	if (document && from_json(results, document, error)) {
 		status = fail(error, "%s: %s", file, error->text);
 		results_free(results);
-	} else if (document && is_folder) {
+	} else if (document && is_run) {
 		results->folder = xstrdup(path);
 	} else if (document) {
 		results->folder =
@@ -253,4 +252,32 @@ char *recording_location(const struct results *results, const struct result *res
 	}
 	found = evidence_location(results, result);
 	return found ? found : xstrdup("");
+}
+
+void results_command_line(const struct results *results, struct strlist *words)
+{
+	strlist_add_json(words, json_object_get(results->run, "command"));
+}
+
+void results_flag_values(const struct results *results, const char *flag, struct strlist *values)
+{
+	AUTO_STRLIST struct strlist words = { 0 };
+	size_t length = strlen(flag);
+
+	results_command_line(results, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		if (!starts_with(words.items[i], flag))
+			continue;
+		if (words.items[i][length] == '=')
+			strlist_add(values, words.items[i] + length + 1);
+		else if (!words.items[i][length])
+			strlist_add(values, words.items[i + 1] ?: "");
+	}
+}
+
+size_t recording_number(const char *name)
+{
+	const char *dash = strrchr(name, '-');
+
+	return dash && !dash[1 + strspn(dash + 1, "0123456789")] ? strtoul(dash + 1, NULL, 10) : 0;
 }

@@ -23,6 +23,7 @@ struct results {
 /* Empty, and started now by this command line. */
 void results_init(struct results *results, const struct strlist *command);
 void results_free(struct results *results);
+#define AUTO_RESULTS AUTO(results_free)
 /* Takes over what the result holds, and gives its new place. */
 struct result *results_add(struct results *results, struct result *result);
 struct result *results_find(const struct results *results, const char *name);
@@ -48,3 +49,9 @@ bool results_started(const struct results *results, time_t *started_s);
 char *evidence_location(const struct results *results, const struct result *result);
 /* The same for an analysis: where the recording of that name is now, if it can be found. */
 char *recording_location(const struct results *results, const struct result *result);
+/* These add the words of the command that made the results, and the word after each use of a flag.
+ */
+void results_command_line(const struct results *results, struct strlist *words);
+void results_flag_values(const struct results *results, const char *flag, struct strlist *values);
+/* Of several recordings, each result has its recording's number after its name. Else it is 0. */
+size_t recording_number(const char *name);

@@ -94,3 +94,13 @@ void free_pointer(const void *address)
 {
 	free(*(void *const *)address);
 }
+
+int compare_doubles(const void *left, const void *right)
+{
+	return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+int compare_u64s(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}

@@ -63,3 +63,5 @@ void free_pointer(const void *address);
 
 /* For qsort(): below, at or above 0 as the first is below, at or above the second. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+int compare_doubles(const void *left, const void *right);
+int compare_u64s(const void *left, const void *right);

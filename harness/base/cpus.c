@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define LONGEST_SHOWN 80
+
 void cpus_add(struct cpus *set, int64_t cpu)
 {
 	if (cpu >= 0 && cpu < MAX_CPUS)
@@ -97,9 +99,18 @@ char *cpus_format(const struct cpus *set)
 	return text_take(&list);
 }
 
-char *cpus_in_words(const struct cpus *set)
+struct shown show_cpus(const struct cpus *set)
 {
 	AUTO_FREE char *list = cpus_format(set);
 
-	return xasprintf("CPU%s %s", cpus_count(set) == 1 ? "" : "s", list);
+	if (!*list)
+		return show_text("a CPU that the recording does not name");
+	if (strlen(list) > LONGEST_SHOWN)
+		return show_text("%d CPUs", cpus_count(set));
+	return show_text("CPU%s %s", cpus_count(set) == 1 ? "" : "s", list);
+}
+
+struct shown on_cpus(const struct cpus *set)
+{
+	return cpus_count(set) ? show_text(" on %s", show_cpus(set).text) : (struct shown){ "" };
 }

@@ -1,7 +1,7 @@
 /* Sets of CPUs, and the kernel's list notation for them ("0-3,6"). */
 #pragma once
 
-#include "base/base.h"
+#include "base/units.h"
 
 /* The most that an arm64 kernel can be configured for. */
 #define MAX_CPUS 4096
@@ -18,9 +18,12 @@ int cpus_count(const struct cpus *set);
 int cpus_next(const struct cpus *set, int cpu);
 void cpus_intersect(struct cpus *set, const struct cpus *other);
 int cpus_parse(const char *list, struct cpus *set, struct error *error);
-/* The caller frees both: "0-3,6", and "CPU 1" or "CPUs 0-3,6". */
+/* "0-3,6". The caller frees it. */
 char *cpus_format(const struct cpus *set);
-char *cpus_in_words(const struct cpus *set);
+/* "CPU 1", "CPUs 0-3,6", or "40 CPUs" where a sentence has no room for the list. */
+struct shown show_cpus(const struct cpus *set);
+/* The same after " on "; or "" for no CPU. */
+struct shown on_cpus(const struct cpus *set);
 
 #define for_each_cpu(cpu, set) \
 	for ((cpu) = cpus_next(set, -1); (cpu) >= 0; (cpu) = cpus_next(set, cpu))

@@ -156,7 +156,6 @@ bool file_exists(const char *path)
 int folder_make(const char *path, struct error *error)
 {
 	AUTO_FREE char *partial = xasprintf("%s/", path);
-	struct stat about;
 	int status = 0;
 
 	for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
@@ -165,7 +164,7 @@ int folder_make(const char *path, struct error *error)
 			status = fail_errno(error, "cannot create the folder %s", partial);
 		*slash = '/';
 	}
-	if (!status && (stat(path, &about) || !S_ISDIR(about.st_mode)))
+	if (!status && !is_folder(path))
 		return fail(error, "'%s' is not a folder", path);
 	return status;
 }
@@ -225,4 +224,11 @@ bool folder_holds(const char *folder, const char *relative)
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, relative);
 
 	return file_exists(path);
+}
+
+bool is_folder(const char *path)
+{
+	struct stat about;
+
+	return !stat(path, &about) && S_ISDIR(about.st_mode);
 }

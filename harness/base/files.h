@@ -14,6 +14,7 @@ int file_set(const char *path, const char *value, struct error *error);
 /* Durable and atomic: after a crash the file is either the old one or the new one. */
 int file_replace(const char *path, const void *data, size_t size, struct error *error);
 bool file_exists(const char *path);
+bool is_folder(const char *path);
 bool folder_holds(const char *folder, const char *relative);
 /* Returns -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);

@@ -1,13 +1,12 @@
 #include "base/suggest.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t width = strlen(b);
-	size_t *row = xcalloc(width + 1, sizeof(*row));
+	AUTO_FREE size_t *row = xcalloc(width + 1, sizeof(*row));
 	size_t distance;
 
 	for (size_t j = 0; j <= width; j++)
@@ -24,7 +23,6 @@ static size_t edit_distance(const char *a, const char *b)
 		}
 	}
 	distance = row[width];
-	free(row);
 	return distance;
 }
 

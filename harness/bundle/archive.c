@@ -217,10 +217,10 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 			 struct error *error)
 {
 	uint64_t bytes = octal(header->size, sizeof(header->size));
-	bool is_folder = header->type == DIRTYPE && !bytes;
+	bool is_dir_entry = header->type == DIRTYPE && !bytes;
 	char *name;
 
-	if (!is_folder && header->type != REGTYPE && header->type != AREGTYPE)
+	if (!is_dir_entry && header->type != REGTYPE && header->type != AREGTYPE)
 		return fail(error, "'%s' is not a plain file", path);
 	if (!state->top) {
 		AUTO_FREE char *top = xasprintf("%.*s", (int)strcspn(path, "/"), path);
@@ -230,16 +230,16 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 	if (!state->top || !starts_with(path, state->top))
 		return fail(error, "the path '%s' leaves the bundle's folder", path);
 	name = path + strlen(state->top);
-	if (is_folder && *name && name[strlen(name) - 1] == '/')
+	if (is_dir_entry && *name && name[strlen(name) - 1] == '/')
 		name[strlen(name) - 1] = '\0';
-	if ((*name || !is_folder) && !path_is_inside(name))
+	if ((*name || !is_dir_entry) && !path_is_inside(name))
 		return fail(error, "the path '%s' leaves the bundle's folder, or is not plain",
 			    path);
 	if (bytes > ARCHIVE_MAX_BYTES - state->total)
 		return fail(error, "%s takes it past the limit of %" PRIu64 " GiB", name,
 			    ARCHIVE_MAX_BYTES >> 30);
 	state->total += bytes;
-	return is_folder ? 0 : unpack_file(state, name, bytes, error);
+	return is_dir_entry ? 0 : unpack_file(state, name, bytes, error);
 }
 
 /* Returns 1 at the end of the archive. */

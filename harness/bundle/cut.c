@@ -10,13 +10,6 @@
 
 #define MAX_COLUMNS 64
 
-static int by_value(const void *a, const void *b)
-{
-	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-
-	return COMPARE(first, second);
-}
-
 void marks_add(struct marks *marks, uint64_t value)
 {
 	if (value != OPEN_AFTER && value != OPEN_BEFORE)
@@ -26,13 +19,13 @@ void marks_add(struct marks *marks, uint64_t value)
 void marks_sort(struct marks *marks)
 {
 	if (marks->count)
-		qsort(marks->values, marks->count, sizeof(uint64_t), by_value);
+		qsort(marks->values, marks->count, sizeof(uint64_t), compare_u64s);
 }
 
 bool marks_has(const struct marks *marks, uint64_t value)
 {
 	return marks->count &&
-	       bsearch(&value, marks->values, marks->count, sizeof(uint64_t), by_value);
+	       bsearch(&value, marks->values, marks->count, sizeof(uint64_t), compare_u64s);
 }
 
 /* The error is at least the one and at most the other. */
@@ -64,7 +57,7 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 {
 	const json_t *stored = json_object_get(result->detail, "binding");
 	size_t count = json_array_size(stored), stretch = 2 * count / limit + 1;
-	struct violation *binding = xcalloc(count, sizeof(*binding));
+	AUTO_FREE struct violation *binding = xcalloc(count, sizeof(*binding));
 	struct violation first[DETAIL_VIOLATIONS];
 	size_t violations = violations_read(result, first);
 
@@ -78,7 +71,6 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 			to++;
 		add_tightest(cut, binding + from, to - from);
 	}
-	free(binding);
 }
 
 /* A bit for each column whose name says that it holds addresses. */

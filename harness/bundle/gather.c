@@ -43,13 +43,6 @@ static bool is_recording(const char *path)
 	return !strcmp(magic, "PERFILE2");
 }
 
-static bool is_folder(const char *path)
-{
-	struct stat about;
-
-	return !stat(path, &about) && S_ISDIR(about.st_mode);
-}
-
 /* Links are not followed: a result folder from elsewhere must not pull our files into a mail. */
 static void source_list(struct source *source, const char *path)
 {
@@ -197,7 +190,7 @@ static uint64_t folder_bytes(const char *folder)
 static int try_cut(const struct source *source, const struct result *whole, const struct cut *cut,
 		   const char *folder, struct gathered *gathered, struct error *error)
 {
-	struct result again;
+	AUTO_RESULT struct result again = { 0 };
 	AUTO_FREE char *evidence = NULL;
 
 	gathered->is_cut = false;
@@ -212,7 +205,6 @@ static int try_cut(const struct source *source, const struct result *whole, cons
 	verdict_again(whole, source->judge, evidence, &again);
 	gathered->replays = verdict_stands(whole, &again) && again.suspects == whole->suspects;
 	gathered->kept_bytes = folder_bytes(folder);
-	result_free(&again);
 	return 0;
 }
 
@@ -253,7 +245,7 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 		    struct gathered *gathered, struct error *error)
 {
 	struct source source = { .judge = judge };
-	struct result whole;
+	AUTO_RESULT struct result whole = { 0 };
 	int status;
 
 	*gathered = (struct gathered){ 0 };
@@ -278,7 +270,6 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 				 gathered, error);
 		gathered->replays = false;
 	}
-	result_free(&whole);
 	source_free(&source);
 	return status;
 }

@@ -66,7 +66,7 @@ static void add_privacy(FILE *out, const struct redaction *redaction)
 int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 {
 	const char *folder = bundle->results.folder;
-	struct strlist paths = { 0 };
+	AUTO_STRLIST struct strlist paths = { 0 };
 	AUTO_FREE char *target = NULL, *injected = NULL;
 
 	if (archive_list(folder, &paths, error))
@@ -102,6 +102,5 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 	add_privacy(out, &bundle->redaction);
 	wrap_paragraph(out, "`perfproof replay` on the archive judges the evidence again, on any "
 			    "host. It runs nothing from the bundle.");
-	strlist_free(&paths);
 	return 0;
 }

@@ -284,24 +284,19 @@ static void add_setting(const struct mail *mail)
 /* The flags that shaped the evidence, and none that only say where it went. */
 static void add_own_flags(const struct results *results, struct strlist *line)
 {
-	static const char *const kept[] = { "--kernel",	    "--perf",	    "--fault",
-					    "--quirk",	    "--timing",	    "--cpus",
-					    "--bound",	    "--counter-hz", "--spe-terms",
-					    "--repeat",	    "--duration",   "--seed",
-					    "--count-bound" };
-	const json_t *command = json_object_get(results->run, "command"), *word;
-	size_t at;
+	static const char *const kept[] = { "--kernel",	     "--perf",	     "--fault",
+					    "--quirk",	     "--timing",     "--cpus",
+					    "--bound",	     "--counter-hz", "--spe-terms",
+					    "--repeat",	     "--duration",   "--seed",
+					    "--count-bound", "--intrusive" };
 
-	json_array_foreach(command, at, word) {
-		const char *text = json_is_string(word) ? json_string_value(word) : "";
-		const char *next = json_string_value(json_array_get(command, at + 1));
-		size_t length = strcspn(text, "=");
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
+		AUTO_STRLIST struct strlist values = { 0 };
 
-		if (!strcmp(text, "--intrusive"))
-			strlist_add(line, text);
-		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
-			if (length == strlen(kept[i]) && starts_with(text, kept[i]))
-				strlist_add_all(line, text, text[length] ? NULL : next, NULL);
+		results_flag_values(results, kept[i], &values);
+		for (size_t at = 0; at < values.count; at++)
+			strlist_add_all(line, kept[i],
+					i + 1 < ARRAY_SIZE(kept) ? values.items[at] : NULL, NULL);
 	}
 }
 

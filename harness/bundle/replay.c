@@ -60,7 +60,7 @@ static int replay_folder(const char *folder, struct results *results, struct err
 	enum judged_by judge = strcmp(json_get_text(manifest, "made_from", ""), "analyze")
 				       ? JUDGED_BY_CASE
 				       : JUDGED_BY_ANALYZE;
-	struct results stored = { 0 };
+	AUTO_RESULTS struct results stored = { 0 };
 	int status = manifest ? results_load(&stored, folder, error) : -1;
 	size_t i;
 
@@ -71,7 +71,6 @@ static int replay_folder(const char *folder, struct results *results, struct err
 		json_decref(results->target);
 		results->target = json_incref(stored.target);
 	}
-	results_free(&stored);
 	return status;
 }
 

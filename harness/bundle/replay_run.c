@@ -1,6 +1,5 @@
 #include "bundle/replay_run.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/case.h"
@@ -17,33 +16,14 @@ struct replay {
 	struct strlist required; /* globs */
 };
 
-/* Adds the values that the stored command line gave to a flag. */
-static void stored_flag_values(const json_t *run, const char *flag, struct strlist *values)
-{
-	const json_t *command = json_object_get(run, "command"), *item;
-	size_t length = strlen(flag), i;
-
-	json_array_foreach(command, i, item) {
-		const char *word = json_string_value(item);
-		const char *next = json_string_value(json_array_get(command, i + 1));
-
-		if (!word || !starts_with(word, flag))
-			continue;
-		if (word[length] == '=')
-			strlist_add(values, word + length + 1);
-		else if (!word[length] && next)
-			strlist_add(values, next);
-	}
-}
-
 /* Older runs stored only the entries that matched. Their files may since have changed or gone. */
-static struct expectations *stored_expectations(const json_t *run, struct error *error)
+static struct expectations *stored_expectations(const struct results *stored, struct error *error)
 {
-	const json_t *lines = json_object_get(run, "expectations");
+	const json_t *lines = json_object_get(stored->run, "expectations");
 	AUTO_STRLIST struct strlist files = { 0 };
 	bool had_built_in;
 
-	stored_flag_values(run, "--expect", &files);
+	results_flag_values(stored, "--expect", &files);
 	had_built_in = !files.count || strlist_has(&files, "default");
 	if (!lines && had_built_in)
 		return expectations_load(&(struct strlist){ 0 }, error);
@@ -158,10 +138,10 @@ static void judge_case_again(const struct replay *replay, const struct result *s
 
 static int replay_cases(struct replay *replay, struct results *results, struct error *error)
 {
-	replay->expectations = stored_expectations(replay->stored.run, error);
+	replay->expectations = stored_expectations(&replay->stored, error);
 	if (!replay->expectations)
 		return fail(error, "%s: %s", results->folder, error->text);
-	stored_flag_values(replay->stored.run, "--require", &replay->required);
+	results_flag_values(&replay->stored, "--require", &replay->required);
 	strlist_extend(&results->warnings, &replay->stored.warnings, 0);
 	for (size_t i = 0; i < replay->stored.count; i++) {
 		struct result *stored = &replay->stored.items[i];
@@ -174,14 +154,6 @@ static int replay_cases(struct replay *replay, struct results *results, struct e
 			judge_case_again(replay, stored, folder, results);
 	}
 	return 0;
-}
-
-/* Of several recordings, each result has its recording's number after its name. */
-static size_t recording_number(const struct result *result)
-{
-	const char *dash = strrchr(result->name, '-');
-
-	return dash && !dash[1 + strspn(dash + 1, "0123456789")] ? strtoul(dash + 1, NULL, 10) : 0;
 }
 
 static const json_t *stored_summary(const struct results *stored, const char *path)
@@ -237,7 +209,7 @@ static void replay_recording(const struct results *stored, struct result *first,
 			json_array_append(results->recordings, (json_t *)summary);
 		for (size_t i = 0; i < count; i++)
 			keep_unjudged(&first[i], why, results);
-	} else if (analyze_path(path, recording_number(first), &options, results, &error)) {
+	} else if (analyze_path(path, recording_number(first->name), &options, results, &error)) {
 		for (size_t i = 0; i < count; i++) {
 			struct result unread;
 
@@ -262,10 +234,10 @@ static void replay_recording(const struct results *stored, struct result *first,
 static void replay_recordings(struct results *stored, struct results *results)
 {
 	for (size_t first = 0, end; first < stored->count; first = end) {
-		size_t number = recording_number(&stored->items[first]);
+		size_t number = recording_number(stored->items[first].name);
 
 		for (end = first; end < stored->count; end++)
-			if (recording_number(&stored->items[end]) != number)
+			if (recording_number(stored->items[end].name) != number)
 				break;
 		replay_recording(stored, &stored->items[first], end - first, results);
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/case.h"
+#include "api/results.h"
 #include "check/analyze.h"
 #include "reports/numbers.h"
 
@@ -21,32 +22,21 @@ static void judge_case(const char *folder, struct result *again)
 	evidence_free(evidence);
 }
 
-/* Of several recordings, each result has its recording's number after its name. */
-static struct result *find_check(const struct analysis *analysis, const char *name)
-{
-	struct result *found = analysis_find(analysis, name);
-	AUTO_FREE char *bare = xstrdup(name);
-	char *dash = strrchr(bare, '-');
-
-	if (!found && dash && !dash[1 + strspn(dash + 1, "0123456789")]) {
-		*dash = '\0';
-		found = analysis_find(analysis, bare);
-	}
-	return found;
-}
-
 static void judge_recording(const char *path, struct result *again)
 {
 	const struct analyze_options options = { .bound_ns = again->bound_ns,
 						 .count_bound = again->count_bound };
+	AUTO_FREE char *name = xstrdup(again->name);
 	struct analysis analysis = { 0 };
 	struct error error;
 	AUTO_READER struct reader *reader = reader_open(path, &error);
 	struct result *found;
 
+	if (recording_number(name))
+		*strrchr(name, '-') = '\0';
 	if (!reader || analyze(reader, &options, &analysis, &error)) {
 		result_error(again, "%s: %s", path, error.text);
-	} else if (!(found = find_check(&analysis, again->name))) {
+	} else if (!(found = analysis_find(&analysis, name))) {
 		result_error(again, "perfproof " PERFPROOF_VERSION " makes no such check of it");
 	} else {
 		result_adopt(again, found);

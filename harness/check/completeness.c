@@ -4,19 +4,6 @@
 
 #define SUSPECTS (SUSPECT_KERNEL | SUSPECT_PERF)
 
-struct shown on_cpus(const struct cpus *cpus)
-{
-	struct shown shown = { "" };
-	AUTO_FREE char *words = NULL;
-
-	if (!cpus_count(cpus))
-		return shown;
-	words = cpus_in_words(cpus);
-	if (snprintf(shown.text, sizeof(shown.text), " on %s", words) >= (int)sizeof(shown.text))
-		snprintf(shown.text, sizeof(shown.text), " on %d CPUs", cpus_count(cpus));
-	return shown;
-}
-
 static char *describe_missing(const struct aux_coverage *coverage)
 {
 	return xasprintf(

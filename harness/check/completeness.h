@@ -14,5 +14,3 @@ void judge_completeness(const struct recording *recording, const struct aux_cove
 			struct result *result);
 /* Adds a sentence for each unexplained mismatch. */
 void completeness_warnings(const struct aux_coverage *coverage, struct strlist *warnings);
-/* "CPU 1", or "40 CPUs" where a sentence has no room for the list, after " on "; or "". */
-struct shown on_cpus(const struct cpus *cpus);

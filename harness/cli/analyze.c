@@ -88,8 +88,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	const struct strlist *paths = &arguments->operands;
 	struct analyze_options options = { .bound_ns = FILE_BOUND_NS, .progress = draw_bar };
 	bool any_unreadable = false;
-	struct results results;
-	int status = -1;
+	AUTO_RESULTS struct results results = { 0 };
 
 	if (!format || flag_time(arguments, "bound", &options.bound_ns, error) ||
 	    flag_count_bound(arguments, &options.count_bound, error) ||
@@ -99,7 +98,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	if (folder) {
 		results.folder = folder_claim(folder, flag_given(arguments, "force"), false, error);
 		if (!results.folder)
-			goto free;
+			return -1;
 	}
 	for (size_t i = 0; i < paths->count; i++) {
 		size_t number = paths->count > 1 ? i + 1 : 0;
@@ -107,7 +106,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 		if (!analyze_path(paths->items[i], number, &options, &results, error))
 			continue;
 		if (!number)
-			goto free;
+			return -1;
 		add_unreadable(&results, paths->items[i], number, error);
 		any_unreadable = true;
 	}
@@ -115,11 +114,8 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	for (size_t i = 0; i < results.warnings.count && strcmp(format->name, "table"); i++)
 		progress("warning: %s", results.warnings.items[i]);
 	if ((folder && save(&results, error)) || format_print(format, &results, error))
-		goto free;
-	status = any_unreadable ? EXIT_BROKEN : (int)exit_code(&results);
-free:
-	results_free(&results);
-	return status;
+		return -1;
+	return any_unreadable ? EXIT_BROKEN : (int)exit_code(&results);
 }
 
 static const struct flag flags[] = {

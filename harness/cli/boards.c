@@ -82,7 +82,7 @@ static void pass_line_on(struct job *job, const char *line)
 static int note_failed_start(const struct board_run *job, const struct arguments *arguments,
 			     struct error *error)
 {
-	struct results results;
+	AUTO_RESULTS struct results results = { 0 };
 	struct result result;
 	int status;
 
@@ -93,7 +93,6 @@ static int note_failed_start(const struct board_run *job, const struct arguments
 	results_add(&results, &result);
 	results.folder = folder_claim(job->folder, true, false, error);
 	status = results.folder ? results_save(&results, error) : -1;
-	results_free(&results);
 	return status;
 }
 

@@ -1,10 +1,10 @@
 /* perfproof bundle, and perfproof replay. */
-#include "bundle/bundle.h"
-
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/process.h"
+#include "bundle/bundle.h"
 #include "bundle/replay_run.h"
 #include "cli/report.h"
 #include "reports/format.h"
@@ -48,18 +48,14 @@ COMMAND(bundle) = {
 
 static bool names_a_run(const char *path)
 {
-	struct stat about;
-
-	return !stat(path, &about) &&
-	       (S_ISDIR(about.st_mode) || !strcmp(basename(path), RESULTS_FILE)) &&
+	return file_exists(path) && (is_folder(path) || !strcmp(basename(path), RESULTS_FILE)) &&
 	       !bundle_is_unpacked(path);
 }
 
 static int replay(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
-	struct results results;
-	int code;
+	AUTO_RESULTS struct results results = { 0 };
 
 	/* That leaves nothing behind, so an interrupt may simply end it. */
 	if (names_a_run(arguments->operands.items[0]))
@@ -68,9 +64,7 @@ static int replay(const struct arguments *arguments, struct error *error)
 	if (!format ||
 	    bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
 		return -1;
-	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
-	results_free(&results);
-	return code;
+	return format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
 }
 
 COMMAND(replay) = {

@@ -27,20 +27,16 @@ static int compare(const struct arguments *arguments, struct error *error)
 	const char *format_name = flag_value(arguments, "format");
 	const struct format *format = format_find(format_name, error);
 	struct comparison comparison;
-	struct results old, new;
+	AUTO_RESULTS struct results old = { 0 }, new = { 0 };
 	int code = -1;
 
-	if (!format || load(&old, arguments->operands.items[0], format, error))
+	if (!format || load(&old, arguments->operands.items[0], format, error) ||
+	    load(&new, arguments->operands.items[1], format, error))
 		return -1;
-	if (load(&new, arguments->operands.items[1], format, error))
-		goto free_old;
 	comparison_make(&comparison, &old, &new);
 	if (!format_print_comparison(format, &comparison, error))
 		code = comparison_exit_code(&comparison);
 	comparison_free(&comparison);
-	results_free(&new);
-free_old:
-	results_free(&old);
 	return code;
 }
 

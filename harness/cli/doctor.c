@@ -62,7 +62,7 @@ static size_t show_cases(const struct plan *plan)
 
 	putchar('\n');
 	for_each_case(type) {
-		struct result result;
+		AUTO_RESULT struct result result = { 0 };
 
 		result_init(&result, type->name, 0);
 		if (!case_cannot_run(type, plan, &result))
@@ -70,7 +70,6 @@ static size_t show_cases(const struct plan *plan)
 		else if (need_probe(NEED_ARM64, plan)->met)
 			printf("skip %-30s %s%s\n", result.name, result.unmet ? "needs " : "",
 			       result.unmet ? result.unmet : result.reason);
-		result_free(&result);
 	}
 	printf("%zu of %zu cases can run on this machine itself.\n", runnable, case_registry.count);
 	return runnable;

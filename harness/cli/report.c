@@ -12,14 +12,11 @@ static int report_run(const char *format_name, const char *folder, results_loade
 		      struct error *error)
 {
 	const struct format *format = format_find(format_name, error);
-	struct results results;
-	int code;
+	AUTO_RESULTS struct results results = { 0 };
 
-	if (!format || load(&results, folder, error))
+	if (!format || load(&results, folder, error) || format_print(format, &results, error))
 		return -1;
-	code = format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
-	results_free(&results);
-	return code;
+	return results_exit_code(&results);
 }
 
 static int report_history(const char *format_name, const struct strlist *folders,

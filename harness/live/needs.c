@@ -1,7 +1,6 @@
 #include "live/needs.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -142,13 +141,12 @@ static struct finding probe_two_cpus(const struct plan *plan)
 static struct finding hardware_event(const char *name, uint64_t config)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, config);
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count;
 
 	if (!try_event(&attr, 0, -1))
 		return (struct finding){ true, xasprintf("the PMU counts %s", name), NULL };
 	count = core_pmus_find(&pmus);
-	free(pmus);
 	if (!count)
 		return finding_unmet(
 			"there is no CPU PMU",

@@ -100,7 +100,7 @@ static struct finding explain_no_spe(const struct plan *plan)
 
 struct finding probe_spe(const struct plan *plan)
 {
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = pmus_find("arm_spe_*", &pmus);
 	bool usable = false;
 
@@ -108,7 +108,6 @@ struct finding probe_spe(const struct plan *plan)
 		cpus_intersect(&pmus[i].cpus, &plan->cpus);
 		usable = usable || cpus_count(&pmus[i].cpus);
 	}
-	free(pmus);
 	if (usable)
 		return finding_met("there is an SPE PMU");
 	if (count)

@@ -27,7 +27,7 @@ static size_t usable_pmus(const struct plan *plan, struct pmu **pmus)
 
 void spe_cpus(const struct plan *plan, struct cpus *cpus)
 {
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = usable_pmus(plan, &pmus);
 	int cpu;
 
@@ -35,7 +35,6 @@ void spe_cpus(const struct plan *plan, struct cpus *cpus)
 	for (size_t i = 0; i < count; i++)
 		for_each_cpu(cpu, &pmus[i].cpus)
 			cpus_add(cpus, cpu);
-	free(pmus);
 }
 
 uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns)
@@ -43,7 +42,7 @@ uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns)
 	const char *asked = plan->spe_terms ? strstr(plan->spe_terms, "period=") : NULL;
 	uint64_t interval = asked ? strtoull(asked + strlen("period="), NULL, 0)
 				  : SPIN_OPERATIONS * spin_turns_for(spacing_ns);
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = usable_pmus(plan, &pmus);
 
 	interval = MIN(interval, INTERVAL_MAX) / INTERVAL_GRAIN * INTERVAL_GRAIN;
@@ -52,7 +51,6 @@ uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns)
 
 		interval = MAX(interval, least);
 	}
-	free(pmus);
 	return MAX(interval, INTERVAL_GRAIN);
 }
 
@@ -60,7 +58,7 @@ void spe_add_events(struct strlist *options, const struct plan *plan, uint64_t i
 		    const char *terms, const char *modifiers)
 {
 	const char *extra = plan->spe_terms ? plan->spe_terms : "";
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = usable_pmus(plan, &pmus);
 
 	for (size_t i = 0; i < count; i++) {
@@ -72,5 +70,4 @@ void spe_add_events(struct strlist *options, const struct plan *plan, uint64_t i
 	/* Root's default is 4 MiB a CPU. The two together fit what any user may lock: 516 KiB a
 	 * CPU. */
 	strlist_add_all(options, "-m", getpagesize() > 4096 ? "128K,256K" : "256K,256K", NULL);
-	free(pmus);
 }

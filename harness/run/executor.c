@@ -26,7 +26,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 	};
 	AUTO_FREE char *folder = xasprintf("%s/%s", sink->folder, type->name);
 	int64_t start_ns = monotonic_ns();
-	struct result result;
+	AUTO_RESULT struct result result = { 0 };
 	int status;
 
 	result_init(&result, type->name, options->bound_ns);
@@ -40,7 +40,6 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		result.elapsed_ms = (monotonic_ns() - start_ns) / NS_PER_MS;
 		status = sink->result(sink->context, &result, error);
 	}
-	result_free(&result);
 	return status;
 }
 

@@ -84,7 +84,7 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 	AUTO_FREE char *scratch = xasprintf("%s.part", folder);
 	struct plan plan = *attempt.plan;
 	uint32_t tally[STATUS_COUNT] = { 0 };
-	struct result list = { 0 };
+	AUTO_RESULT struct result list = { 0 };
 	int64_t round = 0;
 	int status = 0;
 
@@ -94,7 +94,7 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 	for (; !status && (round < options->repeat ||
 			   (deserves_another_try(kept) && round < most_rounds(options)));
 	     round++) {
-		struct result fresh = { 0 };
+		AUTO_RESULT struct result fresh = { 0 };
 
 		plan.seed = seed_for(attempt.type->name, options->seed, round);
 		if (folder_remove(scratch, error) || folder_make(scratch, error) ||
@@ -105,12 +105,10 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 			list_attempt(&list, &fresh, round);
 		if (!status && (!round || weight(&fresh) > weight(kept)))
 			status = keep_attempt(kept, folder, &fresh, scratch, error);
-		result_free(&fresh);
 	}
 	folder_remove(scratch, &(struct error){ "" });
 	for (size_t i = 0; round > 1 && i < list.attempt_count; i++)
 		result_add_attempt(kept, &list.attempts[i]);
-	result_free(&list);
 	if (options->repeat > 1)
 		note_rate(kept, tally, options->repeat);
 	else if (round > 1)

@@ -68,12 +68,6 @@ static int worst_first(const void *a, const void *b)
 	return first->miss == second->miss ? by_place(a, b) : (first->miss < second->miss ? 1 : -1);
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /* Pours count panels into the first of them. */
 static void pool(struct panel *panels, size_t count, const char *kind)
 {
@@ -86,7 +80,7 @@ static void pool(struct panel *panels, size_t count, const char *kind)
 		panels->place = SIZE_MAX - !panels->misses;
 	}
 	/* x is a point's first member. */
-	qsort(panels->series.points, panels->series.count, sizeof(struct point), by_value);
+	qsort(panels->series.points, panels->series.count, sizeof(struct point), compare_doubles);
 }
 
 /* When there are too many, the worst keep their own panels, and the bad and the good stay apart. */
@@ -133,8 +127,8 @@ static struct range error_range(const struct series *series)
 		if (point->high < OPEN_END)
 			highs[high_count++] = point->high;
 	}
-	qsort(lows, low_count, sizeof(*lows), by_value);
-	qsort(highs, high_count, sizeof(*highs), by_value);
+	qsort(lows, low_count, sizeof(*lows), compare_doubles);
+	qsort(highs, high_count, sizeof(*highs), compare_doubles);
 	range_hold(&range, lows[low_count / 4]);
 	range_hold(&range, highs[high_count - MIN(high_count, 1 + high_count / 4)]);
 	/* Those that reach only a little further are not worth cutting off. */

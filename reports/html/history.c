@@ -138,7 +138,7 @@ static void write_trend(FILE *out, const struct board *board, const char *name,
 {
 	const struct axes axes = { "since the first run", "days", "measured", track->late.unit };
 	AUTO_FREE char *title = xasprintf("%s is %s", name, trend_name(track->trend));
-	struct result holder = { 0 };
+	AUTO_RESULT struct result holder = { 0 };
 	json_t *plot = detail_plot(&holder, "lines", title, axes, 0);
 	json_t *high = plot_series(plot, "at most"), *low = plot_series(plot, "at least");
 
@@ -155,7 +155,6 @@ static void write_trend(FILE *out, const struct board *board, const char *name,
 		series_point(low, days, measurement->low);
 	}
 	plots_write(out, holder.detail, true);
-	result_free(&holder);
 }
 
 static void write_board(FILE *out, const struct history *history, size_t index)

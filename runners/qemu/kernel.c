@@ -124,7 +124,7 @@ static bool option_is(const struct kernel *kernel, const char *option, char valu
 int kernel_has_options(const struct kernel *kernel, const struct strlist *options,
 		       struct error *error)
 {
-	struct text lacking = { 0 };
+	AUTO_TEXT struct text lacking = { 0 };
 
 	for (size_t i = 0; i < options->count; i++) {
 		const char *option = options->items[i], *comma = lacking.length ? ", " : "";
@@ -137,11 +137,9 @@ int kernel_has_options(const struct kernel *kernel, const struct strlist *option
 		else if (*test != '!' && !built_in && (*test || !option_is(kernel, option, 'm')))
 			text_add(&lacking, "%sCONFIG_%s", comma, option);
 	}
-	if (!lacking.length)
-		return 0;
-	error_format(error, 0, "the kernel in %s needs %s", kernel->build, lacking.data);
-	text_free(&lacking);
-	return -1;
+	return lacking.length
+		       ? fail(error, "the kernel in %s needs %s", kernel->build, lacking.data)
+		       : 0;
 }
 
 void kernel_free(struct kernel *kernel)

@@ -53,7 +53,6 @@ char *model_build(const struct model *model, const struct kernel *kernel, struct
 	AUTO_FREE char *all = place_data("fixtures/model");
 	AUTO_FREE char *own = xasprintf("%s/%s", all, model->name);
 	AUTO_FREE char *name = xasprintf("model-%s", model->name), *source = NULL;
-	char *built = NULL;
 	AUTO_FREE char *action =
 		xasprintf("building the %s model for Linux %s", model->name, kernel->release);
 	AUTO_STRLIST struct strlist inputs = { 0 };
@@ -61,10 +60,10 @@ char *model_build(const struct model *model, const struct kernel *kernel, struct
 	uint64_t digest = 0;
 
 	if (kernel_has_options(kernel, &model->options, error))
-		return built;
+		return NULL;
 	source = model->sources.count ? driver_sources(kernel, cache, error) : xstrdup("/");
 	if (!source)
-		return built;
+		return NULL;
 	digest_path(&digest, own, DIGEST_CONTENT);
 	digest_matches(&digest, all, "*.h");
 	strlist_add_all(&recipe.arguments, own, kernel->headers, kernel->build, source, NULL);

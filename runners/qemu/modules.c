@@ -1,7 +1,6 @@
 #include "runners/qemu/modules.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -82,12 +81,10 @@ static void add_module(struct guest *guest, const char *folder, const char *name
 
 static int add_stock(struct guest *guest, const struct strlist *names, struct error *error)
 {
-	struct strlist inputs = { 0 };
+	AUTO_STRLIST struct strlist inputs = { 0 };
 	struct recipe recipe = { "stock", "collecting the kernel's own modules", "stock.sh",
 				 .inputs = &inputs };
-	char *folder;
-	AUTO_FREE char *path = NULL;
-	char *order;
+	AUTO_FREE char *folder = NULL, *path = NULL, *order = NULL;
 
 	if (!names->count)
 		return 0;
@@ -98,18 +95,13 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 		strlist_add(&recipe.arguments, names->items[i]);
 	}
 	folder = cache_get(&guest->cache, &recipe, error);
-	strlist_free(&inputs);
 	if (!folder)
 		return -1;
 	path = xasprintf("%s/order", folder);
 	order = file_read(path, MAX_ORDER_SIZE, &(size_t){ 0 }, error);
 	for (char *rest = order; rest && *rest;)
 		add_module(guest, folder, strsep(&rest, "\n"), "");
-	free(folder);
-	if (!order)
-		return -1;
-	free(order);
-	return 0;
+	return order ? 0 : -1;
 }
 
 static int load_model(struct guest *guest, const struct model *model, const char *parameters,

@@ -109,17 +109,15 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 	       const char *action, struct error *error)
 {
 	AUTO_FREE char *path = script_path(name);
-	struct strlist argv = { 0 };
+	AUTO_STRLIST struct strlist argv = { 0 };
 	AUTO_TEXT struct text log = { 0 };
 	int output[2], status = -1;
 	pid_t pid;
 
 	strlist_add_all(&argv, "sh", path, NULL);
 	strlist_extend(&argv, arguments, 0);
-	if (pipe2(output, O_CLOEXEC)) {
-		strlist_free(&argv);
+	if (pipe2(output, O_CLOEXEC))
 		return fail_errno(error, "cannot run %s", name);
-	}
 	progress("%s", action);
 	pid = process_fork(error);
 	if (!pid)
@@ -134,6 +132,5 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 		error_format(error, 0, "%s failed:\n%s", action, excerpt);
 	}
 	close(output[0]);
-	strlist_free(&argv);
 	return status ? -1 : 0;
 }

@@ -39,17 +39,6 @@ struct etm_group etm_gather(const struct etm_survey *survey, etm_tally_test *tes
 	return group;
 }
 
-struct shown etm_place(const struct cpus *cpus)
-{
-	AUTO_FREE char *words = cpus_in_words(cpus);
-	struct shown shown = { "a CPU that the recording does not name" };
-
-	if (cpus_count(cpus) &&
-	    snprintf(shown.text, sizeof(shown.text), "%s", words) >= (int)sizeof(shown.text))
-		snprintf(shown.text, sizeof(shown.text), "%d CPUs", cpus_count(cpus));
-	return shown;
-}
-
 static const struct etm_unit *unit_of(const struct etm_survey *survey,
 				      const struct etm_tally *tally)
 {
@@ -178,7 +167,7 @@ static void note_what_survives(const struct etm_survey *survey, const struct etm
 		result,
 		"not usable: a timeline, the order across CPUs, and the times that perf prints for this trace");
 	if (sound.count)
-		result_note(result, "timestamps do advance on %s", etm_place(&sound.cpus).text);
+		result_note(result, "timestamps do advance on %s", show_cpus(&sound.cpus).text);
 }
 
 static bool judge_zero(const struct etm_survey *survey, struct result *result)
@@ -189,7 +178,7 @@ static bool judge_zero(const struct etm_survey *survey, struct result *result)
 		return false;
 	result_fail(result, DIAGNOSIS_ZERO, SOURCE_SUSPECTS,
 		    "ETM timestamps are zero on %s: %s of %s, in %s of %s AUX records",
-		    etm_place(&bad.cpus).text, show_unsigned(bad.sum.zeros).text,
+		    show_cpus(&bad.cpus).text, show_unsigned(bad.sum.zeros).text,
 		    show_unsigned(bad.sum.stamps).text, show_unsigned(bad.sum.zero_windows).text,
 		    show_unsigned(bad.sum.windows).text);
 	result_measure(result, "stamps", (double)bad.sum.zeros, (double)bad.sum.zeros, 0);
@@ -209,14 +198,14 @@ static bool judge_missing(const struct etm_survey *survey, struct result *result
 	if (!bad.sum.stamps) {
 		result_fail(result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			    "ETM timestamps were asked for, but none of %s packets on %s is one",
-			    show_unsigned(bad.sum.packets).text, etm_place(&bad.cpus).text);
+			    show_unsigned(bad.sum.packets).text, show_cpus(&bad.cpus).text);
 		result_note(result, "TRCCONFIGR.TS was not set, or the trace unit ignores it");
 	} else {
 		result_fail(
 			result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			"ETM timestamps %s on %s: %s of %s packets lie where timestamps were due and none came",
 			bad.sum.gaps.ends_overdue ? "cease" : "are missing at times",
-			etm_place(&bad.cpus).text, show_unsigned(bad.sum.gaps.overdue_packets).text,
+			show_cpus(&bad.cpus).text, show_unsigned(bad.sum.gaps.overdue_packets).text,
 			show_unsigned(bad.sum.packets).text);
 		result_note(
 			result,
@@ -237,7 +226,7 @@ static bool judge_silent(const struct etm_survey *survey, struct result *result)
 		return false;
 	result_fail(result, DIAGNOSIS_MISSING, SOURCE_SUSPECTS | SUSPECT_PERF,
 		    "the workload ran on %s, but the recording has no trace from there",
-		    etm_place(&bad.cpus).text);
+		    show_cpus(&bad.cpus).text);
 	result_cpus(result, &bad.cpus);
 	result_note(
 		result,
@@ -256,12 +245,12 @@ static bool judge_stuck(const struct etm_survey *survey, struct result *result)
 	if (!bad.sum.varies)
 		result_fail(result, DIAGNOSIS_STUCK, SOURCE_SUSPECTS,
 			    "ETM timestamps stand still on %s: all %s repeat the CPU's first",
-			    etm_place(&bad.cpus).text, show_unsigned(bad.sum.stamps).text);
+			    show_cpus(&bad.cpus).text, show_unsigned(bad.sum.stamps).text);
 	else
 		result_fail(
 			result, DIAGNOSIS_STUCK, SOURCE_SUSPECTS,
 			"ETM timestamps stand still on %s at times: at least %s of %s are stale",
-			etm_place(&bad.cpus).text,
+			show_cpus(&bad.cpus).text,
 			show_unsigned(MAX(bad.sum.stuck, survey->order->stuck_spans)).text,
 			show_unsigned(bad.sum.stamps).text);
 	result_note(result, "the timestamp source is halted, or its clock is gated");
@@ -280,7 +269,7 @@ static bool judge_backwards(const struct etm_survey *survey, struct result *resu
 		return false;
 	result_fail(result, DIAGNOSIS_BACKWARDS, SOURCE_SUSPECTS,
 		    "ETM timestamps go backwards on %s: %s times in %s, by up to %s ticks",
-		    etm_place(&bad.cpus).text, show_unsigned(count).text,
+		    show_cpus(&bad.cpus).text, show_unsigned(count).text,
 		    show_unsigned(bad.sum.stamps ?: result->samples).text,
 		    show_unsigned(ticks).text);
 	result_measure(result, "ticks", -(double)ticks, -(double)ticks, 0);

@@ -19,8 +19,6 @@ typedef bool etm_tally_test(const struct etm_survey *survey, const struct etm_ta
 
 /* Those that pass the test. */
 struct etm_group etm_gather(const struct etm_survey *survey, etm_tally_test *test);
-/* The whole list is in the result's cpus; a sentence has room for a short one. */
-struct shown etm_place(const struct cpus *cpus);
 bool etm_has_trace(const struct etm_survey *survey, const struct etm_tally *tally);
 bool etm_owes_stamps(const struct etm_survey *survey, const struct etm_tally *tally);
 /* A live case ran its workload there. */

@@ -42,14 +42,14 @@ static void excuse_no_stamps(const struct etm_survey *survey, const struct etm_g
 	if (etm_gather(survey, etm_owes_stamps).count)
 		result_inconclusive(result, "%s packets on %s are too few to expect a timestamp",
 				    show_unsigned(all->sum.packets).text,
-				    etm_place(&all->cpus).text);
+				    show_cpus(&all->cpus).text);
 	else if (etm_timestamps_asked(survey->info.units))
 		result_skip(result, "the trace units have no timestamps (TRCIDR0.TSSIZE is 0)");
 	else
 		result_skip(
 			result,
 			"timestamps are off in this trace (%s packets decoded on %s); record with " HOW_TO_RECORD,
-			show_unsigned(all->sum.packets).text, etm_place(&all->cpus).text);
+			show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text);
 }
 
 /* Settles the result if there are no stamps to judge, and then returns false. */
@@ -95,15 +95,15 @@ void etm_judge_timestamps(const struct etm_survey *survey, struct result *result
 	undecided = etm_gather(survey, is_undecided);
 	if (!sound.count || (undecided.count && survey->knowledge.cpus)) {
 		result_inconclusive(result, "too few ETM timestamps on %s to see them advance",
-				    etm_place(&undecided.cpus).text);
+				    show_cpus(&undecided.cpus).text);
 		return;
 	}
 	result_pass(result, "%s ETM timestamps on %s advance, and none is zero or goes backwards",
-		    show_unsigned(sound.sum.stamps).text, etm_place(&sound.cpus).text);
+		    show_unsigned(sound.sum.stamps).text, show_cpus(&sound.cpus).text);
 	result_measure(result, "stamps", 0, 0, 0);
 	if (undecided.count)
 		result_note(result, "the evidence is too little to say so on %s",
-			    etm_place(&undecided.cpus).text);
+			    show_cpus(&undecided.cpus).text);
 }
 
 static bool excuse_alignment(const struct etm_survey *survey, struct result *result)
@@ -258,7 +258,7 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		result_pass(
 			result,
 			"no ETM trace of %s is out of order; none has a lasting error over %s against one steady clock, nor over %s against another",
-			etm_place(&order->resolved).text, show_limit(order->reach_ns).text,
+			show_cpus(&order->resolved).text, show_limit(order->reach_ns).text,
 			show_limit(order->apart_ns).text);
 		result_term(result, "hidden_step_ns", order->apart_ns);
 		result_measure(result, "ns", -(double)order->reach_ns, (double)order->reach_ns,
@@ -294,7 +294,7 @@ static void judge_untraced(const struct etm_survey *survey, struct result *resul
 	result_anomaly(result,
 		       "%s of the workload's visits to %s left no trace, and none is reported lost",
 		       show_unsigned(knowledge->untraced_visits).text,
-		       etm_place(knowledge->untraced_cpus).text);
+		       show_cpus(knowledge->untraced_cpus).text);
 	result_cpus(result, knowledge->untraced_cpus);
 }
 
@@ -313,7 +313,7 @@ void etm_judge(const struct etm_survey *survey, etm_verdict_fn *verdict, struct 
 		result_anomaly(
 			result,
 			"ETM timestamps pause for %s packets on %s, though one in %s packets is a timestamp",
-			show_unsigned(odd.sum.gaps.longest_packets).text, etm_place(&odd.cpus).text,
+			show_unsigned(odd.sum.gaps.longest_packets).text, show_cpus(&odd.cpus).text,
 			show_unsigned(odd.sum.packets / odd.sum.stamps).text);
 		result_cpus(result, &odd.cpus);
 	}

@@ -74,16 +74,9 @@ static size_t neighbour_count(const struct ledger *ledger)
 	return MIN(ledger->rates.count, NEIGHBOURS);
 }
 
-static int compare(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return COMPARE(a, b);
-}
-
 static double median(double *values, size_t count)
 {
-	qsort(values, count, sizeof(*values), compare);
+	qsort(values, count, sizeof(*values), compare_doubles);
 	return values[count / 2];
 }
 

@@ -75,10 +75,8 @@ static void report_balance(const struct account *account, uint64_t min_samples,
 				    show_amount((double)all->on_time).text,
 				    show_amount((double)all->samples).text, account->subject);
 	} else if (cpus_count(&account->starved)) {
-		AUTO_FREE char *cpus = cpus_in_words(&account->starved);
-
 		result_inconclusive(result, "no sample of %s came on time on %s", account->subject,
-				    cpus);
+				    show_cpus(&account->starved).text);
 	}
 }
 

@@ -199,7 +199,7 @@ static void judge_times(const struct spe_markers *markers, struct result *result
 	const struct timing_claim claim = { "SPE time", &markers->recording->conv, phases->cpus,
 					    MIN_SAMPLES, phases->suspects };
 	struct counter_findings counter = { 0 };
-	struct result closer;
+	AUTO_RESULT struct result closer = { 0 };
 
 	result_init_like(&closer, result);
 	timing_judge(markers->by_markers, &claim, result);
@@ -225,7 +225,6 @@ static void judge_times(const struct spe_markers *markers, struct result *result
 			result,
 			"the limits on constant and lasting errors are for the samples of the workload's phases; %s other records are checked only for order and against their AUX records",
 			show_count((int64_t)(markers->records - result->samples)).text);
-	result_free(&closer);
 }
 
 void spe_markers_judge(const struct spe_markers *markers, struct result *result)

@@ -263,13 +263,6 @@ void spe_order_break(struct spe_order *order, struct spe_sequence *sequence)
 	sequence->previous = (struct spe_record){ 0 };
 }
 
-static int by_value(const void *left, const void *right)
-{
-	uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
-
-	return COMPARE(one, other);
-}
-
 /*
  * The most that the counter's step can be. Each advance is a multiple of it, rounded up or down to
  * a tick, so of three different advances the least and the greatest are different multiples.
@@ -282,7 +275,7 @@ static int64_t largest_step_ns(const struct spe_order *order)
 	if (!order->conv->mult)
 		return COUNTER_STEP_NS;
 	memcpy(sorted, order->sampled_advances, sizeof(sorted));
-	qsort(sorted, order->sampled_count, sizeof(*sorted), by_value);
+	qsort(sorted, order->sampled_count, sizeof(*sorted), compare_u64s);
 	for (size_t i = 0; i < order->sampled_count; i++)
 		if (!distinct || sorted[i] != sorted[distinct - 1])
 			sorted[distinct++] = sorted[i];

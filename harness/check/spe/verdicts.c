@@ -277,7 +277,7 @@ static void judge_timing(const struct spe_survey *survey, const struct timing *t
 /* Context ids that name the wrong tasks would make right times look wrong. */
 static bool schedule_misleads(const struct spe_survey *survey, int64_t bound_ns)
 {
-	struct result alone;
+	AUTO_RESULT struct result alone = { 0 };
 	bool misleads;
 
 	if (!survey->by_turns.attribution.foreign)
@@ -286,7 +286,6 @@ static bool schedule_misleads(const struct spe_survey *survey, int64_t bound_ns)
 	judge_timing(survey, survey->by_windows, &alone);
 	misleads = alone.status != STATUS_FAIL ||
 		   survey->by_turns.attribution.foreign > survey->by_turns.attribution.right;
-	result_free(&alone);
 	return misleads;
 }
 
@@ -311,12 +310,11 @@ static void judge_within_aux(const struct spe_survey *survey, struct result *res
 								 : survey->by_turns.timing,
 		     result);
 	if (order_says_more(survey, result)) {
-		struct result disorder;
+		AUTO_RESULT struct result disorder = { 0 };
 
 		result_init_like(&disorder, result);
 		fail_disorder(survey, &disorder);
 		result_adopt(result, &disorder);
-		result_free(&disorder);
 	} else if (survey->order.longest_repeat && result->status != STATUS_FAIL) {
 		result_anomaly(result, "SPE time stands still for %s records",
 			       show_unsigned(survey->order.longest_repeat).text);

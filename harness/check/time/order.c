@@ -130,7 +130,7 @@ static void end_span(struct order *order, const struct span *top[2], const struc
 /* Holds each span against all that ended before it began. */
 static void sweep(struct order *order)
 {
-	const struct span **ending = xcalloc(order->count, sizeof(*ending));
+	AUTO_FREE const struct span **ending = xcalloc(order->count, sizeof(*ending));
 	const struct span *top[2] = { NULL, NULL };
 	struct order_findings *found = &order->found;
 	size_t ended = 0;
@@ -159,7 +159,6 @@ static void sweep(struct order *order)
 		if (other && span->cpu >= 0)
 			check_after(&found->crossed, span, other->cpu, other->greatest_ticks);
 	}
-	free(ending);
 }
 
 /* The offsets that all CPUs' spans leave to a line of some slope. */

@@ -1,15 +1,15 @@
 /* The time judge's verdict: the shape and size of an error, or else what could hide. */
-#include "base/units.h"
-#include "check/time/timing_state.h"
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "base/units.h"
+#include "check/time/timing_state.h"
 
 struct verdict {
 	const struct timing *timing;
 	const struct timing_claim *claim;
 	struct result *result;
-	char *where; /* of the tracks that pick() chose */
+	struct shown where; /* of the tracks that pick() chose */
 };
 
 #define for_each_track(name, verdict, test)                                      \
@@ -27,20 +27,12 @@ static void measure(struct verdict *verdict, struct range error)
 	result_time_error(verdict->result, error.low, error.high);
 }
 
-/* " on CPUs 0-3", or nothing for an empty set. The caller frees it. */
-static char *place_in_words(const struct cpus *set, bool all)
-{
-	AUTO_FREE char *cpus = NULL;
-
-	if (!cpus_count(set))
-		return xstrdup("");
-	if (all && cpus_count(set) > 1)
-		return xstrdup(" on every CPU");
-	cpus = cpus_in_words(set);
-	return xasprintf(" on %s", cpus);
-}
-
 typedef bool track_test(const struct track *track);
+
+static struct shown on_some(const struct cpus *set, bool are_all)
+{
+	return are_all && cpus_count(set) > 1 ? (struct shown){ " on every CPU" } : on_cpus(set);
+}
 
 static bool has_zeros(const struct track *track)
 {
@@ -79,8 +71,7 @@ static bool pick(struct verdict *verdict, track_test *test)
 	}
 	if (!count)
 		return false;
-	free(verdict->where);
-	verdict->where = place_in_words(&set, count == verdict->timing->track_count);
+	verdict->where = on_some(&set, count == verdict->timing->track_count);
 	result_cpus(verdict->result, &set);
 	return true;
 }
@@ -154,7 +145,7 @@ static void judge_zero(struct verdict *verdict)
 
 	for_each_track(track, verdict, has_zeros)
 		zeros += (int64_t)track->zeros;
-	convict(verdict, DIAGNOSIS_ZERO, "is zero%s, in %s of %s samples", verdict->where,
+	convict(verdict, DIAGNOSIS_ZERO, "is zero%s, in %s of %s samples", verdict->where.text,
 		show_count(zeros).text, show_count((int64_t)result->samples).text);
 	result_measure(result, "stamps", (double)zeros, (double)zeros, 0);
 	result_note(
@@ -194,7 +185,7 @@ static bool judge_drift(struct verdict *verdict)
 	}
 	ppm = meet[0] <= meet[1] ? meet : join;
 	convict(verdict, DIAGNOSIS_DRIFT, "drifts by %+.1f to %+.1f ppm%s", floor(ppm[0] * 10) / 10,
-		ceil(ppm[1] * 10) / 10, verdict->where);
+		ceil(ppm[1] * 10) / 10, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_measure(verdict->result, "ppm", ppm[0], ppm[1], 0);
 	result_note(
@@ -215,7 +206,7 @@ static bool judge_step(struct verdict *verdict)
 	if (!all_step(verdict, &size, &at_ns))
 		return false;
 	convict(verdict, DIAGNOSIS_STEP, "steps by %s%s, near %s s",
-		show_interval_ns(size.low, size.high).text, verdict->where,
+		show_interval_ns(size.low, size.high).text, verdict->where.text,
 		show_timestamp(at_ns).text);
 	measure(verdict, error_of_wrong(verdict));
 	result_measure(verdict->result, "ns", (double)size.low, (double)size.high,
@@ -244,7 +235,7 @@ static bool judge_spike(struct verdict *verdict)
 		brackets += (int64_t)track->brackets;
 	}
 	convict(verdict, DIAGNOSIS_SPIKE, "is wrong in %s of %s brackets%s, at worst %s",
-		show_count(spikes).text, show_count(brackets).text, verdict->where,
+		show_count(spikes).text, show_count(brackets).text, verdict->where.text,
 		lateness(worst).text);
 	measure(verdict, worst);
 	if (in_a_row > LONE_SPIKE_WIDTH)
@@ -264,7 +255,7 @@ static void judge_unsteady(struct verdict *verdict)
 	if (judge_drift(verdict) || judge_step(verdict) || judge_spike(verdict))
 		return;
 	convict(verdict, DIAGNOSIS_JITTER, "has an error that keeps changing, over at least %s%s",
-		show_interval_ns(span.low, span.high).text, verdict->where);
+		show_interval_ns(span.low, span.high).text, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_note(
 		verdict->result,
@@ -293,7 +284,7 @@ static void judge_offset(struct verdict *verdict)
 	for_each_track(track, verdict, any)
 		all = range_meet(all, track->error);
 	convict(verdict, range_empty(all) ? DIAGNOSIS_CPU_OFFSET : DIAGNOSIS_OFFSET, "is %s%s",
-		lateness(wrong).text, verdict->where);
+		lateness(wrong).text, verdict->where.text);
 	measure(verdict, wrong);
 	if (range_empty(all)) {
 		result_note(
@@ -323,7 +314,6 @@ static void note_the_others(const struct verdict *verdict)
 {
 	struct range error = { 0, 0 };
 	struct cpus set = { 0 };
-	AUTO_FREE char *cpus = NULL;
 
 	for_each_track(track, verdict, is_right) {
 		cpus_add(&set, track->cpu);
@@ -331,8 +321,7 @@ static void note_the_others(const struct verdict *verdict)
 	}
 	if (!cpus_count(&set) || range_reach(error) >= UNLIMITED_NS)
 		return;
-	cpus = cpus_in_words(&set);
-	result_note(verdict->result, "on %s any constant error is within %s", cpus,
+	result_note(verdict->result, "on %s any constant error is within %s", show_cpus(&set).text,
 		    show_interval_ns(error.low, error.high).text);
 }
 
@@ -345,15 +334,15 @@ static bool judge_wrong_times(struct verdict *verdict)
 		judge_zero(verdict);
 	} else if (!verdict->timing->converted && pick(verdict, is_wrong)) {
 		convict(verdict, DIAGNOSIS_RAW_TICKS, "is in raw counter ticks, not nanoseconds%s",
-			verdict->where);
+			verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
 		result_note(result, "the ticks were never converted: each time equals its stamp");
 	} else if (pick(verdict, is_stuck)) {
-		convict(verdict, DIAGNOSIS_STUCK, "stands still%s", verdict->where);
+		convict(verdict, DIAGNOSIS_STUCK, "stands still%s", verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
 		result_note(result, "every stamp has the same value: its source is not counting");
 	} else if (pick(verdict, runs_backwards)) {
-		convict(verdict, DIAGNOSIS_BACKWARDS, "runs backwards%s", verdict->where);
+		convict(verdict, DIAGNOSIS_BACKWARDS, "runs backwards%s", verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
 		result_note(result,
 			    "most stamps are lower than the one before: their source counts down");
@@ -417,7 +406,7 @@ static void give_pass(struct verdict *verdict, const struct resolution *found)
 		result,
 		"%s has no constant error outside %s and no lasting one over %s%s; a single timestamp could be off by %s",
 		verdict->claim->subject, show_interval_ns(error.low, error.high).text,
-		show_limit(found->step_ns).text, verdict->where,
+		show_limit(found->step_ns).text, verdict->where.text,
 		is_limited ? show_limit(found->spike_ns).text : "any amount");
 	result_term(result, "hidden_step_ns", found->step_ns);
 	if (is_limited)
@@ -459,33 +448,34 @@ static void judge_resolution(struct verdict *verdict)
 	struct result *result = verdict->result;
 	struct resolution found = { .spike_ns = verdict->timing->unjudged_ns };
 	bool whole, nearly_whole;
-	AUTO_FREE char *wide = NULL, *sparse = NULL;
+	struct shown wide, sparse;
 
 	resolve(verdict, &found);
 	whole = found.resolved_samples == result->samples && !cpus_count(&found.sparse);
 	/* An error in all the stamps that are left out must be too short to count as lasting. */
 	nearly_whole =
 		result->samples - found.resolved_samples < howmany(result->samples, LASTING_SHARE);
-	wide = place_in_words(&found.wide, false);
-	sparse = place_in_words(&found.sparse, false);
-	verdict->where = place_in_words(&found.resolved, whole);
+	wide = on_cpus(&found.wide);
+	sparse = on_cpus(&found.sparse);
+	verdict->where = on_some(&found.resolved, whole);
 	if (found.resolved_samples && (claim->cpus ? whole : nearly_whole)) {
 		give_pass(verdict, &found);
-		if (*wide || *sparse)
-			result_note(result, "the evidence is too little to say so%s%s%s", wide,
-				    *wide && *sparse ? " and" : "", sparse);
-	} else if (!found.wide_step_ns || (claim->cpus && *sparse)) {
+		if (*wide.text || *sparse.text)
+			result_note(result, "the evidence is too little to say so%s%s%s", wide.text,
+				    *wide.text && *sparse.text ? " and" : "", sparse.text);
+	} else if (!found.wide_step_ns || (claim->cpus && *sparse.text)) {
 		result_inconclusive(result, "%s has fewer than %s samples%s", claim->subject,
-				    show_count((int64_t)MAX(claim->min_samples, 1)).text, sparse);
+				    show_count((int64_t)MAX(claim->min_samples, 1)).text,
+				    sparse.text);
 	} else {
-		give_too_wide(verdict, &found, wide);
+		give_too_wide(verdict, &found, wide.text);
 	}
 }
 
 void timing_judge(const struct timing *timing, const struct timing_claim *claim,
 		  struct result *result)
 {
-	struct verdict verdict = { timing, claim, result, NULL };
+	struct verdict verdict = { timing, claim, result, { "" } };
 
 	result->samples = 0;
 	for_each_track(track, &verdict, any)
@@ -493,5 +483,4 @@ void timing_judge(const struct timing *timing, const struct timing_claim *claim,
 	if (!judge_wrong_times(&verdict))
 		judge_resolution(&verdict);
 	timing_detail(timing, claim, result);
-	free(verdict.where);
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/time.h>
 
 #include "base/process.h"
@@ -103,13 +102,12 @@ static void shuffle(struct walk *walk)
 static int count_instructions_here(struct event *event, int cpu, struct error *error)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
-	struct pmu *pmus;
+	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = core_pmus_find(&pmus);
 
 	for (size_t i = 0; i < count; i++)
 		if (cpus_has(&pmus[i].cpus, cpu))
 			attr = event_attr(pmus[i].type, ARMV8_INST_RETIRED);
-	free(pmus);
 	attr.pinned = 1;
 	return event_open(event, &attr, NULL, error);
 }

@@ -1,5 +1,6 @@
 #include "tests/matrix/rows.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,7 +84,7 @@ static void check_catch(const struct catch *catch, const struct result *result,
 	const struct measurement *measured = &result->measurement;
 	char *suspects = suspects_in_words(result->suspects);
 
-	if (result->status != STATUS_FAIL || strcmp(result->diagnosis, catch->diagnosis))
+	if (result->status != STATUS_FAIL || fnmatch(catch->diagnosis, result->diagnosis, 0))
 		strlist_addf(problems, "%s should fail with %s, but is %s %s: %s", result->name,
 			     catch->diagnosis, status_name(result->status), result->diagnosis,
 			     result->reason);
