@@ -1,4 +1,4 @@
-# make run, make test, make, make arm64, make lint. Folders add targets in their own *.mk.
+# make run, make test, make, make arm64, make lint. Directories add targets in their own *.mk.
 
 VERSION := 0.1.0
 MAKEFLAGS += --no-builtin-rules --no-print-directory

@@ -14,5 +14,5 @@ bool covers_recorded_cpus(struct evidence *in, const struct cpus *set);
 int record_page_facts(struct evidence *out, struct error *error);
 void fact_set_conv(struct evidence *out, const struct time_conv *conv, uint64_t step_ticks);
 struct time_conv fact_conv(struct evidence *in);
-/* A stamp may trail the true time by one step of the counter, and by 1 ns of rounding. */
+/* A timestamp may trail the true time by one step of the counter, and by 1 ns of rounding. */
 int64_t fact_allowance_ns(struct evidence *in);

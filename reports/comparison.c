@@ -184,7 +184,7 @@ static void add_side(struct text *words, const struct result *result)
 		text_add(words, " %s", show_measurement(&result->measurement).text);
 }
 
-char *change_in_words(const struct change *change)
+char *change_text(const struct change *change)
 {
 	struct text words = { 0 };
 

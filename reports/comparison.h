@@ -49,7 +49,7 @@ bool change_is_regression(enum change_kind kind);
 const char *change_name(enum change_kind kind);
 const char *change_heading(enum change_kind kind);
 /* "pass [-1.8, +4.1] µs -> fail (offset) [+48.2, +54.1] µs"; the caller frees it. */
-char *change_in_words(const struct change *change);
+char *change_text(const struct change *change);
 
 /* Whether no one value fits both. A measurement that is one point stands for its bound's width. */
 bool measurement_moved(const struct measurement *old, const struct measurement *new);

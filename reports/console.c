@@ -26,9 +26,9 @@ void console_line(FILE *out, const char *format, ...)
 
 void console_preamble(FILE *out, const struct results *results)
 {
-	AUTO_FREE char *target = target_in_words(results);
-	AUTO_FREE char *modelled = modelled_in_words(results);
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_text(results);
+	AUTO_FREE char *modelled = modelled_text(results);
+	AUTO_FREE char *injected = injected_text(results);
 
 	console_line(out, "# target: %s", target);
 	if (*injected)

@@ -8,7 +8,7 @@
 
 #define EXPLAINED_ATTEMPTS 10
 
-char *terms_in_words(const struct result *result)
+char *terms_text(const struct result *result)
 {
 	struct text words = { 0 };
 
@@ -76,11 +76,11 @@ void result_explain(const struct results *results, const struct result *result, 
 			show_count((int64_t)result->samples).text, result->samples == 1 ? "" : "s");
 	else if (result->samples)
 		strlist_addf(lines, "samples: %s", show_count((int64_t)result->samples).text);
-	add_and_free(lines, "terms: ", terms_in_words(result));
+	add_and_free(lines, "terms: ", terms_text(result));
 	add_lines(lines, "diagnosis: ", repeats_reason ? result->diagnosis : "");
 	add_lines(lines, "CPUs: ", result->cpus);
 	if (result->suspects)
-		add_and_free(lines, "suspects: ", suspects_in_words(result->suspects));
+		add_and_free(lines, "suspects: ", suspects_text(result->suspects));
 	if (result->runs > 1)
 		strlist_addf(lines, "repeats: %u of %u runs failed", result->failures,
 			     result->runs);

@@ -7,7 +7,7 @@
 #include "base/units.h"
 
 /* "read 1,000; periods 990; unfinished 10" */
-char *terms_in_words(const struct result *result);
+char *terms_text(const struct result *result);
 
 /* Adds a line for each attempt that did not pass. */
 void attempts_explain(const struct result *result, struct strlist *lines);

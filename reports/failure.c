@@ -51,7 +51,7 @@ struct quoted_violation violation_quote(const struct violation *violation)
 	/* Zero converts to a time a whole counter period away, which would only mislead. */
 	if (!violation->ticks) {
 		quoted.time = (struct shown){ "-" };
-		quoted.miss = (struct shown){ "no stamp" };
+		quoted.miss = (struct shown){ "no timestamp" };
 	} else if (is_late || early_ns > 0) {
 		snprintf(quoted.miss.text, sizeof(quoted.miss.text), "%.40s %s",
 			 show_ns(is_late ? late_ns : early_ns).text, is_late ? "late" : "early");
@@ -77,7 +77,7 @@ char *failure_rate(const struct result *result)
 char *suspects_cleared(const struct result *result)
 {
 	/* A judge that names no suspect has cleared none. */
-	return result->suspects ? suspects_in_words(ALL_SUSPECTS & ~result->suspects) : xstrdup("");
+	return result->suspects ? suspects_text(ALL_SUSPECTS & ~result->suspects) : xstrdup("");
 }
 
 char *results_command(const struct results *results)

@@ -5,7 +5,7 @@
 #include "api/results.h"
 #include "base/units.h"
 
-/* A stamp outside its bracket, in words. An open side reads "-". */
+/* A timestamp outside its bracket, in words. An open side reads "-". */
 struct quoted_violation {
 	struct shown cpu, ticks, time, after, before;
 	struct shown miss; /* "48.2 µs late" */

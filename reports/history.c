@@ -17,9 +17,9 @@
 /* Nights are 24 hours apart, and one night's runs start within a few. */
 #define OVERDUE_S (18 * 3600)
 
-/* What is kept of a folder once its JSON, which is ten times the size, has been freed. */
+/* What is kept of a directory once its JSON, which is ten times the size, has been freed. */
 struct digest {
-	char *board; /* NULL if the folder could not be read */
+	char *board; /* NULL if the directory could not be read */
 	char *trouble;
 	struct night night;
 	struct strlist names;
@@ -27,13 +27,13 @@ struct digest {
 };
 
 struct loader {
-	const struct strlist *folders;
+	const struct strlist *dirs;
 	results_loader load;
 	struct digest *digests;
 	size_t next;
 };
 
-/* A link such as "latest" leads to a folder twice, and may lead in a circle. */
+/* A link such as "latest" leads to a directory twice, and may lead in a circle. */
 static bool first_visit(json_t *visited, const char *path)
 {
 	struct stat about;
@@ -48,7 +48,7 @@ static bool first_visit(json_t *visited, const char *path)
 	return first;
 }
 
-/* Replaces the folders with those one level down, and sets aside the ones that hold a run. */
+/* Replaces the directories with those one level down, and sets aside the ones that hold a run. */
 static void search_level(struct strlist *level, json_t *visited, struct strlist *found)
 {
 	struct strlist below = { 0 };
@@ -59,12 +59,12 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 		AUTO_STRLIST struct strlist names = { 0 };
 		struct error ignored;
 
-		if (!is_folder(path) || !first_visit(visited, path))
+		if (!is_dir(path) || !first_visit(visited, path))
 			continue;
 		/* One that cannot be listed may hold a run, and loading it will say what is wrong.
 		 */
-		if (folder_holds(path, RESULTS_FILE) || folder_holds(path, JOURNAL_FILE) ||
-		    folder_list(path, &names, &ignored))
+		if (dir_holds(path, RESULTS_FILE) || dir_holds(path, JOURNAL_FILE) ||
+		    dir_list(path, &names, &ignored))
 			strlist_add(found, path);
 		for (size_t n = 0; n < names.count; n++)
 			if (*names.items[n] != '.' && strcmp(names.items[n], "lost+found"))
@@ -74,26 +74,26 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 	*level = below;
 }
 
-int history_find(const char *path, struct strlist *folders, struct error *error)
+int history_find(const char *path, struct strlist *dirs, struct error *error)
 {
-	size_t before = folders->count;
+	size_t before = dirs->count;
 	AUTO_STRLIST struct strlist level = { 0 };
 	AUTO_JSON json_t *visited = NULL;
 
 	if (!file_exists(path))
 		return fail_errno(error, "cannot read %s", path);
-	if (!is_folder(path)) {
-		strlist_add(folders, path);
+	if (!is_dir(path)) {
+		strlist_add(dirs, path);
 		return 0;
 	}
 	visited = json_object();
 	strlist_add(&level, path);
 	for (int depth = 0; level.count && depth <= SEARCH_DEPTH; depth++)
-		search_level(&level, visited, folders);
-	if (folders->count == before)
+		search_level(&level, visited, dirs);
+	if (dirs->count == before)
 		return fail(error,
-			    "there is no " RESULTS_FILE " in %s, or down to %d folders below", path,
-			    SEARCH_DEPTH);
+			    "there is no " RESULTS_FILE " in %s, or down to %d directories below",
+			    path, SEARCH_DEPTH);
 	return 0;
 }
 
@@ -112,7 +112,7 @@ static struct outcome outcome_of(const struct result *result)
 	return outcome;
 }
 
-static void digest_folder(const char *folder, results_loader load, struct digest *digest)
+static void digest_dir(const char *dir, results_loader load, struct digest *digest)
 {
 	struct night *night = &digest->night;
 	AUTO_RESULTS struct results results = { 0 };
@@ -120,13 +120,13 @@ static void digest_folder(const char *folder, results_loader load, struct digest
 	struct stat about;
 	time_t started_s;
 
-	night->folder = xstrdup(folder);
-	if (load(&results, folder, &error)) {
+	night->dir = xstrdup(dir);
+	if (load(&results, dir, &error)) {
 		digest->trouble = text_clean(error.text, true);
 		return;
 	}
 	if (!results_started(&results, &started_s))
-		started_s = stat(folder, &about) ? 0 : about.st_mtime;
+		started_s = stat(dir, &about) ? 0 : about.st_mtime;
 	night->started_s = started_s;
 	snprintf(night->started, sizeof(night->started), "%.23s", show_utc(started_s).text);
 	night->kernel = text_clean(json_get_text(results.target, "kernel", ""), true);
@@ -144,10 +144,9 @@ static void *digest_some(void *context)
 	struct loader *loader = context;
 	size_t i;
 
-	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) <
-	       loader->folders->count) {
+	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) < loader->dirs->count) {
 		json_arena_reset();
-		digest_folder(loader->folders->items[i], loader->load, &loader->digests[i]);
+		digest_dir(loader->dirs->items[i], loader->load, &loader->digests[i]);
 	}
 	json_arena_drop();
 	return NULL;
@@ -158,15 +157,15 @@ static void *digest_some(void *context)
  * malloc(). Without either the threads or the arenas a 2 GHz machine of two cores takes 8 s or
  * more.
  */
-static struct digest *digest_all(const struct strlist *folders, results_loader load, int threads)
+static struct digest *digest_all(const struct strlist *dirs, results_loader load, int threads)
 {
-	struct loader loader = { folders, load, xcalloc(folders->count, sizeof(struct digest)), 0 };
+	struct loader loader = { dirs, load, xcalloc(dirs->count, sizeof(struct digest)), 0 };
 	pthread_t others[MOST_THREADS];
 	int started = 0;
 
 	if (!threads) {
-		for (size_t i = 0; i < folders->count; i++)
-			digest_folder(folders->items[i], load, &loader.digests[i]);
+		for (size_t i = 0; i < dirs->count; i++)
+			digest_dir(dirs->items[i], load, &loader.digests[i]);
 		return loader.digests;
 	}
 	json_arenas_begin();
@@ -188,7 +187,7 @@ static int by_board(const void *a, const void *b)
 
 	if (!order && left->night.started_s != right->night.started_s)
 		order = left->night.started_s < right->night.started_s ? -1 : 1;
-	return order ? order : strverscmp(left->night.folder, right->night.folder);
+	return order ? order : strverscmp(left->night.dir, right->night.dir);
 }
 
 /* Lists the cases, and gives a map from each name to its place. */
@@ -247,12 +246,12 @@ static int load_latest(struct board *board, results_loader load, struct error *e
 {
 	size_t night = board->night_count - 1;
 
-	if (load(&board->latest, board->nights[night].folder, error))
+	if (load(&board->latest, board->nights[night].dir, error))
 		return -1;
 	while (night--) {
 		if (!night_has_verdict(&board->nights[night]))
 			continue;
-		if (load(&board->previous, board->nights[night].folder, error))
+		if (load(&board->previous, board->nights[night].dir, error))
 			return -1;
 		comparison_make(&board->changes, &board->previous, &board->latest);
 		break;
@@ -272,7 +271,7 @@ char *board_injected(const struct board *board)
 	for (size_t i = board->night_count; i--;)
 		if (*board->nights[i].faults)
 			text_add(&words, "%s%s in %s", words.length ? "; " : "",
-				 board->nights[i].faults, board->nights[i].folder);
+				 board->nights[i].faults, board->nights[i].dir);
 	return text_clean(text_get(&words), true);
 }
 
@@ -295,7 +294,7 @@ static int finish_boards(struct history *history, results_loader load, struct er
 	return 0;
 }
 
-int history_load(struct history *history, const struct strlist *folders, results_loader load,
+int history_load(struct history *history, const struct strlist *dirs, results_loader load,
 		 int threads, struct error *error)
 {
 	AUTO_STRLIST struct strlist distinct = { 0 };
@@ -304,9 +303,9 @@ int history_load(struct history *history, const struct strlist *folders, results
 	size_t first = 0;
 
 	*history = (struct history){ 0 };
-	for (size_t i = 0; i < folders->count; i++)
-		if (first_visit(visited, folders->items[i]))
-			strlist_add(&distinct, folders->items[i]);
+	for (size_t i = 0; i < dirs->count; i++)
+		if (first_visit(visited, dirs->items[i]))
+			strlist_add(&distinct, dirs->items[i]);
 	digests = digest_all(&distinct, load, threads);
 	qsort(digests, distinct.count, sizeof(*digests), by_board);
 	places = list_cases(history, digests, distinct.count);
@@ -321,7 +320,7 @@ int history_load(struct history *history, const struct strlist *folders, results
 	for (size_t i = 0; i < distinct.count; i++) {
 		free(digests[i].board);
 		free(digests[i].trouble);
-		free(digests[i].night.folder);
+		free(digests[i].night.dir);
 		free(digests[i].outcomes);
 		strlist_free(&digests[i].names);
 	}
@@ -338,7 +337,7 @@ void history_free(struct history *history)
 		struct board *board = &history->boards[i];
 
 		for (size_t night = 0; night < board->night_count; night++) {
-			free(board->nights[night].folder);
+			free(board->nights[night].dir);
 			free(board->nights[night].kernel);
 			free(board->nights[night].faults);
 		}

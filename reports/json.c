@@ -1,6 +1,4 @@
 /* JSON: a run as in results.json; a comparison and a history as README.md describes them. */
-#include <stdlib.h>
-
 #include "reports/format.h"
 #include "reports/history.h"
 
@@ -11,8 +9,8 @@ static int write_json(const struct results *results, FILE *out, struct error *er
 
 static json_t *side_to_json(const struct results *results)
 {
-	return json_pack("{so sO sO}", "folder", json_text(results->folder ? results->folder : ""),
-			 "run", results->run, "target", results->target);
+	return json_pack("{so sO sO}", "folder", json_text(results->dir ? results->dir : ""), "run",
+			 results->run, "target", results->target);
 }
 
 static json_t *comparison_to_json(const struct comparison *comparison)
@@ -47,7 +45,7 @@ static int write_comparison(const struct comparison *comparison, FILE *out, stru
 	return format_put_json(comparison_to_json(comparison), out, error);
 }
 
-static json_t *track_to_json(const struct track *track, const struct outcome *latest)
+static json_t *track_to_json(const struct case_history *track, const struct outcome *latest)
 {
 	json_t *object = json_pack("{ss? sI sI sb}", "status",
 				   latest->present ? status_name(latest->status) : NULL, "runs",
@@ -71,7 +69,7 @@ static json_t *night_to_json(const struct night *night)
 		if (night->tally[status])
 			json_object_set_new(tally, status_name(status),
 					    json_integer((json_int_t)night->tally[status]));
-	return json_pack("{so ss ss so ss*}", "folder", json_text(night->folder), "started",
+	return json_pack("{so ss ss so ss*}", "folder", json_text(night->dir), "started",
 			 night->started, "kernel", night->kernel, "tally", tally, "injected",
 			 *night->faults ? night->faults : NULL);
 }
@@ -83,7 +81,7 @@ static json_t *board_to_json(const struct board *board, const struct strlist *na
 	for (size_t i = 0; i < board->night_count; i++)
 		json_array_append_new(nights, night_to_json(&board->nights[i]));
 	for (size_t c = 0; c < names->count; c++) {
-		const struct track *track = &board->tracks[c];
+		const struct case_history *track = &board->tracks[c];
 		const struct outcome *latest = &track->outcomes[board->night_count - 1];
 
 		if (track->runs || latest->present)

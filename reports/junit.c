@@ -36,8 +36,8 @@ static void write_case(const struct results *results, const struct result *resul
 		       const char *suite, const char *name, FILE *out)
 {
 	const char *element = elements[result->status];
-	AUTO_FREE char *modelled = modelled_in_words(results);
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *modelled = modelled_text(results);
+	AUTO_FREE char *injected = injected_text(results);
 	AUTO_STRLIST struct strlist lines = { 0 };
 
 	result_explain(results, result, true, &lines);

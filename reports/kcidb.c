@@ -70,7 +70,7 @@ static char *add_build(struct submission *submission, const struct results *resu
 
 static json_t *excerpt(const struct results *results, const struct result *result)
 {
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *injected = injected_text(results);
 	AUTO_STRLIST struct strlist lines = { 0 };
 	json_t *string;
 	AUTO_FREE char *joined = NULL;
@@ -89,9 +89,9 @@ static json_t *excerpt(const struct results *results, const struct result *resul
 
 static json_t *environment(const struct results *results, const char *board)
 {
-	AUTO_FREE char *target = target_in_words(results);
-	AUTO_FREE char *modelled = modelled_in_words(results);
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_text(results);
+	AUTO_FREE char *modelled = modelled_text(results);
+	AUTO_FREE char *injected = injected_text(results);
 	json_t *misc = json_copy(results->target);
 	json_t *comment =
 		json_sprintf("%s: %s%s%s%s%s", board, target, *injected ? "; injected: " : "",

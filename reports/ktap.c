@@ -98,7 +98,7 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 
 static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
 {
-	AUTO_FREE char *injected = injected_in_words(comparison->old);
+	AUTO_FREE char *injected = injected_text(comparison->old);
 
 	(void)error;
 	write_plan(comparison->count, out);
@@ -109,7 +109,7 @@ static int write_comparison(const struct comparison *comparison, FILE *out, stru
 		const struct change *change = &comparison->changes[i];
 		bool regression = change_is_regression(change->kind);
 		bool judged = change->new &&status_is_verdict(change->new->status);
-		AUTO_FREE char *words = change_in_words(change);
+		AUTO_FREE char *words = change_text(change);
 
 		console_line(out, "%s %zu %s%s", regression ? "not ok" : "ok", i + 1, change->name,
 			     regression || judged ? "" : " # SKIP no verdict in either run");

@@ -26,9 +26,9 @@ static bool is_some_reason(const struct results *results, const char *warning)
 
 static void write_target(const struct results *results, FILE *out)
 {
-	AUTO_FREE char *target = target_in_words(results);
-	AUTO_FREE char *modelled = modelled_in_words(results);
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_text(results);
+	AUTO_FREE char *modelled = modelled_text(results);
+	AUTO_FREE char *injected = injected_text(results);
 	struct grid grid = { .alignment = "ll" };
 
 	grid_headings(&grid, "target", NULL);
@@ -100,7 +100,7 @@ static void write_particulars(const struct results *results, FILE *out)
 
 		if (result->status != STATUS_PASS)
 			continue;
-		terms = terms_in_words(result);
+		terms = terms_text(result);
 		if (*terms)
 			strlist_add(&lines, terms);
 		strlist_extend(&lines, &result->notes, 0);
@@ -272,8 +272,8 @@ static void write_totals(const struct results *results, FILE *out)
 	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s",
 			 show_tally(tally).text,
 			 code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
-	if (results->folder && verbosity != VERBOSITY_QUIET)
-		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->folder);
+	if (results->dir && verbosity != VERBOSITY_QUIET)
+		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->dir);
 }
 
 /* A run's worst results come last, where the terminal leaves them in view. */

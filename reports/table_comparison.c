@@ -7,12 +7,12 @@
 
 static void add_side(struct grid *grid, const char *side, const struct results *results)
 {
-	AUTO_FREE char *target = target_in_words(results);
-	AUTO_FREE char *modelled = modelled_in_words(results);
-	AUTO_FREE char *injected = injected_in_words(results);
+	AUTO_FREE char *target = target_text(results);
+	AUTO_FREE char *modelled = modelled_text(results);
+	AUTO_FREE char *injected = injected_text(results);
 
 	grid_headings(grid, side, NULL);
-	grid_add(grid, COLOUR_PLAIN, "%s: %s", results->folder ? results->folder : "run", target);
+	grid_add(grid, COLOUR_PLAIN, "%s: %s", results->dir ? results->dir : "run", target);
 	if (*injected) {
 		grid_headings(grid, "", NULL);
 		grid_add(grid, COLOUR_YELLOW, "injected: %s", injected);
@@ -43,7 +43,7 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 		       const struct change *change)
 {
 	bool regression = change_is_regression(change->kind);
-	AUTO_FREE char *words = change_in_words(change);
+	AUTO_FREE char *words = change_text(change);
 	AUTO_STRLIST struct strlist lines = { 0 };
 
 	grid_add(grid, regression ? COLOUR_RED : COLOUR_PLAIN, "%s", change->name);

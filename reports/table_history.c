@@ -185,7 +185,7 @@ static void add_changes(struct grid *grid, const struct board *board)
 			i += alike - 1;
 			continue;
 		}
-		words = change_in_words(change);
+		words = change_text(change);
 		grid_add(grid, COLOUR_PLAIN, "%s: %s", change->name, words);
 	}
 	/* A new kernel every night is no news, unless something changed with it. */
@@ -235,7 +235,7 @@ static void add_trouble(struct grid *grid, const struct board *board, size_t ind
 		others += i > index && same_trouble(&items[i], result);
 	}
 	evidence = evidence_location(&board->latest, result);
-	suspects = suspects_in_words(result->suspects);
+	suspects = suspects_text(result->suspects);
 	text_add(&words, "%s", result->name);
 	if (others)
 		text_add(&words, " and %zu more", others);
@@ -267,7 +267,7 @@ static void write_flaky(const struct history *history, FILE *out)
 	grid_headings(&grid, "case", "board", "failed", "rate", NULL);
 	for (size_t c = 0; c < history->cases.count; c++) {
 		for (size_t i = 0; i < history->board_count; i++) {
-			const struct track *track = &history->boards[i].tracks[c];
+			const struct case_history *track = &history->boards[i].tracks[c];
 
 			if (!track->flaky)
 				continue;
@@ -288,7 +288,7 @@ static double reach(const struct measurement *measurement)
 }
 
 /* How far the interval reached from 0, night by night; each bar is the worst of its nights. */
-static char *sparkline(const struct track *track, size_t night_count)
+static char *sparkline(const struct case_history *track, size_t night_count)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	size_t width = MIN(night_count, SPARK_WIDTH);
@@ -314,7 +314,7 @@ static char *sparkline(const struct track *track, size_t night_count)
 
 static void add_trend(struct grid *grid, const char *name, const struct board *board, size_t c)
 {
-	const struct track *track = &board->tracks[c];
+	const struct case_history *track = &board->tracks[c];
 	AUTO_FREE char *spark = sparkline(track, board->night_count);
 
 	grid_add(grid, COLOUR_PLAIN, "%s", name);
@@ -337,7 +337,7 @@ static void write_trends(const struct history *history, FILE *out)
 
 		for (size_t i = 0; i < history->board_count; i++) {
 			const struct board *board = &history->boards[i];
-			const struct track *track = &board->tracks[c];
+			const struct case_history *track = &board->tracks[c];
 
 			if (track->trend > TREND_STEADY) {
 				add_trend(&grid, name, board, c);

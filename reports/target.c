@@ -204,7 +204,7 @@ char *target_faults(const struct results *results)
 	return text_clean(text_get(&words), true);
 }
 
-char *target_in_words(const struct results *results)
+char *target_text(const struct results *results)
 {
 	static const struct {
 		const char *key, *lead;
@@ -233,7 +233,7 @@ char *target_in_words(const struct results *results)
 	return text_take_clean(&words);
 }
 
-char *injected_in_words(const struct results *results)
+char *injected_text(const struct results *results)
 {
 	AUTO_FREE char *faults = target_faults(results);
 	struct text words = { 0 };
@@ -244,7 +244,7 @@ char *injected_in_words(const struct results *results)
 	return text_take_clean(&words);
 }
 
-char *modelled_in_words(const struct results *results)
+char *modelled_text(const struct results *results)
 {
 	AUTO_FREE char *modelled = results_modelled(results);
 	struct text words = { 0 };

@@ -15,9 +15,9 @@ char *target_faults(const struct results *results);
 
 /* The caller frees these, too. */
 /* "aarch64, Linux 6.1.0-50-arm64, perf 6.1.176, 2 CPUs, emulated" */
-char *target_in_words(const struct results *results);
+char *target_text(const struct results *results);
 /* The faults that were injected and what that means for a failure, or "". */
-char *injected_in_words(const struct results *results);
+char *injected_text(const struct results *results);
 /* What was a model and what that means for a pass, or "". */
-char *modelled_in_words(const struct results *results);
+char *modelled_text(const struct results *results);
 #define MODELLED_MEANS "a pass there speaks for the driver and perf, not for silicon"

@@ -14,8 +14,8 @@ const char *trend_name(enum trend trend)
 	return names[trend];
 }
 
-/* One long spell of failure is a regression, mended or not. Anything more fitful is flaky. */
-static void judge_flakiness(struct track *track, size_t night_count)
+/* One long spell of failure is a regression, fixed or not. Anything more fitful is flaky. */
+static void judge_flakiness(struct case_history *track, size_t night_count)
 {
 	size_t spells = 0, spell_length = 0;
 	bool passed = false;
@@ -75,7 +75,7 @@ static enum trend direction(const struct summary *early, const struct summary *l
 	return TREND_STEADY;
 }
 
-static void judge_trend(struct track *track, size_t night_count)
+static void judge_trend(struct case_history *track, size_t night_count)
 {
 	struct measurement *newest_first = NULL;
 	struct summary early, late;
@@ -100,9 +100,9 @@ static void judge_trend(struct track *track, size_t night_count)
 	free(newest_first);
 }
 
-void track_judge(struct track *track, size_t night_count)
+void track_judge(struct case_history *track, size_t night_count)
 {
-	*track = (struct track){ .outcomes = track->outcomes };
+	*track = (struct case_history){ .outcomes = track->outcomes };
 	judge_flakiness(track, night_count);
 	judge_trend(track, night_count);
 }

@@ -12,7 +12,7 @@
 #define LEAST_MASK ((UINT64_C(1) << 56) - 1)
 #define MOST_SHIFT 32
 
-struct row {
+struct page_row {
 	int64_t cpu;
 	uint64_t hz, ticks, has_time, is_short, mult, shift, cycles, mask;
 };
@@ -20,28 +20,29 @@ struct row {
 static const struct table_type pages = {
 	"pages",
 	"cpu cntfrq_hz ticks cap_user_time cap_user_time_short time_mult time_shift time_cycles time_mask",
-	sizeof(struct row)
+	sizeof(struct page_row)
 };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct tour tour = { .cpus = &plan->cpus, .laps = 1 };
+	struct cpu_loop loop = { .cpus = &plan->cpus, .rounds = 1 };
 	struct table *table = table_create(out, &pages);
 	struct page_time page;
 	int status;
 
 	fact_set_cpus(out, &plan->cpus);
-	while ((status = tour_next(&tour, error)) > 0) {
+	while ((status = cpu_loop_next(&loop, error)) > 0) {
 		if (fresh_page_time(&page, error))
 			return -1;
-		table_add(table, &(struct row){ tour.cpu, counter_hz(), page.ticks, page.has_time,
-						page.conv.is_short, page.conv.mult, page.conv.shift,
-						page.conv.cycles, page.conv.mask });
+		table_add(table,
+			  &(struct page_row){ loop.cpu, counter_hz(), page.ticks, page.has_time,
+					      page.conv.is_short, page.conv.mult, page.conv.shift,
+					      page.conv.cycles, page.conv.mask });
 	}
 	return status;
 }
 
-static const char *contradiction(const struct row *row)
+static const char *contradiction(const struct page_row *row)
 {
 	if (!row->has_time)
 		return "cap_user_time_zero is set without cap_user_time";
@@ -59,7 +60,7 @@ static void judge(struct evidence *in, struct result *result)
 	struct table *table = table_open(in, &pages);
 	double low_ppm = INFINITY, high_ppm = -INFINITY;
 	struct cpus affected = { 0 }, seen = { 0 };
-	struct row row;
+	struct page_row row;
 
 	result_inconclusive(result, "no page was read");
 	while (table_next(table, &row)) {

@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "base/units.h"
-#include "cases/clock/voids.h"
+#include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
 #include "check/time/timing_state.h"
@@ -11,19 +11,19 @@
 #include "live/machine.h"
 #include "live/spin.h"
 
-#define LAPS 8
-#define BURSTS_PER_VISIT 2
+#define ROUNDS 8
+#define BURSTS_PER_ROUND 2
 #define READINGS_PER_BURST 4
 #define MIN_READINGS 32
 #define MIN_ON_A_COUNTER 8
 #define NAP_NS (200 * NS_PER_US)
-/* Over the laps, long enough for the kernel to rotate the events a few times. */
+/* Over the rounds, long enough for the kernel to rotate the events a few times. */
 #define BUSY_NS NS_PER_MS
 /*
  * PMUv3 has at most 33 counters. The events that have one are neighbours, so with four counters or
  * more a watched event is always among them.
  */
-#define CROWD 36
+#define EVENT_COUNT 36
 #define WATCH_EVERY 4
 #define ARMV8_CPU_CYCLES 0x11
 
@@ -66,12 +66,12 @@ static int take_readings(struct table *table, int cpu, const struct event *event
 	return 0;
 }
 
-static int visit(struct table *table, int cpu, const struct event *events, size_t count,
-		 const struct reading_conditions *conditions, struct error *error)
+static int run_on_cpu(struct table *table, int cpu, const struct event *events, size_t count,
+		      const struct reading_conditions *conditions, struct error *error)
 {
 	if (conditions->multiplexed)
-		spin(0, spin_turns_for(BUSY_NS));
-	for (int burst = 0; burst < BURSTS_PER_VISIT; burst++) {
+		spin(0, spin_loops_for(BUSY_NS));
+	for (int burst = 0; burst < BURSTS_PER_ROUND; burst++) {
 		if (conditions->sleeps)
 			sleep_ns(NAP_NS);
 		for (size_t i = 0; i < count; i += WATCH_EVERY)
@@ -81,13 +81,13 @@ static int visit(struct table *table, int cpu, const struct event *events, size_
 	return 0;
 }
 
-static int tour_with(struct table *table, const struct plan *plan, struct tour *tour,
+static int loop_with(struct table *table, const struct plan *plan, struct cpu_loop *loop,
 		     struct perf_event_attr attr, struct error *error)
 {
 	const struct reading_conditions *conditions = plan->variant;
-	size_t count = conditions->multiplexed ? CROWD : 1;
-	struct event events[CROWD] = { 0 };
-	int status = pin_to_cpus(tour->cpus, error);
+	size_t count = conditions->multiplexed ? EVENT_COUNT : 1;
+	struct event events[EVENT_COUNT] = { 0 };
+	int status = pin_to_cpus(loop->cpus, error);
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	for (size_t i = 0; !status && i < count; i++) {
@@ -95,16 +95,16 @@ static int tour_with(struct table *table, const struct plan *plan, struct tour *
 		if (!status && i % WATCH_EVERY == 0)
 			status = event_map(&events[i], 0, error);
 	}
-	while (!status && (status = tour_next(tour, error)) > 0)
-		status = visit(table, tour->cpu, events, count, conditions, error);
+	while (!status && (status = cpu_loop_next(loop, error)) > 0)
+		status = run_on_cpu(table, loop->cpu, events, count, conditions, error);
 	for (size_t i = 0; i < count; i++)
 		event_close(&events[i]);
 	return status;
 }
 
 /* Each kind of core counts with a PMU of its own. */
-static int tour_each_pmu(struct evidence *out, struct table *table, const struct plan *plan,
-			 struct error *error)
+static int loop_over_pmus(struct evidence *out, struct table *table, const struct plan *plan,
+			  struct error *error)
 {
 	struct cpus covered = { 0 };
 	AUTO_FREE struct pmu *pmus = NULL;
@@ -112,15 +112,15 @@ static int tour_each_pmu(struct evidence *out, struct table *table, const struct
 	int status = 0, cpu;
 
 	for (size_t i = 0; !status && i < count; i++) {
-		struct tour tour = { .cpus = &pmus[i].cpus,
-				     .laps = LAPS,
-				     .duration_ns = plan->duration_ns / (int64_t)count };
+		struct cpu_loop loop = { .cpus = &pmus[i].cpus,
+					 .rounds = ROUNDS,
+					 .duration_ns = plan->duration_ns / (int64_t)count };
 
 		cpus_intersect(&pmus[i].cpus, &plan->cpus);
 		for_each_cpu(cpu, &pmus[i].cpus)
 			cpus_add(&covered, cpu);
 		if (cpus_count(&pmus[i].cpus))
-			status = tour_with(table, plan, &tour,
+			status = loop_with(table, plan, &loop,
 					   event_attr(pmus[i].type, ARMV8_CPU_CYCLES), error);
 	}
 	if (!cpus_count(&covered))
@@ -131,7 +131,9 @@ static int tour_each_pmu(struct evidence *out, struct table *table, const struct
 
 int record_readings(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct tour tour = { .cpus = &plan->cpus, .laps = LAPS, .duration_ns = plan->duration_ns };
+	struct cpu_loop loop = { .cpus = &plan->cpus,
+				 .rounds = ROUNDS,
+				 .duration_ns = plan->duration_ns };
 	const struct reading_conditions *conditions = plan->variant;
 	struct table *table = table_create(out, &reading_table);
 
@@ -139,9 +141,9 @@ int record_readings(struct evidence *out, const struct plan *plan, struct error 
 	if (record_page_facts(out, error))
 		return -1;
 	if (conditions->multiplexed)
-		return tour_each_pmu(out, table, plan, error);
+		return loop_over_pmus(out, table, plan, error);
 	fact_set_cpus(out, &plan->cpus);
-	return tour_with(table, plan, &tour, event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
+	return loop_with(table, plan, &loop, event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
 			 error);
 }
 
@@ -158,7 +160,7 @@ static uint64_t since_update_ns(const struct stored_row *stored, struct time_con
 	return row->time_offset + ticks_scaled(&conv, row->ticks);
 }
 
-enum event_state {
+enum counter_state {
 	ON_A_COUNTER,
 	WAITING,
 	SWITCHED,
@@ -170,7 +172,7 @@ enum event_state {
  * arm64 it is 0 unless user access is on. The two read()s say it instead, unless they fall within
  * one step of the counter. A software event never waits.
  */
-static enum event_state state_between_reads(const struct reading_row *row, bool multiplexed)
+static enum counter_state state_between_reads(const struct reading_row *row, bool multiplexed)
 {
 	uint64_t enabled_ns = row->second_enabled_ns - row->first_enabled_ns;
 	uint64_t running_ns = row->second_running_ns - row->first_running_ns;
@@ -216,7 +218,7 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
 	struct timing *timing = timing_new(), *on_a_counter = timing_new();
-	struct voids voids = { 0 };
+	struct unusable_readings unusable = { 0 };
 	struct stored_row stored;
 	struct cpus cpus;
 
@@ -224,7 +226,7 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 	while (table_next(table, &stored)) {
 		uint64_t delta_ns = since_update_ns(&stored, conv);
 		const struct reading_row row = stored.reading;
-		enum event_state state = state_between_reads(&row, multiplexed);
+		enum counter_state state = state_between_reads(&row, multiplexed);
 		struct observation seen = { (int32_t)row.cpu,
 					    row.ticks,
 					    row.page_enabled_ns + delta_ns,
@@ -234,7 +236,7 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 
 		waited = waited || row.first_running_ns < row.first_enabled_ns;
 		if (running) {
-			voids_count(&voids, row.cpu, state == SWITCHED);
+			unusable_count(&unusable, row.cpu, state == SWITCHED);
 			if (state == SWITCHED || state == NOT_KNOWN)
 				continue;
 			observe_running(&row, state == ON_A_COUNTER ? delta_ns : 0, &seen);
@@ -252,8 +254,9 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 		result_inconclusive(result, "no event ever waited for a counter");
 	else if (result->status == STATUS_PASS && multiplexed && running)
 		judge_on_a_counter(on_a_counter, &conv, result);
-	voids_judge(&voids, "time_running did not keep step with time_enabled between two read()s",
-		    result);
+	unusable_judge(&unusable,
+		       "time_running did not keep step with time_enabled between two read()s",
+		       result);
 	timing_free(on_a_counter);
 	timing_free(timing);
 }

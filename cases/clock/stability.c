@@ -2,19 +2,19 @@
  * The page's parameters at the start still convert rightly at the end. perf writes them into a
  * recording once, so a later drift or step is an error in every trace.
  */
-#include "cases/clock/stamps.h"
+#include "cases/clock/timestamps.h"
 
-#define LAPS 32
+#define ROUNDS 32
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	return record_stamps(out, plan, LAPS, plan->duration_ns ? plan->duration_ns : NS_PER_S,
-			     error);
+	return record_timestamps(out, plan, ROUNDS,
+				 plan->duration_ns ? plan->duration_ns : NS_PER_S, error);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_stamps(in, "time from the first page", true, result);
+	judge_timestamps(in, "time from the first page", true, result);
 }
 
 CASE(clock_stability) = {

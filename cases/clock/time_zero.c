@@ -1,16 +1,16 @@
 /* A counter value converted with the mmap page falls between the software events around it. */
-#include "cases/clock/stamps.h"
+#include "cases/clock/timestamps.h"
 
-#define LAPS 16
+#define ROUNDS 16
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	return record_stamps(out, plan, LAPS, plan->duration_ns, error);
+	return record_timestamps(out, plan, ROUNDS, plan->duration_ns, error);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_stamps(in, "time from time_zero", false, result);
+	judge_timestamps(in, "time from time_zero", false, result);
 }
 
 CASE(clock_time_zero) = {

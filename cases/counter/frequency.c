@@ -12,12 +12,12 @@ const struct table_type frequency_table = { "frequencies", "cpu cntfrq_hz",
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct table *table = table_create(out, &frequency_table);
-	struct tour tour = { .cpus = &plan->cpus, .laps = 1 };
+	struct cpu_loop loop = { .cpus = &plan->cpus, .rounds = 1 };
 	int status;
 
 	fact_set_cpus(out, &plan->cpus);
-	while ((status = tour_next(&tour, error)) > 0)
-		table_add(table, &(struct frequency_row){ tour.cpu, counter_hz() });
+	while ((status = cpu_loop_next(&loop, error)) > 0)
+		table_add(table, &(struct frequency_row){ loop.cpu, counter_hz() });
 	return status;
 }
 

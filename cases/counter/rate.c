@@ -84,19 +84,19 @@ static struct rate interval(const struct readings *readings, size_t number)
 	return rate_between(readings, number - 1, number);
 }
 
-static bool is_spoiled(const struct readings *readings, size_t number)
+static bool is_overwritten(const struct readings *readings, size_t number)
 {
 	struct rate rate = interval(readings, number);
 
 	return !is_known(rate) || is_wrong(readings, rate);
 }
 
-static size_t count_spoiled(const struct readings *readings)
+static size_t count_overwritten(const struct readings *readings)
 {
 	size_t count = 0;
 
 	for (size_t i = 1; i < readings->count; i++)
-		count += is_spoiled(readings, i);
+		count += is_overwritten(readings, i);
 	return count;
 }
 
@@ -140,11 +140,11 @@ static size_t longest_wrong_rate(const struct readings *readings, struct rate *f
  */
 static struct rate latest_right_rate(const struct readings *readings)
 {
-	size_t start = 0, least = count_spoiled(readings) ? 2 : 1;
+	size_t start = 0, least = count_overwritten(readings) ? 2 : 1;
 	struct rate best = ANY_RATE;
 
 	for (size_t i = 1; i < readings->count; i++)
-		if (is_spoiled(readings, i))
+		if (is_overwritten(readings, i))
 			start = i;
 	for (size_t first = start; first + least < readings->count; first++) {
 		for (size_t last = first + least; last < readings->count; last++) {
@@ -222,14 +222,14 @@ static void judge(struct evidence *in, struct result *result)
 	bool may_be_slewed = !strcmp(clock, "host");
 	struct readings readings = { .hz = (double)fact(in, "cntfrq_hz"),
 				     .tolerance_ppm = TOLERANCE_PPM };
-	size_t wrong_count, spoiled;
+	size_t wrong_count, overwritten;
 	struct rate wrong, rate;
 	bool is_confirmed, fails;
 
 	while (readings.count < MOST_READINGS && table_next(table, &readings.items[readings.count]))
 		readings.count++;
 	result->samples = readings.count;
-	spoiled = count_spoiled(&readings);
+	overwritten = count_overwritten(&readings);
 	wrong_count = longest_wrong_rate(&readings, &wrong);
 	is_confirmed = wrong_count >= INTERVALS_TO_FAIL;
 	fails = is_confirmed ||
@@ -251,16 +251,16 @@ static void judge(struct evidence *in, struct result *result)
 				clock);
 	} else if (readings.hz <= 0) {
 		result_anomaly(result, "CNTFRQ is 0, so there is no rate to check");
-	} else if (spoiled && !strcmp(clock, OUTSIDE_HOST)) {
+	} else if (overwritten && !strcmp(clock, OUTSIDE_HOST)) {
 		result_anomaly(
 			result,
 			"the counter and the %s, which nothing sets, disagree in %zu of %zu intervals: the counter jumped, or one of the two machines was suspended",
-			clock, spoiled, readings.count - 1);
-	} else if (wrong_count > 1 || (spoiled && !is_known(rate))) {
+			clock, overwritten, readings.count - 1);
+	} else if (wrong_count > 1 || (overwritten && !is_known(rate))) {
 		result_anomaly(
 			result,
 			"the counter and the %s disagree in %zu of %zu intervals, which the setting or slewing of that clock could also cause; run the case while nothing adjusts it",
-			clock, spoiled, readings.count - 1);
+			clock, overwritten, readings.count - 1);
 	} else if (!is_known(rate)) {
 		result_inconclusive(result,
 				    "there are no two readings of the %s to compare with CNTFRQ",
@@ -273,11 +273,11 @@ static void judge(struct evidence *in, struct result *result)
 	} else {
 		result_pass(result, "by the %s the counter runs at CNTFRQ's %.0f Hz", clock,
 			    readings.hz);
-		if (spoiled)
+		if (overwritten)
 			result_note(
 				result,
 				"in %zu of %zu intervals the %s or the counter jumped; the rate is from those after that",
-				spoiled, readings.count - 1, clock);
+				overwritten, readings.count - 1, clock);
 	}
 }
 

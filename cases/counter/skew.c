@@ -9,7 +9,7 @@
 #include "check/time/timing_state.h"
 #include "live/machine.h"
 
-#define LAPS 4
+#define ROUNDS 4
 #define HANDSHAKES 64
 #define MIN_HANDSHAKES 16
 /* On a loaded machine the two threads may seldom run at the same time. */
@@ -126,8 +126,8 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	fact_set(out, "reference_cpu", reference);
 	fact_set(out, "cntfrq_hz", (int64_t)counter_hz());
 	fact_set(out, "step_ticks", (int64_t)counter_step_ticks());
-	for (int lap = 0; lap < LAPS; lap++) {
-		sleep_ns(lap ? plan->duration_ns / (LAPS - 1) : 0);
+	for (int round = 0; round < ROUNDS; round++) {
+		sleep_ns(round ? plan->duration_ns / (ROUNDS - 1) : 0);
 		for_each_cpu(cpu, &peers)
 			if (meet(table, reference, cpu, &preempted[cpu], error))
 				return -1;

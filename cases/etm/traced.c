@@ -16,12 +16,12 @@
 /* The workload's length bounds the trace to far less; this is in case a sink runs wild. */
 #define MOST_TRACE "256M"
 /* With one CPU, a nap may be over before any switch has drained the trace. So a few may lack it. */
-#define VISITS_PER_UNTRACED 8
+#define ROUNDS_PER_UNTRACED 8
 
 /* In evidence that does not say. */
-#define FIRST_STUBS_PER_VISIT 2
+#define FIRST_STUBS_PER_ROUND 2
 
-_Static_assert(HOP_VISITS <= 32, "a CPU's visits are the bits of a word");
+_Static_assert(HOP_ROUNDS <= 32, "a CPU's rounds are the bits of a word");
 
 /* The times that perf prints for a CoreSight trace are estimates, so it is not one of them. */
 const struct witness etm_witnesses[] = {
@@ -34,7 +34,7 @@ static void add_events(struct strlist *options, const struct etm_setup *setup)
 {
 	strlist_add(options, "-e");
 	/*
-	 * The kernel's own trace has stamps right beside its AUX records. But on the way to a
+	 * The kernel's own trace has timestamps right beside its AUX records. But on the way to a
 	 * shared sink it would push the workload's out of a small buffer.
 	 */
 	strlist_addf(options, "cs_etm/timestamp=1%s%s/%s", *setup->sink ? ",@" : "", setup->sink,
@@ -62,7 +62,7 @@ static bool covers_machine(void)
 	struct error ignored;
 
 	return list && !cpus_parse(list, &online, &ignored) &&
-	       !etm_setup_find(PMU_FOLDER "/cs_etm", &online, &setup, &ignored) &&
+	       !etm_setup_find(PMU_DIR "/cs_etm", &online, &setup, &ignored) &&
 	       cpus_count(&setup.cpus) == cpus_count(&online);
 }
 
@@ -73,7 +73,7 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 	struct etm_setup setup;
 	int status;
 
-	if (etm_setup_find(PMU_FOLDER "/cs_etm", &plan->cpus, &setup, error))
+	if (etm_setup_find(PMU_DIR "/cs_etm", &plan->cpus, &setup, error))
 		return RECORD_SKIPPED;
 	if (needs->virtual_counter && !cpus_count(&setup.virtual_cpus))
 		return record_skip(
@@ -95,11 +95,11 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 
 struct stubs {
 	struct layout_row layout;
-	uint64_t per_visit, count;
-	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that was visited */
-	struct visits {
+	uint64_t per_round, count;
+	struct marker_time *markers[MAX_CPUS]; /* HOP_MARKERS for each CPU that it ran on */
+	struct round_bits {
 		uint32_t latest, all, traced; /* a bit for each */
-	} visits[MAX_CPUS];
+	} steps[MAX_CPUS];
 	uint64_t began_ns, ended_ns;
 };
 
@@ -107,23 +107,23 @@ static void take_marker(void *context, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 	struct stubs *stubs = context;
-	struct visits *visits;
+	struct round_bits *steps;
 	uint64_t marker;
 
 	if (sample->cpu < 0 || sample->cpu >= MAX_CPUS || !stubs->markers[sample->cpu])
 		return;
-	visits = &stubs->visits[sample->cpu];
+	steps = &stubs->steps[sample->cpu];
 	/* The workload is the only user of its sink, so the CPU that it leaves drains it. */
 	if (record->type == PERF_RECORD_AUX && record->aux.size)
-		visits->traced |= visits->latest;
+		steps->traced |= steps->latest;
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
 	marker_seen(stubs->markers[sample->cpu], 2 * stubs->count, stubs->layout.marker_addr,
 		    stubs->layout.marker_stride, sample->addr, sample->time_ns);
 	marker = (sample->addr - stubs->layout.marker_addr) / MAX(stubs->layout.marker_stride, 1);
 	if (marker < 2 * stubs->count) {
-		visits->latest = UINT32_C(1) << (marker / (2 * stubs->per_visit));
-		visits->all |= visits->latest;
+		steps->latest = UINT32_C(1) << (marker / (2 * stubs->per_round));
+		steps->all |= steps->latest;
 		stubs->began_ns = MIN(stubs->began_ns ?: sample->time_ns, sample->time_ns);
 		stubs->ended_ns = MAX(stubs->ended_ns, sample->time_ns);
 	}
@@ -136,10 +136,10 @@ static uint64_t find_untraced(const struct stubs *stubs, const struct cpus *cpus
 	int cpu;
 
 	for_each_cpu(cpu, cpus) {
-		const struct visits *visits = &stubs->visits[cpu];
-		int untraced = __builtin_popcount(visits->all & ~visits->traced);
+		const struct round_bits *steps = &stubs->steps[cpu];
+		int untraced = __builtin_popcount(steps->all & ~steps->traced);
 
-		if (untraced && untraced * VISITS_PER_UNTRACED >= __builtin_popcount(visits->all)) {
+		if (untraced && untraced * ROUNDS_PER_UNTRACED >= __builtin_popcount(steps->all)) {
 			total += untraced;
 			cpus_add(affected, cpu);
 		}
@@ -147,7 +147,7 @@ static uint64_t find_untraced(const struct stubs *stubs, const struct cpus *cpus
 	return total;
 }
 
-/* A lost marker voids only its own stub. */
+/* A lost marker costs only its own stub. */
 static bool bracket_stub(const void *context, int32_t cpu, uint64_t address, uint64_t *after_ns,
 			 uint64_t *before_ns)
 {
@@ -177,12 +177,12 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 		evidence_complain(in, "the fact virtual_cpus: %s", error.text);
 	if (!table_next(table_open(in, &layout_table), &stubs->layout))
 		evidence_complain(in, "layout.tsv is empty");
-	stubs->per_visit = (uint64_t)fact_or(in, "stubs_per_visit", FIRST_STUBS_PER_VISIT);
-	if (stubs->per_visit < 1 || stubs->per_visit > HOP_STUBS_PER_VISIT)
+	stubs->per_round = (uint64_t)fact_or(in, "stubs_per_visit", FIRST_STUBS_PER_ROUND);
+	if (stubs->per_round < 1 || stubs->per_round > HOP_STUBS_PER_ROUND)
 		evidence_complain(in, "the fact stubs_per_visit is not between 1 and %d",
-				  HOP_STUBS_PER_VISIT);
+				  HOP_STUBS_PER_ROUND);
 	else
-		stubs->count = stubs->per_visit * HOP_VISITS;
+		stubs->count = stubs->per_round * HOP_ROUNDS;
 	for_each_cpu(cpu, &cpus)
 		stubs->markers[cpu] = xcalloc(HOP_MARKERS, sizeof(struct marker_time));
 	reader = read_recorded(in, take_marker, stubs);
@@ -193,7 +193,7 @@ void judge_traced(struct evidence *in, etm_verdict_fn *verdict, struct result *r
 			.bracket = bracket_stub,
 			.context = stubs,
 			.page = has_page ? &page : NULL,
-			.untraced_visits = find_untraced(stubs, &cpus, &untraced),
+			.untraced_rounds = find_untraced(stubs, &cpus, &untraced),
 			.untraced_cpus = &untraced,
 			.began_ns = stubs->began_ns,
 			.ended_ns = stubs->ended_ns,

@@ -1,7 +1,7 @@
 /* Each sample carries the period of its own interval, also while the period is changing. */
 
 #include "cases/period/sampler.h"
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
 #define SLOW_HZ 500
 #define FAST_HZ 4000
@@ -19,12 +19,12 @@ static int step(struct sampler *sampler, struct error *error)
 	return sampler_work(sampler, error);
 }
 
-static const struct drill drill = { &sampled_cycles, .hz = SLOW_HZ,
-				    .samples = 5 * SAMPLES_PER_SWING, .step = step };
+static const struct sampler_config config = { &sampled_cycles, .hz = SLOW_HZ,
+					      .samples = 5 * SAMPLES_PER_SWING, .step = step };
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 
 	account_judge(account, MIN_SAMPLES, result);
 	require_seen(result, account_followed_changes(account), MIN_CHANGES,
@@ -36,7 +36,7 @@ CASE(period_deltas) = {
 	.name = "period-deltas",
 	.claim = "each sample's period is the count since the sample before it",
 	.needs = NEED_CYCLES,
-	.variant = &drill,
+	.variant = &config,
 	.record = sampler_record,
 	.judge = judge,
 };

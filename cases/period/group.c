@@ -2,14 +2,14 @@
 
 #include "cases/period/sampler.h"
 
-static const struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD,
-				    .company = SAMPLING_LEADER };
+static const struct sampler_config config = { &sampled_cycles, .period = USUAL_PERIOD,
+					      .group_mode = SAMPLING_LEADER };
 
 CASE(period_group) = {
 	.name = "period-group",
 	.claim = "a sibling's sample periods add up to its count while its leader samples too",
 	.needs = NEED_CYCLES,
-	.variant = &drill,
+	.variant = &config,
 	.record = sampler_record,
-	.judge = postings_judge,
+	.judge = samples_judge,
 };

@@ -12,20 +12,20 @@
 #define FAULTS 600
 #define CHILDREN 2 /* a thread and a process */
 
-struct family {
+struct inherit_row {
 	int64_t cpu, period, members, faults_made, samples, lost, count;
 };
 
 static const struct table_type families = { "families",
 					    "cpu period members faults_made samples lost count",
-					    sizeof(struct family) };
+					    sizeof(struct inherit_row) };
 
 static void *run_thread(void *error)
 {
 	return fault_pages(FAULTS, error) ? error : NULL;
 }
 
-static int raise_children(struct error *error)
+static int run_children(struct error *error)
 {
 	pthread_t thread;
 	int status = pthread_create(&thread, NULL, run_thread, error);
@@ -45,9 +45,9 @@ static int raise_children(struct error *error)
 	return status ? fail(error, "a child process could not cause page faults") : 0;
 }
 
-static int visit(void *table, int cpu, struct error *error)
+static int run_on_cpu(void *table, int cpu, struct error *error)
 {
-	struct family family = { cpu, PERIOD, 1 + CHILDREN, CHILDREN * FAULTS, 0, 0, 0 };
+	struct inherit_row row = { cpu, PERIOD, 1 + CHILDREN, CHILDREN * FAULTS, 0, 0, 0 };
 	struct perf_event_attr attr = sampled_attr(&sampled_page_faults);
 	const struct perf_event_header *header;
 	struct event event;
@@ -59,24 +59,24 @@ static int visit(void *table, int cpu, struct error *error)
 	if (event_open_on(&event, &attr, 0, cpu, NULL, error))
 		return -1;
 	if (event_map(&event, 64 * 1024, error) ||
-	    event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, error) || raise_children(error) ||
+	    event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, error) || run_children(error) ||
 	    event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0, error) ||
-	    event_read(&event, &family.count, sizeof(family.count), error))
+	    event_read(&event, &row.count, sizeof(row.count), error))
 		status = -1;
 	while (!status && (header = event_next(&event))) {
-		family.samples += header->type == PERF_RECORD_SAMPLE;
+		row.samples += header->type == PERF_RECORD_SAMPLE;
 		if (header->type == PERF_RECORD_LOST)
-			family.lost += ((const int64_t *)(header + 1))[1];
+			row.lost += ((const int64_t *)(header + 1))[1];
 	}
-	table_add(table, &family);
+	table_add(table, &row);
 	event_close(&event);
 	return status;
 }
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	return visit_cpus(&plan->cpus, plan->duration_ns, visit, table_create(out, &families),
-			  error);
+	return run_on_each_cpu(&plan->cpus, plan->duration_ns, run_on_cpu,
+			       table_create(out, &families), error);
 }
 
 /* Each member may leave one period unfinished. */
@@ -84,7 +84,7 @@ static void judge(struct evidence *in, struct result *result)
 {
 	struct table *table = table_open(in, &families);
 	struct period_totals all = { 0 };
-	struct family row;
+	struct inherit_row row;
 
 	while (table_next(table, &row)) {
 		double period = (double)row.period, most = (double)row.members * (period - 1);

@@ -2,14 +2,14 @@
 
 #include "api/defect.h"
 #include "cases/period/sampler.h"
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
 #define SAMPLES_BEFORE 8
 #define FACTOR 4
 
 static int step(struct sampler *sampler, struct error *error)
 {
-	bool changed = sampler->period >= FACTOR * sampler->drill->period;
+	bool changed = sampler->period >= FACTOR * sampler->config->period;
 
 	if (!changed && sampler->samples >= SAMPLES_BEFORE &&
 	    sampler_set_period(sampler, FACTOR * sampler->period, error))
@@ -17,20 +17,20 @@ static int step(struct sampler *sampler, struct error *error)
 	return sampler_work(sampler, error);
 }
 
-static const struct drill cycles = { &sampled_cycles, .period = USUAL_PERIOD, .samples = 24,
-				     .step = step };
-static const struct drill cpu_clock = { &sampled_cpu_clock, .period = USUAL_PERIOD / 2,
-					.samples = 40, .step = step };
+static const struct sampler_config cycles = { &sampled_cycles, .period = USUAL_PERIOD,
+					      .samples = 24, .step = step };
+static const struct sampler_config cpu_clock = { &sampled_cpu_clock, .period = USUAL_PERIOD / 2,
+						 .samples = 40, .step = step };
 
 static void judge(struct evidence *in, struct result *result)
 {
-	postings_judge(in, result);
-	require_seen(result, postings_with(in, CAUSE_NEW_PERIOD), 1, "changes of period were made");
+	samples_judge(in, result);
+	require_seen(result, samples_with(in, CAUSE_NEW_PERIOD), 1, "changes of period were made");
 }
 
 static void judge_clock(struct evidence *in, struct result *result)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 
 	judge(in, result);
 	if (result_is(result, DIAGNOSIS_SCALED) && account_has_stale_period(account))

@@ -24,7 +24,7 @@ static int reset(struct sampler *sampler, struct resets *resets, struct error *e
 	    sampler_read(sampler, &after, error))
 		return -1;
 	sampler->base += before - after;
-	sampler->next.stops++;
+	sampler->next.sched_outs++;
 	resets->count++;
 	if (after)
 		resets->left = after;
@@ -34,12 +34,12 @@ static int reset(struct sampler *sampler, struct resets *resets, struct error *e
 
 static int step(struct sampler *sampler, struct error *error)
 {
-	struct resets *resets = sampler->drill->state;
+	struct resets *resets = sampler->config->state;
 
 	if (!sampler->polls)
 		resets->at_sample = SAMPLES_PER_RESET;
-	if (sampler->samples >= resets->at_sample && sampler->silence.polls >= POLLS_INTO_PERIOD &&
-	    reset(sampler, resets, error))
+	if (sampler->samples >= resets->at_sample &&
+	    sampler->no_sample.polls >= POLLS_INTO_PERIOD && reset(sampler, resets, error))
 		return -1;
 	return sampler_work(sampler, error);
 }
@@ -47,9 +47,9 @@ static int step(struct sampler *sampler, struct error *error)
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct resets resets = { 0 };
-	struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD, .step = step,
-			       .state = &resets };
-	int status = sampler_run(out, plan, &drill, error);
+	struct sampler_config config = { &sampled_cycles, .period = USUAL_PERIOD, .step = step,
+					 .state = &resets };
+	int status = sampler_run(out, plan, &config, error);
 
 	fact_set(out, "resets", resets.count);
 	fact_set(out, "count_after_reset", resets.left);
@@ -60,7 +60,7 @@ static void judge(struct evidence *in, struct result *result)
 {
 	int64_t left = fact(in, "count_after_reset");
 
-	postings_judge(in, result);
+	samples_judge(in, result);
 	if (left && result->status != STATUS_FAIL) {
 		result_fail(result, DIAGNOSIS_DIVERGED, SUSPECT_KERNEL,
 			    "read() of a stopped event gives %s after PERF_EVENT_IOC_RESET",

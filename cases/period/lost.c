@@ -13,7 +13,7 @@
 static int step(struct sampler *sampler, struct error *error)
 {
 	const volatile struct perf_event_mmap_page *page = sampler->event.page;
-	unsigned int *last_sample = sampler->drill->state;
+	unsigned int *last_sample = sampler->config->state;
 	uint64_t head;
 
 	if (sampler->polls) {
@@ -33,10 +33,11 @@ static int step(struct sampler *sampler, struct error *error)
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	unsigned int last_sample = 0;
-	struct drill drill = { &sampled_page_faults, .period = PERIOD, .samples = UINT32_MAX,
-			       .small_ring = true,   .step = step,     .state = &last_sample };
+	struct sampler_config config = { &sampled_page_faults,	.period = PERIOD,
+					 .samples = UINT32_MAX, .small_ring = true,
+					 .step = step,		.state = &last_sample };
 
-	return sampler_run(out, plan, &drill, error);
+	return sampler_run(out, plan, &config, error);
 }
 
 /* The account objects to too few lost samples, but in general not every lost record is one. */
@@ -44,21 +45,21 @@ static void judge(struct evidence *in, struct result *result)
 {
 	uint64_t lost = 0;
 	double missing = 0, last_count = 0;
-	struct posting_row row;
+	struct sample_row row;
 	struct table *table;
 
-	postings_judge(in, result);
-	table = table_open(in, &postings_table);
+	samples_judge(in, result);
+	table = table_open(in, &samples_table);
 	while (table_next(table, &row)) {
 		if (row.kind == ROW_POLL)
 			continue;
-		if (row.posting.lost > 0 && row.posting.period > 0) {
-			lost += row.posting.lost;
-			missing += ((double)row.posting.count - last_count) /
-					   (double)row.posting.period -
+		if (row.sample.lost > 0 && row.sample.period > 0) {
+			lost += row.sample.lost;
+			missing += ((double)row.sample.count - last_count) /
+					   (double)row.sample.period -
 				   1;
 		}
-		last_count = (double)row.posting.count;
+		last_count = (double)row.sample.count;
 	}
 	if (result->status != STATUS_FAIL && (double)lost != missing) {
 		double excess = (double)lost - missing;

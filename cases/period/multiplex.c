@@ -5,33 +5,33 @@
 /* A PMU has at most 31 counters and one for cycles. */
 #define MOST_COUNTERS 32
 
-struct crowd {
+struct filler_events {
 	struct event events[MOST_COUNTERS];
 	size_t count;
 };
 
-static void disperse(struct crowd *crowd)
+static void close_fillers(struct filler_events *fillers)
 {
-	while (crowd->count)
-		event_close(&crowd->events[--crowd->count]);
+	while (fillers->count)
+		event_close(&fillers->events[--fillers->count]);
 }
 
 /* The largest group that the PMU accepts, which can run only while ours does not. */
 static int step(struct sampler *sampler, struct error *error)
 {
 	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
-	struct crowd *crowd = sampler->drill->state;
+	struct filler_events *fillers = sampler->config->state;
 	struct error full;
 
 	if (!sampler->polls) {
-		disperse(crowd);
-		if (event_open_on(crowd->events, &attr, 0, sampler->cpu, NULL, error))
+		close_fillers(fillers);
+		if (event_open_on(fillers->events, &attr, 0, sampler->cpu, NULL, error))
 			return -1;
-		for (crowd->count = 1; crowd->count < MOST_COUNTERS; crowd->count++) {
+		for (fillers->count = 1; fillers->count < MOST_COUNTERS; fillers->count++) {
 			/* Each new member stops and restarts our event. */
 			sampler_stopped(sampler);
-			if (event_open_on(&crowd->events[crowd->count], &attr, 0, sampler->cpu,
-					  crowd->events, &full))
+			if (event_open_on(&fillers->events[fillers->count], &attr, 0, sampler->cpu,
+					  fillers->events, &full))
 				break;
 		}
 	}
@@ -40,21 +40,21 @@ static int step(struct sampler *sampler, struct error *error)
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct crowd crowd = { 0 };
-	struct drill drill = {
-		&sampled_cycles,     .period = USUAL_PERIOD, .company = COUNTING_TWIN,
-		.multiplexed = true, .step = step,	     .state = &crowd
+	struct filler_events fillers = { 0 };
+	struct sampler_config config = {
+		&sampled_cycles,     .period = USUAL_PERIOD, .group_mode = COUNTING_TWIN,
+		.multiplexed = true, .step = step,	     .state = &fillers
 	};
-	int status = sampler_run(out, plan, &drill, error);
+	int status = sampler_run(out, plan, &config, error);
 
-	disperse(&crowd);
+	close_fillers(&fillers);
 	return status;
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	postings_judge(in, result);
-	require_seen(result, postings_with(in, CAUSE_MULTIPLEXED), MIN_SAMPLES,
+	samples_judge(in, result);
+	require_seen(result, samples_with(in, CAUSE_MULTIPLEXED), MIN_SAMPLES,
 		     "samples came under multiplexing");
 }
 

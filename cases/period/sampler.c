@@ -10,14 +10,14 @@
 
 #define USUAL_SAMPLES 48
 #define MOST_EXTRA 3 /* times as many again, on a noisy machine */
-/* What could hide in a visit should stay below one part in so many of its count. */
+/* What could hide in a run should stay below one part in so many of its count. */
 #define RESOLUTION 200
 #define MOST_SAMPLES 800
 #define RING_BYTES (64 * 1024)
-#define FEWEST_TURNS 8192
-#define MOST_TURNS 65536
+#define FEWEST_LOOPS 8192
+#define MOST_LOOPS 65536
 #define POLLS_PER_PERIOD 10
-/* Beyond so many events, a visit does not go on for the sake of its resolution. */
+/* Beyond so many events, a run does not go on for the sake of its resolution. */
 #define MOST_EVENTS INT64_C(2500000000)
 /* Longer than a throttle or a round of multiplexing, on any machine. */
 #define PATIENCE_POLLS 2000
@@ -34,11 +34,11 @@ const struct sampled sampled_task_clock = { "task-clock", SOURCE_TIMER, PERF_TYP
 const struct sampled sampled_page_faults = { "page-faults", SOURCE_SOFTWARE, PERF_TYPE_SOFTWARE,
 					     PERF_COUNT_SW_PAGE_FAULTS, 0 };
 
-struct run {
-	const struct drill *drill;
+struct sampler_run {
+	const struct sampler_config *config;
 	struct table *table;
 	uint64_t random;
-	bool kernel, blind;
+	bool kernel, no_polling;
 };
 
 /* What read() and a sample give. Every event is read as a group, of one or of two. */
@@ -48,25 +48,25 @@ struct group_values {
 
 static size_t values_size(const struct sampler *sampler)
 {
-	return sizeof(struct group_values) - (sampler->drill->company ? 0 : sizeof(uint64_t));
+	return sizeof(struct group_values) - (sampler->config->group_mode ? 0 : sizeof(uint64_t));
 }
 
 static int own_index(const struct sampler *sampler)
 {
-	return sampler->drill->company == SAMPLING_LEADER;
+	return sampler->config->group_mode == SAMPLING_LEADER;
 }
 
 static void sampler_take_values(const struct sampler *sampler, const struct group_values *group,
-				struct posting *posting)
+				struct count_sample *sample)
 {
-	posting->count = sampler->base + (int64_t)group->values[own_index(sampler)];
-	posting->running_ns = (int64_t)group->running_ns;
-	if (sampler->drill->event->source == SOURCE_TIMER)
-		posting->twin = (int64_t)group->running_ns;
-	else if (sampler->drill->company)
-		posting->twin = (int64_t)group->values[!own_index(sampler)];
-	if (sampler->drill->multiplexed && group->running_ns < group->enabled_ns)
-		posting->causes |= CAUSE_MULTIPLEXED;
+	sample->count = sampler->base + (int64_t)group->values[own_index(sampler)];
+	sample->running_ns = (int64_t)group->running_ns;
+	if (sampler->config->event->source == SOURCE_TIMER)
+		sample->twin = (int64_t)group->running_ns;
+	else if (sampler->config->group_mode)
+		sample->twin = (int64_t)group->values[!own_index(sampler)];
+	if (sampler->config->multiplexed && group->running_ns < group->enabled_ns)
+		sample->causes |= CAUSE_MULTIPLEXED;
 }
 
 static int sampler_read_group(struct sampler *sampler, struct group_values *group,
@@ -89,11 +89,12 @@ int sampler_read(struct sampler *sampler, int64_t *count, struct error *error)
 
 static void sampler_post(struct sampler *sampler, enum row_kind kind)
 {
-	struct posting_row row = { kind, sampler->cpu, sampler->next };
+	struct sample_row row = { kind, sampler->cpu, sampler->next };
 
 	table_add(sampler->table, &row);
-	sampler->next = (struct posting){ .asked = sampler->drill->hz ? 0 : sampler->period };
-	memset(&sampler->silence, 0, sizeof(sampler->silence));
+	sampler->next = (struct count_sample){ .requested_period =
+						       sampler->config->hz ? 0 : sampler->period };
+	memset(&sampler->no_sample, 0, sizeof(sampler->no_sample));
 }
 
 /* Roughly, and only to decide when to stop: was a long interval late, or short of a sample? */
@@ -105,7 +106,7 @@ static void count_long_interval(struct sampler *sampler)
 	if (period < STEADY_PERIOD || events <= long_events ||
 	    (sampler->next.causes & (CAUSE_UNTHROTTLE | CAUSE_NEW_PERIOD)))
 		return;
-	if (sampler->blind || sampler->silence.count - sampler->sample_count > long_events)
+	if (sampler->no_polling || sampler->no_sample.count - sampler->sample_count > long_events)
 		sampler->unsampled += (events - period / 2) / period;
 	else
 		sampler->late_samples++;
@@ -119,7 +120,7 @@ static void take_sample(struct sampler *sampler, const uint64_t *field)
 	sampler->next.period = sampler->has_period ? (int64_t)*field++ : sampler->period;
 	memcpy(&group, field, values_size(sampler));
 	sampler_take_values(sampler, &group, &sampler->next);
-	sampler->next.stops += sampler->was_stopped;
+	sampler->next.sched_outs += sampler->was_stopped;
 	count_long_interval(sampler);
 	sampler->sample_count = sampler->next.count;
 	sampler_post(sampler, ROW_SAMPLE);
@@ -137,7 +138,7 @@ static void take_throttle(struct sampler *sampler, uint32_t type, int64_t time_n
 {
 	/* Throttling a leader stops the PMU, and from 6.16 its siblings. */
 	if (id != sampler->id) {
-		sampler->next.stops++;
+		sampler->next.sched_outs++;
 	} else if (type == PERF_RECORD_THROTTLE) {
 		sampler->next.causes |= CAUSE_THROTTLE;
 		sampler->throttle_ns = time_ns;
@@ -162,7 +163,7 @@ void sampler_drain(struct sampler *sampler)
 		else if (header->type == PERF_RECORD_LOST)
 			sampler->next.lost += (int64_t)body[1];
 		else if (header->type == PERF_RECORD_SWITCH)
-			sampler->next.stops += !!(header->misc & PERF_RECORD_MISC_SWITCH_OUT);
+			sampler->next.sched_outs += !!(header->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	}
 }
 
@@ -171,7 +172,7 @@ void sampler_stopped(struct sampler *sampler)
 	sampler->was_stopped = true;
 	sampler_drain(sampler);
 	sampler->was_stopped = false;
-	sampler->next.stops++;
+	sampler->next.sched_outs++;
 }
 struct perf_event_attr sampled_attr(const struct sampled *event)
 {
@@ -190,25 +191,25 @@ static int64_t allowed_hz(int64_t hz)
 /* A sample that is in the ring by the end of the call may be from before it or after. */
 int sampler_set_period(struct sampler *sampler, int64_t value, struct error *error)
 {
-	uint64_t argument = sampler->drill->hz ? allowed_hz(value) : value;
+	uint64_t argument = sampler->config->hz ? allowed_hz(value) : value;
 
 	if (event_ioctl(&sampler->event, PERF_EVENT_IOC_PERIOD, (unsigned long)&argument, error))
 		return -1;
 	sampler->period = 0;
-	sampler->next.asked = 0;
+	sampler->next.requested_period = 0;
 	sampler->next.causes |= CAUSE_NEW_PERIOD;
 	sampler_drain(sampler);
 	sampler->period = value;
-	sampler->next.asked = sampler->drill->hz ? 0 : value;
+	sampler->next.requested_period = sampler->config->hz ? 0 : value;
 	sampler->next.causes |= CAUSE_NEW_PERIOD;
 	return 0;
 }
 
 int sampler_work(struct sampler *sampler, struct error *error)
 {
-	if (sampler->drill->event->source == SOURCE_SOFTWARE)
+	if (sampler->config->event->source == SOURCE_SOFTWARE)
 		return fault_pages(1, error);
-	spin(0, sampler->turns);
+	spin(0, sampler->loops);
 	return 0;
 }
 
@@ -222,9 +223,9 @@ static bool timer_expired(const struct sampler *sampler)
 /* In frequency mode, for an event a nanosecond. */
 static int64_t usual_period(const struct sampler *sampler)
 {
-	const struct drill *drill = sampler->drill;
+	const struct sampler_config *config = sampler->config;
 
-	return drill->hz ? MAX(NS_PER_S / drill->hz, USUAL_PERIOD) : drill->period;
+	return config->hz ? MAX(NS_PER_S / config->hz, USUAL_PERIOD) : config->period;
 }
 
 /* More polls than this would show nothing more, and fill the evidence. */
@@ -233,41 +234,41 @@ static void pace(struct sampler *sampler, int64_t events)
 	int64_t period = usual_period(sampler);
 
 	if (events > 0 && events < period / POLLS_PER_PERIOD &&
-	    sampler->turns < MAX(MOST_TURNS, (uint64_t)period / 32) && !sampler->throttle_ns &&
-	    !sampler->drill->multiplexed)
-		sampler->turns += sampler->turns / 8;
+	    sampler->loops < MAX(MOST_LOOPS, (uint64_t)period / 32) && !sampler->throttle_ns &&
+	    !sampler->config->multiplexed)
+		sampler->loops += sampler->loops / 8;
 }
 
 static int poll_once(struct sampler *sampler, struct error *error)
 {
-	struct posting_row row = { .kind = ROW_POLL, .cpu = sampler->cpu };
+	struct sample_row row = { .kind = ROW_POLL, .cpu = sampler->cpu };
 	unsigned int samples = sampler->samples;
 	uint64_t off_ns = sampler->off_ns;
 
-	if (!sampler->blind) {
+	if (!sampler->no_polling) {
 		struct group_values group = { 0 };
 
 		if (sampler_read_group(sampler, &group, error))
 			return -1;
-		sampler_take_values(sampler, &group, &row.posting);
-		pace(sampler, row.posting.count - sampler->count);
-		sampler->count = row.posting.count;
-		sampler->twin = row.posting.twin;
+		sampler_take_values(sampler, &group, &row.sample);
+		pace(sampler, row.sample.count - sampler->count);
+		sampler->count = row.sample.count;
+		sampler->twin = row.sample.twin;
 		sampler->off_ns = group.enabled_ns - group.running_ns;
 	}
 	/* Reading the timer sets it again, and it vouches only for the time before that. */
-	row.posting.time_ns = monotonic_ns();
-	row.posting.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
-	if (sampler->drill->multiplexed && sampler->off_ns != off_ns)
-		row.posting.causes |= CAUSE_MULTIPLEXED;
+	row.sample.time_ns = monotonic_ns();
+	row.sample.causes = timer_expired(sampler) ? CAUSE_TIMER : 0;
+	if (sampler->config->multiplexed && sampler->off_ns != off_ns)
+		row.sample.causes |= CAUSE_MULTIPLEXED;
 	table_add(sampler->table, &row);
 	sampler_drain(sampler);
 	sampler->polls++;
 	if (sampler->samples != samples)
 		return 0;
-	sampler->silence.count = sampler->count;
-	if (!sampler->silence.polls++)
-		sampler->silence.since_ns = row.posting.time_ns;
+	sampler->no_sample.count = sampler->count;
+	if (!sampler->no_sample.polls++)
+		sampler->no_sample.since_ns = row.sample.time_ns;
 	return 0;
 }
 
@@ -277,9 +278,9 @@ static int poll_once(struct sampler *sampler, struct error *error)
  */
 static bool has_enough(const struct sampler *sampler)
 {
-	uint64_t wanted = sampler->drill->samples ? sampler->drill->samples : USUAL_SAMPLES;
+	uint64_t wanted = sampler->config->samples ? sampler->config->samples : USUAL_SAMPLES;
 	uint64_t extra = MIN(UINT64_C(3) * sampler->late_samples / 2, MOST_EXTRA * wanted);
-	bool is_exact = sampler->drill->event->source == SOURCE_SOFTWARE;
+	bool is_exact = sampler->config->event->source == SOURCE_SOFTWARE;
 	uint64_t diluted = RESOLUTION * (is_exact ? 1 : sampler->unsampled);
 	uint64_t most = MIN(MOST_SAMPLES, MOST_EVENTS / usual_period(sampler));
 
@@ -293,14 +294,14 @@ static bool has_enough(const struct sampler *sampler)
 
 static int work_and_poll(struct sampler *sampler, struct error *error)
 {
-	const struct drill *drill = sampler->drill;
+	const struct sampler_config *config = sampler->config;
 
 	while (!has_enough(sampler)) {
-		if ((drill->step ? drill->step : sampler_work)(sampler, error) ||
+		if ((config->step ? config->step : sampler_work)(sampler, error) ||
 		    poll_once(sampler, error))
 			return -1;
-		if (sampler->silence.polls > PATIENCE_POLLS &&
-		    monotonic_ns() - sampler->silence.since_ns > PATIENCE_NS)
+		if (sampler->no_sample.polls > PATIENCE_POLLS &&
+		    monotonic_ns() - sampler->no_sample.since_ns > PATIENCE_NS)
 			break;
 	}
 	return 0;
@@ -317,40 +318,40 @@ static int calibrate(struct sampler *sampler, struct error *error)
 		if (sampler_read(sampler, &count, error))
 			return -1;
 		middle_ns = monotonic_ns();
-		spin(0, FEWEST_TURNS);
+		spin(0, FEWEST_LOOPS);
 		read_ns = MIN(read_ns, middle_ns - begin_ns);
 		spin_ns = MIN(spin_ns, monotonic_ns() - middle_ns);
 	}
-	sampler->turns = FEWEST_TURNS * (1 + read_ns / MAX(spin_ns, 1));
+	sampler->loops = FEWEST_LOOPS * (1 + read_ns / MAX(spin_ns, 1));
 	return 0;
 }
 
 /* An event that names its CPU goes to that CPU's own PMU, whichever kind of core it is. */
-static int open_events(struct sampler *sampler, const struct run *run, struct error *error)
+static int open_events(struct sampler *sampler, const struct sampler_run *run, struct error *error)
 {
-	const struct drill *drill = sampler->drill;
-	bool is_software = drill->event->source == SOURCE_SOFTWARE;
-	struct perf_event_attr attr = sampled_attr(drill->event), other;
-	struct perf_event_attr *leader = drill->company == SAMPLING_LEADER ? &other : &attr;
-	int pid = drill->cpu_wide ? -1 : 0, cpu = sampler->cpu;
+	const struct sampler_config *config = sampler->config;
+	bool is_software = config->event->source == SOURCE_SOFTWARE;
+	struct perf_event_attr attr = sampled_attr(config->event), other;
+	struct perf_event_attr *leader = config->group_mode == SAMPLING_LEADER ? &other : &attr;
+	int pid = config->cpu_wide ? -1 : 0, cpu = sampler->cpu;
 
 	attr.exclude_kernel = !run->kernel;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	other = attr;
 	/* With PERF_SAMPLE_PERIOD a software event ignores a fixed period. */
-	sampler->has_period = !is_software || drill->hz;
+	sampler->has_period = !is_software || config->hz;
 	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
 			   (sampler->has_period ? PERF_SAMPLE_PERIOD : 0);
 	attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.freq = drill->hz != 0;
-	attr.sample_period = drill->hz ? allowed_hz(drill->hz) : sampler->period;
-	attr.context_switch = !is_software && !drill->cpu_wide;
+	attr.freq = config->hz != 0;
+	attr.sample_period = config->hz ? allowed_hz(config->hz) : sampler->period;
+	attr.context_switch = !is_software && !config->cpu_wide;
 	leader->disabled = 1;
-	leader->pinned = !drill->multiplexed;
+	leader->pinned = !config->multiplexed;
 
-	if (drill->company == SAMPLING_LEADER) {
+	if (config->group_mode == SAMPLING_LEADER) {
 		other.sample_period = sampler->period * 5 / 3;
 		if (event_open_on(&sampler->other, &other, pid, cpu, NULL, error))
 			return -1;
@@ -358,19 +359,19 @@ static int open_events(struct sampler *sampler, const struct run *run, struct er
 	}
 	if (event_open_on(&sampler->event, &attr, pid, cpu, NULL, error))
 		return -1;
-	if (drill->company == COUNTING_TWIN)
+	if (config->group_mode == COUNTING_TWIN)
 		return event_open_on(&sampler->other, &other, pid, cpu, &sampler->event, error);
 	return 0;
 }
 
-static int start_timer(struct sampler *sampler, const struct run *run, struct error *error)
+static int start_timer(struct sampler *sampler, const struct sampler_run *run, struct error *error)
 {
 	struct timespec interval = { 0, USUAL_PERIOD / 16 };
 	struct itimerspec setting = { interval, interval };
 
 	/* Reading it is a system call, in which a clock that leaves out the kernel has no sample.
 	 */
-	if (sampler->drill->event->source != SOURCE_TIMER || !run->kernel)
+	if (sampler->config->event->source != SOURCE_TIMER || !run->kernel)
 		return 0;
 	sampler->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (sampler->timer < 0 || timerfd_settime(sampler->timer, 0, &setting, NULL))
@@ -396,14 +397,14 @@ static int64_t clock_slew_ns(void)
 	return slew_ns;
 }
 
-static int sample(struct sampler *sampler, const struct run *run, struct error *error)
+static int sample(struct sampler *sampler, const struct sampler_run *run, struct error *error)
 {
-	const struct drill *drill = sampler->drill;
+	const struct sampler_config *config = sampler->config;
 	struct event *leader =
-		drill->company == SAMPLING_LEADER ? &sampler->other : &sampler->event;
+		config->group_mode == SAMPLING_LEADER ? &sampler->other : &sampler->event;
 	struct group_values group = { 0 };
 
-	if (event_map(&sampler->event, drill->small_ring ? 1 : RING_BYTES, error) ||
+	if (event_map(&sampler->event, config->small_ring ? 1 : RING_BYTES, error) ||
 	    calibrate(sampler, error) || start_timer(sampler, run, error))
 		return -1;
 	if (event_ioctl(&sampler->event, PERF_EVENT_IOC_ID, (unsigned long)&sampler->id, error))
@@ -412,7 +413,7 @@ static int sample(struct sampler *sampler, const struct run *run, struct error *
 	    event_ioctl(leader, PERF_EVENT_IOC_SET_OUTPUT, sampler->event.fd, error))
 		return -1;
 	/* Frequency mode starts at period 1, but a clock turns it into a fixed period. */
-	sampler->next.period = drill->hz ? 1 : sampler->period;
+	sampler->next.period = config->hz ? 1 : sampler->period;
 	sampler->next.slew_ns = clock_slew_ns();
 	sampler->next.time_ns = monotonic_ns();
 	sampler_post(sampler, ROW_OPEN);
@@ -429,21 +430,21 @@ static int sample(struct sampler *sampler, const struct run *run, struct error *
 	return 0;
 }
 
-static int visit(void *context, int cpu, struct error *error)
+static int run_on_cpu(void *context, int cpu, struct error *error)
 {
-	struct run *run = context;
-	const struct drill *drill = run->drill;
-	struct sampler sampler = { .drill = drill, .table = run->table, .cpu = cpu, .timer = -1 };
+	struct sampler_run *run = context;
+	const struct sampler_config *config = run->config;
+	struct sampler sampler = { .config = config, .table = run->table, .cpu = cpu, .timer = -1 };
 	int status;
 
-	sampler.blind = run->blind;
-	sampler.period = drill->period +
-			 (int64_t)random_between(&run->random, 0, MIN(drill->period / 16, 65536));
+	sampler.no_polling = run->no_polling;
+	sampler.period = config->period +
+			 (int64_t)random_between(&run->random, 0, MIN(config->period / 16, 65536));
 	status = open_events(&sampler, run, error);
 	/* Firmware may leave one kind of core without a PMU. */
 	if (status && errno == ENOENT)
 		status = record_skip(error, "CPU %d cannot count %s; leave it out with --cpus", cpu,
-				     drill->event->name);
+				     config->event->name);
 	if (!status)
 		status = sample(&sampler, run, error);
 	if (sampler.timer >= 0)
@@ -454,38 +455,41 @@ static int visit(void *context, int cpu, struct error *error)
 }
 
 /* A counter that is stopped at every tick loses the same share of its overflows at any period. */
-static bool gains_by_longer_period(const struct drill *drill)
+static bool gains_by_longer_period(const struct sampler_config *config)
 {
-	if (drill->hz)
-		return drill->event->source == SOURCE_TIMER;
-	return drill->period == USUAL_PERIOD && !drill->multiplexed;
+	if (config->hz)
+		return config->event->source == SOURCE_TIMER;
+	return config->period == USUAL_PERIOD && !config->multiplexed;
 }
 
-int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *asked,
-		struct error *error)
+int sampler_run(struct evidence *out, const struct plan *plan,
+		const struct sampler_config *requested_period, struct error *error)
 {
-	struct drill longer = *asked, *drill = &longer;
-	struct run run = { .drill = drill, .random = plan->seed, .kernel = may_count_kernel() };
-	unsigned int rules =
-		drill->rules | RULE_STOPS_KNOWN | RULE_POLLS | RULE_RUNNING | RULE_THROTTLE_TIMES;
+	struct sampler_config longer = *requested_period, *config = &longer;
+	struct sampler_run run = { .config = config,
+				   .random = plan->seed,
+				   .kernel = may_count_kernel() };
+	unsigned int rules = config->rules | RULE_SCHED_OUTS_KNOWN | RULE_POLLS | RULE_RUNNING |
+			     RULE_THROTTLE_TIMES;
 
-	if (gains_by_longer_period(drill) && is_often_held_up()) {
-		drill->period *= STRETCH;
-		drill->hz /= STRETCH;
-	} else if (drill->held_up_samples && is_often_held_up()) {
-		drill->samples = drill->held_up_samples;
+	if (gains_by_longer_period(config) && is_often_held_up()) {
+		config->period *= LONGER_PERIOD;
+		config->hz /= LONGER_PERIOD;
+	} else if (config->held_up_samples && is_often_held_up()) {
+		config->samples = config->held_up_samples;
 	}
 
 	/* A clock that leaves out the kernel gives no sample when its timer expires in a read(). */
-	run.blind = drill->blind || (!run.kernel && drill->event->source == SOURCE_TIMER);
-	rules |= run.blind ? 0 : RULE_WITNESSED;
+	run.no_polling =
+		config->no_polling || (!run.kernel && config->event->source == SOURCE_TIMER);
+	rules |= run.no_polling ? 0 : RULE_READ_POLLS;
 	rules |= run.kernel ? 0 : RULE_USER_ONLY;
-	if (drill->event->source == SOURCE_TIMER || drill->company == COUNTING_TWIN)
+	if (config->event->source == SOURCE_TIMER || config->group_mode == COUNTING_TWIN)
 		rules |= RULE_TWIN;
-	if (drill->hz && drill->event->source != SOURCE_TIMER)
+	if (config->hz && config->event->source != SOURCE_TIMER)
 		rules |= RULE_FREQUENCY;
-	run.table = postings_create(out, drill->event->name, drill->event->source, rules);
-	return visit_cpus(&plan->cpus, plan->duration_ns, visit, &run, error);
+	run.table = samples_create(out, config->event->name, config->event->source, rules);
+	return run_on_each_cpu(&plan->cpus, plan->duration_ns, run_on_cpu, &run, error);
 }
 
 int sampler_record(struct evidence *out, const struct plan *plan, struct error *error)

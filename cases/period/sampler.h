@@ -9,14 +9,14 @@
 #include "cases/period/samples.h"
 #include "cases/period/work.h"
 
-/* Long beside the skid and the cost of an interrupt; each visit adds a little at random. */
+/* Long beside the skid and the cost of an interrupt; each run adds a little at random. */
 #define USUAL_PERIOD 500000
 #define USUAL_HZ 2000
 /*
  * The periods vouch for the count across any stall that is shorter than they are. So where the
  * workload is often held up, the usual period is this many times longer: two of a host's ticks.
  */
-#define STRETCH 20
+#define LONGER_PERIOD 20
 
 /* Bits of config1 on an arm PMU. */
 #define CONFIG1_LONG 1
@@ -32,7 +32,7 @@ struct sampled {
 extern const struct sampled sampled_cycles, sampled_instructions, sampled_cpu_clock,
 	sampled_task_clock, sampled_page_faults;
 
-enum company {
+enum group_mode {
 	ALONE,
 	COUNTING_TWIN,	 /* a sibling that counts the same thing */
 	SAMPLING_LEADER, /* it is the sibling of a leader that samples at another period */
@@ -41,14 +41,14 @@ enum company {
 struct sampler;
 
 /* A case's variant. */
-struct drill {
+struct sampler_config {
 	const struct sampled *event;
 	int64_t period, hz;   /* one of the two */
 	unsigned int samples; /* on each CPU, or more if many are late; 0 for the usual number */
 	unsigned int held_up_samples; /* in their place where the workload is often held up, or 0 */
-	enum company company;
+	enum group_mode group_mode;
 	unsigned int rules; /* RULE_OWNS_* */
-	bool blind;	    /* no read() while it runs */
+	bool no_polling;    /* no read() while it runs */
 	bool cpu_wide;
 	bool multiplexed;
 	bool small_ring;
@@ -57,18 +57,18 @@ struct drill {
 	void *state; /* the step's own */
 };
 
-/* One visit to one CPU. A step may change what is above the gap. */
+/* One run on one CPU. A step may change what is above the gap. */
 struct sampler {
 	struct event event;
-	struct posting next; /* what has happened since the last sample */
-	int64_t period;	     /* as last set */
-	int64_t base;	     /* what resets have taken from the count */
+	struct count_sample next; /* what has happened since the last sample */
+	int64_t period;		  /* as last set */
+	int64_t base;		  /* what resets have taken from the count */
 	bool done;
 
-	const struct drill *drill;
+	const struct sampler_config *config;
 	struct table *table;
 	int cpu;
-	bool blind;
+	bool no_polling;
 	unsigned int samples, late_samples;
 	uint64_t unsampled;   /* periods */
 	int64_t sample_count; /* at the last sample */
@@ -80,19 +80,19 @@ struct sampler {
 	uint64_t id;
 	struct event other;
 	int timer;
-	uint64_t turns;
+	uint64_t loops;
 	bool has_period;
 	struct {
 		uint64_t polls;
 		int64_t since_ns, count;
-	} silence;
+	} no_sample;
 };
 
-/* A case's record(), for the drill that is its variant. */
+/* A case's record(), for the config that is its variant. */
 int sampler_record(struct evidence *out, const struct plan *plan, struct error *error);
-/* The same for any drill. */
-int sampler_run(struct evidence *out, const struct plan *plan, const struct drill *asked,
-		struct error *error);
+/* The same for any config. */
+int sampler_run(struct evidence *out, const struct plan *plan,
+		const struct sampler_config *requested_period, struct error *error);
 
 struct perf_event_attr sampled_attr(const struct sampled *event);
 
@@ -103,5 +103,5 @@ void sampler_drain(struct sampler *sampler);
 void sampler_stopped(struct sampler *sampler);
 /* The count by read(), without the base. */
 int sampler_read(struct sampler *sampler, int64_t *count, struct error *error);
-/* PERF_EVENT_IOC_PERIOD, with a period or a frequency as the drill has. */
+/* PERF_EVENT_IOC_PERIOD, with a period or a frequency as the config has. */
 int sampler_set_period(struct sampler *sampler, int64_t value, struct error *error);

@@ -3,20 +3,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/period/account_ledger.h"
+#include "check/period/event_state.h"
 
 #define COLUMNS \
 	"kind cpu time_ns period asked count twin causes lost stops running_ns? slew_ns? throttled_ns?"
 
-/* Evidence that has no polls has quiet and delay_ns, which sum them up. */
-const struct table_type postings_table = { "postings", COLUMNS " quiet? delay_ns?",
-					   sizeof(struct posting_row) };
+/* Evidence that has no polls has the columns quiet and delay_ns, which sum them up. */
+const struct table_type samples_table = { "postings", COLUMNS " quiet? delay_ns?",
+					  sizeof(struct sample_row) };
 
 static const struct table_type written = { "postings", COLUMNS,
-					   offsetof(struct posting_row, posting.quiet) };
+					   offsetof(struct sample_row, sample.events_no_sample) };
 
-struct table *postings_create(struct evidence *out, const char *event, enum source source,
-			      unsigned int rules)
+struct table *samples_create(struct evidence *out, const char *event, enum source source,
+			     unsigned int rules)
 {
 	fact_set_text(out, "event", event);
 	fact_set(out, "source", source);
@@ -24,7 +24,7 @@ struct table *postings_create(struct evidence *out, const char *event, enum sour
 	return table_create(out, &written);
 }
 
-/* Every recording is stamped by CLOCK_MONOTONIC, and counts cycles unless it says otherwise. */
+/* Every recording is timestamped by CLOCK_MONOTONIC, and counts cycles unless it says otherwise. */
 static unsigned int rules_of(struct evidence *in)
 {
 	bool is_cycles = strcmp(fact_text(in, "event", ""), "instructions") != 0;
@@ -33,55 +33,55 @@ static unsigned int rules_of(struct evidence *in)
 	       (is_cycles ? RULE_CYCLES : 0);
 }
 
-struct account *postings_account(struct evidence *in)
+struct account *samples_account(struct evidence *in)
 {
 	int64_t source = fact(in, "source");
 	struct account *account =
 		account_new(fact_text(in, "event", "the event"), (enum source)source, rules_of(in));
-	struct table *table = table_open(in, &postings_table);
-	struct ledger *ledger = NULL;
-	struct posting_row row;
+	struct table *table = table_open(in, &samples_table);
+	struct event_state *state = NULL;
+	struct sample_row row;
 
 	if (source < SOURCE_COUNTER || source > SOURCE_SOFTWARE)
 		evidence_complain(in, "unknown source of samples %" PRId64, source);
 	while (table_next(table, &row)) {
-		if (row.kind == ROW_OPEN && !ledger) {
-			ledger = ledger_open(account, (int)row.cpu, &row.posting);
-		} else if (row.kind == ROW_SAMPLE && ledger) {
-			ledger_sample(ledger, &row.posting);
-		} else if (row.kind == ROW_POLL && ledger) {
-			ledger_poll(ledger, &row.posting);
-		} else if (row.kind == ROW_CLOSE && ledger) {
-			ledger_close(ledger, &row.posting);
-			ledger = NULL;
+		if (row.kind == ROW_OPEN && !state) {
+			state = state_open(account, (int)row.cpu, &row.sample);
+		} else if (row.kind == ROW_SAMPLE && state) {
+			state_sample(state, &row.sample);
+		} else if (row.kind == ROW_POLL && state) {
+			state_poll(state, &row.sample);
+		} else if (row.kind == ROW_CLOSE && state) {
+			state_close(state, &row.sample);
+			state = NULL;
 		} else {
 			evidence_complain(in,
-					  "a row of kind %" PRId64 " is out of place in postings",
+					  "a row of kind %" PRId64 " is out of place in samples",
 					  row.kind);
 			break;
 		}
 	}
-	if (ledger) {
-		evidence_complain(in, "postings end before the last read()");
-		ledger_close(ledger, NULL);
+	if (state) {
+		evidence_complain(in, "samples end before the last read()");
+		state_close(state, NULL);
 	}
 	return account;
 }
 
-uint64_t postings_with(struct evidence *in, unsigned int causes)
+uint64_t samples_with(struct evidence *in, unsigned int causes)
 {
-	struct table *table = table_open(in, &postings_table);
-	struct posting_row row;
+	struct table *table = table_open(in, &samples_table);
+	struct sample_row row;
 	uint64_t count = 0;
 
 	while (table_next(table, &row))
-		count += row.kind == ROW_SAMPLE && (row.posting.causes & causes);
+		count += row.kind == ROW_SAMPLE && (row.sample.causes & causes);
 	return count;
 }
 
-void postings_judge(struct evidence *in, struct result *result)
+void samples_judge(struct evidence *in, struct result *result)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 
 	account_judge(account, MIN_SAMPLES, result);
 	account_free(account);

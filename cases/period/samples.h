@@ -15,21 +15,21 @@ enum row_kind {
 	ROW_POLL = 3,
 };
 
-struct posting_row {
+struct sample_row {
 	int64_t kind, cpu;
-	struct posting posting;
+	struct count_sample sample;
 };
 
-extern const struct table_type postings_table;
+extern const struct table_type samples_table;
 
-struct table *postings_create(struct evidence *out, const char *event, enum source source,
-			      unsigned int rules);
+struct table *samples_create(struct evidence *out, const char *event, enum source source,
+			     unsigned int rules);
 /* The caller frees it. */
-struct account *postings_account(struct evidence *in);
+struct account *samples_account(struct evidence *in);
 /* How many samples have any of these causes. */
-uint64_t postings_with(struct evidence *in, unsigned int causes);
+uint64_t samples_with(struct evidence *in, unsigned int causes);
 /* A case's judge(), where the account is all. */
-void postings_judge(struct evidence *in, struct result *result);
+void samples_judge(struct evidence *in, struct result *result);
 /* Makes a pass inconclusive if what the case is about happened too seldom. */
 void require_seen(struct result *result, uint64_t seen, uint64_t needed, const char *what);
 /* Makes a pass rest on the ratio to the twin: across throttles, or elsewhere. */

@@ -6,14 +6,14 @@ static const struct sampled long_cycles = { "64-bit cycles", SOURCE_COUNTER, PER
 					    PERF_COUNT_HW_CPU_CYCLES, CONFIG1_LONG };
 
 #define SUM_CASE(id, suffix, what, need, ...)                               \
-	static const struct drill drill_##id = { __VA_ARGS__ };             \
+	static const struct sampler_config config_##id = { __VA_ARGS__ };   \
 	CASE(period_sum_##id) = {                                           \
 		.name = "period-sum-" suffix,                               \
 		.claim = "the sample periods of " what " add up to read()", \
 		.needs = (need),                                            \
-		.variant = &drill_##id,                                     \
+		.variant = &config_##id,                                    \
 		.record = sampler_record,                                   \
-		.judge = postings_judge,                                    \
+		.judge = samples_judge,                                     \
 	}
 
 SUM_CASE(cycles, "cycles", "cycles", NEED_CYCLES, &sampled_cycles, .period = USUAL_PERIOD);

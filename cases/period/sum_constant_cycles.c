@@ -4,7 +4,7 @@
 #include "live/machine.h"
 
 #define CNT_CYCLES 0x4004
-#define PROBE_TURNS 1000000
+#define PROBE_LOOPS 1000000
 
 static const struct sampled constant_cycles = { "constant-rate cycles", SOURCE_COUNTER,
 						PERF_TYPE_RAW, CNT_CYCLES, 0 };
@@ -19,7 +19,7 @@ static int probe(void *context, int cpu, struct error *error)
 
 	if (event_open_on(&event, &attr, 0, cpu, NULL, error))
 		return 0;
-	spin(0, PROBE_TURNS);
+	spin(0, PROBE_LOOPS);
 	status = event_read(&event, &count, sizeof(count), error);
 	event_close(&event);
 	if (count)
@@ -30,17 +30,17 @@ static int probe(void *context, int cpu, struct error *error)
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	/* It counts at the rate of the generic timer, and the period must outlast skid. */
-	struct drill drill = { &constant_cycles,
-			       .period = MAX(counter_hz() / 1000, USUAL_PERIOD / 2),
-			       .company = COUNTING_TWIN };
+	struct sampler_config config = { &constant_cycles,
+					 .period = MAX(counter_hz() / 1000, USUAL_PERIOD / 2),
+					 .group_mode = COUNTING_TWIN };
 	struct plan able = *plan;
 
 	able.cpus = (struct cpus){ 0 };
-	if (visit_cpus(&plan->cpus, 0, probe, &able.cpus, error))
+	if (run_on_each_cpu(&plan->cpus, 0, probe, &able.cpus, error))
 		return -1;
 	if (!cpus_count(&able.cpus))
 		return record_skip(error, "no PMU here counts CNT_CYCLES (event 0x4004)");
-	return sampler_run(out, &able, &drill, error);
+	return sampler_run(out, &able, &config, error);
 }
 
 CASE(period_sum_constant_cycles) = {
@@ -49,5 +49,5 @@ CASE(period_sum_constant_cycles) = {
 		"the sample periods of constant-rate cycles add up to read() and to a counting twin",
 	.needs = NEED_CYCLES,
 	.record = record,
-	.judge = postings_judge,
+	.judge = samples_judge,
 };

@@ -10,22 +10,22 @@
 #include "live/workload/workload.h"
 
 /* Together these keep a few overflows that vanish at a switch within the bound. */
-#define VISIT_NS (60 * NS_PER_MS)
+#define RUN_NS (60 * NS_PER_MS)
 #define PERIOD (USUAL_PERIOD / 2)
 
-/* A turn that is shorter cannot have kept an interrupt waiting for a period, on a core of 4 GHz. */
+/* An iteration that is shorter cannot have kept an interrupt waiting for a period, on a core of 4 GHz. */
 #define SHORTEST_STALL_NS (PERIOD / 4)
 
 struct busy {
 	struct table *stalls;
-	int64_t visit_ns;
+	int64_t run_ns;
 };
 
 /* An emulator notices an overflow at once on a system call, and otherwise when its host lets it. */
 static int keep_busy(void *context, int cpu, struct error *error)
 {
 	const struct busy *busy = context;
-	int64_t left_ns = busy->visit_ns, last_ns = monotonic_ns();
+	int64_t left_ns = busy->run_ns, last_ns = monotonic_ns();
 
 	(void)cpu, (void)error;
 	while (left_ns > 0) {
@@ -45,7 +45,7 @@ static int keep_busy(void *context, int cpu, struct error *error)
 
 static int run_busy(const struct strlist *arguments, struct error *error)
 {
-	struct busy busy = { .visit_ns = VISIT_NS };
+	struct busy busy = { .run_ns = RUN_NS };
 	int64_t duration_ns;
 	struct evidence *out;
 	struct cpus cpus;
@@ -53,16 +53,15 @@ static int run_busy(const struct strlist *arguments, struct error *error)
 
 	if (arguments->count != 2 && arguments->count != 4)
 		return fail(error,
-			    "usage: perfproof workload busy CPUS DURATION_NS [VISIT_NS FOLDER]");
+			    "usage: perfproof workload busy CPUS DURATION_NS [VISIT_NS DIR]");
 	if (cpus_parse(arguments->items[0], &cpus, error) ||
 	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error) ||
 	    (arguments->count == 4 &&
-	     parse_integer(arguments->items[2], 0, INT64_MAX / 2, &busy.visit_ns, error)))
+	     parse_integer(arguments->items[2], 0, INT64_MAX / 2, &busy.run_ns, error)))
 		return -1;
-	out = arguments->count == 4 ? evidence_in_folder(arguments->items[3])
-				    : evidence_in_memory();
+	out = arguments->count == 4 ? evidence_in_dir(arguments->items[3]) : evidence_in_memory();
 	busy.stalls = table_create(out, &stall_table);
-	status = visit_cpus(&cpus, duration_ns, keep_busy, &busy, error);
+	status = run_on_each_cpu(&cpus, duration_ns, keep_busy, &busy, error);
 	if (!status)
 		status = evidence_finish(out, error);
 	evidence_free(out);
@@ -75,17 +74,17 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 {
 	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	AUTO_FREE char *cpus = cpus_format(&plan->cpus);
-	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *dir = evidence_path(out, ".");
 	bool is_held_up = is_often_held_up();
 
 	/* Before 6.12 an inherited event cannot put its count in a sample. */
 	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
 			"--sample-cpu", "--running-time", "-k", "CLOCK_MONOTONIC", "-c", NULL);
-	strlist_addf(&options, "%d", is_held_up ? USUAL_PERIOD * STRETCH : PERIOD);
+	strlist_addf(&options, "%d", is_held_up ? USUAL_PERIOD * LONGER_PERIOD : PERIOD);
 	strlist_add_all(&workload, "busy", cpus, NULL);
 	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);
-	strlist_addf(&workload, "%lld", (long long)VISIT_NS * (is_held_up ? STRETCH : 1));
-	strlist_add(&workload, folder);
+	strlist_addf(&workload, "%lld", (long long)RUN_NS * (is_held_up ? LONGER_PERIOD : 1));
+	strlist_add(&workload, dir);
 	return perf_record(out, plan, PERF_DATA, &options, &workload, error);
 }
 

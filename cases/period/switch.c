@@ -45,7 +45,7 @@ static int64_t nap_length_ns(void)
 
 static int step(struct sampler *sampler, struct error *error)
 {
-	struct naps *naps = sampler->drill->state;
+	struct naps *naps = sampler->config->state;
 	int64_t events = sampler->count - naps->last_count;
 
 	naps->least_events = sampler->polls <= 1 ? INT32_MAX : MIN(naps->least_events, events);
@@ -61,25 +61,26 @@ static int step(struct sampler *sampler, struct error *error)
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct naps naps = { 0 };
-	struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD / 4,
-			       .rules = RULE_OWNS_STOPS, .step = step, .state = &naps };
+	struct sampler_config config = { &sampled_cycles, .period = USUAL_PERIOD / 4,
+					 .rules = RULE_OWNS_SCHED_OUTS, .step = step,
+					 .state = &naps };
 
 	prctl(PR_SET_TIMERSLACK, 1);
 	naps.length_ns = nap_length_ns();
-	return sampler_run(out, plan, &drill, error);
+	return sampler_run(out, plan, &config, error);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct posting_row row;
+	struct sample_row row;
 	uint64_t switches = 0;
 	struct table *table;
 
-	postings_judge(in, result);
-	table = table_open(in, &postings_table);
+	samples_judge(in, result);
+	table = table_open(in, &samples_table);
 	/* A throttle would explain whatever vanished beside it. */
 	while (table_next(table, &row))
-		switches += row.posting.causes & CAUSE_UNTHROTTLE ? 0 : row.posting.stops;
+		switches += row.sample.causes & CAUSE_UNTHROTTLE ? 0 : row.sample.sched_outs;
 	require_seen(result, switches, MIN_SWITCHES,
 		     "context switches happened outside a throttle");
 	if (!result_is(result, DIAGNOSIS_DROPPED) || !result->samples)

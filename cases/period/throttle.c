@@ -5,7 +5,7 @@
 
 #include "api/defect.h"
 #include "cases/period/sampler.h"
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
 /* On a core of 1 GHz, 2.5 times the rate that the sysctl allows; and room for some polls. */
 #define PERIOD 200000
@@ -29,29 +29,31 @@
 	"sysctl kernel.perf_cpu_time_max_percent=25\n" \
 	"sysctl kernel.perf_event_max_sample_rate=2000\n"
 
-static const struct drill cycles = { &sampled_cycles, .period = LONG_PERIOD, .samples = 2 * SAMPLES,
-				     .held_up_samples = 12 * SAMPLES };
-static const struct drill group = { &sampled_cycles, .period = PERIOD, .samples = 2 * SAMPLES,
-				    .company = COUNTING_TWIN, .rules = RULE_OWNS_THROTTLE };
+static const struct sampler_config cycles = { &sampled_cycles, .period = LONG_PERIOD,
+					      .samples = 2 * SAMPLES,
+					      .held_up_samples = 12 * SAMPLES };
+static const struct sampler_config group = { &sampled_cycles, .period = PERIOD,
+					     .samples = 2 * SAMPLES, .group_mode = COUNTING_TWIN,
+					     .rules = RULE_OWNS_THROTTLE };
 /* A read() brings the context's time up to date, which would hide a stale one. */
-static const struct drill cpu_clock = {
+static const struct sampler_config cpu_clock = {
 	&sampled_cpu_clock,	     .period = CLOCK_PERIOD,
 	.samples = 2 * SAMPLES,	     .held_up_samples = 12 * SAMPLES,
-	.rules = RULE_OWNS_THROTTLE, .blind = true
+	.rules = RULE_OWNS_THROTTLE, .no_polling = true
 };
-static const struct drill task_clock = { &sampled_task_clock, .period = PERIOD,
-					 .samples = 2 * SAMPLES, .rules = RULE_OWNS_THROTTLE,
-					 .blind = true };
+static const struct sampler_config task_clock = { &sampled_task_clock, .period = PERIOD,
+						  .samples = 2 * SAMPLES,
+						  .rules = RULE_OWNS_THROTTLE, .no_polling = true };
 
 static void judge_throttled(struct evidence *in, struct result *result, const char *defect)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 	bool owned = fact(in, "rules") & RULE_OWNS_THROTTLE;
 	struct span ratio;
 
 	account_judge(account, MIN_SAMPLES, result);
-	require_seen(result, postings_with(in, CAUSE_UNTHROTTLE),
-		     owned ? MIN_RATIOS : MIN_THROTTLES, "throttles happened");
+	require_seen(result, samples_with(in, CAUSE_UNTHROTTLE), owned ? MIN_RATIOS : MIN_THROTTLES,
+		     "throttles happened");
 	if (owned && fact(in, "source") == SOURCE_COUNTER)
 		require_twin(result, account, true);
 	if (defect && result_is(result, DIAGNOSIS_DIVERGED) &&

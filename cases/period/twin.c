@@ -1,14 +1,14 @@
 /* A sampling event counts the same as a twin in its group that only counts. */
 
 #include "cases/period/sampler.h"
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
-static const struct drill drill = { &sampled_cycles, .period = USUAL_PERIOD,
-				    .company = COUNTING_TWIN };
+static const struct sampler_config config = { &sampled_cycles, .period = USUAL_PERIOD,
+					      .group_mode = COUNTING_TWIN };
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 
 	account_judge(account, MIN_SAMPLES, result);
 	require_twin(result, account, false);
@@ -19,7 +19,7 @@ CASE(period_twin) = {
 	.name = "period-twin",
 	.claim = "a sampling event counts the same as a counting twin",
 	.needs = NEED_CYCLES,
-	.variant = &drill,
+	.variant = &config,
 	.record = sampler_record,
 	.judge = judge,
 };

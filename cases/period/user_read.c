@@ -10,7 +10,7 @@
 #include "cases/period/sampler.h"
 
 #define READS 48 /* for each period, on each CPU */
-#define TURNS 8192
+#define LOOPS 8192
 /* More than the counter's half range, so that the sign of a 32-bit value matters. */
 #define LONG_PERIOD ((UINT64_C(1) << 33) + 12345)
 #define BOUND_EVENTS (USUAL_PERIOD / 10.0)
@@ -22,14 +22,14 @@ struct variant {
 	bool is_long, resets;
 };
 
-struct bracket {
+struct read_bracket {
 	int64_t cpu, before, user, after, width, page_version;
 };
 
 static const struct table_type brackets = { "brackets", "cpu before user after width page_version",
-					    sizeof(struct bracket) };
+					    sizeof(struct read_bracket) };
 
-struct run {
+struct read_run {
 	const struct variant *variant;
 	struct table *table;
 };
@@ -53,7 +53,7 @@ static uint64_t read_counter(uint32_t index)
 }
 
 /* As the comment on struct perf_event_mmap_page prescribes. False if the page forbids it. */
-static bool read_in_user_space(const struct event *event, struct bracket *row)
+static bool read_in_user_space(const struct event *event, struct read_bracket *row)
 {
 	const volatile struct perf_event_mmap_page *page = event->page;
 
@@ -72,13 +72,13 @@ static bool read_in_user_space(const struct event *event, struct bracket *row)
 	return true;
 }
 
-static int take_brackets(const struct run *run, const struct event *event, int cpu,
+static int take_brackets(const struct read_run *run, const struct event *event, int cpu,
 			 struct error *error)
 {
 	for (int i = 0; i < READS; i++) {
-		struct bracket row = { .cpu = cpu };
+		struct read_bracket row = { .cpu = cpu };
 
-		spin(0, TURNS);
+		spin(0, LOOPS);
 		if (run->variant->resets
 			    ? event_ioctl(event, PERF_EVENT_IOC_RESET, 0, error)
 			    : event_read(event, &row.before, sizeof(row.before), error))
@@ -93,7 +93,8 @@ static int take_brackets(const struct run *run, const struct event *event, int c
 	return 0;
 }
 
-static int read_with_period(const struct run *run, int cpu, uint64_t period, struct error *error)
+static int read_with_period(const struct read_run *run, int cpu, uint64_t period,
+			    struct error *error)
 {
 	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
 	struct event event;
@@ -114,29 +115,29 @@ static int read_with_period(const struct run *run, int cpu, uint64_t period, str
 	return status;
 }
 
-static int visit(void *context, int cpu, struct error *error)
+static int run_on_cpu(void *context, int cpu, struct error *error)
 {
 	struct perf_event_attr attr = sampled_attr(&sampled_cycles);
-	const struct run *run = context;
-	struct event squatter = { 0 };
+	const struct read_run *run = context;
+	struct event filler = { 0 };
 	int status = read_with_period(run, cpu, USUAL_PERIOD, error);
 
 	/* The cycle counter is always 64 bits wide, so keep a 32-bit event off it this time. */
 	attr.pinned = 1;
 	if (!status && !run->variant->is_long)
-		status = event_open_on(&squatter, &attr, 0, cpu, NULL, error);
+		status = event_open_on(&filler, &attr, 0, cpu, NULL, error);
 	if (!status)
 		status = read_with_period(run, cpu, LONG_PERIOD, error);
-	event_close(&squatter);
+	event_close(&filler);
 	return status;
 }
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct run run = { plan->variant, table_create(out, &brackets) };
+	struct read_run run = { plan->variant, table_create(out, &brackets) };
 
 	fact_set(out, "resets", run.variant->resets);
-	return visit_cpus(&plan->cpus, plan->duration_ns, visit, &run, error);
+	return run_on_each_cpu(&plan->cpus, plan->duration_ns, run_on_cpu, &run, error);
 }
 
 struct findings {
@@ -144,12 +145,12 @@ struct findings {
 	double widest;	   /* the most by which one read could be wrong */
 	struct span ratio; /* how much faster read() grows while the page stays the same */
 	uint64_t ratios;
-	struct bracket first;
+	struct read_bracket first;
 	uint64_t outside;
 	struct cpus cpus;
 };
 
-static struct span error_of(const struct bracket *row)
+static struct span error_of(const struct read_bracket *row)
 {
 	return (struct span){ (double)row->user - (double)row->after,
 			      (double)row->user - (double)row->before };
@@ -161,8 +162,8 @@ static struct span intersection(struct span a, struct span b)
 }
 
 /* The page's offset is the same in both, so the two reads in user space differ by the counter's. */
-static void limit_ratio(struct findings *found, const struct bracket *from,
-			const struct bracket *to)
+static void limit_ratio(struct findings *found, const struct read_bracket *from,
+			const struct read_bracket *to)
 {
 	double events = (double)to->user - (double)from->user;
 	struct span ratio = { ((double)to->before - (double)from->after) / events,
@@ -173,7 +174,7 @@ static void limit_ratio(struct findings *found, const struct bracket *from,
 
 static void report_outside(const struct findings *found, bool resets, struct result *result)
 {
-	const struct bracket *first = &found->first;
+	const struct read_bracket *first = &found->first;
 	struct span error = error_of(first), ratio = found->ratio;
 	bool wrapped = is_wrap(to_count(error.low));
 	bool scaled = !wrapped && found->ratios >= MIN_RATIOS && ratio.low <= ratio.high &&
@@ -204,7 +205,7 @@ static void judge(struct evidence *in, struct result *result)
 	struct span on_cpu = { 0 }, block = { 0 };
 	unsigned int in_block = 0;
 	struct table *table = table_open(in, &brackets);
-	struct bracket row, last = { .cpu = -1 }, same_page = last;
+	struct read_bracket row, last = { .cpu = -1 }, same_page = last;
 	bool resets = fact(in, "resets");
 
 	for (; table_next(table, &row); last = row) {

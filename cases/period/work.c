@@ -6,11 +6,11 @@
 
 #include "live/cpu_loop.h"
 
-#define MOST_VISITS 512
+#define MOST_MIGRATIONS 512
 /* Some time slices of a host, and far more than a tick's handler takes on silicon. */
 #define WATCH_NS (12 * NS_PER_MS)
 #define HELD_UP_NS (100 * NS_PER_US)
-#define SHORTEST_LAP_NS (NS_PER_S / 4)
+#define SHORTEST_ROUND_NS (NS_PER_S / 4)
 
 /* One page of its own, so that neither the page size nor huge pages matter. */
 int fault_pages(unsigned int count, struct error *error)
@@ -70,17 +70,18 @@ bool is_often_held_up(void)
 	return false;
 }
 
-int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
-	       struct error *error)
+int run_on_each_cpu(const struct cpus *cpus, int64_t duration_ns, per_cpu_fn run_on_cpu,
+		    void *context, struct error *error)
 {
-	int64_t most = MIN(MOST_VISITS / MAX(1, cpus_count(cpus)), duration_ns / SHORTEST_LAP_NS);
-	struct tour tour = { .cpus = cpus,
-			     .laps = duration_ns ? (int)MAX(2, most) : 1,
-			     .duration_ns = duration_ns };
+	int64_t most =
+		MIN(MOST_MIGRATIONS / MAX(1, cpus_count(cpus)), duration_ns / SHORTEST_ROUND_NS);
+	struct cpu_loop loop = { .cpus = cpus,
+				 .rounds = duration_ns ? (int)MAX(2, most) : 1,
+				 .duration_ns = duration_ns };
 	int status;
 
-	while ((status = tour_next(&tour, error)) > 0) {
-		status = visit(context, tour.cpu, error);
+	while ((status = cpu_loop_next(&loop, error)) > 0) {
+		status = run_on_cpu(context, loop.cpu, error);
 		if (status)
 			break;
 	}

@@ -14,7 +14,7 @@ bool may_count_kernel(void);
 /* Whether something beneath the kernel, such as a busy host, holds a running task up for long. */
 bool is_often_held_up(void);
 
-typedef int (*visitor)(void *context, int cpu, struct error *error);
-/* Tours the CPUs, once or for a soak's duration, until a visitor returns other than 0. */
-int visit_cpus(const struct cpus *cpus, int64_t duration_ns, visitor visit, void *context,
-	       struct error *error);
+typedef int (*per_cpu_fn)(void *context, int cpu, struct error *error);
+/* Calls the function on each CPU, once or for a soak's duration, until it returns other than 0. */
+int run_on_each_cpu(const struct cpus *cpus, int64_t duration_ns, per_cpu_fn run_on_cpu,
+		    void *context, struct error *error);

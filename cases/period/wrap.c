@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "cases/period/sampler.h"
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 #include "live/machine.h"
 
 #define PERIOD ((INT64_C(1) << 32) + (1 << 20))
@@ -13,12 +13,12 @@
 /* Where cycles count on while the CPU is idle, as in an emulator, sleeping is far cheaper. */
 static int step(struct sampler *sampler, struct error *error)
 {
-	bool *counts_idle = sampler->drill->state;
+	bool *counts_idle = sampler->config->state;
 	int64_t end_ns = monotonic_ns() + STEP_NS;
 
 	(void)error;
 	if (sampler->polls == 1)
-		*counts_idle = sampler->drill->cpu_wide && sampler->twin >= STEP_NS / 2;
+		*counts_idle = sampler->config->cpu_wide && sampler->twin >= STEP_NS / 2;
 	sampler->done = sampler->polls >= MOST_STEPS || sampler->twin > 5 * PERIOD / 2;
 	if (!sampler->polls || *counts_idle)
 		sleep_ns(STEP_NS);
@@ -43,8 +43,9 @@ static bool may_count_cpu(int cpu)
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	bool counts_idle = false;
-	struct drill drill = { &sampled_cycles,		 .period = PERIOD, .samples = 1,
-			       .company = COUNTING_TWIN, .step = step,	   .state = &counts_idle };
+	struct sampler_config config = { &sampled_cycles, .period = PERIOD,
+					 .samples = 1,	  .group_mode = COUNTING_TWIN,
+					 .step = step,	  .state = &counts_idle };
 	struct plan few = *plan;
 	AUTO_FREE struct pmu *pmus = NULL;
 	size_t pmu_count = core_pmus_find(&pmus);
@@ -56,13 +57,13 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	}
 	if (!cpus_count(&few.cpus))
 		cpus_add(&few.cpus, cpus_next(&plan->cpus, -1));
-	drill.cpu_wide = may_count_cpu(cpus_next(&few.cpus, -1));
-	return sampler_run(out, &few, &drill, error);
+	config.cpu_wide = may_count_cpu(cpus_next(&few.cpus, -1));
+	return sampler_run(out, &few, &config, error);
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
-	struct account *account = postings_account(in);
+	struct account *account = samples_account(in);
 
 	account_judge(account, 1, result);
 	account_free(account);

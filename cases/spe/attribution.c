@@ -11,7 +11,7 @@
 #include "live/spin.h"
 #include "live/workload/tasks.h"
 
-#define TURN_NS NS_PER_MS
+#define SLICE_NS NS_PER_MS
 #define MIN_SAMPLES 5 /* of each role */
 #define MAX_TASKS 256
 /* PROC_PID_INIT_INO: the inode of the first pid namespace, whose ids CONTEXTIDR holds. */
@@ -47,7 +47,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	few = trace_whole_cpus(plan, &options);
 	spe_add_events(&options, &few, spe_interval(&few, MODE_SPACING_NS), "", "u");
 	strlist_add(&options, "--switch-events");
-	tasks_command(&few.cpus, TURN_NS, out, &workload);
+	tasks_command(&few.cpus, SLICE_NS, out, &workload);
 	fact_set(out, "named_on_recorded_cpu", true);
 	status = perf_record(out, &few, PERF_DATA, &options, &workload, error);
 
@@ -169,9 +169,9 @@ static void count_parent_name(void *context, const struct record *record)
 			       !strcmp(record->task.comm, role_names[ROLE_PARENT]);
 }
 
-static void judge_tasks(const struct spe_survey *survey, struct result *result)
+static void judge_tasks(const struct spe_stats *stats, struct result *result)
 {
-	struct task_check *state = survey->knowledge.context;
+	struct task_check *state = stats->knowledge.context;
 	char line[256];
 
 	if (state->may_be_unnamed && state->parent_names < state->task_count / ROLE_COUNT)
@@ -182,12 +182,12 @@ static void judge_tasks(const struct spe_survey *survey, struct result *result)
 	if (state->trace.wrong)
 		fail_wrong(&state->trace, "the context packet names the wrong task",
 			   DIAGNOSIS_WRONG_TASK, SUSPECT_HARDWARE | SUSPECT_KERNEL, result);
-	else if (survey->with_context && survey->without_context)
-		spe_judge_context(survey, result);
+	else if (stats->with_context && stats->without_context)
+		spe_judge_context(stats, result);
 	else
 		judge_script(state,
-			     spe_status(survey, spe_judge_order, result->bound_ns) != STATUS_PASS ||
-				     spe_status(survey, spe_judge_alignment, result->bound_ns) ==
+			     spe_status(stats, spe_judge_order, result->bound_ns) != STATUS_PASS ||
+				     spe_status(stats, spe_judge_alignment, result->bound_ns) ==
 					     STATUS_FAIL,
 			     result);
 }

@@ -39,9 +39,9 @@ static void fail_silent(const struct phased *phased, const struct cpus *silent,
 	result_cpus(result, silent);
 }
 
-static void judge_coverage(const struct spe_survey *survey, struct result *result)
+static void judge_coverage(const struct spe_stats *stats, struct result *result)
 {
-	const struct sampled_cpus *seen = survey->knowledge.context;
+	const struct sampled_cpus *seen = stats->knowledge.context;
 	const struct phased *phased = seen->phased;
 	struct cpus silent = { 0 };
 	int cpu;

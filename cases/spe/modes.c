@@ -39,10 +39,10 @@ size_t add_aux_buffer(struct strlist *options, size_t bytes)
 	return pages * page;
 }
 
-void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what,
+void judge_mode(const struct spe_stats *stats, uint64_t count, const char *term, const char *what,
 		struct result *result)
 {
-	spe_judge_alignment(survey, result);
+	spe_judge_alignment(stats, result);
 	if (result->status != STATUS_PASS && !result->inconclusive)
 		return;
 	if (!count && result->status == STATUS_PASS)

@@ -23,5 +23,5 @@ struct plan trace_whole_cpus(const struct plan *plan, struct strlist *options);
 /* Adds -m for an AUX buffer of at least this size, which is also at least two pages. */
 size_t add_aux_buffer(struct strlist *options, size_t bytes);
 /* Judges the times. A pass also needs a count other than 0, to show that the mode took effect. */
-void judge_mode(const struct spe_survey *survey, uint64_t count, const char *term, const char *what,
+void judge_mode(const struct spe_stats *stats, uint64_t count, const char *term, const char *what,
 		struct result *result);

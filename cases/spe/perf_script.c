@@ -195,12 +195,12 @@ static void give_verdict(const struct script_check *both, struct result *result)
 	}
 }
 
-static void judge_script(const struct spe_survey *survey, struct result *result)
+static void judge_script(const struct spe_stats *stats, struct result *result)
 {
-	struct script_check *both = survey->knowledge.context;
+	struct script_check *both = stats->knowledge.context;
 	struct script_line line;
 
-	both->recording = survey->recording;
+	both->recording = stats->recording;
 	recorded_samples_sort(&both->ours);
 	while (both->script && script_next(both->script, &line)) {
 		compare_sample(both, &line);
@@ -208,7 +208,7 @@ static void judge_script(const struct spe_survey *survey, struct result *result)
 			compare_order(both, &line);
 	}
 	count_missing(both);
-	if (both->ours.unstamped || !survey->recording->time_conv_bytes)
+	if (both->ours.without_timestamp || !stats->recording->time_conv_bytes)
 		result_anomaly(result,
 			       "the trace has no times for perf to print; see spe-alignment");
 	else

@@ -64,9 +64,9 @@ static void judge_counts(const struct rate_counts *counts, double interval, stru
 			    least, most, interval);
 }
 
-static void judge_rate(const struct spe_survey *survey, struct result *result)
+static void judge_rate(const struct spe_stats *stats, struct result *result)
 {
-	const struct rate_counts *counts = survey->knowledge.context;
+	const struct rate_counts *counts = stats->knowledge.context;
 	int64_t interval = fact(counts->phased->evidence, "interval");
 
 	if (counts->phased->phases.is_filtered)

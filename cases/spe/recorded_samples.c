@@ -28,7 +28,8 @@ void recorded_samples_add_trace(void *context, const struct spe_sample *sample)
 	};
 	samples->records++;
 	samples->optional_records += is_optional;
-	samples->unstamped = samples->unstamped || (!record->ticks && !sample->in_doubt);
+	samples->without_timestamp =
+		samples->without_timestamp || (!record->ticks && !sample->in_doubt);
 	samples->cpus[cpu].latest_ns = MAX(samples->cpus[cpu].latest_ns, sample->time_ns);
 	samples->cpus[cpu].disorder_ns =
 		MAX(samples->cpus[cpu].disorder_ns, samples->cpus[cpu].latest_ns - sample->time_ns);

@@ -1,4 +1,4 @@
-/* Every sample that perf script owes for a recording, against which its lines are ticked off. */
+/* Every sample that perf script should print for a recording, to check its lines against. */
 #pragma once
 
 #include "base/cpus.h"
@@ -19,7 +19,7 @@ struct recorded_samples {
 	struct recorded_sample *items; /* sorted by kind, CPU, PC and time */
 	size_t count;
 	uint64_t records, optional_records;
-	bool unstamped;
+	bool without_timestamp;
 	struct {
 		uint64_t latest_ns, disorder_ns; /* the most that the trace itself steps back */
 		bool after_gap;

@@ -10,19 +10,19 @@
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	/* Only the last lap is judged, so it must hold many markers. */
+	/* Only the last bufferful is judged, so it must hold many markers. */
 	struct phased_shape shape = { .phases = PHASES,
 				      .spacing_ns = SPACING_NS,
 				      .keeps_few = true };
 	AUTO_STRLIST struct strlist options = { 0 };
 	struct plan sized = some_spe_cpus(plan, MANY_CPUS);
-	int64_t lap_ns;
+	int64_t buffer_ns;
 	int status;
 
 	strlist_add(&options, "--snapshot=e");
-	/* Over a lap of the smallest records. With large pages that takes longer phases. */
-	lap_ns = (int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * SPACING_NS;
-	shape.mean_phase_ns = lap_ns * 3 / 2 / shape.phases;
+	/* Over a bufferful of the smallest records. With large pages that takes longer phases. */
+	buffer_ns = (int64_t)add_aux_buffer(&options, BUFFER_BYTES) / SMALLEST_RECORD * SPACING_NS;
+	shape.mean_phase_ns = buffer_ns * 3 / 2 / shape.phases;
 	sized.variant = &shape;
 	status = record_phased_with(out, &sized, &options, &(struct strlist){ 0 }, error);
 	if (status < 0 && !perf_since(plan->perf, SINCE_PERF))
@@ -30,9 +30,9 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-static void judge_wraps(const struct spe_survey *survey, struct result *result)
+static void judge_wraps(const struct spe_stats *stats, struct result *result)
 {
-	judge_mode(survey, survey->snapshot_wraps, "snapshot_wraps", "wraps of a snapshot buffer",
+	judge_mode(stats, stats->snapshot_wraps, "snapshot_wraps", "wraps of a snapshot buffer",
 		   result);
 }
 

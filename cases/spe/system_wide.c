@@ -9,9 +9,9 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return record_phased_with(out, &few, &options, &(struct strlist){ 0 }, error);
 }
 
-static void judge_whole_cpus(const struct spe_survey *survey, struct result *result)
+static void judge_whole_cpus(const struct spe_stats *stats, struct result *result)
 {
-	judge_mode(survey, survey->kernel_records, "kernel_records", "records from the kernel",
+	judge_mode(stats, stats->kernel_records, "kernel_records", "records from the kernel",
 		   result);
 }
 

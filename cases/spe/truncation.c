@@ -77,14 +77,14 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 	result_cpus(result, &stopped);
 }
 
-static void judge_overflows(const struct spe_survey *survey, struct result *result)
+static void judge_overflows(const struct spe_stats *stats, struct result *result)
 {
-	const struct overflows *overflows = survey->knowledge.context;
+	const struct overflows *overflows = stats->knowledge.context;
 
 	if (!overflows->phased->phases.is_filtered)
 		judge_resumption(overflows, result);
 	if (result->status != STATUS_FAIL)
-		judge_mode(survey, survey->truncated, "aux_truncated", "truncated AUX records",
+		judge_mode(stats, stats->truncated, "aux_truncated", "truncated AUX records",
 			   result);
 }
 

@@ -40,7 +40,7 @@ struct case_type {
 };
 
 #define RECORD_SKIPPED 1
-/* For a lack that no NEED_ names. Say how to mend it. */
+/* For a lack that no NEED_ names. Say how to fix it. */
 #define record_skip(error, ...) (error_format(error, 0, __VA_ARGS__), RECORD_SKIPPED)
 
 /* In the order in which they run: by family, then by name. */

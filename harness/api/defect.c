@@ -48,7 +48,7 @@ const struct registry *defects(void)
 	static struct strlist ids;
 
 	if (!ids.count)
-		embedded_folders(PARENT, "defect.conf", &ids);
+		embedded_dirs(PARENT, "defect.conf", &ids);
 	while (all.count < ids.count) {
 		struct defect *defect = xcalloc(1, sizeof(*defect));
 

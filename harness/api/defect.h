@@ -1,4 +1,4 @@
-/* Known defects and errata: the folders of fixtures/defects, whose README.md has the format. */
+/* Known defects and errata: the directories of fixtures/defects, whose README.md has the format. */
 #pragma once
 
 #include "api/match.h"
@@ -21,7 +21,7 @@ struct defect {
 
 /* Of struct defect. */
 const struct registry *defects(void);
-/* The text of a file in its folder, or NULL. */
+/* The text of a file in its directory, or NULL. */
 const char *defect_file(const struct defect *defect, const char *name);
 /* Its reproducer.c as one file that needs no other. The caller frees it. */
 char *defect_program(const struct defect *defect);

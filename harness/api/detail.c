@@ -53,11 +53,12 @@ static json_t *decimal(uint64_t value)
 	return json_sprintf("%" PRIu64, value);
 }
 
-static json_t *stamp_to_json(const struct violation *stamp)
+static json_t *timestamp_to_json(const struct violation *timestamp)
 {
-	return json_pack("{si so so so so}", "cpu", stamp->cpu, "ticks", decimal(stamp->ticks),
-			 "time_ns", decimal(stamp->time_ns), "after_ns", decimal(stamp->after_ns),
-			 "before_ns", decimal(stamp->before_ns));
+	return json_pack("{si so so so so}", "cpu", timestamp->cpu, "ticks",
+			 decimal(timestamp->ticks), "time_ns", decimal(timestamp->time_ns),
+			 "after_ns", decimal(timestamp->after_ns), "before_ns",
+			 decimal(timestamp->before_ns));
 }
 
 void detail_violation(struct result *result, const struct violation *violation)
@@ -65,10 +66,10 @@ void detail_violation(struct result *result, const struct violation *violation)
 	json_t *list = list_in(result, "violations");
 
 	if (json_array_size(list) < DETAIL_VIOLATIONS)
-		json_array_append_new(list, stamp_to_json(violation));
+		json_array_append_new(list, timestamp_to_json(violation));
 }
 
-void detail_binding(struct result *result, const struct violation *stamp)
+void detail_binding(struct result *result, const struct violation *timestamp)
 {
-	json_array_append_new(list_in(result, "binding"), stamp_to_json(stamp));
+	json_array_append_new(list_in(result, "binding"), timestamp_to_json(timestamp));
 }

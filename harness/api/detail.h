@@ -1,6 +1,6 @@
 /*
  * What a judge leaves for reports to draw and quote, so that no report needs to know a case.
- * It is stored as detail.json in the case's folder:
+ * It is stored as detail.json in the case's directory:
  *
  *   {"plots": [{"kind": "bands" | "lines" | "timeline", "title": T, "x": LABEL, "x_unit": U,
  *               "y": LABEL, "y_unit": U, "bound": B, "series": [{"label": L, "points": [...]}]}],
@@ -9,12 +9,12 @@
  * bands:    a point is [x, low, high], an interval that holds the error; low > high where the
  *           observations contradict each other. "bound" is how far from 0 a pass may reach.
  * lines:    a point is [x, y].
- * timeline: a point is [x, low, high], a sample stamped x that really happened between the
+ * timeline: a point is [x, low, high], a sample timestamped x that really happened between the
  *           software events at low and high; x is the only axis.
  *
- * A violation is a stamp outside its bracket. Its 64-bit values are decimal strings. A failure of
- * the time judge also has the counts "brackets" and "violated", and, in memory only, "binding": the
- * stamps that set the limits of each slice, from which the same verdict follows.
+ * A violation is a timestamp outside its bracket. Its 64-bit values are decimal strings. A failure
+ * of the time judge also has the counts "brackets" and "violated", and, in memory only, "binding":
+ * the timestamps that set the limits of each slice, from which the same verdict follows.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ struct axes {
 
 struct violation {
 	int32_t cpu;
-	uint64_t ticks, time_ns;      /* the stamp, raw and converted */
+	uint64_t ticks, time_ns;      /* the timestamp, raw and converted */
 	uint64_t after_ns, before_ns; /* it happened after the one and before the other */
 };
 
@@ -45,4 +45,4 @@ json_t *plot_series(json_t *plot, const char *label_format, ...) PRINTF(2, 3);
 void series_point(json_t *series, double x, double y);
 void series_interval(json_t *series, double x, double low, double high);
 void detail_violation(struct result *result, const struct violation *violation);
-void detail_binding(struct result *result, const struct violation *stamp);
+void detail_binding(struct result *result, const struct violation *timestamp);

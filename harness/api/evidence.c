@@ -19,7 +19,7 @@ struct memory_file {
 };
 
 struct evidence {
-	char *folder; /* NULL: in memory */
+	char *dir; /* NULL: in memory */
 	struct memory_file **files;
 	size_t file_count;
 	FILE **streams;
@@ -36,11 +36,11 @@ struct evidence *evidence_in_memory(void)
 	return xcalloc(1, sizeof(struct evidence));
 }
 
-struct evidence *evidence_in_folder(const char *path)
+struct evidence *evidence_in_dir(const char *path)
 {
 	struct evidence *evidence = evidence_in_memory();
 
-	evidence->folder = xstrdup(path);
+	evidence->dir = xstrdup(path);
 	return evidence;
 }
 
@@ -69,7 +69,7 @@ void *evidence_allocate(struct evidence *evidence, size_t size)
 
 char *evidence_path(const struct evidence *out, const char *name)
 {
-	return xasprintf("%s/%s", out->folder, name);
+	return xasprintf("%s/%s", out->dir, name);
 }
 
 static struct memory_file *memory_file(const struct evidence *evidence, const char *name)
@@ -84,7 +84,7 @@ bool evidence_has(struct evidence *in, const char *name)
 {
 	AUTO_FREE char *path = NULL;
 
-	if (!in->folder)
+	if (!in->dir)
 		return memory_file(in, name);
 	path = evidence_path(in, name);
 	return file_exists(path);
@@ -107,7 +107,7 @@ static FILE *open_stream(struct evidence *evidence, const char *name, bool writi
 {
 	FILE *stream;
 
-	if (evidence->folder) {
+	if (evidence->dir) {
 		AUTO_FREE char *path = evidence_path(evidence, name);
 
 		stream = fopen(path, writing ? "we" : "re");
@@ -240,6 +240,6 @@ void evidence_free(struct evidence *evidence)
 	json_decref(evidence->facts);
 	free(evidence->owned);
 	free(evidence->files);
-	free(evidence->folder);
+	free(evidence->dir);
 	free(evidence);
 }

@@ -1,6 +1,6 @@
 /*
  * What a case records and its judge reads: named facts, tables of integers, and whole files.
- * On disk it is a flat folder with facts.tsv, NAME.tsv for each table, and the files.
+ * On disk it is a flat directory with facts.tsv, NAME.tsv for each table, and the files.
  * In tests it lives in memory.
  *
  * Trouble is sticky: after a failed write or a missing fact the calls do nothing and yield zeros,
@@ -18,8 +18,8 @@
 struct evidence;
 struct table;
 
-/* The folder must exist. */
-struct evidence *evidence_in_folder(const char *path);
+/* The directory must exist. */
+struct evidence *evidence_in_dir(const char *path);
 struct evidence *evidence_in_memory(void);
 /* The first thing that went wrong, or NULL. */
 const char *evidence_trouble(const struct evidence *evidence);
@@ -57,7 +57,8 @@ bool table_next(struct table *table, void *row);
 FILE *evidence_create(struct evidence *out, const char *name);
 FILE *evidence_open(struct evidence *in, const char *name);
 bool evidence_has(struct evidence *in, const char *name);
-/* For a program that writes the file itself; only for evidence in a folder. The caller frees it. */
+/* For a program that writes the file itself; only for evidence in a directory. The caller frees it.
+ */
 char *evidence_path(const struct evidence *out, const char *name);
 /* Zeroed memory that lasts as long as the evidence. */
 void *evidence_allocate(struct evidence *evidence, size_t size) ALLOCATES;

@@ -228,7 +228,7 @@ void suspect_names(unsigned int suspects, struct strlist *names)
 			strlist_add(names, all[bit]);
 }
 
-char *suspects_in_words(unsigned int suspects)
+char *suspects_text(unsigned int suspects)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 

@@ -71,7 +71,7 @@ struct result {
 
 	/* The rest is for whoever runs the judge to fill in. */
 	char *unmet;	/* the name of the need that made it a skip */
-	char *evidence; /* relative to the result folder; for analyze, the recording as given */
+	char *evidence; /* relative to the result directory; for analyze, the recording as given */
 	char *kernel_log;
 	char *expected;		 /* the reason of the expectation that matched */
 	bool required;		 /* it fails only because a verdict was required and none came */
@@ -125,7 +125,7 @@ void result_require(struct result *result, const char *demand);
 const char *status_name(enum status status);
 void suspect_names(unsigned int suspects, struct strlist *names);
 /* "hardware, kernel"; the caller frees it. */
-char *suspects_in_words(unsigned int suspects);
+char *suspects_text(unsigned int suspects);
 
 json_t *result_to_json(const struct result *result);
 int result_from_json(const json_t *object, struct result *result, struct error *error);

@@ -218,7 +218,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 	json_t *note;
 	size_t index;
 
-	/* The name is also the name of the evidence's folder. */
+	/* The name is also the name of the evidence's directory. */
 	if (!name_is_plain(name))
 		return fail(error, "'%.100s' is not the name of a result", name);
 	if (*diagnosis && !name_is_plain(diagnosis))

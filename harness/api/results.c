@@ -30,7 +30,7 @@ void results_free(struct results *results)
 	for (size_t i = 0; i < results->count; i++)
 		result_free(&results->items[i]);
 	free(results->items);
-	free(results->folder);
+	free(results->dir);
 	json_decref(results->run);
 	json_decref(results->target);
 	json_decref(results->recordings);
@@ -125,7 +125,7 @@ int results_save(const struct results *results, struct error *error)
 {
 	AUTO_JSON json_t *document = results_to_json(results);
 
-	return json_save(document, JSON_INDENT(1), results->folder, RESULTS_FILE, error);
+	return json_save(document, JSON_INDENT(1), results->dir, RESULTS_FILE, error);
 }
 
 /* A new reference to the member if it has the fallback's type, else the fallback. */
@@ -167,7 +167,7 @@ static int from_json(struct results *results, const json_t *document, struct err
 int results_load(struct results *results, const char *path, struct error *error)
 {
 	const char *slash = strrchr(path, '/');
-	bool is_run = is_folder(path);
+	bool is_run = is_dir(path);
 	AUTO_FREE char *file = is_run ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
 	AUTO_JSON json_t *document = load_json(file, error);
 	int status = document ? 0 : -1;
@@ -177,33 +177,31 @@ int results_load(struct results *results, const char *path, struct error *error)
 		status = fail(error, "%s: %s", file, error->text);
 		results_free(results);
 	} else if (document && is_run) {
-		results->folder = xstrdup(path);
+		results->dir = xstrdup(path);
 	} else if (document) {
-		results->folder =
-			slash ? xasprintf("%.*s", (int)(slash - path), path) : xstrdup(".");
+		results->dir = slash ? xasprintf("%.*s", (int)(slash - path), path) : xstrdup(".");
 	}
 	return status;
 }
 
-int detail_save(const char *folder, const struct result *result, struct error *error)
+int detail_save(const char *dir, const struct result *result, struct error *error)
 {
-	AUTO_FREE char *own = xasprintf("%s/%s", folder, result->name);
+	AUTO_FREE char *own = xasprintf("%s/%s", dir, result->name);
 	AUTO_JSON json_t *stored = json_copy(result->detail);
 	int status = 0;
 
 	json_object_del(stored, "binding");
 	if (stored &&
-	    (folder_make(own, error) || json_save(stored, JSON_COMPACT, own, DETAIL_FILE, error)))
+	    (dir_make(own, error) || json_save(stored, JSON_COMPACT, own, DETAIL_FILE, error)))
 		status = -1;
 	return status;
 }
 
 void details_load(struct results *results)
 {
-	for (size_t i = 0; results->folder && i < results->count; i++) {
+	for (size_t i = 0; results->dir && i < results->count; i++) {
 		struct result *result = &results->items[i];
-		AUTO_FREE char *path =
-			xasprintf("%s/%s/" DETAIL_FILE, results->folder, result->name);
+		AUTO_FREE char *path = xasprintf("%s/%s/" DETAIL_FILE, results->dir, result->name);
 		struct error error;
 
 		if (!result->detail && file_exists(path) &&
@@ -227,9 +225,9 @@ char *evidence_location(const struct results *results, const struct result *resu
 
 	if (!result->evidence)
 		return NULL;
-	if (!results->folder || *result->evidence == '/')
+	if (!results->dir || *result->evidence == '/')
 		return xstrdup(result->evidence);
-	inside = xasprintf("%s/%s", results->folder, result->evidence);
+	inside = xasprintf("%s/%s", results->dir, result->evidence);
 	/* analyze leaves its recordings where they are. */
 	if (!json_array_size(results->recordings) || file_exists(inside))
 		return inside;

@@ -17,7 +17,7 @@ struct results {
 	struct strlist warnings;
 	struct result *items;
 	size_t count;
-	char *folder; /* where the evidence is, or NULL; not stored */
+	char *dir; /* where the evidence is, or NULL; not stored */
 };
 
 /* Empty, and started now by this command line. */
@@ -33,13 +33,13 @@ enum exit_code results_exit_code(const struct results *results);
 char *results_modelled(const struct results *results);
 
 json_t *results_to_json(const struct results *results);
-/* Writes results.json into results->folder, atomically. */
+/* Writes results.json into results->directory, atomically. */
 int results_save(const struct results *results, struct error *error);
-/* Reads a folder's results.json, or that file itself. */
+/* Reads a directory's results.json, or that file itself. */
 int results_load(struct results *results, const char *path, struct error *error);
 
-/* Writes the result's detail to NAME/detail.json under the folder, if it has any. */
-int detail_save(const char *folder, const struct result *result, struct error *error);
+/* Writes the result's detail to NAME/detail.json under the directory, if it has any. */
+int detail_save(const char *dir, const struct result *result, struct error *error);
 /* Fills in the detail of every result that has one stored. */
 void details_load(struct results *results);
 

@@ -36,7 +36,7 @@ const char *embedded_file(const char *path_format, ...)
 	return NULL;
 }
 
-void embedded_folders(const char *parent, const char *file, struct strlist *names)
+void embedded_dirs(const char *parent, const char *file, struct strlist *names)
 {
 	AUTO_FREE char *glob = xasprintf("%s/*/%s", parent, file);
 	size_t skip = strlen(parent) + 1;
@@ -46,10 +46,10 @@ void embedded_folders(const char *parent, const char *file, struct strlist *name
 			strlist_addf(names, "%.*s", (int)strcspn(path + skip, "/"), path + skip);
 }
 
-void embedded_parse(const char *parent, const char *folder, const char *file, line_handler handler,
+void embedded_parse(const char *parent, const char *dir, const char *file, line_handler handler,
 		    void *context)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s/%s", parent, folder, file);
+	AUTO_FREE char *path = xasprintf("%s/%s/%s", parent, dir, file);
 	struct error error;
 
 	if (lines_parse(path, embedded_file("%s", path), handler, context, &error)) {

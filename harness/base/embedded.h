@@ -6,8 +6,8 @@
 
 /* By its path in a checkout; NULL if there is none. */
 const char *embedded_file(const char *path_format, ...) PRINTF(1, 2);
-/* Adds the name of each folder in the parent that holds a file of that name. */
-void embedded_folders(const char *parent, const char *file, struct strlist *names);
+/* Adds the name of each directory in the parent that holds a file of that name. */
+void embedded_dirs(const char *parent, const char *file, struct strlist *names);
 /* Reads such a file as lines_parse() does. A mistake in it is ours, and ends the program. */
-void embedded_parse(const char *parent, const char *folder, const char *file, line_handler handler,
+void embedded_parse(const char *parent, const char *dir, const char *file, line_handler handler,
 		    void *context);

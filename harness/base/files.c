@@ -118,12 +118,12 @@ int file_set(const char *path, const char *value, struct error *error)
 	return status;
 }
 
-int folder_sync(const char *path, struct error *error)
+int dir_sync(const char *path, struct error *error)
 {
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int status = 0;
 
-	/* Some file systems cannot sync a folder, and say EINVAL. */
+	/* Some file systems cannot sync a directory, and say EINVAL. */
 	if (fd < 0 || (fsync(fd) && errno != EINVAL))
 		status = fail_errno(error, "cannot sync %s", path);
 	if (fd >= 0)
@@ -141,7 +141,7 @@ int file_replace(const char *path, const void *data, size_t size, struct error *
 		status = fail_errno(error, "cannot write %s", path);
 		unlink(part);
 	} else {
-		status = folder_sync(dirname(part), error);
+		status = dir_sync(dirname(part), error);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -153,7 +153,7 @@ bool file_exists(const char *path)
 	return !access(path, F_OK);
 }
 
-int folder_make(const char *path, struct error *error)
+int dir_make(const char *path, struct error *error)
 {
 	AUTO_FREE char *partial = xasprintf("%s/", path);
 	int status = 0;
@@ -161,11 +161,11 @@ int folder_make(const char *path, struct error *error)
 	for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
 		if (mkdir(partial, 0777) && errno != EEXIST && !file_exists(partial))
-			status = fail_errno(error, "cannot create the folder %s", partial);
+			status = fail_errno(error, "cannot create the directory %s", partial);
 		*slash = '/';
 	}
-	if (!status && !is_folder(path))
-		return fail(error, "'%s' is not a folder", path);
+	if (!status && !is_dir(path))
+		return fail(error, "'%s' is not a directory", path);
 	return status;
 }
 
@@ -175,29 +175,29 @@ static int remove_one(const char *path, const struct stat *about, int kind, stru
 	return remove(path);
 }
 
-int folder_remove(const char *path, struct error *error)
+int dir_remove(const char *path, struct error *error)
 {
 	if (nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS) && errno != ENOENT)
 		return fail_errno(error, "cannot remove %s", path);
 	return 0;
 }
 
-int folder_list(const char *path, struct strlist *names, struct error *error)
+int dir_list(const char *path, struct strlist *names, struct error *error)
 {
-	DIR *folder = opendir(path);
+	DIR *dir = opendir(path);
 	const struct dirent *entry;
 
-	if (!folder)
+	if (!dir)
 		return fail_errno(error, "cannot list %s", path);
-	while ((entry = readdir(folder)))
+	while ((entry = readdir(dir)))
 		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
 			strlist_add(names, entry->d_name);
-	closedir(folder);
+	closedir(dir);
 	strlist_sort(names);
 	return 0;
 }
 
-char *folder_temporary(struct error *error)
+char *dir_temporary(struct error *error)
 {
 	const char *parent = getenv("TMPDIR");
 	char *path = xasprintf("%s/perfproof-XXXXXX", parent && *parent ? parent : "/tmp");
@@ -219,14 +219,14 @@ bool name_is_plain(const char *name)
 	return true;
 }
 
-bool folder_holds(const char *folder, const char *relative)
+bool dir_holds(const char *dir, const char *relative)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, relative);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, relative);
 
 	return file_exists(path);
 }
 
-bool is_folder(const char *path)
+bool is_dir(const char *path)
 {
 	struct stat about;
 

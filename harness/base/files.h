@@ -1,4 +1,4 @@
-/* Whole files and folders. */
+/* Whole files and directories. */
 #pragma once
 
 #include "base/strlist.h"
@@ -14,20 +14,20 @@ int file_set(const char *path, const char *value, struct error *error);
 /* Durable and atomic: after a crash the file is either the old one or the new one. */
 int file_replace(const char *path, const void *data, size_t size, struct error *error);
 bool file_exists(const char *path);
-bool is_folder(const char *path);
-bool folder_holds(const char *folder, const char *relative);
+bool is_dir(const char *path);
+bool dir_holds(const char *dir, const char *relative);
 /* Returns -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);
 
 /* With its parents. */
-int folder_make(const char *path, struct error *error);
+int dir_make(const char *path, struct error *error);
 /* Follows no link. A path that does not exist is no error. */
-int folder_remove(const char *path, struct error *error);
+int dir_remove(const char *path, struct error *error);
 /* Adds the names in it, sorted. */
-int folder_list(const char *path, struct strlist *names, struct error *error);
-int folder_sync(const char *path, struct error *error);
-/* A new private folder under $TMPDIR. The caller frees the path. */
-char *folder_temporary(struct error *error);
+int dir_list(const char *path, struct strlist *names, struct error *error);
+int dir_sync(const char *path, struct error *error);
+/* A new private directory under $TMPDIR. The caller frees the path. */
+char *dir_temporary(struct error *error);
 /* Whether a name from outside is one plain path component: [A-Za-z0-9._-], not starting with a dot.
  */
 bool name_is_plain(const char *name);

@@ -46,10 +46,10 @@ void strlist_add_json(struct strlist *list, const json_t *array)
 			strlist_add(list, json_string_value(item));
 }
 
-int json_save(const json_t *document, size_t style, const char *folder, const char *name,
+int json_save(const json_t *document, size_t style, const char *dir, const char *name,
 	      struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	AUTO_FREE char *text = json_encode(document, style);
 
 	return text ? file_replace(path, text, strlen(text), error)

@@ -21,5 +21,5 @@ void strlist_add_json(struct strlist *list, const json_t *array);
  */
 char *json_encode(const json_t *document, size_t style);
 /* Writes that to a file, atomically. */
-int json_save(const json_t *document, size_t style, const char *folder, const char *name,
+int json_save(const json_t *document, size_t style, const char *dir, const char *name,
 	      struct error *error);

@@ -6,22 +6,22 @@
 #include "base/files.h"
 #include "base/process.h"
 
-/* The program is PREFIX/bin/perfproof, or up to two folders below a checkout's root. */
+/* The program is PREFIX/bin/perfproof, or up to two directories below a checkout's root. */
 #define MAX_DEPTH 3
 
 static char *data_root(bool *installed)
 {
-	AUTO_FREE char *folder = process_self();
+	AUTO_FREE char *dir = process_self();
 	char *slash, *root = NULL;
 
 	*installed = false;
-	for (int depth = 0; !root && depth < MAX_DEPTH && (slash = strrchr(folder, '/')); depth++) {
+	for (int depth = 0; !root && depth < MAX_DEPTH && (slash = strrchr(dir, '/')); depth++) {
 		*slash = '\0';
-		*installed = folder_holds(folder, "lib/perfproof/runners/qemu");
+		*installed = dir_holds(dir, "lib/perfproof/runners/qemu");
 		if (*installed)
-			root = xasprintf("%s/lib/perfproof", folder);
-		else if (folder_holds(folder, "runners/qemu/scripts"))
-			root = xstrdup(folder);
+			root = xasprintf("%s/lib/perfproof", dir);
+		else if (dir_holds(dir, "runners/qemu/scripts"))
+			root = xstrdup(dir);
 	}
 	/* A program that was copied away: errors then name the place where a package puts them. */
 	*installed |= !root;
@@ -55,8 +55,8 @@ char *place_cache(struct error *error)
 		path = xasprintf("%s/.cache/perfproof", home);
 
 	if (!path)
-		error_format(error, 0, "HOME is not set; PERFPROOF_CACHE names a cache folder");
-	else if (folder_make(path, error))
+		error_format(error, 0, "HOME is not set; PERFPROOF_CACHE names a cache directory");
+	else if (dir_make(path, error))
 		error_format(error, 0, "%s; PERFPROOF_CACHE names another cache", error->text);
 	else if (!(absolute = realpath(path, NULL)))
 		error_format(error, error_errno(), "cannot use the cache %s", path);

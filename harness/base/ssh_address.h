@@ -6,7 +6,7 @@
 struct ssh_address {
 	char destination[256]; /* [USER@]NAME, which ssh cannot take for an option */
 	int64_t port;	       /* 0: whatever ssh's configuration says */
-	char board[256];       /* NAME[-PORT], fit to name a folder */
+	char board[256];       /* NAME[-PORT], fit to name a directory */
 };
 
 /* Takes the whole target, with its "ssh:". */

@@ -57,18 +57,18 @@ int stream_copy(FILE *in, FILE *out, uint64_t bytes, const char *name, struct er
 	return 0;
 }
 
-int archive_list(const char *folder, struct strlist *paths, struct error *error)
+int archive_list(const char *dir, struct strlist *paths, struct error *error)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
-	int status = folder_list(folder, &names, error);
+	int status = dir_list(dir, &names, error);
 
 	for (size_t i = 0; !status && i < names.count; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
 		AUTO_STRLIST struct strlist inner = { 0 };
 		struct stat about;
 
 		if (!lstat(path, &about) && S_ISDIR(about.st_mode))
-			status = folder_list(path, &inner, error);
+			status = dir_list(path, &inner, error);
 		else
 			strlist_add(paths, names.items[i]);
 		for (size_t j = 0; j < inner.count; j++)
@@ -77,14 +77,14 @@ int archive_list(const char *folder, struct strlist *paths, struct error *error)
 	return status;
 }
 
-/* The lines that sha256sum would print for the folder's files, SHA256SUMS itself aside. */
-static int sum_lines(const char *folder, struct strlist *lines, struct error *error)
+/* The lines that sha256sum would print for the directory's files, SHA256SUMS itself aside. */
+static int sum_lines(const char *dir, struct strlist *lines, struct error *error)
 {
 	AUTO_STRLIST struct strlist paths = { 0 };
-	int status = archive_list(folder, &paths, error);
+	int status = archive_list(dir, &paths, error);
 
 	for (size_t i = 0; !status && i < paths.count; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, paths.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, paths.items[i]);
 		char digest[SHA256_DIGEST_STRING_LENGTH];
 
 		if (!SHA256File(path, digest))
@@ -110,8 +110,8 @@ static size_t padding(uint64_t bytes)
 	return -bytes % BLOCK;
 }
 
-static int pack_file(const char *folder, const char *top, const char *name, FILE *out,
-		     uint64_t *total, struct error *error)
+static int pack_file(const char *dir, const char *top, const char *name, FILE *out, uint64_t *total,
+		     struct error *error)
 {
 	struct tar_header header = { .mode = "0000644",
 				     .uid = "0000000",
@@ -119,7 +119,7 @@ static int pack_file(const char *folder, const char *top, const char *name, FILE
 				     .type = REGTYPE,
 				     .magic = TMAGIC,
 				     .version = { '0', '0' } };
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	uint64_t bytes = file_bytes(path);
 	FILE *in = fopen(path, "re");
 	int status;
@@ -146,23 +146,23 @@ static int pack_file(const char *folder, const char *top, const char *name, FILE
 	return status;
 }
 
-int archive_pack(const char *folder, const char *top, FILE *out, struct error *error)
+int archive_pack(const char *dir, const char *top, FILE *out, struct error *error)
 {
-	AUTO_FREE char *sums_path = xasprintf("%s/" SUMS_FILE, folder);
+	AUTO_FREE char *sums_path = xasprintf("%s/" SUMS_FILE, dir);
 	AUTO_STRLIST struct strlist lines = { 0 }, paths = { 0 };
-	int status = sum_lines(folder, &lines, error);
+	int status = sum_lines(dir, &lines, error);
 	AUTO_TEXT struct text sums = { 0 };
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < lines.count; i++)
 		text_add(&sums, "%s\n", lines.items[i]);
 	if (status || file_replace(sums_path, text_get(&sums), sums.length, error) ||
-	    archive_list(folder, &paths, error))
+	    archive_list(dir, &paths, error))
 		status = -1;
 	else if (paths.count > ARCHIVE_MAX_MEMBERS)
 		status = fail(error, "a bundle holds at most %d files", ARCHIVE_MAX_MEMBERS);
 	for (size_t i = 0; !status && i < paths.count; i++)
-		status = pack_file(folder, top, paths.items[i], out, &total, error);
+		status = pack_file(dir, top, paths.items[i], out, &total, error);
 	fwrite(zeros, sizeof(zeros), 1, out);
 	if (!status && (fflush(out) || ferror(out)))
 		status = fail_errno(error, "cannot write the archive");
@@ -182,7 +182,7 @@ static uint64_t octal(const char *field, size_t size)
 
 struct unpacking {
 	FILE *in;
-	const char *folder;
+	const char *dir;
 	char *top; /* with its slash; NULL before the first member */
 	uint64_t total;
 };
@@ -190,14 +190,14 @@ struct unpacking {
 static int unpack_file(struct unpacking *state, const char *name, uint64_t bytes,
 		       struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", state->folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", state->dir, name);
 	char *slash = strrchr(path, '/');
 	char skipped[BLOCK];
 	FILE *out = NULL;
 	int status;
 
 	*slash = '\0';
-	status = folder_make(path, error);
+	status = dir_make(path, error);
 	*slash = '/';
 	if (!status && file_exists(path))
 		status = fail(error, "it holds %s twice", name);
@@ -228,12 +228,12 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 		state->top = name_is_plain(top) ? xasprintf("%s/", top) : NULL;
 	}
 	if (!state->top || !starts_with(path, state->top))
-		return fail(error, "the path '%s' leaves the bundle's folder", path);
+		return fail(error, "the path '%s' leaves the bundle's directory", path);
 	name = path + strlen(state->top);
 	if (is_dir_entry && *name && name[strlen(name) - 1] == '/')
 		name[strlen(name) - 1] = '\0';
 	if ((*name || !is_dir_entry) && !path_is_inside(name))
-		return fail(error, "the path '%s' leaves the bundle's folder, or is not plain",
+		return fail(error, "the path '%s' leaves the bundle's directory, or is not plain",
 			    path);
 	if (bytes > ARCHIVE_MAX_BYTES - state->total)
 		return fail(error, "%s takes it past the limit of %" PRIu64 " GiB", name,
@@ -273,9 +273,9 @@ static const char *name_in(const char *sum_line)
 	return gap ? gap + 2 : sum_line;
 }
 
-static int check_sums(const char *folder, struct error *error)
+static int check_sums(const char *dir, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/" SUMS_FILE, folder), *text = NULL;
+	AUTO_FREE char *path = xasprintf("%s/" SUMS_FILE, dir), *text = NULL;
 	char *rest, *line;
 	AUTO_STRLIST struct strlist actual = { 0 }, stated = { 0 };
 	int status = 0;
@@ -283,7 +283,7 @@ static int check_sums(const char *folder, struct error *error)
 	if (!file_exists(path))
 		status = fail(error, "it has no " SUMS_FILE);
 	else if (!(text = file_read(path, SUMS_LIMIT, NULL, error)) ||
-		 sum_lines(folder, &actual, error))
+		 sum_lines(dir, &actual, error))
 		status = -1;
 	for (rest = text; !status && (line = strsep(&rest, "\n"));) {
 		if (*line && (!strlist_has(&actual, line) || strlist_has(&stated, line)))
@@ -309,16 +309,16 @@ static int check_end(FILE *in, struct error *error)
 	return 0;
 }
 
-int archive_unpack(FILE *in, const char *folder, struct error *error)
+int archive_unpack(FILE *in, const char *dir, struct error *error)
 {
-	struct unpacking state = { .in = in, .folder = folder };
+	struct unpacking state = { .in = in, .dir = dir };
 	int status = 0;
 
-	/* Repacked by tar, it has an entry for each folder too. */
+	/* Repacked by tar, it has an entry for each directory too. */
 	for (int members = 0; !status; members++)
 		status = members > 2 * ARCHIVE_MAX_MEMBERS
 				 ? fail(error, "it has more than %d files", ARCHIVE_MAX_MEMBERS)
 				 : unpack_next(&state, error);
 	free(state.top);
-	return status < 0 || check_end(in, error) ? -1 : check_sums(folder, error);
+	return status < 0 || check_end(in, error) ? -1 : check_sums(dir, error);
 }

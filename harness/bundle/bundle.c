@@ -47,7 +47,7 @@ static int choose(struct bundle *bundle, const struct results *whole, const stru
 	results_tally(whole, tally);
 	for (size_t i = 0; i < globs->count; i++)
 		if (!any_failure_matches(whole, globs->items[i]))
-			return fail(error, "no check that failed in %s matches '%s'", whole->folder,
+			return fail(error, "no check that failed in %s matches '%s'", whole->dir,
 				    globs->items[i]);
 	for (size_t i = 0; i < whole->count; i++) {
 		const struct result *result = &whole->items[i];
@@ -60,7 +60,7 @@ static int choose(struct bundle *bundle, const struct results *whole, const stru
 	}
 	if (!bundle->count)
 		return fail(error, "no check failed in %s (%s), so there is nothing to bundle",
-			    whole->folder, show_tally(tally).text);
+			    whole->dir, show_tally(tally).text);
 	return 0;
 }
 
@@ -70,21 +70,21 @@ static char *source_of(const struct bundle *bundle, const struct results *whole,
 	const struct result *result = &whole->items[index];
 
 	if (bundle->judge == JUDGED_BY_CASE)
-		return xasprintf("%s/%s", whole->folder, result->name);
+		return xasprintf("%s/%s", whole->dir, result->name);
 	return recording_location(whole, result);
 }
 
-static int put_file(const char *folder, const char *subfolder, const char *name, const char *text,
+static int put_file(const char *dir, const char *subdir, const char *name, const char *text,
 		    struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s/%s", folder, subfolder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s/%s", dir, subdir, name);
 
 	return file_replace(path, text, strlen(text), error);
 }
 
-static int put_json(const char *folder, const char *name, json_t *document, struct error *error)
+static int put_json(const char *dir, const char *name, json_t *document, struct error *error)
 {
-	int status = json_save(document, JSON_INDENT(1), folder, name, error);
+	int status = json_save(document, JSON_INDENT(1), dir, name, error);
 
 	json_decref(document);
 	return status;
@@ -104,7 +104,7 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 		struct bundled *failure = &bundle->failures[i];
 		struct result *result = &whole->items[failure->index];
 		AUTO_FREE char *source = source_of(bundle, whole, failure->index);
-		AUTO_FREE char *folder = xasprintf("%s/%s", stage, result->name);
+		AUTO_FREE char *dir = xasprintf("%s/%s", stage, result->name);
 
 		if (interrupted())
 			status = fail(error, "interrupted");
@@ -114,7 +114,7 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 				      "recording to a file and analyze that",
 				      result->name);
 		else
-			status = gather_evidence(result, bundle->judge, source, folder,
+			status = gather_evidence(result, bundle->judge, source, dir,
 						 &bundle->redaction, &failure->evidence, error);
 		/* The first release did not store which defect a judge saw. */
 		if (!result->defect && failure->evidence.defect)
@@ -178,7 +178,7 @@ static int put_results(struct bundle *bundle, const struct results *whole, const
 
 static int put_page(const struct bundle *bundle, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/" PAGE_FILE, bundle->results.folder);
+	AUTO_FREE char *path = xasprintf("%s/" PAGE_FILE, bundle->results.dir);
 	FILE *out = fopen(path, "we");
 	int status = 0;
 
@@ -189,9 +189,9 @@ static int put_page(const struct bundle *bundle, struct error *error)
 	return status;
 }
 
-static void add_log_tail(struct text *log, const char *folder, const char *name)
+static void add_log_tail(struct text *log, const char *dir, const char *name)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, name), *line = NULL;
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, name), *line = NULL;
 	uint64_t bytes = file_bytes(path);
 	size_t capacity = 0;
 	struct stat about;
@@ -219,14 +219,14 @@ static int put_kernel_log(const struct bundle *bundle, const struct results *who
 		if (whole->items[i].kernel_log && *whole->items[i].kernel_log)
 			text_add(&log, "== during %s\n%s\n", whole->items[i].name,
 				 whole->items[i].kernel_log);
-	add_log_tail(&log, whole->folder, KERNEL_LOG_FILE);
-	add_log_tail(&log, whole->folder, "console.log");
+	add_log_tail(&log, whole->dir, KERNEL_LOG_FILE);
+	add_log_tail(&log, whole->dir, "console.log");
 	if (!log.length)
 		text_add(&log, "%s\n",
 			 bundle->judge == JUDGED_BY_CASE ? "The run kept no kernel messages."
 							 : "A recording holds no kernel messages.");
 	clean = redact_text(&bundle->redaction, text_get(&log));
-	return put_file(bundle->results.folder, ".", KERNEL_LOG_FILE, clean, error);
+	return put_file(bundle->results.dir, ".", KERNEL_LOG_FILE, clean, error);
 }
 
 static int put_failure(const struct bundle *bundle, const struct bundled *failure,
@@ -234,7 +234,7 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 {
 	const struct result *result = &bundle->results.items[failure->index];
 	const struct defect *defect = reproducible_defect(&bundle->results, result);
-	const char *stage = bundle->results.folder;
+	const char *stage = bundle->results.dir;
 	AUTO_TEXT struct text mail = { 0 };
 	FILE *out = text_open(&mail);
 	int status;
@@ -268,7 +268,7 @@ static int put_manifest(const struct bundle *bundle, struct error *error)
 		json_pack("{si ss ss so so}", "format", BUNDLE_FORMAT, "version", PERFPROOF_VERSION,
 			  "made_from", bundle->judge == JUDGED_BY_CASE ? "run" : "analyze",
 			  "redacted", strlist_to_json(&redacted), "failures", failures);
-	return put_json(bundle->results.folder, MANIFEST_FILE, manifest, error);
+	return put_json(bundle->results.dir, MANIFEST_FILE, manifest, error);
 }
 
 static int put_archive(const struct bundle *bundle, const char *file, struct error *error)
@@ -283,8 +283,8 @@ static int put_archive(const struct bundle *bundle, const char *file, struct err
 	if (!out) {
 		status = fail_errno(error, "cannot write %s", file);
 	} else {
-		status = archive_pack(bundle->results.folder, name_is_plain(top) ? top : "bundle",
-				      out, error);
+		status = archive_pack(bundle->results.dir, name_is_plain(top) ? top : "bundle", out,
+				      error);
 		if (!status && (fsync(fileno(out)) || rename(part, file)))
 			status = fail_errno(error, "cannot write %s", file);
 		fclose(out);
@@ -314,8 +314,8 @@ static int assemble(struct bundle *bundle, const struct results *whole, const ch
 	return status ?: put_file(stage, ".", LISTING_FILE, text_get(listing), error);
 }
 
-int bundle_make(const char *folder, const char *file, const struct bundle_options *options,
-		FILE *out, struct error *error)
+int bundle_make(const char *dir, const char *file, const struct bundle_options *options, FILE *out,
+		struct error *error)
 {
 	struct bundle bundle = { .file = basename(file) };
 	struct results whole = { 0 };
@@ -327,18 +327,18 @@ int bundle_make(const char *folder, const char *file, const struct bundle_option
 	for (size_t i = 0; i < options->redact.count; i++)
 		if (redaction_parse(&bundle.redaction, options->redact.items[i], error))
 			return fail(error, "--redact: %s", error->text);
-	if (check_destination(file, options->force, error) || run_load(&whole, folder, error))
+	if (check_destination(file, options->force, error) || run_load(&whole, dir, error))
 		return -1;
 	details_load(&whole);
 	bundle.judge = json_array_size(whole.recordings) ? JUDGED_BY_ANALYZE : JUDGED_BY_CASE;
-	if (choose(&bundle, &whole, &options->cases, error) || !(stage = folder_temporary(error)) ||
+	if (choose(&bundle, &whole, &options->cases, error) || !(stage = dir_temporary(error)) ||
 	    assemble(&bundle, &whole, stage, &listing, error) || put_archive(&bundle, file, error))
 		goto done;
 	fputs(text_get(&listing), out);
 	status = 0;
 done:
 	if (stage)
-		folder_remove(stage, &ignored);
+		dir_remove(stage, &ignored);
 	results_free(&whole);
 	results_free(&bundle.results);
 	redaction_free(&bundle.redaction);

@@ -26,8 +26,8 @@ struct bundled {
 
 /* A bundle being made. */
 struct bundle {
-	const char *file;	/* the archive's name, without its folder */
-	struct results results; /* redacted; its folder is where the bundle is put together */
+	const char *file;	/* the archive's name, without its directory */
+	struct results results; /* redacted; its directory is where the bundle is put together */
 	enum judged_by judge;
 	struct redaction redaction;
 	struct bundled *failures;
@@ -41,18 +41,18 @@ struct bundle_options {
 };
 
 /* Writes the archive, all or nothing, and then a list of what it holds to the stream. */
-int bundle_make(const char *folder, const char *file, const struct bundle_options *options,
-		FILE *out, struct error *error);
-/* Whether the path is a folder that holds a bundle's files. */
+int bundle_make(const char *dir, const char *file, const struct bundle_options *options, FILE *out,
+		struct error *error);
+/* Whether the path is a directory that holds a bundle's files. */
 bool bundle_is_unpacked(const char *path);
 /*
- * Gives a new result for each failure of an archive, or of such a folder. The first note of each
+ * Gives a new result for each failure of an archive, or of such a directory. The first note of each
  * says whether its verdict stands.
  */
 int bundle_replay(const char *file, const struct strlist *command, struct results *results,
 		  struct error *error);
 
-/* The text of README.txt: what the folder holds, what it does not, and how to use it. */
+/* The text of README.txt: what the directory holds, what it does not, and how to use it. */
 int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error);
 /* The text of a failure's mail.txt. */
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FILE *out);

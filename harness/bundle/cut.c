@@ -56,7 +56,7 @@ static void add_tightest(struct cut *cut, const struct violation *run, size_t co
 void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 {
 	const json_t *stored = json_object_get(result->detail, "binding");
-	size_t count = json_array_size(stored), stretch = 2 * count / limit + 1;
+	size_t count = json_array_size(stored), interval = 2 * count / limit + 1;
 	AUTO_FREE struct violation *binding = xcalloc(count, sizeof(*binding));
 	struct violation first[DETAIL_VIOLATIONS];
 	size_t violations = violations_read(result, first);
@@ -67,7 +67,7 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit)
 		binding[i] = violation_from_json(json_array_get(stored, i));
 	for (size_t from = 0, to; from < count; from = to) {
 		for (to = from;
-		     to < MIN(from + stretch, count) && binding[to].cpu == binding[from].cpu;)
+		     to < MIN(from + interval, count) && binding[to].cpu == binding[from].cpu;)
 			to++;
 		add_tightest(cut, binding + from, to - from);
 	}
@@ -117,7 +117,7 @@ static void copy_rows(const struct cut *cut, const struct marks *marks, FILE *in
 {
 	char **recent = xcalloc(cut->neighbours, sizeof(*recent));
 	AUTO_FREE char *line = NULL;
-	size_t capacity = 0, held = 0, owed = cut->neighbours;
+	size_t capacity = 0, pending = 0, owed = cut->neighbours;
 	uint64_t hidden = 0;
 
 	if (getline(&line, &capacity, in) > 0) {
@@ -126,17 +126,17 @@ static void copy_rows(const struct cut *cut, const struct marks *marks, FILE *in
 	}
 	while (getline(&line, &capacity, in) > 0) {
 		if (!cut->count || row_is_marked(line, marks)) {
-			for (size_t i = held - MIN(held, cut->neighbours); i < held; i++)
+			for (size_t i = pending - MIN(pending, cut->neighbours); i < pending; i++)
 				put_row(out, recent[i % cut->neighbours], hidden);
-			held = 0;
+			pending = 0;
 			owed = cut->neighbours + 1;
 		}
 		if (owed) {
 			put_row(out, line, hidden);
 			owed--;
 		} else if (cut->neighbours) {
-			free(recent[held % cut->neighbours]);
-			recent[held++ % cut->neighbours] = xstrdup(line);
+			free(recent[pending % cut->neighbours]);
+			recent[pending++ % cut->neighbours] = xstrdup(line);
 		}
 	}
 	for (size_t i = 0; i < cut->neighbours; i++)

@@ -1,6 +1,6 @@
 /*
- * Cuts evidence down to what lies at its anchors: the observations whose brackets bind. No stamp
- * and no reference time is ever changed, so a cut can only know less than the whole.
+ * Cuts evidence down to what lies at its anchors: the observations whose brackets bind. No
+ * timestamp and no reference time is ever changed, so a cut can only know less than the whole.
  */
 #pragma once
 
@@ -13,22 +13,22 @@ struct cut {
 	size_t count;
 	size_t neighbours; /* records or rows to keep on either side of each */
 	/*
-	 * Not 0: in place of the anchors, keep all that happened in one stretch of time of about
+	 * Not 0: in place of the anchors, keep all that happened in one run of time of about
 	 * this size, around the first anchor or else from the start. For judges that name no
 	 * brackets.
 	 */
-	uint64_t stretch_bytes;
+	uint64_t interval_bytes;
 	const struct redaction *redaction;
 };
 
 static inline bool cut_keeps_all(const struct cut *cut)
 {
-	return !cut->count && !cut->stretch_bytes;
+	return !cut->count && !cut->interval_bytes;
 }
 
 /*
  * Takes the violations in a result's detail, and about this many of its binding observations:
- * those that bind most tightly in each stretch of each CPU. The caller frees cut->anchors.
+ * those that bind most tightly in each run of each CPU. The caller frees cut->anchors.
  */
 void cut_choose(struct cut *cut, const struct result *result, size_t limit);
 

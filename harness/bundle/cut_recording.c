@@ -28,9 +28,9 @@ struct auxtrace_record {
 };
 
 /* What was passed over lately on one CPU, in case a marked record follows. */
-struct lane {
+struct cut_cpu {
 	struct blob *recent; /* a ring of cut->neighbours */
-	size_t held, owed;
+	size_t pending, owed;
 	struct blob start; /* the latest ITRACE_START, unless it has been written */
 };
 
@@ -41,7 +41,7 @@ struct rewrite {
 	struct blob index; /* a count, and then the offset and size of each */
 	struct kept_trace trace;
 	struct marks marks;
-	struct lane lanes[MAX_CPUS + 1];
+	struct cut_cpu lanes[MAX_CPUS + 1];
 	uint64_t offsets[MAX_AUX_BUFFERS];
 	uint8_t bytes[UINT16_MAX];
 };
@@ -167,7 +167,7 @@ static size_t clean_copy(struct rewrite *rewrite, const struct record *record)
 	return record->size;
 }
 
-static struct lane *lane_of(struct rewrite *rewrite, const struct record *record)
+static struct cut_cpu *lane_of(struct rewrite *rewrite, const struct record *record)
 {
 	int32_t cpu = record->sample.cpu;
 
@@ -185,7 +185,7 @@ static bool is_marked(const struct rewrite *rewrite, const struct record *record
 	const struct cut *cut = rewrite->cut;
 	uint64_t time_ns = record->sample.time_ns;
 
-	if (cut->stretch_bytes && time_ns >= cut->anchors->after_ns &&
+	if (cut->interval_bytes && time_ns >= cut->anchors->after_ns &&
 	    time_ns <= cut->anchors->before_ns)
 		return true;
 	return !cut->count || marks_has(&rewrite->marks, time_ns);
@@ -194,13 +194,13 @@ static bool is_marked(const struct rewrite *rewrite, const struct record *record
 /* A sample, a switch and the like: kept if it is a bracket's end, or near one. */
 static void pass_reference(struct rewrite *rewrite, const struct record *record)
 {
-	struct lane *lane = lane_of(rewrite, record);
+	struct cut_cpu *lane = lane_of(rewrite, record);
 	size_t size = clean_copy(rewrite, record), ring = rewrite->cut->neighbours;
 
 	if (is_marked(rewrite, record)) {
-		for (size_t i = lane->held - MIN(lane->held, ring); i < lane->held; i++)
+		for (size_t i = lane->pending - MIN(lane->pending, ring); i < lane->pending; i++)
 			flush_blob(rewrite, &lane->recent[i % ring]);
-		lane->held = 0;
+		lane->pending = 0;
 		lane->owed = ring + 1;
 	}
 	if (lane->owed) {
@@ -211,7 +211,7 @@ static void pass_reference(struct rewrite *rewrite, const struct record *record)
 
 		if (!lane->recent)
 			lane->recent = xcalloc(ring, sizeof(*lane->recent));
-		slot = &lane->recent[lane->held++ % ring];
+		slot = &lane->recent[lane->pending++ % ring];
 		slot->size = 0;
 		blob_add(slot, rewrite->bytes, size);
 	}
@@ -228,19 +228,19 @@ static void index_next_record(struct rewrite *rewrite)
 	blob_add(&rewrite->index, entry, sizeof(entry));
 }
 
-/* The kept trace lies end to end in its buffer. An AUX record that only opens a window has none. */
+/* The kept trace lies end to end in its buffer. One that only begins a bracket has none. */
 static void pass_aux(struct rewrite *rewrite, const struct record *record)
 {
 	static const uint8_t zeros[sizeof(uint64_t)];
-	struct kept_window *window = trace_window(&rewrite->trace, record);
+	struct kept_aux *aux_rec = trace_of_aux(&rewrite->trace, record);
 	struct aux_body body = { .flags = record->aux.flags & ~PERF_AUX_FLAG_OVERWRITE };
 	struct auxtrace_record auxtrace = { .header = { RECORD_AUXTRACE, 0, sizeof(auxtrace) } };
 
-	if (!window && !is_marked(rewrite, record))
+	if (!aux_rec && !is_marked(rewrite, record))
 		return;
-	if (window) {
-		body.offset = rewrite->offsets[window->buffer];
-		body.size = window->trace.size;
+	if (aux_rec) {
+		body.offset = rewrite->offsets[aux_rec->buffer];
+		body.size = aux_rec->trace.size;
 	}
 	flush_blob(rewrite, &lane_of(rewrite, record)->start);
 	memcpy(rewrite->bytes, record->bytes, record->size);
@@ -250,14 +250,14 @@ static void pass_aux(struct rewrite *rewrite, const struct record *record)
 		return;
 	auxtrace.size = roundup(body.size, sizeof(zeros));
 	auxtrace.offset = body.offset;
-	auxtrace.reference = window->before_ns;
-	auxtrace.index = (int32_t)window->buffer;
-	auxtrace.tid = window->tid;
-	auxtrace.cpu = window->cpu;
-	rewrite->offsets[window->buffer] += auxtrace.size;
+	auxtrace.reference = aux_rec->before_ns;
+	auxtrace.index = (int32_t)aux_rec->buffer;
+	auxtrace.tid = aux_rec->tid;
+	auxtrace.cpu = aux_rec->cpu;
+	rewrite->offsets[aux_rec->buffer] += auxtrace.size;
 	index_next_record(rewrite);
 	writer_data(rewrite->writer, &auxtrace, sizeof(auxtrace));
-	flush_blob(rewrite, &window->trace);
+	flush_blob(rewrite, &aux_rec->trace);
 	writer_data(rewrite->writer, zeros, auxtrace.size - body.size);
 }
 
@@ -290,7 +290,7 @@ static void pass_record(void *context, const struct record *record)
 	case PERF_RECORD_UNTHROTTLE:
 		pass_reference(rewrite, record);
 		break;
-	/* These excuse what would otherwise look like a fault, or say how to read the rest. */
+	/* These explain what would otherwise look like a fault, or say how to read the rest. */
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 	case RECORD_AUX_OUTPUT_HW_ID:
@@ -312,7 +312,7 @@ static void set_marks(struct rewrite *rewrite)
 		marks_add(&rewrite->marks, rewrite->cut->anchors[i].before_ns);
 	}
 	for (size_t i = 0; i < rewrite->trace.count; i++)
-		marks_add(&rewrite->marks, rewrite->trace.windows[i].after_ns);
+		marks_add(&rewrite->marks, rewrite->trace.aux_records[i].after_ns);
 	marks_sort(&rewrite->marks);
 }
 
@@ -327,7 +327,7 @@ static int write_records(struct rewrite *rewrite, const char *from, struct error
 
 static void rewrite_free(struct rewrite *rewrite)
 {
-	for (struct lane *lane = rewrite->lanes; lane <= rewrite->lanes + MAX_CPUS; lane++) {
+	for (struct cut_cpu *lane = rewrite->lanes; lane <= rewrite->lanes + MAX_CPUS; lane++) {
 		for (size_t i = 0; lane->recent && i < rewrite->cut->neighbours; i++)
 			free(lane->recent[i].bytes);
 		free(lane->recent);
@@ -373,9 +373,9 @@ done:
 	return status;
 }
 
-/* The stretch as one anchor on any CPU. It assumes that bytes are spread evenly over time. */
-static int find_stretch(const struct cut *cut, const char *from, struct violation *stretch,
-			struct error *error)
+/* The run as one anchor on any CPU. It assumes that bytes are spread evenly over time. */
+static int find_interval(const struct cut *cut, const char *from, struct violation *interval,
+			 struct error *error)
 {
 	uint64_t first_ns = UINT64_MAX, last_ns = 0, bytes = 1, length_ns, focus_ns = 0;
 	AUTO_READER struct reader *reader = reader_open(from, error);
@@ -393,30 +393,30 @@ static int find_stretch(const struct cut *cut, const char *from, struct violatio
 	}
 	first_ns = MIN(first_ns, last_ns);
 	length_ns = (uint64_t)((unsigned __int128)(last_ns - first_ns) *
-			       MIN(cut->stretch_bytes, bytes) / bytes);
+			       MIN(cut->interval_bytes, bytes) / bytes);
 	if (cut->count)
 		focus_ns =
 			cut->anchors->after_ns ? cut->anchors->after_ns : cut->anchors->before_ns;
-	*stretch = (struct violation){ .cpu = -1, .before_ns = first_ns + length_ns };
+	*interval = (struct violation){ .cpu = -1, .before_ns = first_ns + length_ns };
 	if (focus_ns > first_ns + length_ns / 2 && focus_ns <= last_ns) {
-		stretch->after_ns = focus_ns - length_ns / 2;
-		stretch->before_ns = focus_ns + length_ns / 2;
+		interval->after_ns = focus_ns - length_ns / 2;
+		interval->before_ns = focus_ns + length_ns / 2;
 	}
 	return status;
 }
 
 int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error)
 {
-	struct violation stretch;
+	struct violation interval;
 	struct cut own = *cut;
 	int status = 0;
 
-	if (cut->stretch_bytes) {
-		own.anchors = &stretch;
+	if (cut->interval_bytes) {
+		own.anchors = &interval;
 		own.count = 1;
 	}
-	if (cut->stretch_bytes)
-		status = find_stretch(cut, from, &stretch, error);
+	if (cut->interval_bytes)
+		status = find_interval(cut, from, &interval, error);
 	if (!status)
 		status = write_cut(&own, from, to, error);
 	return status < 0 ? fail(error, "%s: %s", from, error->text) : status;

@@ -20,16 +20,16 @@
 #define SPE_ADDRESS_BYTES 7
 
 /* How many records it takes to trust a position in trace that began in mid-packet. */
-#define HEADLESS_RECORDS 4
+#define UNSYNCED_RECORDS 4
 
 struct gathering {
 	const struct cut *cut;
 	const struct recording *recording;
 	struct kept_trace *kept;
 	uint64_t kept_bytes;
-	struct open_window {
+	struct gathered_aux {
 		struct blob trace;
-		bool wanted, headless;
+		bool wanted, unsynced;
 	} * buffers;
 };
 
@@ -52,12 +52,12 @@ void blob_add(struct blob *blob, const void *bytes, size_t size)
 	blob->size += size;
 }
 
-/* By the reference times alone: the stamp is what is in doubt. */
+/* By the reference times alone: the timestamp is what is in doubt. */
 static bool may_hold(const struct aux_piece *piece, const struct violation *anchor)
 {
 	return (anchor->cpu < 0 || piece->cpu < 0 || anchor->cpu == piece->cpu) &&
-	       anchor->after_ns < piece->window->before_ns &&
-	       anchor->before_ns > piece->window->after_ns;
+	       anchor->after_ns < piece->aux_rec->before_ns &&
+	       anchor->before_ns > piece->aux_rec->after_ns;
 }
 
 static bool is_wanted(const struct cut *cut, const struct aux_piece *piece)
@@ -105,9 +105,9 @@ static void note_ticks(void *context, const struct spe_record *records, size_t c
 	((struct extent *)context)->ticks = records[count - 1].ticks;
 }
 
-static size_t find_records(const struct blob *trace, bool headless, struct extent **extents)
+static size_t find_records(const struct blob *trace, bool unsynced, struct extent **extents)
 {
-	size_t count = 0, from = 0, unsure = headless ? HEADLESS_RECORDS : 0;
+	size_t count = 0, from = 0, unsure = unsynced ? UNSYNCED_RECORDS : 0;
 
 	for (size_t at = 0; at < trace->size;) {
 		struct spe_decoder decoder = { 0 };
@@ -146,15 +146,15 @@ static void choose_records(const struct cut *cut, const struct aux_piece *piece,
 }
 
 static struct blob cut_spe(const struct cut *cut, const struct aux_piece *piece,
-			   struct open_window *open)
+			   struct gathered_aux *open)
 {
 	struct extent *extents = NULL;
-	size_t count = find_records(&open->trace, open->headless, &extents);
+	size_t count = find_records(&open->trace, open->unsynced, &extents);
 	struct blob kept = { 0 };
 
 	choose_records(cut, piece, extents, count);
 	for (const struct extent *at = extents; at < extents + count; at++) {
-		if (cut->count && !cut->stretch_bytes && !at->keep)
+		if (cut->count && !cut->interval_bytes && !at->keep)
 			continue;
 		if (cut->redaction->secrets & SECRET_ADDRESSES)
 			hide_addresses(open->trace.bytes + at->from, at->to - at->from);
@@ -167,15 +167,15 @@ static struct blob cut_spe(const struct cut *cut, const struct aux_piece *piece,
 static void take_piece(void *context, const struct aux_piece *piece)
 {
 	struct gathering *gathering = context;
-	struct open_window *open = &gathering->buffers[piece->buffer];
+	struct gathered_aux *open = &gathering->buffers[piece->buffer];
 	struct blob trace = { 0 };
 
-	if (!piece->window || gathering->kept_bytes > ARCHIVE_MAX_BYTES)
+	if (!piece->aux_rec || gathering->kept_bytes > ARCHIVE_MAX_BYTES)
 		return;
 	if (piece->first) {
 		open->trace.size = 0;
 		open->wanted = is_wanted(gathering->cut, piece);
-		open->headless = piece->headless;
+		open->unsynced = piece->unsynced;
 	}
 	if (open->wanted)
 		blob_add(&open->trace, piece->bytes, piece->size);
@@ -187,11 +187,11 @@ static void take_piece(void *context, const struct aux_piece *piece)
 		blob_add(&trace, open->trace.bytes, open->trace.size);
 	gathering->kept_bytes += trace.size;
 	if (trace.size)
-		*APPEND(gathering->kept->windows, gathering->kept->count) = (struct kept_window){
-			.after_ns = piece->window->after_ns,
-			.before_ns = piece->window->before_ns,
-			.offset = piece->window->offset,
-			.window_cpu = piece->window->cpu,
+		*APPEND(gathering->kept->aux_records, gathering->kept->count) = (struct kept_aux){
+			.after_ns = piece->aux_rec->after_ns,
+			.before_ns = piece->aux_rec->before_ns,
+			.offset = piece->aux_rec->offset,
+			.aux_cpu = piece->aux_rec->cpu,
 			.buffer = piece->buffer,
 			.cpu = piece->cpu,
 			.tid = piece->tid,
@@ -201,13 +201,13 @@ static void take_piece(void *context, const struct aux_piece *piece)
 
 static int by_identity(const void *a, const void *b)
 {
-	const struct kept_window *first = a, *second = b;
+	const struct kept_aux *first = a, *second = b;
 
 	if (first->before_ns != second->before_ns)
 		return first->before_ns < second->before_ns ? -1 : 1;
 	if (first->offset != second->offset)
 		return first->offset < second->offset ? -1 : 1;
-	return COMPARE(first->window_cpu, second->window_cpu);
+	return COMPARE(first->aux_cpu, second->aux_cpu);
 }
 
 int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *kept,
@@ -226,30 +226,30 @@ int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *
 		status = fail(error, "its trace is past a bundle's limit of %" PRIu64 " GiB",
 			      ARCHIVE_MAX_BYTES >> 30);
 	if (kept->count)
-		qsort(kept->windows, kept->count, sizeof(*kept->windows), by_identity);
+		qsort(kept->aux_records, kept->count, sizeof(*kept->aux_records), by_identity);
 	for (size_t i = 0; i < MAX_AUX_BUFFERS; i++)
 		free(gathering.buffers[i].trace.bytes);
 	free(gathering.buffers);
 	return status;
 }
 
-struct kept_window *trace_window(const struct kept_trace *kept, const struct record *aux)
+struct kept_aux *trace_of_aux(const struct kept_trace *kept, const struct record *aux)
 {
-	const struct kept_window key = {
+	const struct kept_aux key = {
 		.before_ns =
 			aux->sample.fields & PERF_SAMPLE_TIME ? aux->sample.time_ns : UINT64_MAX,
 		.offset = aux->aux.offset,
-		.window_cpu = aux->sample.cpu,
+		.aux_cpu = aux->sample.cpu,
 	};
 
 	if (!kept->count || !aux->aux.size)
 		return NULL;
-	return bsearch(&key, kept->windows, kept->count, sizeof(key), by_identity);
+	return bsearch(&key, kept->aux_records, kept->count, sizeof(key), by_identity);
 }
 
 void trace_free(struct kept_trace *kept)
 {
 	for (size_t i = 0; i < kept->count; i++)
-		free(kept->windows[i].trace.bytes);
-	free(kept->windows);
+		free(kept->aux_records[i].trace.bytes);
+	free(kept->aux_records);
 }

@@ -20,13 +20,13 @@
 /* Each is tried in turn, until one gives the verdict of the whole. */
 static const struct {
 	size_t anchors, neighbours;
-	uint64_t stretch_bytes;
-} ladder[] = {
+	uint64_t interval_bytes;
+} cut_sizes[] = {
 	{ 96, 2, 0 },	   { 384, 4, 0 },     { 1, 0, 192 << 10 }, { 1536, 16, 0 },
 	{ 1, 0, 2 << 20 }, { 65536, 256, 0 }, { 1, 0, 16 << 20 },  { 1, 0, 128 << 20 },
 };
 
-struct source {
+struct evidence_files {
 	enum judged_by judge;
 	struct strlist paths, names; /* where each file is, and what the bundle calls it */
 };
@@ -43,8 +43,8 @@ static bool is_recording(const char *path)
 	return !strcmp(magic, "PERFILE2");
 }
 
-/* Links are not followed: a result folder from elsewhere must not pull our files into a mail. */
-static void source_list(struct source *source, const char *path)
+/* Links are not followed: a result directory from elsewhere must not pull our files into a mail. */
+static void source_list(struct evidence_files *source, const char *path)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
@@ -54,7 +54,7 @@ static void source_list(struct source *source, const char *path)
 		strlist_add(&source->paths, path);
 		strlist_add(&source->names, BUNDLED_RECORDING);
 	} else if (!lstat(path, &about) && S_ISDIR(about.st_mode)) {
-		folder_list(path, &names, &ignored);
+		dir_list(path, &names, &ignored);
 	}
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *file = xasprintf("%s/%s", path, names.items[i]);
@@ -69,7 +69,7 @@ static void source_list(struct source *source, const char *path)
 	}
 }
 
-static void source_free(struct source *source)
+static void source_free(struct evidence_files *source)
 {
 	strlist_free(&source->paths);
 	strlist_free(&source->names);
@@ -101,7 +101,7 @@ static void learn_recording(const char *path, struct redaction *redaction)
 
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction)
 {
-	struct source source = { .judge = judge };
+	struct evidence_files source = { .judge = judge };
 
 	source_list(&source, path);
 	for (size_t i = 0; i < source.paths.count; i++)
@@ -147,17 +147,17 @@ int copy_redacted(const char *from, const char *to, const struct redaction *reda
 	return status;
 }
 
-static int copy_file(const char *from, const char *folder, const char *name, struct cut cut,
+static int copy_file(const char *from, const char *dir, const char *name, struct cut cut,
 		     struct gathered *gathered, struct error *error)
 {
 	bool is_table = !fnmatch("*.tsv", name, 0) && strcmp(name, "facts.tsv");
 	unsigned int secrets = cut.redaction->secrets;
-	AUTO_FREE char *to = xasprintf("%s/%s", folder, name);
-	bool is_split = is_folder(from);
+	AUTO_FREE char *to = xasprintf("%s/%s", dir, name);
+	bool is_split = is_dir(from);
 	int status = 0;
 
-	if ((!is_split && file_bytes(from) <= MAX(SMALL_BYTES, cut.stretch_bytes)) ||
-	    (is_table && cut.stretch_bytes))
+	if ((!is_split && file_bytes(from) <= MAX(SMALL_BYTES, cut.interval_bytes)) ||
+	    (is_table && cut.interval_bytes))
 		cut = (struct cut){ .redaction = cut.redaction };
 	if (is_split || (is_recording(from) && (!cut_keeps_all(&cut) || secrets))) {
 		status = cut_recording(&cut, from, to, error);
@@ -172,61 +172,63 @@ static int copy_file(const char *from, const char *folder, const char *name, str
 	return MIN(status, 0);
 }
 
-static uint64_t folder_bytes(const char *folder)
+static uint64_t dir_bytes(const char *dir)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 	uint64_t bytes = 0;
 
-	folder_list(folder, &names, &ignored);
+	dir_list(dir, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
 
 		bytes += file_bytes(path);
 	}
 	return bytes;
 }
 
-static int try_cut(const struct source *source, const struct result *whole, const struct cut *cut,
-		   const char *folder, struct gathered *gathered, struct error *error)
+static int try_cut(const struct evidence_files *source, const struct result *whole,
+		   const struct cut *cut, const char *dir, struct gathered *gathered,
+		   struct error *error)
 {
 	AUTO_RESULT struct result again = { 0 };
 	AUTO_FREE char *evidence = NULL;
 
 	gathered->is_cut = false;
-	if (folder_remove(folder, error) || folder_make(folder, error))
+	if (dir_remove(dir, error) || dir_make(dir, error))
 		return -1;
 	for (size_t i = 0; i < source->paths.count; i++)
-		if (copy_file(source->paths.items[i], folder, source->names.items[i], *cut,
-			      gathered, error))
+		if (copy_file(source->paths.items[i], dir, source->names.items[i], *cut, gathered,
+			      error))
 			return -1;
-	evidence = xasprintf("%s%s", folder,
+	evidence = xasprintf("%s%s", dir,
 			     source->judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
 	verdict_again(whole, source->judge, evidence, &again);
 	gathered->replays = verdict_stands(whole, &again) && again.suspects == whole->suspects;
-	gathered->kept_bytes = folder_bytes(folder);
+	gathered->kept_bytes = dir_bytes(dir);
 	return 0;
 }
 
-static int climb(const struct source *source, const struct result *whole, const char *folder,
-		 const struct redaction *redaction, struct gathered *gathered, struct error *error)
+static int find_smallest_cut(const struct evidence_files *source, const struct result *whole,
+			     const char *dir, const struct redaction *redaction,
+			     struct gathered *gathered, struct error *error)
 {
-	for (size_t rung = 0; rung < ARRAY_SIZE(ladder); rung++) {
-		struct cut cut = { .neighbours = ladder[rung].neighbours,
-				   .stretch_bytes = ladder[rung].stretch_bytes,
+	for (size_t size = 0; size < ARRAY_SIZE(cut_sizes); size++) {
+		struct cut cut = { .neighbours = cut_sizes[size].neighbours,
+				   .interval_bytes = cut_sizes[size].interval_bytes,
 				   .redaction = redaction };
 		int status;
 
-		cut_choose(&cut, whole, ladder[rung].anchors);
+		cut_choose(&cut, whole, cut_sizes[size].anchors);
 		if (cut_keeps_all(&cut))
 			continue;
 		status = interrupted() ? fail(error, "interrupted")
-				       : try_cut(source, whole, &cut, folder, gathered, error);
+				       : try_cut(source, whole, &cut, dir, gathered, error);
 		free(cut.anchors);
 		if (status || gathered->replays || gathered->is_withheld)
 			return status;
 	}
-	return try_cut(source, whole, &(struct cut){ .redaction = redaction }, folder, gathered,
+	return try_cut(source, whole, &(struct cut){ .redaction = redaction }, dir, gathered,
 		       error);
 }
 
@@ -241,23 +243,23 @@ static bool shows_the_failure(const struct result *stored, const struct result *
 }
 
 int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
-		    const char *folder, const struct redaction *redaction,
-		    struct gathered *gathered, struct error *error)
+		    const char *dir, const struct redaction *redaction, struct gathered *gathered,
+		    struct error *error)
 {
-	struct source source = { .judge = judge };
+	struct evidence_files source = { .judge = judge };
 	AUTO_RESULT struct result whole = { 0 };
 	int status;
 
 	*gathered = (struct gathered){ 0 };
 	source_list(&source, path);
 	for (size_t i = 0; i < source.paths.count; i++)
-		gathered->whole_bytes += is_folder(source.paths.items[i])
-						 ? folder_bytes(source.paths.items[i])
+		gathered->whole_bytes += is_dir(source.paths.items[i])
+						 ? dir_bytes(source.paths.items[i])
 						 : file_bytes(source.paths.items[i]);
 	verdict_again(stored, judge, path, &whole);
 	if (shows_the_failure(stored, &whole, judge)) {
 		gathered->defect = registry_find(defects(), whole.defect ?: "", NULL);
-		status = climb(&source, &whole, folder, redaction, gathered, error);
+		status = find_smallest_cut(&source, &whole, dir, redaction, gathered, error);
 	} else if (judge == JUDGED_BY_ANALYZE && whole.status == STATUS_ERROR) {
 		status = fail(error, "%s", whole.reason);
 	} else if (judge == JUDGED_BY_ANALYZE) {
@@ -266,7 +268,7 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 			      path, stored->name);
 	} else {
 		/* The run failed it for something that no judge sees, such as a kernel warning. */
-		status = try_cut(&source, &whole, &(struct cut){ .redaction = redaction }, folder,
+		status = try_cut(&source, &whole, &(struct cut){ .redaction = redaction }, dir,
 				 gathered, error);
 		gathered->replays = false;
 	}

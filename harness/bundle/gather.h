@@ -16,10 +16,11 @@ struct gathered {
 	const struct defect *defect; /* whose signature the judge sees in it, or NULL */
 };
 
-/* The path is a case's folder or a recording; the folder that receives it must not exist yet. */
+/* The path is a case's directory or a recording; the directory that receives it must not exist yet.
+ */
 int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
-		    const char *folder, const struct redaction *redaction,
-		    struct gathered *gathered, struct error *error);
+		    const char *dir, const struct redaction *redaction, struct gathered *gathered,
+		    struct error *error);
 /* Learns the host name and the command line of each recording at such a path. */
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction);
 /* Copies a text file without its secrets. */

@@ -28,10 +28,9 @@ static const char *purpose(const char *name)
 	return "evidence";
 }
 
-static void add_files(FILE *out, const char *folder, const struct strlist *paths,
-		      const char *subfolder)
+static void add_files(FILE *out, const char *dir, const struct strlist *paths, const char *subdir)
 {
-	AUTO_FREE char *prefix = xasprintf("%s%s", subfolder, *subfolder ? "/" : "");
+	AUTO_FREE char *prefix = xasprintf("%s%s", subdir, *subdir ? "/" : "");
 
 	for (size_t i = 0; i < paths->count; i++) {
 		const char *name = paths->items[i] + strlen(prefix);
@@ -39,7 +38,7 @@ static void add_files(FILE *out, const char *folder, const struct strlist *paths
 
 		if (!starts_with(paths->items[i], prefix) || strchr(name, '/'))
 			continue;
-		path = xasprintf("%s/%s", folder, paths->items[i]);
+		path = xasprintf("%s/%s", dir, paths->items[i]);
 		fprintf(out, "  %-17s %11s  %s\n", name, show_count((int64_t)file_bytes(path)).text,
 			purpose(name));
 	}
@@ -65,20 +64,20 @@ static void add_privacy(FILE *out, const struct redaction *redaction)
 
 int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 {
-	const char *folder = bundle->results.folder;
+	const char *dir = bundle->results.dir;
 	AUTO_STRLIST struct strlist paths = { 0 };
 	AUTO_FREE char *target = NULL, *injected = NULL;
 
-	if (archive_list(folder, &paths, error))
+	if (archive_list(dir, &paths, error))
 		return -1;
-	target = target_in_words(&bundle->results);
+	target = target_text(&bundle->results);
 	wrap_after(out, "", "A perfproof bundle of %zu failure%s on %s. Sizes are in bytes.",
 		   bundle->count, bundle->count == 1 ? "" : "s", target);
-	injected = injected_in_words(&bundle->results);
+	injected = injected_text(&bundle->results);
 	if (*injected)
 		wrap_after(out, "Injected: ", "%s.", injected);
 	fprintf(out, "\n");
-	add_files(out, folder, &paths, "");
+	add_files(out, dir, &paths, "");
 	fprintf(out, "  %-17s %11s  %s\n", LISTING_FILE, "", "this list");
 	fprintf(out, "  %-17s %11s  %s\n", SUMS_FILE, "", "for `sha256sum -c " SUMS_FILE "`");
 	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count;
@@ -86,11 +85,11 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 		const struct result *result = &bundle->results.items[at->index];
 
 		wrap_paragraph(out, "%s/ (%s)", result->name, result->diagnosis);
-		add_files(out, folder, &paths, result->name);
+		add_files(out, dir, &paths, result->name);
 		if (at->evidence.is_cut)
 			wrap_after(
 				out, "  ",
-				"Cut from %s bytes to the records that decide it. Stamps and "
+				"Cut from %s bytes to the records that decide it. Timestamps and "
 				"reference times are untouched; AUX offsets and sizes fit the cut. "
 				"It supports this verdict, and no other analysis.",
 				show_count((int64_t)at->evidence.whole_bytes).text);

@@ -73,7 +73,7 @@ static void add_numbers(const struct mail *mail)
 	if (*measurement->unit && !mail->defect)
 		add_and_free(mail->out, result->has_error_ns ? "Error" : "Measured",
 			     xasprintf("%s%s", show_measurement(measurement).text,
-				       result->has_error_ns ? " (stamp minus true time)" : ""));
+				       result->has_error_ns ? " (timestamp minus true time)" : ""));
 	add_labelled(mail->out, "On CPUs", result->cpus);
 	for (size_t i = 0; mail->type && i < CASE_SYSCTLS && mail->type->sysctls[i].name; i++)
 		add_and_free(mail->out, "With",
@@ -87,12 +87,12 @@ static void add_numbers(const struct mail *mail)
 				  : "one recording was judged");
 }
 
-/* Within the stamp's own second, a time needs only its fraction. */
-static struct shown beside(struct shown time, const char *stamp)
+/* Within the timestamp's own second, a time needs only its fraction. */
+static struct shown beside(struct shown time, const char *timestamp)
 {
-	size_t seconds = strcspn(stamp, ".");
+	size_t seconds = strcspn(timestamp, ".");
 
-	if (!strncmp(time.text, stamp, seconds + 1))
+	if (!strncmp(time.text, timestamp, seconds + 1))
 		memmove(time.text, time.text + seconds, strlen(time.text + seconds) + 1);
 	return time;
 }
@@ -108,8 +108,8 @@ static void add_samples(const struct mail *mail)
 	wrap_heading(mail->out, "The first violating samples");
 	wrap_after(mail->out, "",
 		   "Each was taken between two reference events, at the times \"after\" and "
-		   "\"before\", but its stamp lies outside them. Times are in seconds; a bare "
-		   "fraction is in the stamp's own second.");
+		   "\"before\", but its timestamp lies outside them. Times are in seconds; a bare "
+		   "fraction is in the timestamp's own second.");
 	fprintf(mail->out, "\n");
 	grid_headings(&grid, "CPU", "ticks", "converted", "after", "before", "at least", NULL);
 	for (size_t row = 0; row < count; row++) {
@@ -181,7 +181,7 @@ static void add_ruled_out(const struct mail *mail)
 	const struct result *result = mail->result;
 
 	wrap_heading(mail->out, "What the evidence rules out");
-	add_and_free(mail->out, "Suspects", suspects_in_words(result->suspects));
+	add_and_free(mail->out, "Suspects", suspects_text(result->suspects));
 	add_and_free(mail->out, "Ruled out", suspects_cleared(result));
 	add_siblings(mail, "Also failed", true);
 	add_siblings(mail, "Passed", false);
@@ -269,7 +269,7 @@ static bool ran_on_model(const struct mail *mail)
 
 static void add_setting(const struct mail *mail)
 {
-	AUTO_FREE char *target = target_in_words(mail->results);
+	AUTO_FREE char *target = target_text(mail->results);
 	const char *caveat = "";
 
 	if (ran_on_model(mail))
@@ -303,7 +303,7 @@ static void add_own_flags(const struct results *results, struct strlist *line)
 static void add_recording_steps(const struct mail *mail)
 {
 	AUTO_FREE char *path =
-		xasprintf("%s/%s/" PERF_DATA, mail->results->folder, mail->result->name);
+		xasprintf("%s/%s/" PERF_DATA, mail->results->dir, mail->result->name);
 	struct violation list[DETAIL_VIOLATIONS];
 	AUTO_TEXT struct text steps = { 0 };
 

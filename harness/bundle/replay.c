@@ -8,9 +8,9 @@
 
 #define MANIFEST_LIMIT (4 << 20)
 
-static json_t *read_manifest(const char *folder, struct error *error)
+static json_t *read_manifest(const char *dir, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, dir);
 	json_t *manifest =
 		file_bytes(path) <= MANIFEST_LIMIT ? json_load_file(path, 0, NULL) : NULL;
 	json_int_t format = json_integer_value(json_object_get(manifest, "format"));
@@ -39,7 +39,7 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 			    name);
 	if (interrupted())
 		return fail(error, "interrupted");
-	evidence = xasprintf("%s/%s%s", stored->folder, name,
+	evidence = xasprintf("%s/%s%s", stored->dir, name,
 			     judge == JUDGED_BY_ANALYZE ? "/" BUNDLED_RECORDING : "");
 	if (json_is_false(json_object_get(failure, "replays"))) {
 		result_init_like(&again, was);
@@ -53,15 +53,15 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 	return 0;
 }
 
-static int replay_folder(const char *folder, struct results *results, struct error *error)
+static int replay_dir(const char *dir, struct results *results, struct error *error)
 {
-	AUTO_JSON json_t *manifest = read_manifest(folder, error);
+	AUTO_JSON json_t *manifest = read_manifest(dir, error);
 	json_t *failure;
 	enum judged_by judge = strcmp(json_get_text(manifest, "made_from", ""), "analyze")
 				       ? JUDGED_BY_CASE
 				       : JUDGED_BY_ANALYZE;
 	AUTO_RESULTS struct results stored = { 0 };
-	int status = manifest ? results_load(&stored, folder, error) : -1;
+	int status = manifest ? results_load(&stored, dir, error) : -1;
 	size_t i;
 
 	json_array_foreach(json_object_get(manifest, "failures"), i, failure)
@@ -85,18 +85,18 @@ static int replay_archive(const char *file, struct results *results, struct erro
 {
 	FILE *in = fopen(file, "re");
 	struct error ignored;
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *dir = NULL;
 	int status = 0;
 
 	if (!in)
 		return fail_errno(error, "cannot read %s", file);
-	folder = folder_temporary(error);
-	if (!folder)
+	dir = dir_temporary(error);
+	if (!dir)
 		status = -1;
-	else if (archive_unpack(in, folder, error) || replay_folder(folder, results, error))
+	else if (archive_unpack(in, dir, error) || replay_dir(dir, results, error))
 		status = fail(error, "%s is refused: %s", file, error->text);
-	if (folder)
-		folder_remove(folder, &ignored);
+	if (dir)
+		dir_remove(dir, &ignored);
 	fclose(in);
 	return status;
 }
@@ -109,7 +109,7 @@ int bundle_replay(const char *file, const struct strlist *command, struct result
 	results_init(results, command);
 	if (!bundle_is_unpacked(file))
 		status = replay_archive(file, results, error);
-	else if (replay_folder(file, results, error))
+	else if (replay_dir(file, results, error))
 		status = fail(error, "%s is refused: %s", file, error->text);
 	if (status)
 		results_free(results);

@@ -63,7 +63,7 @@ static void keep_unjudged(struct result *stored, const char *why, struct results
 }
 
 /* Why the evidence cannot decide the case again, or NULL. */
-static const char *obstacle(const struct result *stored, const char *folder)
+static const char *obstacle(const struct result *stored, const char *dir)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
@@ -75,9 +75,9 @@ static const char *obstacle(const struct result *stored, const char *folder)
 		return "it rests on the kernel's log, and not on the case's evidence";
 	if (stored->evidence_trimmed)
 		return "to save space, some of its evidence was not kept";
-	is_empty = !folder_list(folder, &names, &ignored) &&
-		   names.count == strlist_has(&names, DETAIL_FILE);
-	return is_empty || !file_exists(folder) ? "the folder holds no evidence of it" : NULL;
+	is_empty =
+		!dir_list(dir, &names, &ignored) && names.count == strlist_has(&names, DETAIL_FILE);
+	return is_empty || !file_exists(dir) ? "the directory holds no evidence of it" : NULL;
 }
 
 static bool same_verdict(const struct result *stored, const struct result *again)
@@ -116,11 +116,11 @@ static void carry_attempts(const struct result *stored, struct result *again)
 }
 
 static void judge_case_again(const struct replay *replay, const struct result *stored,
-			     const char *folder, struct results *results)
+			     const char *dir, struct results *results)
 {
 	struct result again;
 
-	verdict_again(stored, JUDGED_BY_CASE, folder, &again);
+	verdict_again(stored, JUDGED_BY_CASE, dir, &again);
 	carry_attempts(stored, &again);
 	if (again.status == STATUS_SKIP &&
 	    (stored->required || strlist_matches(&replay->required, again.name)))
@@ -140,18 +140,18 @@ static int replay_cases(struct replay *replay, struct results *results, struct e
 {
 	replay->expectations = stored_expectations(&replay->stored, error);
 	if (!replay->expectations)
-		return fail(error, "%s: %s", results->folder, error->text);
+		return fail(error, "%s: %s", results->dir, error->text);
 	results_flag_values(&replay->stored, "--require", &replay->required);
 	strlist_extend(&results->warnings, &replay->stored.warnings, 0);
 	for (size_t i = 0; i < replay->stored.count; i++) {
 		struct result *stored = &replay->stored.items[i];
-		AUTO_FREE char *folder = xasprintf("%s/%s", results->folder, stored->name);
-		const char *why = obstacle(stored, folder);
+		AUTO_FREE char *dir = xasprintf("%s/%s", results->dir, stored->name);
+		const char *why = obstacle(stored, dir);
 
 		if (why)
 			keep_unjudged(stored, why, results);
 		else
-			judge_case_again(replay, stored, folder, results);
+			judge_case_again(replay, stored, dir, results);
 	}
 	return 0;
 }
@@ -243,19 +243,19 @@ static void replay_recordings(struct results *stored, struct results *results)
 	}
 }
 
-int replay_run(struct results *results, const char *folder, struct error *error)
+int replay_run(struct results *results, const char *dir, struct error *error)
 {
 	struct replay replay = { 0 };
 	int status = 0;
 
-	if (run_load(&replay.stored, folder, error))
+	if (run_load(&replay.stored, dir, error))
 		return -1;
 	*results = (struct results){ .run = json_incref(replay.stored.run),
 				     .target = json_incref(replay.stored.target),
 				     .recordings = json_array(),
-				     .folder = xstrdup(replay.stored.folder) };
-	for (size_t end = strlen(results->folder); end > 1 && results->folder[end - 1] == '/';)
-		results->folder[--end] = '\0';
+				     .dir = xstrdup(replay.stored.dir) };
+	for (size_t end = strlen(results->dir); end > 1 && results->dir[end - 1] == '/';)
+		results->dir[--end] = '\0';
 	json_object_set_new(results->run, "replayed_by", json_string(PERFPROOF_VERSION));
 	if (json_array_size(replay.stored.recordings))
 		replay_recordings(&replay.stored, results);

@@ -1,8 +1,9 @@
-/* Judging the evidence in a result folder again. */
+/* Judging the evidence in a result directory again. */
 #pragma once
 
 #include "api/results.h"
 
-/* Gives the folder's run with today's verdicts, under its own bound and expectations. Only reads.
+/* Gives the directory's run with today's verdicts, under its own bound and expectations. Only
+ * reads.
  */
-int replay_run(struct results *results, const char *folder, struct error *error);
+int replay_run(struct results *results, const char *dir, struct error *error);

@@ -8,7 +8,7 @@
 #include "check/analyze.h"
 #include "reports/numbers.h"
 
-static void judge_case(const char *folder, struct result *again)
+static void judge_case(const char *dir, struct result *again)
 {
 	const struct case_type *type = case_find(again->name);
 	struct evidence *evidence;
@@ -17,7 +17,7 @@ static void judge_case(const char *folder, struct result *again)
 		result_error(again, "perfproof " PERFPROOF_VERSION " has no such case");
 		return;
 	}
-	evidence = evidence_in_folder(folder);
+	evidence = evidence_in_dir(dir);
 	case_judge(type, evidence, again);
 	evidence_free(evidence);
 }

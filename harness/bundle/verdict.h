@@ -4,7 +4,7 @@
 #include "api/result.h"
 
 enum judged_by {
-	JUDGED_BY_CASE,	   /* the evidence is a case's folder */
+	JUDGED_BY_CASE,	   /* the evidence is a case's directory */
 	JUDGED_BY_ANALYZE, /* it is one recording */
 };
 

@@ -30,10 +30,10 @@ static void add_unreadable(struct results *results, const char *path, size_t num
 	results_add(results, &result);
 }
 
-static bool lies_in(const char *path, const char *folder)
+static bool lies_in(const char *path, const char *dir)
 {
 	AUTO_FREE char *file = realpath(path, NULL);
-	AUTO_FREE char *top = realpath(folder, NULL);
+	AUTO_FREE char *top = realpath(dir, NULL);
 
 	return file && top && starts_with(file, top) &&
 	       (file[strlen(top)] == '/' || !file[strlen(top)]);
@@ -41,7 +41,7 @@ static bool lies_in(const char *path, const char *folder)
 
 static int check_operands(const struct arguments *arguments, struct error *error)
 {
-	const char *folder = flag_value(arguments, "output");
+	const char *dir = flag_value(arguments, "output");
 	size_t pipes = 0;
 
 	for (size_t i = 0; i < arguments->operands.count; i++) {
@@ -49,9 +49,9 @@ static int check_operands(const struct arguments *arguments, struct error *error
 
 		if (!strcmp(path, "-") && pipes++)
 			return fail(error, "standard input can be read only once");
-		if (folder && lies_in(path, folder))
-			return fail(error, "%s lies in %s; give -o a folder of its own", path,
-				    folder);
+		if (dir && lies_in(path, dir))
+			return fail(error, "%s lies in %s; give -o a directory of its own", path,
+				    dir);
 	}
 	return 0;
 }
@@ -59,7 +59,7 @@ static int check_operands(const struct arguments *arguments, struct error *error
 static int save(const struct results *results, struct error *error)
 {
 	for (size_t i = 0; i < results->count; i++)
-		if (detail_save(results->folder, &results->items[i], error))
+		if (detail_save(results->dir, &results->items[i], error))
 			return -1;
 	return results_save(results, error);
 }
@@ -84,7 +84,7 @@ static enum exit_code exit_code(const struct results *results)
 static int run_analyze(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
-	const char *folder = flag_value(arguments, "output");
+	const char *dir = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
 	struct analyze_options options = { .bound_ns = FILE_BOUND_NS, .progress = draw_bar };
 	bool any_unreadable = false;
@@ -95,9 +95,9 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	    check_operands(arguments, error))
 		return -1;
 	results_init(&results, &arguments->line);
-	if (folder) {
-		results.folder = folder_claim(folder, flag_given(arguments, "force"), false, error);
-		if (!results.folder)
+	if (dir) {
+		results.dir = output_dir_claim(dir, flag_given(arguments, "force"), false, error);
+		if (!results.dir)
 			return -1;
 	}
 	for (size_t i = 0; i < paths->count; i++) {
@@ -113,7 +113,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	/* The table shows them itself; a program that reads another format may not. */
 	for (size_t i = 0; i < results.warnings.count && strcmp(format->name, "table"); i++)
 		progress("warning: %s", results.warnings.items[i]);
-	if ((folder && save(&results, error)) || format_print(format, &results, error))
+	if ((dir && save(&results, error)) || format_print(format, &results, error))
 		return -1;
 	return any_unreadable ? EXIT_BROKEN : (int)exit_code(&results);
 }
@@ -122,7 +122,7 @@ static const struct flag flags[] = {
 	{ "bound", "TIME", "the resolution that a pass needs (default 1ms)", 0 },
 	COUNT_BOUND_FLAG,
 	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
-	{ "force", NULL, "replace earlier results in that folder", 0 },
+	{ "force", NULL, "replace earlier results in that directory", 0 },
 	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
 	{ 0 },
 };

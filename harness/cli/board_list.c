@@ -106,7 +106,7 @@ static int add_globs(struct listed_board *board, const char *value, struct error
 	return status;
 }
 
-/* A file is found from the list's folder, since a timer's working folder is anywhere. */
+/* A file is found from the list's directory, since a timer's working directory is anywhere. */
 static int add_expectations(const struct reading *reading, struct listed_board *board,
 			    const char *value, struct error *error)
 {

@@ -7,7 +7,7 @@
 #define MOST_BOARDS 1000
 
 struct listed_board {
-	char *name; /* of its folder, and in reports */
+	char *name; /* of its directory, and in reports */
 	char *target;
 	struct strlist flags; /* for its own `perfproof run`, each as --NAME or --NAME=VALUE */
 	struct strlist globs; /* in place of those on the command line, if there are any */

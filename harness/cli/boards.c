@@ -23,7 +23,7 @@
 struct board_run {
 	const struct listed_board *board;
 	const struct arguments *arguments;
-	char *folder;
+	char *dir;
 	struct error last; /* its last complaint */
 };
 
@@ -54,9 +54,9 @@ static void job_arguments(const struct board_run *job, struct strlist *argv)
 	AUTO_FREE char *self = process_self();
 
 	strlist_add_all(argv, self, "run", "--target", board->target, "--label", board->name, "-o",
-			job->folder, NULL);
-	/* The whole folder is ours, so what has no journal is only a note of a failed start. */
-	strlist_add(argv, folder_holds(job->folder, JOURNAL_FILE) ? "--resume" : "--force");
+			job->dir, NULL);
+	/* The whole directory is ours, so what has no journal is only a note of a failed start. */
+	strlist_add(argv, dir_holds(job->dir, JOURNAL_FILE) ? "--resume" : "--force");
 	for (size_t i = 0; i < arguments->flag_count; i++) {
 		const struct given_flag *flag = &arguments->flags[i];
 
@@ -91,8 +91,8 @@ static int note_failed_start(const struct board_run *job, const struct arguments
 	result_init(&result, "setup", 0);
 	result_error(&result, "%s", job->last.text);
 	results_add(&results, &result);
-	results.folder = folder_claim(job->folder, true, false, error);
-	status = results.folder ? results_save(&results, error) : -1;
+	results.dir = output_dir_claim(job->dir, true, false, error);
+	status = results.dir ? results_save(&results, error) : -1;
 	return status;
 }
 
@@ -103,21 +103,20 @@ static void job_ended(struct job *job)
 
 	if (!*run->last.text)
 		error_format(&run->last, 0, "its run failed: %s", job->ending.text);
-	if (!folder_holds(run->folder, JOURNAL_FILE) &&
-	    note_failed_start(run, run->arguments, &error))
+	if (!dir_holds(run->dir, JOURNAL_FILE) && note_failed_start(run, run->arguments, &error))
 		progress("%s: %s", run->board->name, error.text);
 }
 
 static int summarise(const struct job *jobs, const struct board_run *runs, size_t count,
 		     const struct format *format, struct error *error)
 {
-	AUTO_STRLIST struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist dirs = { 0 };
 	struct history history;
 	int code;
 
 	for (size_t i = 0; i < count; i++)
-		strlist_add(&folders, runs[i].folder);
-	if (history_load(&history, &folders, run_load, 1, error))
+		strlist_add(&dirs, runs[i].dir);
+	if (history_load(&history, &dirs, run_load, 1, error))
 		return -1;
 	for (size_t b = 0; b < history.board_count; b++) {
 		struct board *board = &history.boards[b];
@@ -138,25 +137,24 @@ static int summarise(const struct job *jobs, const struct board_run *runs, size_
 }
 
 static int run_jobs(const struct arguments *arguments, const struct board_list *list,
-		    const char *folder, const struct format *format, struct error *error)
+		    const char *dir, const struct format *format, struct error *error)
 {
 	const struct pool pool = { .at_once = list->count,
 				   .line = pass_line_on,
 				   .ended = job_ended };
 	AUTO_FREE struct job *jobs = xcalloc(list->count, sizeof(*jobs));
 	AUTO_FREE struct board_run *runs = xcalloc(list->count, sizeof(*runs));
-	AUTO_STRLIST struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist dirs = { 0 };
 
 	interrupts_catch();
 	for (size_t i = 0; i < list->count; i++) {
-		strlist_addf(&folders, "%s/%s", folder, list->boards[i].name);
-		runs[i] =
-			(struct board_run){ &list->boards[i], arguments, folders.items[i], { "" } };
+		strlist_addf(&dirs, "%s/%s", dir, list->boards[i].name);
+		runs[i] = (struct board_run){ &list->boards[i], arguments, dirs.items[i], { "" } };
 		jobs[i].context = &runs[i];
 		job_arguments(&runs[i], &jobs[i].argv);
 	}
 	pool_run(&pool, jobs, list->count);
-	progress("results and evidence: %s", folder);
+	progress("results and evidence: %s", dir);
 	return summarise(jobs, runs, list->count, format, error);
 }
 
@@ -165,29 +163,29 @@ static char *claim(const struct arguments *arguments, struct error *error)
 {
 	struct options options;
 	int status = options_parse(&options, arguments, error);
-	char *folder = NULL;
+	char *dir = NULL;
 
 	for (size_t i = 0; !status && i < options.globs.count; i++)
 		status = case_glob_check(options.globs.items[i], error);
 	for (size_t i = 0; !status && i < options.require.count; i++)
 		status = case_glob_check(options.require.items[i], error);
 	if (!status)
-		folder = folder_claim(options.folder, options.force, options.resume, error);
+		dir = output_dir_claim(options.dir, options.force, options.resume, error);
 	options_free(&options);
-	return folder;
+	return dir;
 }
 
 int run_boards(const struct arguments *arguments, struct error *error)
 {
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	struct board_list list = { 0 };
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *dir = NULL;
 	int code = -1;
 
 	if (format && !list_boards(arguments, &list, error))
-		folder = claim(arguments, error);
-	if (folder)
-		code = run_jobs(arguments, &list, folder, format, error);
+		dir = claim(arguments, error);
+	if (dir)
+		code = run_jobs(arguments, &list, dir, format, error);
 	board_list_free(&list);
 	return code;
 }

@@ -1,4 +1,4 @@
-/* `perfproof run` on several targets at once, each into a folder of its own. */
+/* `perfproof run` on several targets at once, each into a directory of its own. */
 #pragma once
 
 #include "cli/command.h"

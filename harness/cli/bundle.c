@@ -31,7 +31,8 @@ COMMAND(bundle) = {
 	.operands = "DIR",
 	.min_operands = 1,
 	.max_operands = 1,
-	.summary = "pack the failures in a result folder, with a mail for each, into a tar archive",
+	.summary =
+		"pack the failures in a result directory, with a mail for each, into a tar archive",
 	.flags =
 		(const struct flag[]){
 			{ "output", "FILE", "the archive to write", 'o' },
@@ -48,7 +49,7 @@ COMMAND(bundle) = {
 
 static bool names_a_run(const char *path)
 {
-	return file_exists(path) && (is_folder(path) || !strcmp(basename(path), RESULTS_FILE)) &&
+	return file_exists(path) && (is_dir(path) || !strcmp(basename(path), RESULTS_FILE)) &&
 	       !bundle_is_unpacked(path);
 }
 
@@ -59,7 +60,7 @@ static int replay(const struct arguments *arguments, struct error *error)
 
 	/* That leaves nothing behind, so an interrupt may simply end it. */
 	if (names_a_run(arguments->operands.items[0]))
-		return report_folders(arguments, replay_run, error);
+		return report_dirs(arguments, replay_run, error);
 	interrupts_catch();
 	if (!format ||
 	    bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
@@ -72,7 +73,7 @@ COMMAND(replay) = {
 	.operands = "DIR|FILE",
 	.min_operands = 1,
 	.max_operands = 1,
-	.summary = "judge the evidence in a result folder or a bundle again",
+	.summary = "judge the evidence in a result directory or a bundle again",
 	.flags =
 		(const struct flag[]){
 			{ "format", "F", "table, ktap, json, junit, lava, kcidb or html", 0 },

@@ -7,16 +7,16 @@
 static int load(struct results *results, const char *path, const struct format *format,
 		struct error *error)
 {
-	AUTO_STRLIST struct strlist folders = { 0 };
-	int status = history_find(path, &folders, error);
+	AUTO_STRLIST struct strlist dirs = { 0 };
+	int status = history_find(path, &dirs, error);
 
-	if (!status && folders.count > 1)
+	if (!status && dirs.count > 1)
 		status = fail(
 			error,
 			"%s holds %zu runs; `perfproof report OLD NEW` compares each board with itself",
-			path, folders.count);
+			path, dirs.count);
 	if (!status)
-		status = run_load(results, folders.items[0], error);
+		status = run_load(results, dirs.items[0], error);
 	if (!status && format->needs_detail)
 		details_load(results);
 	return status;

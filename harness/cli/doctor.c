@@ -97,7 +97,7 @@ static const struct flag flags[] = { MACHINE_FLAGS, { 0 } };
 
 COMMAND(doctor) = {
 	.name = "doctor",
-	.summary = "say what this machine can test, and how to mend what it cannot",
+	.summary = "say what this machine can test, and how to fix what it cannot",
 	.flags = flags,
 	.examples = "perfproof doctor",
 	.run = run,

@@ -74,7 +74,7 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 		.cpus = flag_value(arguments, "cpus"),
 		.spe_terms = flag_value(arguments, "spe-terms"),
 		.label = flag_value(arguments, "label"),
-		.folder = flag_value(arguments, "output"),
+		.dir = flag_value(arguments, "output"),
 		.intrusive = flag_given(arguments, "intrusive"),
 		.force = flag_given(arguments, "force"),
 		.resume = flag_given(arguments, "resume"),
@@ -90,8 +90,8 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 	flag_values(arguments, "require", &options->require);
 	if (options->cpus && cpus_parse(options->cpus, &cpus, error))
 		return fail(error, "--cpus: %s", error->text);
-	if (options->resume && (options->force || !options->folder))
-		return fail(error, "--resume needs the run's folder, as -o DIR, and no --force");
+	if (options->resume && (options->force || !options->dir))
+		return fail(error, "--resume needs the run's directory, as -o DIR, and no --force");
 	if (parse_target(options, arguments, error) || check_spe_terms(options->spe_terms, error) ||
 	    flag_time(arguments, "bound", &options->bound_ns, error) ||
 	    flag_count_bound(arguments, &options->count_bound, error) ||

@@ -8,25 +8,25 @@
 #include "reports/history.h"
 #include "run/journal.h"
 
-static int report_run(const char *format_name, const char *folder, results_loader load,
+static int report_run(const char *format_name, const char *dir, results_loader load,
 		      struct error *error)
 {
 	const struct format *format = format_find(format_name, error);
 	AUTO_RESULTS struct results results = { 0 };
 
-	if (!format || load(&results, folder, error) || format_print(format, &results, error))
+	if (!format || load(&results, dir, error) || format_print(format, &results, error))
 		return -1;
 	return results_exit_code(&results);
 }
 
-static int report_history(const char *format_name, const struct strlist *folders,
-			  results_loader load, struct error *error)
+static int report_history(const char *format_name, const struct strlist *dirs, results_loader load,
+			  struct error *error)
 {
 	const struct format *format = format_find(format_name, error);
 	struct history history;
 	int threads = load == run_load ? get_nprocs() : 0, code;
 
-	if (!format || history_load(&history, folders, load, threads, error))
+	if (!format || history_load(&history, dirs, load, threads, error))
 		return -1;
 	for (size_t i = 0; i < history.warnings.count; i++)
 		progress("warning: %s", history.warnings.items[i]);
@@ -36,31 +36,31 @@ static int report_history(const char *format_name, const struct strlist *folders
 	return code;
 }
 
-int report_folders(const struct arguments *arguments, results_loader load, struct error *error)
+int report_dirs(const struct arguments *arguments, results_loader load, struct error *error)
 {
 	const char *format_name = flag_value(arguments, "format");
 	const struct strlist *operands = &arguments->operands;
-	AUTO_STRLIST struct strlist folders = { 0 };
+	AUTO_STRLIST struct strlist dirs = { 0 };
 	int code = 0;
 
 	for (size_t i = 0; !code && i < operands->count; i++) {
-		code = history_find(operands->items[i], &folders, error);
+		code = history_find(operands->items[i], &dirs, error);
 		/* Among many, it is shown as left out, and costs only its own results. */
 		if (code && operands->count > 1) {
-			strlist_add(&folders, operands->items[i]);
+			strlist_add(&dirs, operands->items[i]);
 			code = 0;
 		}
 	}
-	if (!code && folders.count == 1 && !flag_given(arguments, "history"))
-		code = report_run(format_name, folders.items[0], load, error);
+	if (!code && dirs.count == 1 && !flag_given(arguments, "history"))
+		code = report_run(format_name, dirs.items[0], load, error);
 	else if (!code)
-		code = report_history(format_name, &folders, load, error);
+		code = report_history(format_name, &dirs, load, error);
 	return code;
 }
 
 static int report(const struct arguments *arguments, struct error *error)
 {
-	return report_folders(arguments, run_load, error);
+	return report_dirs(arguments, run_load, error);
 }
 
 COMMAND(report) = {

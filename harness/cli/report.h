@@ -1,8 +1,8 @@
-/* What `report` and `replay` share: showing the runs in the folders that a command names. */
+/* What `report` and `replay` share: showing the runs in the directories that a command names. */
 #pragma once
 
 #include "cli/command.h"
 #include "reports/history.h"
 
 /* Prints one run, or the history of several, and gives the exit code or -1. */
-int report_folders(const struct arguments *arguments, results_loader load, struct error *error);
+int report_dirs(const struct arguments *arguments, results_loader load, struct error *error);

@@ -30,7 +30,7 @@ static int run_session(struct session *session, const struct runner *runner,
 		return -1;
 	/* The table ends with this line itself. */
 	if (saved && strcmp(format->name, "table"))
-		progress("results and evidence: %s", session->results.folder);
+		progress("results and evidence: %s", session->results.dir);
 	if (troubled)
 		progress("perfproof: %s", trouble.text);
 	code = results_exit_code(&session->results);
@@ -95,9 +95,9 @@ static const struct flag flags[] = {
 	{ "require", "GLOB", "a skip of these cases is a failure", 0 },
 	{ "bisect", NULL, "exit as `git bisect run` wants: 125 if nothing could be judged", 0 },
 	{ "label", "NAME", "the board's name in reports", 0 },
-	{ "resume", NULL, "go on with the run in the -o folder", 0 },
-	{ "output", "DIR", "the folder for results and evidence (out/DATE)", 'o' },
-	{ "force", NULL, "replace an earlier run in that folder", 0 },
+	{ "resume", NULL, "go on with the run in the -o directory", 0 },
+	{ "output", "DIR", "the directory for results and evidence (out/DATE)", 'o' },
+	{ "force", NULL, "replace an earlier run in that directory", 0 },
 	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
 	{ 0 },
 };

@@ -86,8 +86,8 @@ static ocsd_datapath_resp_t on_packet(const void *context, const ocsd_datapath_o
 
 	packet = classify(stream->unit, raw);
 	/*
-	 * OpenCSD would carry on after a bad packet, and read stamps into whatever follows. After
-	 * an overflow the packets that a stamp is relative to may be among the lost.
+	 * OpenCSD would carry on after a bad packet, and read timestamps into whatever follows.
+	 * After an overflow the packets that a timestamp is relative to may be among the lost.
 	 */
 	if (packet.kind == ETM_BAD || packet.kind == ETM_OVERFLOW)
 		stream->sync = WANT_ASYNC;

@@ -4,7 +4,7 @@
 #include "decode/etm_info.h"
 
 enum etm_packet_kind {
-	ETM_TIMESTAMP, /* the value is the whole stamp, however few bits the packet carried */
+	ETM_TIMESTAMP, /* the value is the whole timestamp, however few bits the packet carried */
 	ETM_ADDRESS,   /* the value is where execution went on */
 	ETM_BRANCHES,  /* atoms */
 	ETM_OVERFLOW,  /* the trace unit dropped trace */

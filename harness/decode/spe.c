@@ -280,11 +280,11 @@ void spe_decode(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
 	flush(decoder, &batch);
 }
 
-void spe_decoder_restart(struct spe_decoder *decoder, bool headless)
+void spe_decoder_restart(struct spe_decoder *decoder, bool unsynced)
 {
 	decoder->totals.cut_records += decoder->carried > 0;
 	decoder->carried = 0;
-	decoder->unsure = headless ? RECORDS_TO_TRUST : 0;
+	decoder->unsure = unsynced ? RECORDS_TO_TRUST : 0;
 }
 
 void spe_decoder_free(struct spe_decoder *decoder)

@@ -6,7 +6,7 @@
 /* PMSIDR_EL1.MaxSize can name no more. */
 #define SPE_MAX_RECORD 2048
 
-/* An operation may be stamped anywhere in its latency. This takes a core at 250 MHz. */
+/* An operation may be timestamped anywhere in its latency. This takes a core at 250 MHz. */
 #define SLOWEST_CYCLE_NS 4
 
 #define SPE_EVENT_RETIRED (UINT32_C(1) << 1)
@@ -53,8 +53,8 @@ typedef void spe_records_fn(void *context, const struct spe_record *records, siz
 /* Hands over, in batches, every record that these bytes complete. */
 void spe_decode(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
 		spe_records_fn *deliver, void *context);
-/* The next bytes do not follow from the last. If headless, they may begin inside a record. */
-void spe_decoder_restart(struct spe_decoder *decoder, bool headless);
+/* The next bytes do not follow from the last. If unsynchronised, they may begin inside a record. */
+void spe_decoder_restart(struct spe_decoder *decoder, bool unsynced);
 void spe_decoder_free(struct spe_decoder *decoder);
 void spe_totals_add(struct spe_totals *sum, const struct spe_totals *part);
 

@@ -3,24 +3,24 @@
 #include "base/process.h"
 #include "live/machine.h"
 
-int tour_next(struct tour *tour, struct error *error)
+int cpu_loop_next(struct cpu_loop *loop, struct error *error)
 {
-	int64_t last_visit = (int64_t)tour->laps * cpus_count(tour->cpus) - 1;
+	int64_t last_round = (int64_t)loop->rounds * cpus_count(loop->cpus) - 1;
 
-	if (tour->visits > last_visit)
+	if (loop->steps > last_round)
 		return 0;
-	if (!tour->visits) {
-		tour->start_ns = monotonic_ns();
-		tour->cpu = -1;
+	if (!loop->steps) {
+		loop->start_ns = monotonic_ns();
+		loop->cpu = -1;
 	}
-	tour->cpu = cpus_next(tour->cpus, tour->cpu);
-	if (tour->cpu < 0) {
-		tour->cpu = cpus_next(tour->cpus, -1);
-		tour->lap++;
+	loop->cpu = cpus_next(loop->cpus, loop->cpu);
+	if (loop->cpu < 0) {
+		loop->cpu = cpus_next(loop->cpus, -1);
+		loop->round++;
 	}
-	if (tour->duration_ns && tour->visits)
-		sleep_ns(tour->start_ns + tour->duration_ns / last_visit * tour->visits -
+	if (loop->duration_ns && loop->steps)
+		sleep_ns(loop->start_ns + loop->duration_ns / last_round * loop->steps -
 			 monotonic_ns());
-	tour->visits++;
-	return pin_to_cpu(tour->cpu, error) ? -1 : 1;
+	loop->steps++;
+	return pin_to_cpu(loop->cpu, error) ? -1 : 1;
 }

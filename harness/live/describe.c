@@ -12,8 +12,8 @@
 #include "live/needs.h"
 #include "live/perf_tool.h"
 
-#define CPU_FOLDER "/sys/devices/system/cpu"
-#define DMI_FOLDER "/sys/class/dmi/id"
+#define CPU_DIR "/sys/devices/system/cpu"
+#define DMI_DIR "/sys/class/dmi/id"
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
 
 /* From syslog(2). */
@@ -42,12 +42,12 @@ static bool value_has(const char *root, const char *path, const char *part)
 	return value && strstr(value, part);
 }
 
-/* Adds the names in a folder, if it can be read, and frees its path. */
+/* Adds the names in a directory, if it can be read, and frees its path. */
 static void list_and_free(char *path, struct strlist *names)
 {
 	struct error ignored;
 
-	folder_list(path, names, &ignored);
+	dir_list(path, names, &ignored);
 	free(path);
 }
 
@@ -57,7 +57,7 @@ static char *dmi_words(const char *root, const char *const *fields)
 	struct text words = { 0 };
 
 	for (; *fields; fields++) {
-		AUTO_FREE char *value = file_value("%s" DMI_FOLDER "/%s", root, *fields);
+		AUTO_FREE char *value = file_value("%s" DMI_DIR "/%s", root, *fields);
 
 		if (value && *value)
 			text_add(&words, "%s%s", words.length ? " " : "", value);
@@ -88,7 +88,7 @@ static void describe_board(json_t *target, const char *root)
 
 static json_t *describe_cpus(const char *root)
 {
-	AUTO_FREE char *list = file_value("%s" CPU_FOLDER "/online", root);
+	AUTO_FREE char *list = file_value("%s" CPU_DIR "/online", root);
 	json_t *cpus = json_array();
 	struct cpus online = { 0 };
 	struct error ignored;
@@ -100,10 +100,9 @@ static json_t *describe_cpus(const char *root)
 		json_t *entry = json_pack("{si}", "cpu", cpu);
 
 		take(entry, "midr",
-		     file_value("%s" CPU_FOLDER "/cpu%d/regs/identification/midr_el1", root, cpu));
+		     file_value("%s" CPU_DIR "/cpu%d/regs/identification/midr_el1", root, cpu));
 		take(entry, "revidr",
-		     file_value("%s" CPU_FOLDER "/cpu%d/regs/identification/revidr_el1", root,
-				cpu));
+		     file_value("%s" CPU_DIR "/cpu%d/regs/identification/revidr_el1", root, cpu));
 		json_array_append_new(cpus, entry);
 	}
 	return cpus;
@@ -112,17 +111,17 @@ static json_t *describe_cpus(const char *root)
 static json_t *describe_pmu(const char *root, const char *name)
 {
 	json_t *pmu = json_pack("{so}", "name", json_text(name));
-	AUTO_FREE char *folder = xasprintf("%s" PMU_FOLDER "/%s", root, name);
+	AUTO_FREE char *dir = xasprintf("%s" PMU_DIR "/%s", root, name);
 	AUTO_STRLIST struct strlist caps = { 0 }, terms = { 0 };
 	json_t *values = json_object();
 
-	take(pmu, "cpus", file_value("%s/cpumask", folder));
-	take(pmu, "cpus", file_value("%s/cpus", folder));
-	list_and_free(xasprintf("%s/caps", folder), &caps);
+	take(pmu, "cpus", file_value("%s/cpumask", dir));
+	take(pmu, "cpus", file_value("%s/cpus", dir));
+	list_and_free(xasprintf("%s/caps", dir), &caps);
 	for (size_t i = 0; i < caps.count; i++)
-		take(values, caps.items[i], file_value("%s/caps/%s", folder, caps.items[i]));
+		take(values, caps.items[i], file_value("%s/caps/%s", dir, caps.items[i]));
 	json_object_set_new(pmu, "caps", values);
-	list_and_free(xasprintf("%s/format", folder), &terms);
+	list_and_free(xasprintf("%s/format", dir), &terms);
 	json_object_set_new(pmu, "terms", strlist_to_json(&terms));
 	return pmu;
 }
@@ -133,10 +132,10 @@ static json_t *describe_pmus(const char *root)
 	AUTO_STRLIST struct strlist names = { 0 };
 	json_t *pmus = json_array();
 
-	list_and_free(xasprintf("%s" PMU_FOLDER, root), &names);
+	list_and_free(xasprintf("%s" PMU_DIR, root), &names);
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		AUTO_FREE char *core_mark = xasprintf(PMU_FOLDER "/%s/cpus", name);
+		AUTO_FREE char *core_mark = xasprintf(PMU_DIR "/%s/cpus", name);
 
 		if (starts_with(name, "arm_spe") || !strcmp(name, "cs_etm") ||
 		    !strcmp(name, "cpu") || has_path(root, core_mark))
@@ -175,8 +174,8 @@ static bool is_qemu_virt(const char *root)
 	/* kvmtool and others call themselves dummy-virt too, but have no fw_cfg device. */
 	return (value_has(root, DEVICE_TREE "/compatible", "linux,dummy-virt") &&
 		has_path(root, DEVICE_TREE "/fw-cfg@9020000")) ||
-	       (value_has(root, DMI_FOLDER "/sys_vendor", "QEMU") &&
-		value_has(root, DMI_FOLDER "/product_version", "virt"));
+	       (value_has(root, DMI_DIR "/sys_vendor", "QEMU") &&
+		value_has(root, DMI_DIR "/product_version", "virt"));
 }
 
 static char *virtualisation(const char *root, const char *kernel_log)
@@ -186,7 +185,7 @@ static char *virtualisation(const char *root, const char *kernel_log)
 	if (type)
 		return type;
 	if (strstr(kernel_log, "KVM: hypervisor services detected") ||
-	    value_has(root, DMI_FOLDER "/product_name", "KVM"))
+	    value_has(root, DMI_DIR "/product_name", "KVM"))
 		return xstrdup("kvm");
 	if (is_qemu_virt(root))
 		return xstrdup("qemu");
@@ -238,7 +237,7 @@ json_t *describe_tree(const char *root, const char *kernel_log)
 	take(target, "clocksource",
 	     file_value("%s/sys/devices/system/clocksource/clocksource0/current_clocksource",
 			root));
-	take(target, "meltdown", file_value("%s" CPU_FOLDER "/vulnerabilities/meltdown", root));
+	take(target, "meltdown", file_value("%s" CPU_DIR "/vulnerabilities/meltdown", root));
 	/* Once the boot messages are gone, an empty list would claim too much. */
 	if (kernel_log && strstr(kernel_log, "Booting Linux on physical CPU"))
 		json_object_set_new(target, "errata", describe_errata(kernel_log));

@@ -1,4 +1,4 @@
-/* The description of a target that goes into every result folder. */
+/* The description of a target that goes into every result directory. */
 #pragma once
 
 #include "api/plan.h"

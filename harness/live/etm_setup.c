@@ -58,17 +58,17 @@ static void try_sink(struct trial *trial, const struct cpus *cpus, uint32_t sink
 	}
 }
 
-static int find_units(const char *folder, const struct cpus *wanted, struct cpus *units,
+static int find_units(const char *dir, const struct cpus *wanted, struct cpus *units,
 		      struct error *error)
 {
 	bool has_v3 = false, has_v4 = false;
 	int cpu;
 
 	for_each_cpu(cpu, wanted) {
-		int64_t idr0 = file_number(-1, "%s/cpu%d/trcidr/trcidr0", folder, cpu);
+		int64_t idr0 = file_number(-1, "%s/cpu%d/trcidr/trcidr0", dir, cpu);
 
 		has_v4 |= idr0 >= 0;
-		has_v3 |= file_number(-1, "%s/cpu%d/mgmt/etmidr", folder, cpu) >= 0;
+		has_v3 |= file_number(-1, "%s/cpu%d/mgmt/etmidr", dir, cpu) >= 0;
 		if (idr0 >= 0 &&
 		    etm_timestamp_bits(&(struct etm_unit){ .registers.idr0 = (uint32_t)idr0 }))
 			cpus_add(units, cpu);
@@ -80,12 +80,12 @@ static int find_units(const char *folder, const struct cpus *wanted, struct cpus
 	if (has_v3)
 		return fail(error,
 			    "the trace units are ETMv3 or PTM, and only ETMv4 and ETE are decoded");
-	return fail(error, "none of the chosen CPUs has a trace unit; see %s/cpu*", folder);
+	return fail(error, "none of the chosen CPUs has a trace unit; see %s/cpu*", dir);
 }
 
 /* An ETR's buffer is in main memory and large; an ETF or ETB holds a few KiB. */
-static void try_named_sinks(const char *folder, const struct strlist *sinks,
-			    const struct cpus *units, struct trial *trial, struct etm_setup *setup)
+static void try_named_sinks(const char *dir, const struct strlist *sinks, const struct cpus *units,
+			    struct trial *trial, struct etm_setup *setup)
 {
 	for (int wants_etr = 1; wants_etr >= 0; wants_etr--) {
 		for (size_t i = 0; i < sinks->count; i++) {
@@ -96,8 +96,7 @@ static void try_named_sinks(const char *folder, const struct strlist *sinks,
 			if ((strstr(name, "etr") != NULL) != wants_etr ||
 			    starts_with(name, "trbe") || strlen(name) >= sizeof(setup->sink))
 				continue;
-			try_sink(trial, units,
-				 (uint32_t)file_number(0, "%s/sinks/%s", folder, name));
+			try_sink(trial, units, (uint32_t)file_number(0, "%s/sinks/%s", dir, name));
 			if (cpus_count(&trial->reached) <= cpus_count(&setup->cpus))
 				continue;
 			setup->cpus = trial->reached;
@@ -106,11 +105,10 @@ static void try_named_sinks(const char *folder, const struct strlist *sinks,
 	}
 }
 
-static int find_sink(const char *folder, const struct strlist *sinks, const struct cpus *units,
+static int find_sink(const char *dir, const struct strlist *sinks, const struct cpus *units,
 		     struct etm_setup *setup, struct error *error)
 {
-	struct trial trial = { .attr = event_attr((uint32_t)file_number(-1, "%s/type", folder),
-						  0) };
+	struct trial trial = { .attr = event_attr((uint32_t)file_number(-1, "%s/type", dir), 0) };
 
 	if (!sinks->count)
 		return fail(
@@ -119,7 +117,7 @@ static int find_sink(const char *folder, const struct strlist *sinks, const stru
 	trial.attr.disabled = 1;
 	try_sink(&trial, units, 0);
 	setup->cpus = trial.reached;
-	try_named_sinks(folder, sinks, units, &trial, setup);
+	try_named_sinks(dir, sinks, units, &trial, setup);
 	if (!cpus_count(&setup->cpus) &&
 	    (trial.errno_value == EACCES || trial.errno_value == EPERM))
 		return fail(
@@ -135,21 +133,21 @@ static int find_sink(const char *folder, const struct strlist *sinks, const stru
 	return 0;
 }
 
-int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm_setup *setup,
+int etm_setup_find(const char *pmu_dir, const struct cpus *wanted, struct etm_setup *setup,
 		   struct error *error)
 {
-	AUTO_FREE char *sinks_folder = xasprintf("%s/sinks", pmu_folder);
+	AUTO_FREE char *sinks_dir = xasprintf("%s/sinks", pmu_dir);
 	AUTO_STRLIST struct strlist sinks = { 0 };
 	struct cpus units = { 0 };
 	int status, cpu;
 
 	*setup = (struct etm_setup){ 0 };
-	/* Without any sink the folder may be missing. */
-	folder_list(sinks_folder, &sinks, error);
-	status = find_units(pmu_folder, wanted, &units, error)
-			 ?: find_sink(pmu_folder, &sinks, &units, setup, error);
+	/* Without any sink the directory may be missing. */
+	dir_list(sinks_dir, &sinks, error);
+	status = find_units(pmu_dir, wanted, &units, error)
+			 ?: find_sink(pmu_dir, &sinks, &units, setup, error);
 	for_each_cpu(cpu, &setup->cpus)
-		if (file_number(-1, "%s/cpu%d/ts_source", pmu_folder, cpu) == ETM_SOURCE_VIRTUAL)
+		if (file_number(-1, "%s/cpu%d/ts_source", pmu_dir, cpu) == ETM_SOURCE_VIRTUAL)
 			cpus_add(&setup->virtual_cpus, cpu);
 	return status;
 }

@@ -10,6 +10,6 @@ struct etm_setup {
 	bool has_trbe;		  /* each CPU has a sink of its own */
 };
 
-/* Tries each of the wanted CPUs. If none can be traced it fails, and says how to mend that. */
-int etm_setup_find(const char *pmu_folder, const struct cpus *wanted, struct etm_setup *setup,
+/* Tries each of the wanted CPUs. If none can be traced it fails, and says how to fix that. */
+int etm_setup_find(const char *pmu_dir, const struct cpus *wanted, struct etm_setup *setup,
 		   struct error *error);

@@ -34,15 +34,15 @@ int pin_to_cpu(int cpu, struct error *error)
 
 static void read_pmu(struct pmu *pmu, const char *name)
 {
-	AUTO_FREE char *list = file_value(PMU_FOLDER "/%s/cpus", name);
+	AUTO_FREE char *list = file_value(PMU_DIR "/%s/cpus", name);
 	struct error ignored;
 
 	if (!list)
-		list = file_value(PMU_FOLDER "/%s/cpumask", name);
+		list = file_value(PMU_DIR "/%s/cpumask", name);
 	if (!list)
 		list = file_value("/sys/devices/system/cpu/online");
 	snprintf(pmu->name, sizeof(pmu->name), "%s", name);
-	pmu->type = (uint32_t)file_number(0, PMU_FOLDER "/%s/type", name);
+	pmu->type = (uint32_t)file_number(0, PMU_DIR "/%s/type", name);
 	if (list && cpus_parse(list, &pmu->cpus, &ignored))
 		pmu->cpus = (struct cpus){ 0 };
 }
@@ -54,10 +54,10 @@ static size_t find(const char *glob, bool cores_only, struct pmu **pmus)
 	size_t count = 0;
 
 	*pmus = NULL;
-	folder_list(PMU_FOLDER, &names, &ignored);
+	dir_list(PMU_DIR, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
 		/* Only core PMUs have "cpus"; the others say "cpumask". */
-		AUTO_FREE char *mark = xasprintf(PMU_FOLDER "/%s/cpus", names.items[i]);
+		AUTO_FREE char *mark = xasprintf(PMU_DIR "/%s/cpus", names.items[i]);
 
 		if (!fnmatch(glob, names.items[i], 0) && (!cores_only || file_exists(mark)))
 			read_pmu(APPEND(*pmus, count), names.items[i]);

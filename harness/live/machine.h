@@ -4,7 +4,7 @@
 #include "base/cpus.h"
 #include "base/text.h"
 
-#define PMU_FOLDER "/sys/bus/event_source/devices"
+#define PMU_DIR "/sys/bus/event_source/devices"
 
 int cpus_allowed(struct cpus *set, struct error *error);
 /* Moves the calling thread there, and keeps it there. */

@@ -89,7 +89,7 @@ const struct registry *models(void)
 	static struct strlist names;
 
 	if (!names.count)
-		embedded_folders(PARENT, "model.conf", &names);
+		embedded_dirs(PARENT, "model.conf", &names);
 	while (all_models.count < names.count) {
 		struct model *model = xcalloc(1, sizeof(*model));
 

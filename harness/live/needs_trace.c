@@ -43,7 +43,7 @@ static bool firmware_describes_spe(void)
 	struct error ignored;
 	bool found = false;
 
-	folder_list(PLATFORM "/devices", &names, &ignored);
+	dir_list(PLATFORM "/devices", &names, &ignored);
 	for (size_t i = 0; !found && i < names.count; i++)
 		found = starts_with(names.items[i], "arm,spe") ||
 			value_has(file_value(PLATFORM "/devices/%s/modalias", names.items[i]),
@@ -120,12 +120,12 @@ struct finding probe_etm(const struct plan *plan)
 {
 	int cpu;
 
-	if (!file_exists(PMU_FOLDER "/cs_etm"))
+	if (!file_exists(PMU_DIR "/cs_etm"))
 		return finding_unmet(
 			"there is no cs_etm PMU",
 			"`modprobe coresight-etm4x` and a sink's driver, coresight-trbe or coresight-tmc");
 	for_each_cpu(cpu, &plan->cpus) {
-		AUTO_FREE char *link = xasprintf(PMU_FOLDER "/cs_etm/cpu%d", cpu);
+		AUTO_FREE char *link = xasprintf(PMU_DIR "/cs_etm/cpu%d", cpu);
 		bool traced = file_exists(link);
 
 		if (traced)

@@ -41,13 +41,13 @@ uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns)
 {
 	const char *asked = plan->spe_terms ? strstr(plan->spe_terms, "period=") : NULL;
 	uint64_t interval = asked ? strtoull(asked + strlen("period="), NULL, 0)
-				  : SPIN_OPERATIONS * spin_turns_for(spacing_ns);
+				  : SPIN_OPERATIONS * spin_loops_for(spacing_ns);
 	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = usable_pmus(plan, &pmus);
 
 	interval = MIN(interval, INTERVAL_MAX) / INTERVAL_GRAIN * INTERVAL_GRAIN;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t least = file_number(0, PMU_FOLDER "/%s/caps/min_interval", pmus[i].name);
+		uint64_t least = file_number(0, PMU_DIR "/%s/caps/min_interval", pmus[i].name);
 
 		interval = MAX(interval, least);
 	}

@@ -5,7 +5,7 @@
 #define TEXT(value) #value
 #define NUMBER(macro) TEXT(macro)
 
-#define CALIBRATION_TURNS 200000
+#define CALIBRATION_LOOPS 200000
 #define CALIBRATION_TRIES 5
 
 /* One copy more than SPIN_COPIES: the last is for calibration. */
@@ -35,23 +35,23 @@ uint64_t spin_base(void)
 	return (uintptr_t)spin_copies;
 }
 
-void spin(size_t copy, uint64_t turns)
+void spin(size_t copy, uint64_t loops)
 {
 	const char *code = spin_copies + copy * SPIN_COPY_BYTES;
 
-	((void (*)(uint64_t))code)(MAX(turns, 1));
+	((void (*)(uint64_t))code)(MAX(loops, 1));
 }
 
-uint64_t spin_turns_for(int64_t ns)
+uint64_t spin_loops_for(int64_t ns)
 {
 	static int64_t fastest_ns;
 
 	for (int try = fastest_ns ? CALIBRATION_TRIES : 0; try < CALIBRATION_TRIES; try++) {
 		int64_t start_ns = monotonic_ns(), took_ns;
 
-		spin(SPIN_COPIES, CALIBRATION_TURNS);
+		spin(SPIN_COPIES, CALIBRATION_LOOPS);
 		took_ns = monotonic_ns() - start_ns + 1;
 		fastest_ns = try ? MIN(fastest_ns, took_ns) : took_ns;
 	}
-	return (uint64_t)((double)ns * CALIBRATION_TURNS / (double)fastest_ns) + 1;
+	return (uint64_t)((double)ns * CALIBRATION_LOOPS / (double)fastest_ns) + 1;
 }

@@ -8,9 +8,9 @@
 /* A subtraction and a branch. */
 #define SPIN_OPERATIONS 2
 
-/* Runs that copy for at least one turn. */
-void spin(size_t copy, uint64_t turns);
+/* Runs that copy for at least one iteration. */
+void spin(size_t copy, uint64_t loops);
 /* Where copy 0 is. */
 uint64_t spin_base(void);
-/* How many turns take this long on this CPU. It measures that once, without running any copy. */
-uint64_t spin_turns_for(int64_t ns);
+/* How many iterations take this long on this CPU. It measures that once, without running any copy. */
+uint64_t spin_loops_for(int64_t ns);

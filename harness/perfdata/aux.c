@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #define BUFFER_SLOTS (2 * MAX_AUX_BUFFERS)
-/* Beyond this many waiting windows, a buffer with more than its share forgets its oldest. */
-#define MAX_WAITING_WINDOWS 131072
+/* Beyond this many waiting AUX records, a buffer with more than its share forgets its oldest. */
+#define MAX_WAITING_AUX_RECORDS 131072
 /* Beyond either of these, trace stops waiting for AUX records that come later in the file. */
 #define MAX_DEFERRED_AUXTRACES 65536
 #define MAX_DEFERRED_BYTES (UINT64_C(1) << 30)
@@ -19,20 +19,20 @@
 struct deferred_auxtrace {
 	struct deferred_auxtrace *next;
 	uint64_t offset, size;
-	struct held held;
+	struct spill_buffer spill;
 };
 
-enum stretch {
-	STRETCH_NONE,
-	STRETCH_WINDOW,
-	STRETCH_UNCOVERED,
+enum open_run {
+	RUN_NONE,
+	RUN_COVERED,
+	RUN_UNCOVERED,
 };
 
 struct buffer {
 	size_t index;
 	int32_t cpu, tid;
 	uint64_t latest_ns; /* of an ITRACE_START or AUX */
-	struct window_queue windows;
+	struct aux_queue aux_records;
 	bool is_snapshot, had_snapshot, has_had_record;
 	bool trace_came_first; /* so the file's order does not say which records a snapshot ends */
 	struct overrun overrun;
@@ -42,14 +42,14 @@ struct buffer {
 
 	/* The latest AUXTRACE. */
 	uint64_t position, end, size;
-	uint64_t spoiled_end; /* bytes before it are not those of their windows */
-	bool is_placed;	      /* the windows' starts count as its offsets do */
+	uint64_t overwritten_end; /* bytes before it are not those of their AUX records */
+	bool is_placed;		  /* the AUX records' starts count as its offsets do */
 	bool follows_gap;
-	bool may_repeat; /* what lies before its first window came with an earlier snapshot */
-	struct held held;
+	bool may_repeat; /* what lies before its first AUX record came with an earlier snapshot */
+	struct spill_buffer spill;
 
-	enum stretch open; /* delivered in part */
-	struct aux_window open_window;
+	enum open_run open; /* delivered in part */
+	struct aux_record open_aux;
 };
 
 struct aux_tracker {
@@ -57,19 +57,19 @@ struct aux_tracker {
 	aux_piece_fn *deliver;
 	void *context;
 	struct buffer **buffers;
-	size_t buffer_count, waiting_windows;
+	size_t buffer_count, waiting_aux_records;
 	uint16_t slots[BUFFER_SLOTS]; /* a hash table of indexes into the buffers, plus 1 */
-	struct held_store store;
+	struct spill_store store;
 	int per_thread_option; /* 1 or -1 once known */
 	uint64_t deferred_count, deferred_bytes;
 	bool stopped_deferring, has_snapshots, is_written_backwards;
 	uint64_t unplaced_lost_records;
 };
 
-static void aux_drop_windows(struct aux_tracker *tracker, struct buffer *buffer, size_t count)
+static void drop_aux_records(struct aux_tracker *tracker, struct buffer *buffer, size_t count)
 {
-	window_queue_drop(&buffer->windows, count);
-	tracker->waiting_windows -= count;
+	aux_queue_drop(&buffer->aux_records, count);
+	tracker->waiting_aux_records -= count;
 }
 
 static void send(struct aux_tracker *tracker, struct buffer *buffer, struct aux_piece *piece)
@@ -78,16 +78,16 @@ static void send(struct aux_tracker *tracker, struct buffer *buffer, struct aux_
 	piece->cpu = buffer->cpu;
 	piece->tid = buffer->tid;
 	piece->position = buffer->position;
-	piece->window = buffer->open == STRETCH_WINDOW ? &buffer->open_window : NULL;
+	piece->aux_rec = buffer->open == RUN_COVERED ? &buffer->open_aux : NULL;
 	tracker->deliver(tracker->context, piece);
 	buffer->position += piece->size;
 	if (piece->last)
-		buffer->open = STRETCH_NONE;
+		buffer->open = RUN_NONE;
 }
 
-static void aux_close_stretch(struct aux_tracker *tracker, struct buffer *buffer)
+static void aux_close_run(struct aux_tracker *tracker, struct buffer *buffer)
 {
-	if (buffer->open != STRETCH_NONE)
+	if (buffer->open != RUN_NONE)
 		send(tracker, buffer,
 		     &(struct aux_piece){ .bytes = (const uint8_t *)"", .last = true });
 }
@@ -102,11 +102,11 @@ static void send_uncovered(struct aux_tracker *tracker, struct buffer *buffer, c
 		return;
 	}
 	coverage_add_unannounced(&buffer->coverage, bytes, size);
-	if (buffer->open != STRETCH_UNCOVERED) {
-		aux_close_stretch(tracker, buffer);
-		buffer->open = STRETCH_UNCOVERED;
+	if (buffer->open != RUN_UNCOVERED) {
+		aux_close_run(tracker, buffer);
+		buffer->open = RUN_UNCOVERED;
 		piece.first = true;
-		piece.headless = buffer->follows_gap;
+		piece.unsynced = buffer->follows_gap;
 	}
 	buffer->follows_gap = false;
 	send(tracker, buffer, &piece);
@@ -115,17 +115,17 @@ static void send_uncovered(struct aux_tracker *tracker, struct buffer *buffer, c
 static void send_covered(struct aux_tracker *tracker, struct buffer *buffer, const uint8_t *bytes,
 			 size_t size)
 {
-	struct queued_window *queued = window_queue_at(&buffer->windows, 0);
+	struct queued_aux *queued = aux_queue_at(&buffer->aux_records, 0);
 	struct aux_piece piece = { .bytes = bytes, .size = size };
 
-	piece.left = queued->start + queued->window.size - buffer->position - size;
+	piece.left = queued->start + queued->aux_rec.size - buffer->position - size;
 	piece.last = !piece.left;
-	if (buffer->open != STRETCH_WINDOW) {
-		aux_close_stretch(tracker, buffer);
-		buffer->open = STRETCH_WINDOW;
-		buffer->open_window = queued->window;
+	if (buffer->open != RUN_COVERED) {
+		aux_close_run(tracker, buffer);
+		buffer->open = RUN_COVERED;
+		buffer->open_aux = queued->aux_rec;
 		piece.first = true;
-		piece.headless = queued->start != buffer->position;
+		piece.unsynced = queued->start != buffer->position;
 	}
 	coverage_add_missing(&buffer->coverage, queued->unsent_bytes - size - piece.left);
 	coverage_add_covered(&buffer->coverage, size);
@@ -133,7 +133,7 @@ static void send_covered(struct aux_tracker *tracker, struct buffer *buffer, con
 	buffer->follows_gap = buffer->may_repeat = false;
 	send(tracker, buffer, &piece);
 	if (piece.last)
-		aux_drop_windows(tracker, buffer, 1);
+		drop_aux_records(tracker, buffer, 1);
 }
 
 /* Offsets wrap, so they are compared by their difference. */
@@ -142,27 +142,27 @@ static int64_t ahead(const struct buffer *buffer, uint64_t offset)
 	return (int64_t)(offset - buffer->position);
 }
 
-/* How many bytes from the position on are known to belong together, and whether to a window. */
-static uint64_t next_stretch(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
-			     bool *is_covered)
+/* How many bytes from the position on are known to belong together, and whether to an AUX record. */
+static uint64_t next_run(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
+			 bool *is_covered)
 {
 	int64_t to_padding = ahead(buffer, buffer->end - AUXTRACE_MAX_PADDING);
 	int64_t certain = is_final ? INT64_MAX : MAX(to_padding, 0);
 
 	*is_covered = false;
-	while (buffer->is_placed && buffer->windows.count) {
-		const struct queued_window *queued = window_queue_at(&buffer->windows, 0);
+	while (buffer->is_placed && buffer->aux_records.count) {
+		const struct queued_aux *queued = aux_queue_at(&buffer->aux_records, 0);
 		int64_t to_start = ahead(buffer, queued->start);
-		int64_t to_end = ahead(buffer, queued->start + queued->window.size);
+		int64_t to_end = ahead(buffer, queued->start + queued->aux_rec.size);
 
 		if (to_end <= 0) {
-			if (buffer->open == STRETCH_WINDOW)
-				aux_close_stretch(tracker, buffer);
+			if (buffer->open == RUN_COVERED)
+				aux_close_run(tracker, buffer);
 			coverage_add_missing(&buffer->coverage, queued->unsent_bytes);
-			aux_drop_windows(tracker, buffer, 1);
+			drop_aux_records(tracker, buffer, 1);
 			continue;
 		}
-		/* No padding comes before a window's end, unless the whole window could be padding.
+		/* No padding comes before an AUX record's end, unless the whole AUX record could be padding.
 		 */
 		if (to_start < to_padding && to_end <= ahead(buffer, buffer->end))
 			certain = to_end;
@@ -181,18 +181,18 @@ static size_t aux_consume(struct aux_tracker *tracker, struct buffer *buffer, co
 	size_t done = 0;
 
 	while (done < size) {
-		int64_t spoiled = ahead(buffer, buffer->spoiled_end);
+		int64_t overwritten = ahead(buffer, buffer->overwritten_end);
 		bool is_covered;
 		size_t count;
 
-		if (spoiled > 0) {
-			count = MIN((uint64_t)spoiled, size - done);
+		if (overwritten > 0) {
+			count = MIN((uint64_t)overwritten, size - done);
 			buffer->position += count;
 			buffer->follows_gap = true;
 			done += count;
 			continue;
 		}
-		count = next_stretch(tracker, buffer, is_final, &is_covered);
+		count = next_run(tracker, buffer, is_final, &is_covered);
 		count = MIN(count, size - done);
 		if (!count)
 			break;
@@ -203,22 +203,22 @@ static size_t aux_consume(struct aux_tracker *tracker, struct buffer *buffer, co
 }
 
 /* The same for the bytes that wait. When it is final, no further AUX record will cover them. */
-static int aux_consume_held(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
-			    struct error *error)
+static int aux_consume_spill(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
+			     struct error *error)
 {
-	while (held_size(&buffer->held)) {
+	while (spill_size(&buffer->spill)) {
 		bool is_covered;
-		size_t size = next_stretch(tracker, buffer, is_final, &is_covered);
+		size_t size = next_run(tracker, buffer, is_final, &is_covered);
 		const uint8_t *bytes;
 
 		if (!size)
 			return 0;
-		bytes = held_peek(&tracker->store, &buffer->held, &size, error);
+		bytes = spill_peek(&tracker->store, &buffer->spill, &size, error);
 		if (!bytes)
 			return -1;
-		buffer->held.start += aux_consume(tracker, buffer, bytes, size, is_final);
+		buffer->spill.start += aux_consume(tracker, buffer, bytes, size, is_final);
 	}
-	held_clear(&tracker->store, &buffer->held);
+	spill_clear(&tracker->store, &buffer->spill);
 	return 0;
 }
 
@@ -239,14 +239,14 @@ void aux_tracker_free(struct aux_tracker *tracker)
 		for (struct deferred_auxtrace *at = tracker->buffers[i]->first_deferred, *next; at;
 		     at = next) {
 			next = at->next;
-			held_clear(&tracker->store, &at->held);
+			spill_clear(&tracker->store, &at->spill);
 			free(at);
 		}
-		held_clear(&tracker->store, &tracker->buffers[i]->held);
-		free(tracker->buffers[i]->windows.items);
+		spill_clear(&tracker->store, &tracker->buffers[i]->spill);
+		free(tracker->buffers[i]->aux_records.items);
 		free(tracker->buffers[i]);
 	}
-	held_store_free(&tracker->store);
+	spill_store_free(&tracker->store);
 	free(tracker->buffers);
 	free(tracker);
 }
@@ -295,20 +295,20 @@ static struct buffer *buffer_of(struct aux_tracker *tracker, const struct record
 
 static void place_snapshot(struct aux_tracker *tracker, struct buffer *buffer)
 {
-	size_t count = buffer->windows.count;
+	size_t count = buffer->aux_records.count;
 
 	if (buffer->trace_came_first) {
 		buffer->is_placed = false;
 		if (buffer->overrun.happened)
-			buffer->spoiled_end = buffer->end - buffer->size / 2;
+			buffer->overwritten_end = buffer->end - buffer->size / 2;
 		return;
 	}
 	buffer->is_placed =
-		window_queue_place_snapshot(&buffer->windows, buffer->end, buffer->size);
-	tracker->waiting_windows -= count - buffer->windows.count;
+		aux_queue_place_snapshot(&buffer->aux_records, buffer->end, buffer->size);
+	tracker->waiting_aux_records -= count - buffer->aux_records.count;
 	buffer->may_repeat = buffer->had_snapshot;
 	if (buffer->is_placed && tracker->recording->trace_kind == TRACE_SPE)
-		buffer->spoiled_end = overrun_end(&buffer->overrun, buffer->end, buffer->size);
+		buffer->overwritten_end = overrun_end(&buffer->overrun, buffer->end, buffer->size);
 }
 
 /* Offsets only grow, but for snapshots. Gives the bytes from this one on that came before. */
@@ -331,16 +331,16 @@ static int begin_auxtrace(struct aux_tracker *tracker, struct buffer *buffer, ui
 	if (repeated && repeated >= size)
 		return 1;
 	if (padding <= AUXTRACE_MAX_PADDING)
-		buffer->held.end -= MIN(padding, held_size(&buffer->held));
-	if (aux_consume_held(tracker, buffer, true, error))
+		buffer->spill.end -= MIN(padding, spill_size(&buffer->spill));
+	if (aux_consume_spill(tracker, buffer, true, error))
 		return -1;
 	if (buffer->is_snapshot || offset != buffer->position) {
-		aux_close_stretch(tracker, buffer);
+		aux_close_run(tracker, buffer);
 		buffer->follows_gap = offset;
 	}
 	buffer->had_snapshot = buffer->is_snapshot && buffer->coverage.auxtraces;
 	buffer->coverage.auxtraces++;
-	buffer->spoiled_end = repeated ? buffer->position : offset;
+	buffer->overwritten_end = repeated ? buffer->position : offset;
 	buffer->position = offset;
 	buffer->size = size;
 	buffer->end = buffer->auxtrace_end = offset + size;
@@ -354,21 +354,21 @@ static int begin_auxtrace(struct aux_tracker *tracker, struct buffer *buffer, ui
 static int take_deferred(struct aux_tracker *tracker, struct buffer *buffer, bool all,
 			 struct error *error)
 {
-	while (buffer->first_deferred && (all || buffer->windows.count)) {
+	while (buffer->first_deferred && (all || buffer->aux_records.count)) {
 		struct deferred_auxtrace *next = buffer->first_deferred;
 		int status = begin_auxtrace(tracker, buffer, next->offset, next->size, error);
 
 		if (status < 0)
 			return -1;
 		if (status)
-			held_clear(&tracker->store, &next->held);
+			spill_clear(&tracker->store, &next->spill);
 		else
-			buffer->held = next->held;
+			buffer->spill = next->spill;
 		buffer->first_deferred = next->next;
 		tracker->deferred_count--;
 		tracker->deferred_bytes -= next->size;
 		free(next);
-		if (aux_consume_held(tracker, buffer, false, error))
+		if (aux_consume_spill(tracker, buffer, false, error))
 			return -1;
 	}
 	return 0;
@@ -388,14 +388,14 @@ static bool count_announced(struct buffer *buffer, const struct record *record)
 }
 
 /* Its trace will have no AUX record, just as if the kernel had lost it. */
-static void forget_window(struct buffer *buffer, uint64_t size)
+static void forget_aux(struct buffer *buffer, uint64_t size)
 {
 	buffer->coverage.announced_bytes -= MIN(size, buffer->coverage.announced_bytes);
 	buffer->coverage.lost_records++;
 }
 
-static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
-		      const struct record *record, struct error *error)
+static int add_aux(struct aux_tracker *tracker, struct buffer *buffer, const struct record *record,
+		   struct error *error)
 {
 	const struct sample *sample = &record->sample;
 	bool is_snapshot = record->aux.flags & PERF_AUX_FLAG_OVERWRITE;
@@ -404,52 +404,53 @@ static int add_window(struct aux_tracker *tracker, struct buffer *buffer,
 		return 0;
 	if (is_snapshot && (buffer->trace_came_first || buffer->first_deferred)) {
 		buffer->is_snapshot = buffer->trace_came_first = true;
-		if (held_size(&buffer->held) == buffer->size)
+		if (spill_size(&buffer->spill) == buffer->size)
 			place_snapshot(tracker, buffer);
 		return 0;
 	}
 	if (is_snapshot) {
-		/* The bytes of this window cannot be in a snapshot that is already placed. */
+		/* The bytes of this AUX record cannot be in a snapshot that is already placed. */
 		if (buffer->is_snapshot && buffer->is_placed &&
-		    aux_consume_held(tracker, buffer, true, error))
+		    aux_consume_spill(tracker, buffer, true, error))
 			return -1;
 		buffer->is_snapshot = true;
 		buffer->is_placed = false;
 	}
-	if (tracker->waiting_windows >= MAX_WAITING_WINDOWS && buffer->open != STRETCH_WINDOW &&
-	    buffer->windows.count >= MAX_WAITING_WINDOWS / tracker->buffer_count) {
-		forget_window(buffer, window_queue_at(&buffer->windows, 0)->unsent_bytes);
-		aux_drop_windows(tracker, buffer, 1);
-	} else if (tracker->waiting_windows >= 2 * MAX_WAITING_WINDOWS) {
-		forget_window(buffer, record->aux.size);
+	if (tracker->waiting_aux_records >= MAX_WAITING_AUX_RECORDS &&
+	    buffer->open != RUN_COVERED &&
+	    buffer->aux_records.count >= MAX_WAITING_AUX_RECORDS / tracker->buffer_count) {
+		forget_aux(buffer, aux_queue_at(&buffer->aux_records, 0)->unsent_bytes);
+		drop_aux_records(tracker, buffer, 1);
+	} else if (tracker->waiting_aux_records >= 2 * MAX_WAITING_AUX_RECORDS) {
+		forget_aux(buffer, record->aux.size);
 		return 0;
 	}
-	*window_queue_push(&buffer->windows) = (struct queued_window){
-		.window = { .offset = record->aux.offset,
-			    .size = record->aux.size,
-			    .flags = record->aux.flags,
-			    .cpu = sample->cpu,
-			    .pid = sample->pid,
-			    .tid = sample->tid,
-			    .after_ns = buffer->latest_ns,
-			    .before_ns = sample->time_ns ? sample->time_ns : UINT64_MAX,
-			    .event = record->event },
+	*aux_queue_push(&buffer->aux_records) = (struct queued_aux){
+		.aux_rec = { .offset = record->aux.offset,
+			     .size = record->aux.size,
+			     .flags = record->aux.flags,
+			     .cpu = sample->cpu,
+			     .pid = sample->pid,
+			     .tid = sample->tid,
+			     .after_ns = buffer->latest_ns,
+			     .before_ns = sample->time_ns ? sample->time_ns : UINT64_MAX,
+			     .event = record->event },
 		.start = record->aux.offset,
 		.unsent_bytes = record->aux.size,
 		.lost_before = tracker->recording->lost_records,
 	};
-	tracker->waiting_windows++;
-	if (is_snapshot && held_size(&buffer->held) == buffer->size && buffer->size)
+	tracker->waiting_aux_records++;
+	if (is_snapshot && spill_size(&buffer->spill) == buffer->size && buffer->size)
 		place_snapshot(tracker, buffer);
-	if (aux_consume_held(tracker, buffer, false, error))
+	if (aux_consume_spill(tracker, buffer, false, error))
 		return -1;
 	return take_deferred(tracker, buffer, false, error);
 }
 
 static bool must_defer(const struct aux_tracker *tracker, const struct buffer *buffer)
 {
-	return !tracker->stopped_deferring && !buffer->is_snapshot && !buffer->windows.count &&
-	       (buffer->first_deferred || held_size(&buffer->held));
+	return !tracker->stopped_deferring && !buffer->is_snapshot && !buffer->aux_records.count &&
+	       (buffer->first_deferred || spill_size(&buffer->spill));
 }
 
 static int defer_trace(struct aux_tracker *tracker, struct buffer *buffer, struct reader *reader,
@@ -467,10 +468,10 @@ static int defer_trace(struct aux_tracker *tracker, struct buffer *buffer, struc
 	buffer->last_deferred = deferred;
 	tracker->deferred_count++;
 	tracker->deferred_bytes += deferred->size;
-	if (held_reserve(&tracker->store, &deferred->held, deferred->size, error))
+	if (spill_reserve(&tracker->store, &deferred->spill, deferred->size, error))
 		return -1;
 	while ((status = reader_payload(reader, &bytes, &size, error)) > 0)
-		if (held_add(&tracker->store, &deferred->held, bytes, size, error))
+		if (spill_add(&tracker->store, &deferred->spill, bytes, size, error))
 			return -1;
 	return status;
 }
@@ -498,16 +499,16 @@ static int add_trace(struct aux_tracker *tracker, struct buffer *buffer, struct 
 	if (status)
 		return MIN(status, 0);
 	while ((status = reader_payload(reader, &bytes, &size, error)) > 0) {
-		size_t done = buffer->held.capacity
+		size_t done = buffer->spill.capacity
 				      ? 0
 				      : aux_consume(tracker, buffer, bytes, size, false);
 
 		if (done == size)
 			continue;
-		if (!buffer->held.capacity && held_reserve(&tracker->store, &buffer->held,
-							   buffer->end - buffer->position, error))
+		if (!buffer->spill.capacity && spill_reserve(&tracker->store, &buffer->spill,
+							     buffer->end - buffer->position, error))
 			return -1;
-		if (held_add(&tracker->store, &buffer->held, bytes + done, size - done, error))
+		if (spill_add(&tracker->store, &buffer->spill, bytes + done, size - done, error))
 			return -1;
 	}
 	return status;
@@ -550,7 +551,7 @@ int aux_tracker_record(struct aux_tracker *tracker, struct reader *reader,
 		tracker->has_snapshots |= !!(record->aux.flags & PERF_AUX_FLAG_OVERWRITE);
 	}
 	if (record->type == PERF_RECORD_AUX && record->aux.size &&
-	    add_window(tracker, buffer, record, error))
+	    add_aux(tracker, buffer, record, error))
 		return -1;
 	if (record->sample.time_ns)
 		buffer->latest_ns = record->sample.time_ns;
@@ -563,12 +564,12 @@ int aux_tracker_finish(struct aux_tracker *tracker, struct error *error)
 		struct buffer *buffer = tracker->buffers[i];
 
 		if (take_deferred(tracker, buffer, true, error) ||
-		    aux_consume_held(tracker, buffer, true, error))
+		    aux_consume_spill(tracker, buffer, true, error))
 			return -1;
-		aux_close_stretch(tracker, buffer);
-		for (size_t at = 0; at < buffer->windows.count; at++)
+		aux_close_run(tracker, buffer);
+		for (size_t at = 0; at < buffer->aux_records.count; at++)
 			coverage_add_missing(&buffer->coverage,
-					     window_queue_at(&buffer->windows, at)->unsent_bytes);
+					     aux_queue_at(&buffer->aux_records, at)->unsent_bytes);
 	}
 	return 0;
 }

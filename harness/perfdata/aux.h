@@ -1,14 +1,14 @@
 /*
- * Pairs trace bytes with the AUX records that cover them, for any kind of trace. A window is the
- * time in which one AUX record's bytes were written. This hides the order of AUX and AUXTRACE
- * records in the file, AUXTRACE padding, and the wraps and repeats of snapshots.
+ * Pairs trace bytes with the AUX records that cover them, for any kind of trace. This hides the
+ * order of AUX and AUXTRACE records in the file, AUXTRACE padding, and the wraps and repeats of
+ * snapshots.
  */
 #pragma once
 
 #include "perfdata/aux_coverage.h"
 #include "perfdata/recording.h"
 
-struct aux_window {
+struct aux_record {
 	uint64_t offset, size, flags; /* of the AUX record, as it gives them */
 	int32_t cpu, pid, tid;	      /* of its sample_id, or -1 */
 	/* The latest ITRACE_START or AUX of this buffer before it; 0 if there is none. */
@@ -22,13 +22,13 @@ struct aux_piece {
 	size_t buffer; /* counts from 0, in order of appearance; below MAX_AUX_BUFFERS */
 	int32_t cpu;   /* -1 for a per-thread buffer */
 	int32_t tid;   /* of a per-thread buffer, else -1 */
-	const struct aux_window *window; /* NULL for bytes that no AUX record covers */
-	uint64_t position;		 /* of the first byte, as AUXTRACE offsets count */
+	const struct aux_record *aux_rec; /* NULL for bytes that no AUX record covers */
+	uint64_t position;		  /* of the first byte, as AUXTRACE offsets count */
 	const uint8_t *bytes;
 	size_t size;
-	uint64_t left;	  /* bytes of its window that come after it */
-	bool first, last; /* of its window, or of a stretch without one; last may have no bytes */
-	bool headless;	  /* with first: what came before is gone, so it may begin in mid-packet */
+	uint64_t left;	  /* bytes of its AUX record that come after it */
+	bool first, last; /* of its AUX record, or of a run without one; last may have no bytes */
+	bool unsynced;	  /* with first: what came before is gone, so it may begin in mid-packet */
 };
 
 #define MAX_AUX_BUFFERS 16384

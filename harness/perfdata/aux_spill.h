@@ -6,7 +6,7 @@
 #include "base/base.h"
 
 /* Shared by the buffers of a recording. Zeroed is empty. */
-struct held_store {
+struct spill_store {
 	size_t memory_bytes;
 	FILE *file;
 	uint64_t file_size;
@@ -15,23 +15,24 @@ struct held_store {
 };
 
 /* A queue of bytes. Zeroed is empty. */
-struct held {
+struct spill_buffer {
 	uint8_t *memory;
 	uint64_t capacity, file_offset;
 	uint64_t start, end;
 };
 
 /* Room for all that one queue will get, which must be added before any other queue reserves. */
-int held_reserve(struct held_store *store, struct held *held, uint64_t size, struct error *error);
-int held_add(struct held_store *store, struct held *held, const uint8_t *bytes, size_t size,
-	     struct error *error);
+int spill_reserve(struct spill_store *store, struct spill_buffer *spill, uint64_t size,
+		  struct error *error);
+int spill_add(struct spill_store *store, struct spill_buffer *spill, const uint8_t *bytes,
+	      size_t size, struct error *error);
 /* The oldest bytes, which stay queued. It may lower the size. NULL is an error. */
-const uint8_t *held_peek(struct held_store *store, const struct held *held, size_t *size,
-			 struct error *error);
-void held_clear(struct held_store *store, struct held *held);
-void held_store_free(struct held_store *store);
+const uint8_t *spill_peek(struct spill_store *store, const struct spill_buffer *spill, size_t *size,
+			  struct error *error);
+void spill_clear(struct spill_store *store, struct spill_buffer *spill);
+void spill_store_free(struct spill_store *store);
 
-static inline uint64_t held_size(const struct held *held)
+static inline uint64_t spill_size(const struct spill_buffer *spill)
 {
-	return held->end - held->start;
+	return spill->end - spill->start;
 }

@@ -59,9 +59,8 @@ int input_read_at(struct input *input, uint64_t offset, void *bytes, size_t size
 
 FILE *scratch_file(struct error *error)
 {
-	const char *folder = getenv("TMPDIR");
-	AUTO_FREE char *path =
-		xasprintf("%s/perfproof-XXXXXX", folder && *folder ? folder : "/tmp");
+	const char *dir = getenv("TMPDIR");
+	AUTO_FREE char *path = xasprintf("%s/perfproof-XXXXXX", dir && *dir ? dir : "/tmp");
 	int fd = mkstemp(path);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
 

@@ -23,7 +23,7 @@ struct reader {
 	bool was_killed, at_end;
 
 	/* Of a directory: its data.N files, which hold bare records. */
-	char *folder;
+	char *dir;
 	struct strlist parts;
 	size_t parts_begun;
 	uint64_t earlier_bytes, total_bytes;
@@ -105,11 +105,11 @@ static int start(struct reader *reader, struct error *error)
 static int find_parts(struct reader *reader, struct error *error)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
-	int status = folder_list(reader->folder, &names, error);
+	int status = dir_list(reader->dir, &names, error);
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		AUTO_FREE char *path = xasprintf("%s/%s", reader->folder, name);
+		AUTO_FREE char *path = xasprintf("%s/%s", reader->dir, name);
 		struct stat file;
 
 		if (starts_with(name, "data.") && name[5] &&
@@ -123,9 +123,9 @@ static int find_parts(struct reader *reader, struct error *error)
 	return status;
 }
 
-static int open_in_folder(struct reader *reader, const char *name, struct error *error)
+static int open_in_dir(struct reader *reader, const char *name, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", reader->folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", reader->dir, name);
 	FILE *stream = fopen(path, "re");
 
 	if (stream)
@@ -142,8 +142,8 @@ static int open_path(struct reader *reader, const char *path, struct error *erro
 	FILE *stream;
 
 	if (!stat(path, &file) && S_ISDIR(file.st_mode)) {
-		reader->folder = xstrdup(path);
-		if (open_in_folder(reader, "data", error) || start(reader, error))
+		reader->dir = xstrdup(path);
+		if (open_in_dir(reader, "data", error) || start(reader, error))
 			return -1;
 		return find_parts(reader, error);
 	}
@@ -197,7 +197,7 @@ void reader_close(struct reader *reader)
 	unpacker_free(reader->unpacker);
 	recording_free(&reader->recording);
 	strlist_free(&reader->parts);
-	free(reader->folder);
+	free(reader->dir);
 	free(reader);
 }
 
@@ -315,7 +315,7 @@ static int next_part(struct reader *reader, struct error *error)
 		return 0;
 	reader->earlier_bytes += reader->input.size;
 	reader->data_end = UNTIL_THE_END;
-	return open_in_folder(reader, reader->parts.items[reader->parts_begun++], error) ? -1 : 1;
+	return open_in_dir(reader, reader->parts.items[reader->parts_begun++], error) ? -1 : 1;
 }
 
 static void frame(struct reader *reader, const uint8_t *bytes, bool was_compressed)

@@ -18,7 +18,7 @@
 
 static void record_and_judge(const struct attempt *attempt, struct result *result)
 {
-	struct evidence *evidence = evidence_in_folder(attempt->folder);
+	struct evidence *evidence = evidence_in_dir(attempt->dir);
 	struct error error = { "the recording failed and gave no reason" };
 	int status;
 
@@ -31,12 +31,12 @@ static void record_and_judge(const struct attempt *attempt, struct result *resul
 
 	if (status == RECORD_SKIPPED) {
 		result_skip(result, "%s", error.text);
-	} else if (free_bytes(attempt->folder) < FULL_BYTES) {
+	} else if (free_bytes(attempt->dir) < FULL_BYTES) {
 		result_error(
 			result,
 			"the disk is full, so the evidence is not whole; free some space in %s",
-			attempt->folder);
-		folder_remove(attempt->folder, &error);
+			attempt->dir);
+		dir_remove(attempt->dir, &error);
 	} else if (status) {
 		result_error(result, "%s", error.text);
 	} else {
@@ -56,13 +56,13 @@ static _Noreturn void be_the_case(const struct attempt *attempt, struct result *
 	_exit(line && !write_all(fd, line, strlen(line)) ? 0 : EXIT_BROKEN);
 }
 
-enum hearing {
-	HEARD_ALL,
-	HEARD_TOO_LATE,
-	HEARD_STOP
+enum child_end {
+	CHILD_ENDED,
+	CHILD_TIMED_OUT,
+	CHILD_STOPPED
 };
 
-static enum hearing listen_to_case(const struct attempt *attempt, int fd, struct text *said)
+static enum child_end read_from_case(const struct attempt *attempt, int fd, struct text *said)
 {
 	int64_t deadline_ns = monotonic_ns() + attempt->timeout_ns;
 	struct pollfd fds[] = { { fd, POLLIN, 0 }, { attempt->watch_fd, 0, 0 } };
@@ -73,14 +73,14 @@ static enum hearing listen_to_case(const struct attempt *attempt, int fd, struct
 		ssize_t got;
 
 		if (interrupted() || fds[1].revents)
-			return HEARD_STOP;
+			return CHILD_STOPPED;
 		if (left_ms <= 0)
-			return HEARD_TOO_LATE;
+			return CHILD_TIMED_OUT;
 		if (poll(fds, ARRAY_SIZE(fds), (int)MIN(left_ms, 1000)) <= 0 || !fds[0].revents)
 			continue;
 		got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)));
 		if (got <= 0)
-			return HEARD_ALL;
+			return CHILD_ENDED;
 		text_add(said, "%.*s", (int)got, block);
 	}
 }
@@ -108,7 +108,7 @@ static void take_verdict(pid_t pid, const char *said, struct result *result)
 
 static int run_child(const struct attempt *attempt, struct result *result, struct error *error)
 {
-	enum hearing hearing = HEARD_ALL;
+	enum child_end ending = CHILD_ENDED;
 	AUTO_TEXT struct text said = { 0 };
 	int ends[2];
 	pid_t pid;
@@ -120,17 +120,17 @@ static int run_child(const struct attempt *attempt, struct result *result, struc
 		be_the_case(attempt, result, ends[1]);
 	close(ends[1]);
 	if (pid > 0) {
-		hearing = listen_to_case(attempt, ends[0], &said);
-		if (hearing == HEARD_ALL)
+		ending = read_from_case(attempt, ends[0], &said);
+		if (ending == CHILD_ENDED)
 			take_verdict(pid, text_get(&said), result);
 		else
 			process_stop(pid);
 	}
 	close(ends[0]);
-	result->timed_out = hearing == HEARD_TOO_LATE;
+	result->timed_out = ending == CHILD_TIMED_OUT;
 	if (result->timed_out)
 		result_error(result, "timed out after %s", show_ns(attempt->timeout_ns).text);
-	if (hearing == HEARD_STOP)
+	if (ending == CHILD_STOPPED)
 		return fail(error, interrupted() ? "interrupted" : "the link to the host was lost");
 	return pid < 0 ? -1 : 0;
 }
@@ -140,7 +140,7 @@ static void blame_kernel(const struct attempt *attempt, const struct kernel_news
 			 struct result *result)
 {
 	const char *quote = news->complaint ? strstr(text_get(&news->log), news->complaint) : NULL;
-	AUTO_FREE char *path = xasprintf("%s/kernel.log", attempt->folder);
+	AUTO_FREE char *path = xasprintf("%s/kernel.log", attempt->dir);
 	struct error error;
 
 	if (news->log.length && file_replace(path, news->log.data, news->log.length, &error))

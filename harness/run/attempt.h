@@ -6,7 +6,7 @@
 struct attempt {
 	const struct case_type *type;
 	const struct plan *plan;
-	const char *folder; /* for the evidence; it exists and is empty */
+	const char *dir; /* for the evidence; it exists and is empty */
 	int64_t bound_ns, timeout_ns;
 	int watch_fd; /* give up when this is hung up; or -1 */
 	double count_bound;

@@ -24,7 +24,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		.timeout_ns = (60 + 2 * cpus_count(&plan->cpus)) * NS_PER_S + 4 * plan->duration_ns,
 		.watch_fd = sink->watch_fd,
 	};
-	AUTO_FREE char *folder = xasprintf("%s/%s", sink->folder, type->name);
+	AUTO_FREE char *dir = xasprintf("%s/%s", sink->dir, type->name);
 	int64_t start_ns = monotonic_ns();
 	AUTO_RESULT struct result result = { 0 };
 	int status;
@@ -34,9 +34,9 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 	status = sink->begin(sink->context, type->name,
 			     attempt.timeout_ns / NS_PER_S * most_rounds(options), error);
 	if (!status && !case_cannot_run(type, plan, &result))
-		status = repeat_case(attempt, options, folder, &result, error);
+		status = repeat_case(attempt, options, dir, &result, error);
 	if (!status) {
-		settle_evidence(sink->folder, folder, &result);
+		settle_evidence(sink->dir, dir, &result);
 		result.elapsed_ms = (monotonic_ns() - start_ns) / NS_PER_MS;
 		status = sink->result(sink->context, &result, error);
 	}
@@ -64,10 +64,10 @@ int execute_cases(const struct options *options, const struct strlist *names,
 			return fail(error, "interrupted");
 		/* The cases left are then not journalled as errors, and --resume still runs them.
 		 */
-		if (free_bytes(sink->folder) < FULL_BYTES)
+		if (free_bytes(sink->dir) < FULL_BYTES)
 			return fail(error,
 				    "the disk is full; free some space in %s, then add --resume",
-				    sink->folder);
+				    sink->dir);
 		status = execute_case(type, &plan, options, sink, error);
 	}
 	return status;

@@ -7,8 +7,8 @@
 /* Where the executor reports. */
 struct sink {
 	void *context;
-	const char *folder; /* the evidence of a case goes to FOLDER/NAME */
-	int watch_fd;	    /* the run stops when this is hung up; or -1 */
+	const char *dir; /* the evidence of a case goes to DIR/NAME */
+	int watch_fd;	 /* the run stops when this is hung up; or -1 */
 	int (*target)(void *context, json_t *target, struct error *error);
 	int (*begin)(void *context, const char *name, int64_t timeout_s, struct error *error);
 	/* Takes over what the result holds. */

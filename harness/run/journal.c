@@ -10,12 +10,12 @@
 #define JOURNAL_FORMAT 1
 #define JOURNAL_LIMIT (256 << 20)
 
-int journal_open(const char *folder, size_t keep_bytes, struct error *error)
+int journal_open(const char *dir, size_t keep_bytes, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, dir);
 	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
-	if (fd < 0 || ftruncate(fd, (off_t)keep_bytes) || folder_sync(folder, error)) {
+	if (fd < 0 || ftruncate(fd, (off_t)keep_bytes) || dir_sync(dir, error)) {
 		error_format(error, error_errno(), "cannot write %s", path);
 		if (fd >= 0)
 			close(fd);
@@ -82,10 +82,10 @@ static int replay(const json_t *entry, struct results *results, struct journal_s
 	return 0;
 }
 
-int journal_read(const char *folder, struct results *results, struct journal_state *state,
+int journal_read(const char *dir, struct results *results, struct journal_state *state,
 		 struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, folder);
+	AUTO_FREE char *path = xasprintf("%s/" JOURNAL_FILE, dir);
 	size_t size = 0;
 	AUTO_FREE char *text =
 		file_exists(path) ? file_read(path, JOURNAL_LIMIT, &size, error) : xstrdup("");
@@ -137,7 +137,7 @@ int run_load(struct results *results, const char *path, struct error *error)
 	if (!unfinished)
 		return results_load(results, path, error);
 	results_init(results, &(struct strlist){ 0 });
-	results->folder = xstrdup(path);
+	results->dir = xstrdup(path);
 	status = journal_read(path, results, &state, error);
 	strlist_add(&results->warnings, "the run has not finished; --resume goes on with it");
 	add_unrun(results, &state.cases, state.running, "the run has not finished");

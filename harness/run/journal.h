@@ -17,15 +17,15 @@ struct journal_state {
 };
 
 /* Opens it for appending after that many bytes. Returns the descriptor. */
-int journal_open(const char *folder, size_t keep_bytes, struct error *error);
+int journal_open(const char *dir, size_t keep_bytes, struct error *error);
 /* Takes over the entry. If it cannot be written whole, the journal is left as it was. */
 int journal_append(int fd, json_t *entry, struct error *error);
 int journal_start(int fd, const json_t *run, const struct strlist *cases, struct error *error);
 /* Replays it into initialised results. An empty or absent journal has no whole bytes. */
-int journal_read(const char *folder, struct results *results, struct journal_state *state,
+int journal_read(const char *dir, struct results *results, struct journal_state *state,
 		 struct error *error);
 /* Gives an error to each case with no result. They are not journalled, so --resume runs them. */
 void add_unrun(struct results *results, const struct strlist *cases, const char *running,
 	       const char *trouble);
-/* Reads a result folder; one whose run was killed is read from its journal. */
+/* Reads a result directory; one whose run was killed is read from its journal. */
 int run_load(struct results *results, const char *path, struct error *error);

@@ -28,8 +28,9 @@ static int check(const struct options *options, struct error *error)
 
 static int run(struct session *session, struct error *error)
 {
-	const struct sink sink = { session,  session->results.folder, -1, on_target, on_begin,
-				   on_result };
+	const struct sink sink = {
+		session, session->results.dir, -1, on_target, on_begin, on_result
+	};
 	AUTO_STRLIST struct strlist pending = { 0 };
 
 	session_pending(session, &pending);

@@ -26,7 +26,7 @@ struct options {
 	struct strlist expect; /* files; with none, the built-in set applies */
 	struct strlist require;
 	const char *label; /* the board's name in reports */
-	const char *folder;
+	const char *dir;
 	bool force, resume, bisect;
 };
 

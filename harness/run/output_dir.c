@@ -11,7 +11,7 @@
 #include "api/results.h"
 #include "base/files.h"
 
-/* Marks a folder as ours to clear, even if its run died before it had a result. */
+/* Marks a directory as ours to clear, even if its run died before it had a result. */
 #define MARK_FILE ".perfproof"
 
 static char *make_dated(struct error *error)
@@ -19,7 +19,7 @@ static char *make_dated(struct error *error)
 	time_t now = time(NULL);
 	char date[32];
 
-	if (folder_make("out", error))
+	if (dir_make("out", error))
 		return NULL;
 	strftime(date, sizeof(date), "%FT%H%M%S", gmtime(&now));
 	for (int try = 1;; try++) {
@@ -28,7 +28,7 @@ static char *make_dated(struct error *error)
 
 		if (!mkdir(path, 0777))
 			return path;
-		error_format(error, errno, "cannot create %s (-o names another folder)", path);
+		error_format(error, errno, "cannot create %s (-o names another directory)", path);
 		free(path);
 		if (errno != EEXIST)
 			return NULL;
@@ -56,7 +56,7 @@ static int clear(const char *path, const struct strlist *names, struct error *er
 	for (size_t i = 0; !status && i < names->count; i++) {
 		AUTO_FREE char *entry = xasprintf("%s/%s", path, names->items[i]);
 
-		status = folder_remove(entry, error);
+		status = dir_remove(entry, error);
 	}
 	return status;
 }
@@ -64,14 +64,14 @@ static int clear(const char *path, const struct strlist *names, struct error *er
 static int make_room(const char *path, bool force, bool keep, struct error *error)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
-	int status = folder_list(path, &names, error);
+	int status = dir_list(path, &names, error);
 
 	if (status || names.count == strlist_has(&names, MARK_FILE))
 		return status;
 	if (!strlist_has(&names, MARK_FILE) && !strlist_has(&names, JOURNAL_FILE))
 		status = fail(
 			error,
-			"%s holds files that are not a perfproof run; name a new or an empty folder",
+			"%s holds files that are not a perfproof run; name a new or an empty directory",
 			path);
 	else if (force)
 		status = clear(path, &names, error);
@@ -80,7 +80,7 @@ static int make_room(const char *path, bool force, bool keep, struct error *erro
 	return status;
 }
 
-char *folder_claim(const char *wanted, bool force, bool keep, struct error *error)
+char *output_dir_claim(const char *wanted, bool force, bool keep, struct error *error)
 {
 	char *path = wanted ? xstrdup(wanted) : make_dated(error);
 	AUTO_FREE char *mark = NULL;
@@ -88,7 +88,7 @@ char *folder_claim(const char *wanted, bool force, bool keep, struct error *erro
 	if (!path)
 		return NULL;
 	mark = xasprintf("%s/" MARK_FILE, path);
-	if (folder_make(path, error) || lock(path, error) || make_room(path, force, keep, error) ||
+	if (dir_make(path, error) || lock(path, error) || make_room(path, force, keep, error) ||
 	    file_replace(mark, "", 0, error)) {
 		free(path);
 		path = NULL;

@@ -50,16 +50,16 @@ static void list_attempt(struct result *list, const struct result *fresh, int64_
 							    .reason = fresh->reason });
 }
 
-static int keep_attempt(struct result *kept, const char *folder, struct result *fresh,
+static int keep_attempt(struct result *kept, const char *dir, struct result *fresh,
 			const char *scratch, struct error *error)
 {
 	result_free(kept);
 	*kept = *fresh;
 	*fresh = (struct result){ 0 };
-	if (folder_remove(folder, error))
+	if (dir_remove(dir, error))
 		return -1;
-	if (rename(scratch, folder) && errno != ENOENT)
-		return fail_errno(error, "cannot move the evidence to %s", folder);
+	if (rename(scratch, dir) && errno != ENOENT)
+		return fail_errno(error, "cannot move the evidence to %s", dir);
 	return 0;
 }
 
@@ -78,10 +78,10 @@ int64_t most_rounds(const struct options *options)
 	return options->repeat > 1 || options->duration_ns ? options->repeat : MOST_TRIES;
 }
 
-int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
+int repeat_case(struct attempt attempt, const struct options *options, const char *dir,
 		struct result *kept, struct error *error)
 {
-	AUTO_FREE char *scratch = xasprintf("%s.part", folder);
+	AUTO_FREE char *scratch = xasprintf("%s.part", dir);
 	struct plan plan = *attempt.plan;
 	uint32_t tally[STATUS_COUNT] = { 0 };
 	AUTO_RESULT struct result list = { 0 };
@@ -89,7 +89,7 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 	int status = 0;
 
 	attempt.plan = &plan;
-	attempt.folder = scratch;
+	attempt.dir = scratch;
 	plan.variant = attempt.type->variant;
 	for (; !status && (round < options->repeat ||
 			   (deserves_another_try(kept) && round < most_rounds(options)));
@@ -97,16 +97,16 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 		AUTO_RESULT struct result fresh = { 0 };
 
 		plan.seed = seed_for(attempt.type->name, options->seed, round);
-		if (folder_remove(scratch, error) || folder_make(scratch, error) ||
+		if (dir_remove(scratch, error) || dir_make(scratch, error) ||
 		    attempt_run(&attempt, &fresh, error))
 			status = -1;
 		tally[fresh.status]++;
 		if (!status)
 			list_attempt(&list, &fresh, round);
 		if (!status && (!round || weight(&fresh) > weight(kept)))
-			status = keep_attempt(kept, folder, &fresh, scratch, error);
+			status = keep_attempt(kept, dir, &fresh, scratch, error);
 	}
-	folder_remove(scratch, &(struct error){ "" });
+	dir_remove(scratch, &(struct error){ "" });
 	for (size_t i = 0; round > 1 && i < list.attempt_count; i++)
 		result_add_attempt(kept, &list.attempts[i]);
 	if (options->repeat > 1)

@@ -6,8 +6,8 @@
 
 /*
  * Makes as many attempts as --repeat asks for or an inconclusive result earns. The worst one's
- * result replaces the one given, and its evidence is left in the folder.
+ * result replaces the one given, and its evidence is left in the directory.
  */
-int repeat_case(struct attempt attempt, const struct options *options, const char *folder,
+int repeat_case(struct attempt attempt, const struct options *options, const char *dir,
 		struct result *kept, struct error *error);
 int64_t most_rounds(const struct options *options);

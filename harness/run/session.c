@@ -35,9 +35,9 @@ static int open_journal(struct session *session, struct error *error)
 {
 	struct results *results = &session->results;
 	AUTO_JSON json_t *settings = settings_of(session->options);
-	AUTO_FREE char *summary = xasprintf("%s/" RESULTS_FILE, results->folder);
+	AUTO_FREE char *summary = xasprintf("%s/" RESULTS_FILE, results->dir);
 	struct journal_state state;
-	int status = journal_read(results->folder, results, &state, error);
+	int status = journal_read(results->dir, results, &state, error);
 
 	session->running = state.running;
 	if (!status && state.whole_bytes) {
@@ -47,7 +47,7 @@ static int open_journal(struct session *session, struct error *error)
 		state.cases = (struct strlist){ 0 };
 	}
 	if (!status &&
-	    (session->journal = journal_open(results->folder, state.whole_bytes, error)) < 0)
+	    (session->journal = journal_open(results->dir, state.whole_bytes, error)) < 0)
 		status = -1;
 	if (!status && !state.whole_bytes) {
 		json_object_set_new(results->run, "seed", json_integer(session->options->seed));
@@ -61,7 +61,7 @@ static int open_journal(struct session *session, struct error *error)
 	}
 	/* From here the journal is the truth, until the run ends and writes its summary again. */
 	if (!status)
-		status = folder_remove(summary, error);
+		status = dir_remove(summary, error);
 	strlist_free(&state.cases);
 	return status;
 }
@@ -78,9 +78,9 @@ int session_open(struct session *session, const struct options *options,
 	session->expectations = expectations_load(&options->expect, error);
 	if (!session->expectations)
 		return -1;
-	session->results.folder =
-		folder_claim(options->folder, options->force, options->resume, error);
-	if (!session->results.folder || open_journal(session, error))
+	session->results.dir =
+		output_dir_claim(options->dir, options->force, options->resume, error);
+	if (!session->results.dir || open_journal(session, error))
 		return -1;
 	return session_abandon(session, DIED_REASON, NULL, error);
 }
@@ -142,7 +142,7 @@ int session_result(struct session *session, struct result *result, struct error 
 	expectations_apply(session->expectations, results->target, result);
 	result = results_add(results, result);
 	if (result->status == STATUS_FAIL || result->status == STATUS_ERROR)
-		sync_evidence(results->folder, result->name);
+		sync_evidence(results->dir, result->name);
 	if (verbosity != VERBOSITY_QUIET && !progress_has_bar())
 		progress("[%zu/%zu] %s: %s", results->count, session->cases.count, result->name,
 			 status_name(result->status));

@@ -23,7 +23,7 @@ struct session {
 	json_t *target_extra; /* members that it adds to the target's own description */
 };
 
-/* Selects the cases, claims the folder and, to resume, reads the journal. */
+/* Selects the cases, claims the directory and, to resume, reads the journal. */
 int session_open(struct session *session, const struct options *options,
 		 const struct strlist *command, struct error *error);
 /* Adds the selected cases that have no result yet. */

@@ -30,7 +30,7 @@ enum stream_end {
 	STREAM_COMPLETE,
 	STREAM_NO_START, /* it closed or timed out before the greeting */
 	STREAM_LOST,	 /* it closed or fell silent; session->running names the case, if any */
-	STREAM_FAILED,	 /* trouble that another try would not mend, or an interrupt */
+	STREAM_FAILED,	 /* trouble that another try would not fix, or an interrupt */
 };
 
 /* Feeds the session from the stream. The error says why any end but the first came about. */

@@ -83,11 +83,11 @@ static int receive_file(struct receiver *receiver, const char *name, int64_t siz
 			struct error *error)
 {
 	struct session *session = receiver->session;
-	AUTO_FREE char *folder = xasprintf("%s/%s", session->results.folder, session->running);
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *dir = xasprintf("%s/%s", session->results.dir, session->running);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	int fd = -1, status = 0, cause = 0;
 
-	if (folder_make(folder, error) ||
+	if (dir_make(dir, error) ||
 	    (fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666)) < 0)
 		cause = errno ? errno : EIO;
 	while (size > 0 && !status) {

@@ -11,7 +11,7 @@
 
 struct sender {
 	int fd;
-	char *folder;
+	char *dir;
 };
 
 static int send_line(const struct sender *sender, json_t *entry, struct error *error)
@@ -69,12 +69,12 @@ static int on_begin(void *sender, const char *name, int64_t timeout_s, struct er
 static int on_result(void *context, struct result *result, struct error *error)
 {
 	const struct sender *sender = context;
-	AUTO_FREE char *folder = xasprintf("%s/%s", sender->folder, result->name);
+	AUTO_FREE char *dir = xasprintf("%s/%s", sender->dir, result->name);
 	AUTO_STRLIST struct strlist names = { 0 };
-	int status = file_exists(folder) ? folder_list(folder, &names, error) : 0;
+	int status = file_exists(dir) ? dir_list(dir, &names, error) : 0;
 
 	for (size_t i = 0; !status && i < names.count; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
 
 		if (name_is_plain(names.items[i]))
 			status = send_file(sender, path, names.items[i], error);
@@ -83,7 +83,7 @@ static int on_result(void *context, struct result *result, struct error *error)
 		status = send_line(sender, json_pack("{so}", "result", result_to_json(result)),
 				   error);
 	if (!status)
-		status = folder_remove(folder, error);
+		status = dir_remove(dir, error);
 	result_free(result);
 	return status;
 }
@@ -98,14 +98,15 @@ int stream_send(const struct options *options, const struct strlist *names, int 
 
 	if (write_all(fd, greeting, strlen(greeting)))
 		return fail_errno(error, "cannot reach the host");
-	sender.folder = folder_temporary(error);
-	if (sender.folder) {
-		const struct sink sink = { &sender,   sender.folder, fd,
-					   on_target, on_begin,	     on_result };
+	sender.dir = dir_temporary(error);
+	if (sender.dir) {
+		const struct sink sink = {
+			&sender, sender.dir, fd, on_target, on_begin, on_result
+		};
 
 		status = execute_cases(options, names, &sink, error);
-		folder_remove(sender.folder, &ignored);
-		free(sender.folder);
+		dir_remove(sender.dir, &ignored);
+		free(sender.dir);
 	}
 	if (!status)
 		return send_line(&sender, json_pack("{sb}", "end", true), error);

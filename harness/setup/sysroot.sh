@@ -1,5 +1,5 @@
 #!/bin/sh
-# Unpacks the arm64 static libraries into the folder $1. Needs no root.
+# Unpacks the arm64 static libraries into the directory $1. Needs no root.
 set -eu
 # shellcheck source=runners/qemu/scripts/debian.sh
 . runners/qemu/scripts/debian.sh

@@ -1,13 +1,21 @@
 # The linters. A stamp per file makes a second run check only what changed.
 
-.PHONY: lint lint-format lint-shell lint-tidy format
+.PHONY: lint lint-includes lint-licence lint-format lint-shell lint-tidy format
 
 ALL_C := $(shell find harness cases runners reports fixtures -name '*.[ch]')
-ALL_SHELL := .ci/run $(shell find harness runners fixtures -name '*.sh')
+ALL_SHELL := .ci/run $(shell find harness runners fixtures reports -name '*.sh')
+ALL_SOURCE := $(ALL_C) $(ALL_SHELL) Makefile \
+	$(shell find harness runners reports fixtures -name '*.mk' -o -name Kbuild -o -name '*.js')
 # Guest kernel modules are checked by the kernel's W=1 instead.
 TIDY_C := $(filter-out fixtures/%,$(filter %.c,$(ALL_C)))
 
-lint: lint-format lint-shell lint-tidy
+lint: lint-includes lint-licence lint-format lint-shell lint-tidy
+
+lint-includes:
+	@harness/tests/includes.sh
+
+lint-licence:
+	@! grep -L 'SPDX-License-Identifier: GPL-2.0' $(ALL_SOURCE) | sed 's/$$/ lacks its SPDX line/' | grep .
 
 format: | packages-lint
 	clang-format -i $(ALL_C)

@@ -8,10 +8,10 @@
 #define MARGIN 0.04
 #define MAX_TICKS 32
 
-void range_hold(struct range *range, double value)
+void range_hold(struct axis_range *range, double value)
 {
 	if (range->low > range->high)
-		*range = (struct range){ value, value };
+		*range = (struct axis_range){ value, value };
 	range->low = MIN(range->low, value);
 	range->high = MAX(range->high, value);
 }
@@ -41,7 +41,7 @@ static void choose_unit(struct axis *axis, const char *unit)
 	}
 }
 
-struct axis axis_make(struct range range, const char *unit, double from_px, double to_px,
+struct axis axis_make(struct axis_range range, const char *unit, double from_px, double to_px,
 		      double px_per_tick)
 {
 	struct axis axis = { .from_px = from_px, .to_px = to_px };
@@ -51,8 +51,8 @@ struct axis axis_make(struct range range, const char *unit, double from_px, doub
 	/* One value, or values too close for a double to tell their ticks apart. */
 	if (margin <= MAX(size * 1e-13, 1e-13))
 		margin = size > 1e-6 ? size * MARGIN : 1;
-	axis.range = (struct range){ MIN(range.low, range.high) - margin,
-				     MAX(range.low, range.high) + margin };
+	axis.range = (struct axis_range){ MIN(range.low, range.high) - margin,
+					  MAX(range.low, range.high) + margin };
 	axis.step = round_step((axis.range.high - axis.range.low) * px_per_tick /
 			       fabs(to_px - from_px));
 	choose_unit(&axis, unit);

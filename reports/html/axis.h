@@ -11,17 +11,17 @@
 /* A value this far out is the open side of a bracket. */
 #define OPEN_END 1e18
 
-struct range {
+struct axis_range {
 	double low, high;
 };
 
 /* What range_hold() starts from. */
-#define EMPTY_RANGE ((struct range){ 1, 0 })
+#define EMPTY_AXIS_RANGE ((struct axis_range){ 1, 0 })
 
-void range_hold(struct range *range, double value);
+void range_hold(struct axis_range *range, double value);
 
 struct axis {
-	struct range range;
+	struct axis_range range;
 	double from_px, to_px;
 	double step;	  /* between ticks */
 	double per_unit;  /* how many of the values make one of the unit shown */
@@ -29,7 +29,7 @@ struct axis {
 };
 
 /* Covers the range and a margin. Times in "ns" are shown in ns, µs, ms or s. */
-struct axis axis_make(struct range range, const char *unit, double from_px, double to_px,
+struct axis axis_make(struct axis_range range, const char *unit, double from_px, double to_px,
 		      double px_per_tick);
 /* A value beyond the axis lands on its end. */
 double axis_px(const struct axis *axis, double value);

@@ -27,7 +27,7 @@ enum bar {
 };
 
 struct panel {
-	struct series series;
+	struct plot_series series;
 	char label[96];
 	size_t place;  /* in the plot's own order */
 	double miss;   /* how far its worst interval is from zero */
@@ -42,7 +42,7 @@ static enum bar bar_of(const struct point *point)
 	return point->low > 0 || point->high < 0 ? BAR_MISSES : BAR_HOLDS;
 }
 
-static void panel_add(struct panel *panel, const struct series *series)
+static void panel_add(struct panel *panel, const struct plot_series *series)
 {
 	for (size_t i = 0; i < series->count; i++) {
 		const struct point *point = &series->points[i];
@@ -108,13 +108,13 @@ static size_t choose_panels(struct panel *panels, size_t count, size_t limit)
  * The side of an interval that faces zero is what convicts, and is always in view. The other side
  * only says how loose the bracket was, so the loosest few may run off the plot.
  */
-static struct range error_range(const struct series *series)
+static struct axis_range error_range(const struct plot_series *series)
 {
-	struct range range = EMPTY_RANGE;
+	struct axis_range range = EMPTY_AXIS_RANGE;
 	double *lows = xcalloc(series->count, sizeof(*lows));
 	double *highs = xcalloc(series->count, sizeof(*highs));
 	size_t low_count = 0, high_count = 0;
-	struct range near;
+	struct axis_range near;
 	double slack;
 
 	for (size_t i = 0; i < series->count; i++) {
@@ -133,7 +133,7 @@ static struct range error_range(const struct series *series)
 	range_hold(&range, highs[high_count - MIN(high_count, 1 + high_count / 4)]);
 	/* Those that reach only a little further are not worth cutting off. */
 	slack = (range.high - range.low) / 3;
-	near = (struct range){ range.low - slack, range.high + slack };
+	near = (struct axis_range){ range.low - slack, range.high + slack };
 	for (size_t i = 0; i < low_count; i++)
 		if (lows[i] >= near.low)
 			range_hold(&range, lows[i]);
@@ -153,8 +153,8 @@ static enum bar bar_on(const struct point *point, const struct axis *y)
 	return runs_off && bar_of(point) == BAR_HOLDS ? BAR_LOOSE : bar_of(point);
 }
 
-static void draw_bars(FILE *out, const struct series *series, enum bar bar, const struct axis *x,
-		      const struct axis *y)
+static void draw_bars(FILE *out, const struct plot_series *series, enum bar bar,
+		      const struct axis *x, const struct axis *y)
 {
 	static const char *const classes[] = { "loose", "holds", "misses", "split" };
 	double width_px = 0.35 * (x->to_px - x->from_px) / (double)series->count;
@@ -174,7 +174,7 @@ static void draw_bars(FILE *out, const struct series *series, enum bar bar, cons
 }
 
 /* A cross above each interval that misses zero, as long as there is room for one. */
-static void draw_rug(FILE *out, const struct series *series, const struct axis *x, double y_px)
+static void draw_rug(FILE *out, const struct plot_series *series, const struct axis *x, double y_px)
 {
 	double last_px = -FIGURE_WIDTH;
 
@@ -215,7 +215,7 @@ static void draw_panel(FILE *out, const struct panel *panel, const struct axis *
 
 static bool plot_has(const struct plot *plot, enum bar bar)
 {
-	for (const struct series *at = plot->series; at < plot->series + plot->count; at++)
+	for (const struct plot_series *at = plot->series; at < plot->series + plot->count; at++)
 		for (size_t i = 0; i < at->count; i++)
 			if (bar_of(&at->points[i]) == bar)
 				return true;
@@ -244,7 +244,7 @@ void bands_draw(FILE *out, struct plot *plot)
 {
 	const double row_px = HEADING_HEIGHT + RUG_HEIGHT + PANEL_HEIGHT;
 	struct panel *panels = xcalloc(plot->count, sizeof(*panels));
-	struct range times = EMPTY_RANGE, errors = EMPTY_RANGE;
+	struct axis_range times = EMPTY_AXIS_RANGE, errors = EMPTY_AXIS_RANGE;
 	bool bound_shown, any_miss = false;
 	size_t count, columns, rows;
 	double width_px;
@@ -257,7 +257,7 @@ void bands_draw(FILE *out, struct plot *plot)
 	}
 	count = choose_panels(panels, plot->count, plot->brief ? BRIEF_PANELS : PANELS);
 	for (size_t i = 0; i < count; i++) {
-		struct range own = error_range(&panels[i].series);
+		struct axis_range own = error_range(&panels[i].series);
 
 		range_hold(&errors, own.low);
 		range_hold(&errors, own.high);

@@ -60,11 +60,11 @@ void html_write_changes(const struct comparison *comparison, FILE *out)
 
 static void write_run(FILE *out, const char *label, const struct results *results)
 {
-	AUTO_FREE char *target = target_in_words(results);
-	AUTO_FREE char *modelled = modelled_in_words(results);
+	AUTO_FREE char *target = target_text(results);
+	AUTO_FREE char *modelled = modelled_text(results);
 	AUTO_FREE char *faults = target_faults(results);
 
-	html_put(out, "<dt>%s</dt><dd>%s · %s · %s", label, results->folder, target,
+	html_put(out, "<dt>%s</dt><dd>%s · %s · %s", label, results->dir, target,
 		 json_get_text(results->run, "started", "undated"));
 	if (*modelled)
 		html_put(out, "<p class=\"notice\"><b>Modelled hardware:</b> %s</p>", modelled);

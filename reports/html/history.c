@@ -49,8 +49,8 @@ static void write_runs(FILE *out, const struct board *board, const char *day)
 		if (strncmp(night->started, day, DAY_LENGTH))
 			continue;
 		html_put(out, "<span class=\"mark %s\" title=\"%s, Linux %s: %s\">%s",
-			 tone_class(tone), night->folder, night->kernel,
-			 show_tally(night->tally).text, tone_sign(tone));
+			 tone_class(tone), night->dir, night->kernel, show_tally(night->tally).text,
+			 tone_sign(tone));
 		if (tone == TONE_BAD || tone == TONE_WARN)
 			html_put(out, "%zu",
 				 night->tally[STATUS_FAIL] + night->tally[STATUS_ERROR]);
@@ -96,12 +96,12 @@ static void write_overview(FILE *out, const struct history *history)
 		 "Columns are month and day, in UTC.</p>\n");
 }
 
-static bool has_trend(const struct track *track)
+static bool has_trend(const struct case_history *track)
 {
 	return track->trend != TREND_UNKNOWN && track->trend != TREND_STEADY;
 }
 
-static bool is_notable(const struct track *track, size_t nights)
+static bool is_notable(const struct case_history *track, size_t nights)
 {
 	for (size_t i = 0; i < nights; i++)
 		if (track->outcomes[i].present && track->outcomes[i].status == STATUS_ERROR)
@@ -109,7 +109,7 @@ static bool is_notable(const struct track *track, size_t nights)
 	return track->failures || has_trend(track);
 }
 
-static void write_track(FILE *out, const char *name, const struct track *track, size_t first,
+static void write_track(FILE *out, const char *name, const struct case_history *track, size_t first,
 			size_t nights)
 {
 	html_put(out, "<tr><th>%s</th>", name);
@@ -134,7 +134,7 @@ static void write_track(FILE *out, const char *name, const struct track *track, 
 }
 
 static void write_trend(FILE *out, const struct board *board, const char *name,
-			const struct track *track)
+			const struct case_history *track)
 {
 	const struct axes axes = { "since the first run", "days", "measured", track->late.unit };
 	AUTO_FREE char *title = xasprintf("%s is %s", name, trend_name(track->trend));
@@ -160,7 +160,7 @@ static void write_trend(FILE *out, const struct board *board, const char *name,
 static void write_board(FILE *out, const struct history *history, size_t index)
 {
 	const struct board *board = &history->boards[index];
-	AUTO_FREE char *target = target_in_words(&board->latest);
+	AUTO_FREE char *target = target_text(&board->latest);
 	AUTO_FREE char *modelled = results_modelled(&board->latest);
 	AUTO_FREE char *injected = board_injected(board);
 	size_t nights = board->night_count, first = nights - MIN(nights, COLUMNS), rows = 0;

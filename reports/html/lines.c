@@ -17,23 +17,23 @@
 #define LABEL_HEIGHT 31.0
 
 struct curve {
-	const struct series *series;
+	const struct plot_series *series;
 	int dash;
 	double end_px, label_px;
 };
 
-static struct range series_range(const struct series *series)
+static struct axis_range series_range(const struct plot_series *series)
 {
-	struct range range = EMPTY_RANGE;
+	struct axis_range range = EMPTY_AXIS_RANGE;
 
 	for (size_t i = 0; i < series->count; i++)
 		range_hold(&range, series->points[i].low);
 	return range;
 }
 
-static void move_to(struct series *all, size_t from, size_t to)
+static void move_to(struct plot_series *all, size_t from, size_t to)
 {
-	struct series moved = all[from];
+	struct plot_series moved = all[from];
 
 	for (size_t i = from; i > to; i--)
 		all[i] = all[i - 1];
@@ -48,7 +48,7 @@ static void keep_extremes(struct plot *plot)
 		double reach = -INFINITY;
 
 		for (size_t i = kept; i < plot->count; i++) {
-			struct range range = series_range(&plot->series[i]);
+			struct axis_range range = series_range(&plot->series[i]);
 			double own = kept % 2 ? range.high : -range.low;
 
 			if (own > reach) {
@@ -83,7 +83,7 @@ static void place_labels(struct curve *curves, size_t count)
 	}
 }
 
-static void draw_curve(FILE *out, const struct series *series, int dash, const struct axis *x,
+static void draw_curve(FILE *out, const struct plot_series *series, int dash, const struct axis *x,
 		       const struct axis *y)
 {
 	html_put(out, "<path class=\"thick s%d\" d=\"", dash);
@@ -97,7 +97,7 @@ static void draw_curve(FILE *out, const struct series *series, int dash, const s
 
 static void draw_label(FILE *out, const struct curve *curve, const char *unit)
 {
-	const struct series *series = curve->series;
+	const struct plot_series *series = curve->series;
 
 	html_put(
 		out,
@@ -110,7 +110,7 @@ static void draw_label(FILE *out, const struct curve *curve, const char *unit)
 
 void lines_draw(FILE *out, struct plot *plot)
 {
-	struct range across = EMPTY_RANGE, up = EMPTY_RANGE;
+	struct axis_range across = EMPTY_AXIS_RANGE, up = EMPTY_AXIS_RANGE;
 	size_t count = MIN(plot->count, CURVES);
 	struct curve curves[CURVES];
 	AUTO_TEXT struct text key = { 0 };
@@ -137,7 +137,7 @@ void lines_draw(FILE *out, struct plot *plot)
 	axis_draw_x(out, &x, TOP, BOTTOM, plot->x);
 	axis_draw_y(out, &y, PLOT_LEFT, RIGHT, plot->y);
 	for (size_t i = 0; i < count; i++) {
-		const struct series *series = &plot->series[i];
+		const struct plot_series *series = &plot->series[i];
 
 		curves[i] = (struct curve){ series, (int)(i % DASHES),
 					    axis_px(&y, series->points[series->count - 1].low), 0 };

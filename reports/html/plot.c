@@ -25,7 +25,7 @@ static double number_at(const json_t *array, size_t index)
 
 static void add_series(struct plot *plot, const json_t *description, size_t numbers)
 {
-	struct series series = { .label = json_get_text(description, "label", "") };
+	struct plot_series series = { .label = json_get_text(description, "label", "") };
 	const json_t *point;
 	size_t i;
 
@@ -75,7 +75,7 @@ void plots_write(FILE *out, const json_t *detail, bool brief)
 		plot_write(out, plot, brief);
 }
 
-void series_thin(struct series *series, size_t limit)
+void series_thin(struct plot_series *series, size_t limit)
 {
 	/* Four points for each run, and both ends. */
 	size_t runs = (limit - 2) / 4, count = series->count, kept = 0;

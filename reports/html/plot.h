@@ -13,7 +13,7 @@ struct point {
 	double x, low, high;
 };
 
-struct series {
+struct plot_series {
 	const char *label;
 	struct point *points;
 	size_t count;
@@ -22,7 +22,7 @@ struct series {
 struct plot {
 	const char *title, *x, *x_unit, *y, *y_unit;
 	double bound; /* 0: none */
-	struct series *series;
+	struct plot_series *series;
 	size_t count; /* at least one, and none is empty */
 	bool brief;   /* nothing is wrong here, so spend few bytes on it */
 };
@@ -35,7 +35,7 @@ void plots_write(FILE *out, const json_t *detail, bool brief);
  * Leaves at most this many points (8 or more), in their order: of each run of neighbours, those
  * with the least and the greatest low and high.
  */
-void series_thin(struct series *series, size_t limit);
+void series_thin(struct plot_series *series, size_t limit);
 
 /* For the kinds of plot: each opens its figure, draws, and closes it with a key to its marks. */
 void figure_begin(FILE *out, const struct plot *plot, double height_px);

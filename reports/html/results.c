@@ -90,7 +90,7 @@ static void write_finding(FILE *out, const struct result *result, size_t index,
 	} else {
 		write_notes(out, &result->notes);
 		html_put(out, "<dl>");
-		write_and_free(out, "Suspects", suspects_in_words(result->suspects));
+		write_and_free(out, "Suspects", suspects_text(result->suspects));
 		write_and_free(out, "Ruled out", suspects_cleared(result));
 	}
 	write_and_free(out, "Failure rate", failure_rate(result));
@@ -136,9 +136,9 @@ static void write_violations(FILE *out, const struct result *result)
 	if (!count)
 		return;
 	html_put(out,
-		 "<div class=\"scroll\"><table><caption>The first stamps outside their brackets"
+		 "<div class=\"scroll\"><table><caption>The first timestamps outside their brackets"
 		 "</caption><thead><tr><th class=\"n\">CPU</th><th class=\"n\">Ticks</th>"
-		 "<th class=\"n\">Stamped (s)</th><th class=\"n\">Happened after</th>"
+		 "<th class=\"n\">Timestamp (s)</th><th class=\"n\">Happened after</th>"
 		 "<th class=\"n\">and before</th><th class=\"n\">At least</th></tr></thead>"
 		 "<tbody>\n");
 	for (size_t i = 0; i < count; i++) {
@@ -244,7 +244,7 @@ static void write_target(FILE *out, const struct results *results)
 
 void html_write_results(const struct results *results, FILE *out)
 {
-	AUTO_FREE char *target = target_in_words(results);
+	AUTO_FREE char *target = target_text(results);
 	AUTO_FREE char *modelled = results_modelled(results);
 	const char *started = json_get_text(results->run, "started", "");
 	AUTO_FREE char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);

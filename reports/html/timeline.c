@@ -1,4 +1,5 @@
-/* Stamps against the software events around them: a row for each bracket, near the first miss. */
+/* Timestamps against the software events around them: a row for each bracket, near the first miss.
+ */
 #include <math.h>
 
 #include "reports/html/markup.h"
@@ -6,15 +7,15 @@
 
 #define ROWS 10
 #define ROWS_BEFORE 3
-#define ROW_STAMPS 32
+#define ROW_TIMESTAMPS 32
 #define ROW_HEIGHT 22.0
 #define TOP 4.0
 #define X_AXIS_HEIGHT 42.0
 #define RIGHT 790.0
-/* A stamp further off than this many times the brackets' span would crush them to nothing. */
-#define STAMP_REACH 8
+/* A timestamp further off than this many times the brackets' span would crush them to nothing. */
+#define TIMESTAMP_REACH 8
 
-/* Stamps that share a bracket. */
+/* Timestamps that share a bracket. */
 struct row {
 	const char *label;
 	const struct point *points;
@@ -42,7 +43,7 @@ static size_t choose_rows(const struct plot *plot, struct row rows[ROWS])
 	size_t count = 0;
 	bool missed = false;
 
-	for (const struct series *series = plot->series; series < plot->series + plot->count;
+	for (const struct plot_series *series = plot->series; series < plot->series + plot->count;
 	     series++) {
 		const struct point *end = series->points + series->count;
 
@@ -72,9 +73,9 @@ static size_t choose_rows(const struct plot *plot, struct row rows[ROWS])
 	return count;
 }
 
-static struct range time_range(const struct row *rows, size_t count)
+static struct axis_range time_range(const struct row *rows, size_t count)
 {
-	struct range brackets = EMPTY_RANGE, range;
+	struct axis_range brackets = EMPTY_AXIS_RANGE, range;
 	double reach;
 
 	for (size_t i = 0; i < count; i++) {
@@ -84,7 +85,7 @@ static struct range time_range(const struct row *rows, size_t count)
 			range_hold(&brackets, rows[i].points->high);
 	}
 	range = brackets;
-	reach = brackets.high > brackets.low ? STAMP_REACH * (brackets.high - brackets.low)
+	reach = brackets.high > brackets.low ? TIMESTAMP_REACH * (brackets.high - brackets.low)
 					     : INFINITY;
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < rows[i].count; j++)
@@ -93,7 +94,7 @@ static struct range time_range(const struct row *rows, size_t count)
 	return range;
 }
 
-static void draw_stamp(FILE *out, const struct point *point, const struct axis *x, double y_px)
+static void draw_timestamp(FILE *out, const struct point *point, const struct axis *x, double y_px)
 {
 	double x_px = axis_px(x, point->x);
 
@@ -136,8 +137,8 @@ static void draw_row(FILE *out, const struct row *row, const struct axis *x, dou
 	else
 		html_put(out, "<text x=\"%f\" y=\"%f\">inside</text>", RIGHT + 8, y_px + 4);
 	for (size_t i = 0; i < row->count; i++)
-		if (&row->points[i] == worst || i % (row->count / ROW_STAMPS + 1) == 0)
-			draw_stamp(out, &row->points[i], x, y_px);
+		if (&row->points[i] == worst || i % (row->count / ROW_TIMESTAMPS + 1) == 0)
+			draw_timestamp(out, &row->points[i], x, y_px);
 	html_put(out, "\n");
 }
 
@@ -155,6 +156,6 @@ void timeline_draw(FILE *out, struct plot *plot)
 	figure_frame(out, &x, TOP, bottom_px);
 	figure_end(
 		out,
-		"Each row is a bracket: two reference times, and the stamps of what happened "
-		"between them. ● is stamped inside it, × outside it, and an arrow off the scale.");
+		"Each row is a bracket: two reference times, and the timestamps of what happened "
+		"between them. ● has its timestamp inside it, × outside it, and an arrow off the scale.");
 }

@@ -19,41 +19,41 @@
 #define LOCK_POLL_NS (100 * NS_PER_MS)
 #define UNUSED_LIMIT_S (30 * 24 * 3600)
 
-static const char *const seal_names[] = {
+static const char *const checksum_names[] = {
 	[DIGEST_SIZES] = ".sizes", [DIGEST_CONTENT] = ".content"
 };
 
-static char *seal_of(const char *folder, enum digest_depth depth)
+static char *checksum_of(const char *dir, enum digest_depth depth)
 {
 	uint64_t digest = 0;
 
-	digest_path(&digest, folder, depth);
+	digest_path(&digest, dir, depth);
 	return xasprintf("%016" PRIx64, digest);
 }
 
-static bool seal_holds(const char *folder, enum digest_depth depth)
+static bool checksum_holds(const char *dir, enum digest_depth depth)
 {
-	AUTO_FREE char *stored = file_value("%s/%s", folder, seal_names[depth]);
-	AUTO_FREE char *actual = stored ? seal_of(folder, depth) : NULL;
+	AUTO_FREE char *stored = file_value("%s/%s", dir, checksum_names[depth]);
+	AUTO_FREE char *actual = stored ? checksum_of(dir, depth) : NULL;
 
 	return stored && !strcmp(stored, actual);
 }
 
-static int seal(const char *folder, enum digest_depth depth, struct error *error)
+static int checksum(const char *dir, enum digest_depth depth, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, seal_names[depth]);
-	AUTO_FREE char *value = seal_of(folder, depth);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, checksum_names[depth]);
+	AUTO_FREE char *value = checksum_of(dir, depth);
 
 	return file_replace(path, value, strlen(value), error);
 }
 
 int cache_lock(const struct cache *cache, const char *name, const char *action, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s.lock", cache->folder, name);
+	AUTO_FREE char *path = xasprintf("%s/%s.lock", cache->dir, name);
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
 	if (fd < 0)
-		error_format(error, errno, "cannot write to the cache %s", cache->folder);
+		error_format(error, errno, "cannot write to the cache %s", cache->dir);
 	for (bool told = false; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB); told = true) {
 		if (errno != EWOULDBLOCK || interrupted()) {
 			close(fd);
@@ -80,39 +80,39 @@ static char *part_name(const struct recipe *recipe)
 	return xasprintf("%s-%016" PRIx64, recipe->name, digest);
 }
 
-/* Only sealed folders are touched, as the cache may be a folder that holds other things too. */
+/* Only directories with a checksum are touched, as the cache may be a directory that holds other things too.
+ */
 static void remove_unused(const struct cache *cache)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 	struct error ignored;
 
-	folder_list(cache->folder, &names, &ignored);
+	dir_list(cache->dir, &names, &ignored);
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *folder = xasprintf("%s/%s", cache->folder, names.items[i]);
+		AUTO_FREE char *dir = xasprintf("%s/%s", cache->dir, names.items[i]);
 		struct stat status;
 
-		if (!lstat(folder, &status) && S_ISDIR(status.st_mode) &&
+		if (!lstat(dir, &status) && S_ISDIR(status.st_mode) &&
 		    time(NULL) - status.st_mtime > UNUSED_LIMIT_S &&
-		    seal_holds(folder, DIGEST_SIZES))
-			folder_remove(folder, &ignored);
+		    checksum_holds(dir, DIGEST_SIZES))
+			dir_remove(dir, &ignored);
 	}
 }
 
-static int make_part(const struct recipe *recipe, const char *folder, struct error *error)
+static int make_part(const struct recipe *recipe, const char *dir, struct error *error)
 {
-	AUTO_FREE char *draft = xasprintf("%s.part", folder);
+	AUTO_FREE char *draft = xasprintf("%s.part", dir);
 	struct error ignored;
 	int status = -1;
 
-	if (file_exists(folder))
-		progress("%s is damaged, and is made again", folder);
-	if (folder_remove(folder, error) || folder_remove(draft, error) ||
-	    folder_make(draft, error) ||
+	if (file_exists(dir))
+		progress("%s is damaged, and is made again", dir);
+	if (dir_remove(dir, error) || dir_remove(draft, error) || dir_make(draft, error) ||
 	    script_run(recipe->script, &recipe->arguments, draft, recipe->action, error) ||
-	    seal(draft, DIGEST_SIZES, error) || seal(draft, DIGEST_CONTENT, error))
-		folder_remove(draft, &ignored);
-	else if (rename(draft, folder))
-		error_format(error, errno, "cannot create %s", folder);
+	    checksum(draft, DIGEST_SIZES, error) || checksum(draft, DIGEST_CONTENT, error))
+		dir_remove(draft, &ignored);
+	else if (rename(draft, dir))
+		error_format(error, errno, "cannot create %s", dir);
 	else
 		status = 0;
 	return status;
@@ -121,26 +121,26 @@ static int make_part(const struct recipe *recipe, const char *folder, struct err
 char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 {
 	AUTO_FREE char *name = part_name(recipe);
-	char *folder = xasprintf("%s/%s", cache->folder, name);
+	char *dir = xasprintf("%s/%s", cache->dir, name);
 
-	if (!seal_holds(folder, DIGEST_SIZES)) {
+	if (!checksum_holds(dir, DIGEST_SIZES)) {
 		int lock = cache_lock(cache, name, recipe->action, error);
 
 		if (lock < 0 ||
-		    (!seal_holds(folder, DIGEST_SIZES) && make_part(recipe, folder, error))) {
-			free(folder);
-			folder = NULL;
+		    (!checksum_holds(dir, DIGEST_SIZES) && make_part(recipe, dir, error))) {
+			free(dir);
+			dir = NULL;
 		}
 		if (lock >= 0)
 			close(lock);
 	}
 	/* Its time says when it was last of use. */
-	if (folder) {
-		utimensat(AT_FDCWD, folder, NULL, 0);
-		strlist_add(&cache->used, folder);
+	if (dir) {
+		utimensat(AT_FDCWD, dir, NULL, 0);
+		strlist_add(&cache->used, dir);
 	}
 	strlist_free(&recipe->arguments);
-	return folder;
+	return dir;
 }
 
 bool cache_find_damage(const struct cache *cache)
@@ -149,9 +149,9 @@ bool cache_find_damage(const struct cache *cache)
 
 	for (size_t i = 0; i < cache->used.count && !interrupted(); i++) {
 		AUTO_FREE char *path =
-			xasprintf("%s/%s", cache->used.items[i], seal_names[DIGEST_SIZES]);
+			xasprintf("%s/%s", cache->used.items[i], checksum_names[DIGEST_SIZES]);
 
-		if (!seal_holds(cache->used.items[i], DIGEST_CONTENT) && !unlink(path))
+		if (!checksum_holds(cache->used.items[i], DIGEST_CONTENT) && !unlink(path))
 			found = true;
 	}
 	return found;
@@ -159,9 +159,9 @@ bool cache_find_damage(const struct cache *cache)
 
 void cache_close(struct cache *cache)
 {
-	if (cache->folder)
+	if (cache->dir)
 		remove_unused(cache);
-	free(cache->folder);
-	cache->folder = NULL;
+	free(cache->dir);
+	cache->dir = NULL;
 	strlist_free(&cache->used);
 }

@@ -1,26 +1,26 @@
 /*
- * The parts of a guest, each made once by a script of runners/qemu/scripts and kept in a folder
+ * The parts of a guest, each made once by a script of runners/qemu/scripts and kept in a directory
  * named after everything that went into it. A part appears whole or not at all, under a lock, and
- * one that no longer matches its seal is made again.
+ * one that no longer matches its checksum is made again.
  */
 #pragma once
 
 #include "base/strlist.h"
 
 struct cache {
-	char *folder;
-	struct strlist used; /* the folders of the parts that it gave */
+	char *dir;
+	struct strlist used; /* the directories of the parts that it gave */
 };
 
 struct recipe {
-	const char *name;	      /* begins the folder's name: "kernel-6.1" */
+	const char *name;	      /* begins the directory's name: "kernel-6.1" */
 	const char *action;	      /* "fetching Debian's Linux 6.1" */
-	const char *script;	      /* run in the new, empty folder */
+	const char *script;	      /* run in the new, empty directory */
 	struct strlist arguments;     /* these and the script decide which part it is... */
 	const struct strlist *inputs; /* ...or, if given, these texts and the script do */
 };
 
-/* The part's folder, for the caller to free. It frees the recipe's arguments. */
+/* The part's directory, for the caller to free. It frees the recipe's arguments. */
 char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error);
 
 /* Locks NAME against other runs until the descriptor is closed. */

@@ -43,7 +43,7 @@ static void add_content(uint64_t *digest, const char *path)
 	close(fd);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, with no link followed */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the directories, with no link followed */
 void digest_path(uint64_t *digest, const char *path, enum digest_depth depth)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
@@ -57,7 +57,7 @@ void digest_path(uint64_t *digest, const char *path, enum digest_depth depth)
 	else if (S_ISREG(status.st_mode))
 		add_word(digest, status.st_size);
 	else if (S_ISDIR(status.st_mode))
-		folder_list(path, &names, &ignored);
+		dir_list(path, &names, &ignored);
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];

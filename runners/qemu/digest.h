@@ -4,10 +4,11 @@
 #include "base/base.h"
 
 enum digest_depth {
-	DIGEST_SIZES, /* names and sizes, and nothing inside a folder named "bulk" */
+	DIGEST_SIZES, /* names and sizes, and nothing inside a directory named "bulk" */
 	DIGEST_CONTENT,
 };
 
 void digest_text(uint64_t *digest, const char *text);
-/* A file, or a folder with all that it holds but dot files. One that is missing counts as that. */
+/* A file, or a directory with all that it holds but dot files. One that is missing counts as that.
+ */
 void digest_path(uint64_t *digest, const char *path, enum digest_depth depth);

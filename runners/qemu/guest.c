@@ -54,13 +54,13 @@ static int add_packages(struct guest *guest, const char *suite, const char *pack
 {
 	AUTO_FREE char *action = xasprintf("fetching %s for arm64 from Debian %s", packages, suite);
 	struct recipe recipe = { .name = name, .action = action, .script = "userland.sh" };
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *dir = NULL;
 
 	strlist_add_all(&recipe.arguments, suite, packages, program, name, NULL);
-	folder = cache_get(&guest->cache, &recipe, error);
-	if (!folder)
+	dir = cache_get(&guest->cache, &recipe, error);
+	if (!dir)
 		return -1;
-	strlist_addf(&guest->trees, "%s/root", folder);
+	strlist_addf(&guest->trees, "%s/root", dir);
 	return 0;
 }
 
@@ -101,8 +101,8 @@ static int add_userland(struct guest *guest, struct error *error)
 
 static int gather(struct guest *guest, struct error *error)
 {
-	guest->cache.folder = place_cache(error);
-	if (!guest->cache.folder ||
+	guest->cache.dir = place_cache(error);
+	if (!guest->cache.dir ||
 	    kernel_prepare(&guest->kernel, &guest->cache, guest->options->kernel, error) ||
 	    add_userland(guest, error))
 		return -1;
@@ -111,7 +111,7 @@ static int gather(struct guest *guest, struct error *error)
 
 static int gather_again(struct guest *guest, struct error *error)
 {
-	struct guest fresh = { guest->options, guest->extras, .mended = true };
+	struct guest fresh = { guest->options, guest->extras, .fixed = true };
 
 	guest_free(guest);
 	*guest = fresh;
@@ -137,9 +137,9 @@ int guest_prepare(struct guest *guest, const struct options *options,
 	return !whole && cache_find_damage(&guest->cache) ? gather_again(guest, error) : status;
 }
 
-bool guest_mend(struct guest *guest, struct error *error)
+bool guest_fix(struct guest *guest, struct error *error)
 {
-	return !guest->mended && cache_find_damage(&guest->cache) && !gather_again(guest, error);
+	return !guest->fixed && cache_find_damage(&guest->cache) && !gather_again(guest, error);
 }
 
 void guest_free(struct guest *guest)

@@ -30,13 +30,13 @@ struct guest {
 	const struct guest_extras *extras;
 	struct cache cache;
 	struct kernel kernel;
-	struct strlist trees;	     /* folders that are laid over its root, in order */
+	struct strlist trees;	     /* directories that are laid over its root, in order */
 	char *perf;		     /* a perf that replaces Debian's, or NULL */
 	struct strlist module_files; /* in the order of loading... */
 	struct strlist module_lines; /* ...and for each, its name and parameters */
 	struct hardware *modelled;
 	size_t modelled_count;
-	bool mended; /* once is enough */
+	bool fixed; /* once is enough */
 };
 
 /* Refuses bad options, at no cost. */
@@ -44,8 +44,8 @@ int guest_check(const struct options *options, struct error *error);
 /* Fetches and builds whatever the cache lacks. Free the guest even if it fails. */
 int guest_prepare(struct guest *guest, const struct options *options,
 		  const struct guest_extras *extras, struct error *error);
-/* Checks every cached byte of it, and says whether something was damaged and is now mended. */
-bool guest_mend(struct guest *guest, struct error *error);
+/* Checks every cached byte of it, and says whether something was damaged and is now fixed. */
+bool guest_fix(struct guest *guest, struct error *error);
 void guest_free(struct guest *guest);
 
 /* Its initramfs, as a descriptor. init.sh ends by running the job, a piece of shell. */

@@ -68,7 +68,7 @@ static void add_file(struct initramfs *archive, const char *name, mode_t mode, c
 
 void initramfs_begin(struct initramfs *archive, struct error *error)
 {
-	static const char *const folders[] = {
+	static const char *const dirs[] = {
 		"dev", "etc", "proc",	 "root",     "run",	"sys",	     "perfproof",
 		"var", "usr", "usr/bin", "usr/sbin", "usr/lib", "usr/local", "usr/local/bin",
 	};
@@ -77,8 +77,8 @@ void initramfs_begin(struct initramfs *archive, struct error *error)
 		(struct initramfs){ .fd = memfd_create("initramfs", MFD_CLOEXEC), .error = error };
 	if (archive->fd < 0)
 		give_up(archive, "its files");
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		add_entry(archive, folders[i], S_IFDIR | 0755, "");
+	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
+		add_entry(archive, dirs[i], S_IFDIR | 0755, "");
 	add_entry(archive, "tmp", S_IFDIR | 01777, "");
 	add_entry(archive, "out", S_IFDIR | 01777, "");
 	for (size_t i = 0; i < ARRAY_SIZE(merged); i++) {
@@ -106,15 +106,15 @@ static bool is_merged(const char *name)
 	return false;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, with no link followed */
-static void add_folder(struct initramfs *archive, const char *prefix, const char *folder)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the directories, with no link followed */
+static void add_dir(struct initramfs *archive, const char *prefix, const char *dir)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 
-	if (!archive->failed && folder_list(folder, &names, archive->error))
+	if (!archive->failed && dir_list(dir, &names, archive->error))
 		archive->failed = true;
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
 		AUTO_FREE char *name =
 			xasprintf("%s%s%s", prefix, *prefix ? "/" : "", names.items[i]);
 		char target[PATH_MAX] = "";
@@ -127,16 +127,16 @@ static void add_folder(struct initramfs *archive, const char *prefix, const char
 		} else if (S_ISDIR(status.st_mode)) {
 			if (!is_merged(name))
 				add_entry(archive, name, status.st_mode, "");
-			add_folder(archive, name, path);
+			add_dir(archive, name, path);
 		} else if (readlink(path, target, sizeof(target) - 1) > 0 && !is_merged(name)) {
 			add_entry(archive, name, status.st_mode, target);
 		}
 	}
 }
 
-void initramfs_add_tree(struct initramfs *archive, const char *folder)
+void initramfs_add_tree(struct initramfs *archive, const char *dir)
 {
-	add_folder(archive, "", folder);
+	add_dir(archive, "", dir);
 }
 
 int initramfs_end(struct initramfs *archive)

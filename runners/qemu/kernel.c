@@ -61,21 +61,21 @@ static int from_debian(struct kernel *kernel, struct cache *cache, const struct 
 	AUTO_FREE char *action =
 		xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
 	struct recipe recipe = { .name = name, .action = action, .script = "kernel.sh" };
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *dir = NULL;
 
 	strlist_add_all(&recipe.arguments, series->kernel_suite, series->name, NULL);
-	folder = cache_get(cache, &recipe, error);
-	if (!folder)
+	dir = cache_get(cache, &recipe, error);
+	if (!dir)
 		return -1;
-	kernel->image = xasprintf("%s/Image", folder);
-	kernel->release = file_value("%s/release", folder);
-	kernel->headers = xasprintf("%s/bulk/headers", folder);
-	kernel->build = xasprintf("%s/bulk/build", folder);
-	kernel->modules = xasprintf("%s/bulk/modules", folder);
-	kernel->tarball = xasprintf("%s/bulk/source.tar.xz", folder);
-	kernel->identity = file_value("%s/.content", folder);
+	kernel->image = xasprintf("%s/Image", dir);
+	kernel->release = file_value("%s/release", dir);
+	kernel->headers = xasprintf("%s/bulk/headers", dir);
+	kernel->build = xasprintf("%s/bulk/build", dir);
+	kernel->modules = xasprintf("%s/bulk/modules", dir);
+	kernel->tarball = xasprintf("%s/bulk/source.tar.xz", dir);
+	kernel->identity = file_value("%s/.content", dir);
 	if (!kernel->release || !kernel->identity)
-		error_format(error, 0, "%s is damaged; remove it", folder);
+		error_format(error, 0, "%s is damaged; remove it", dir);
 	return kernel->release && kernel->identity ? 0 : -1;
 }
 
@@ -90,7 +90,7 @@ static int read_config(struct kernel *kernel, struct error *error)
 		strlist_add(&options, essential[i]);
 	if (kernel->config)
 		status = kernel_has_options(kernel, &options, error);
-	if (!status && !folder_holds(kernel->build, "Module.symvers"))
+	if (!status && !dir_holds(kernel->build, "Module.symvers"))
 		status = fail(error, "%s has no Module.symvers; `make modules` writes it",
 			      kernel->build);
 	return status;

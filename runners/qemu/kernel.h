@@ -21,7 +21,7 @@ struct kernel {
 	char *modules;	/* its own modules are somewhere below */
 	char *tarball;	/* Debian's source, or NULL if "headers" is a whole tree */
 	char *identity; /* changes when modules must be built again */
-	int lock;	/* on the folder that a tree was built in, or 0 */
+	int lock;	/* on the directory that a tree was built in, or 0 */
 };
 
 const struct series *series_find(const char *name);

@@ -33,13 +33,13 @@ static char *driver_sources(const struct kernel *kernel, struct cache *cache, st
 	return cache_get(cache, &recipe, error);
 }
 
-static void digest_matches(uint64_t *digest, const char *folder, const char *pattern)
+static void digest_matches(uint64_t *digest, const char *dir, const char *pattern)
 {
 	AUTO_TEXT struct text escaped = { 0 };
 	glob_t found;
 
-	for (; *folder; folder++)
-		text_add(&escaped, "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
+	for (; *dir; dir++)
+		text_add(&escaped, "%s%c", strchr("*?[\\", *dir) ? "\\" : "", *dir);
 	text_add(&escaped, "/%s", pattern);
 	if (!glob(escaped.data, 0, NULL, &found))
 		for (size_t i = 0; i < found.gl_pathc; i++)

@@ -1,10 +1,10 @@
-/* Builds the modules of a folder of fixtures/model. */
+/* Builds the modules of a directory of fixtures/model. */
 #pragma once
 
 #include "live/models.h"
 #include "runners/qemu/kernel.h"
 
 bool model_suits(const struct model *model, const struct kernel *kernel);
-/* The folder of its modules, which also holds the compiler's "warnings". The caller frees it. */
+/* The directory of its modules, which also holds the compiler's "warnings". The caller frees it. */
 char *model_build(const struct model *model, const struct kernel *kernel, struct cache *cache,
 		  struct error *error);

@@ -66,7 +66,7 @@ static const char *add_parameters(const struct options *options, const struct mo
 	return asked;
 }
 
-static void add_module(struct guest *guest, const char *folder, const char *name,
+static void add_module(struct guest *guest, const char *dir, const char *name,
 		       const char *parameters)
 {
 	size_t length = strlen(name);
@@ -75,7 +75,7 @@ static void add_module(struct guest *guest, const char *folder, const char *name
 		if (!strncmp(guest->module_lines.items[i], name, length) &&
 		    !guest->module_lines.items[i][length])
 			return;
-	strlist_addf(&guest->module_files, "%s/%s.ko", folder, name);
+	strlist_addf(&guest->module_files, "%s/%s.ko", dir, name);
 	strlist_addf(&guest->module_lines, "%s%s", name, parameters);
 }
 
@@ -84,7 +84,7 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 	AUTO_STRLIST struct strlist inputs = { 0 };
 	struct recipe recipe = { "stock", "collecting the kernel's own modules", "stock.sh",
 				 .inputs = &inputs };
-	AUTO_FREE char *folder = NULL, *path = NULL, *order = NULL;
+	AUTO_FREE char *dir = NULL, *path = NULL, *order = NULL;
 
 	if (!names->count)
 		return 0;
@@ -94,25 +94,25 @@ static int add_stock(struct guest *guest, const struct strlist *names, struct er
 		strlist_add(&inputs, names->items[i]);
 		strlist_add(&recipe.arguments, names->items[i]);
 	}
-	folder = cache_get(&guest->cache, &recipe, error);
-	if (!folder)
+	dir = cache_get(&guest->cache, &recipe, error);
+	if (!dir)
 		return -1;
-	path = xasprintf("%s/order", folder);
+	path = xasprintf("%s/order", dir);
 	order = file_read(path, MAX_ORDER_SIZE, &(size_t){ 0 }, error);
 	for (char *rest = order; rest && *rest;)
-		add_module(guest, folder, strsep(&rest, "\n"), "");
+		add_module(guest, dir, strsep(&rest, "\n"), "");
 	return order ? 0 : -1;
 }
 
 static int load_model(struct guest *guest, const struct model *model, const char *parameters,
 		      struct error *error)
 {
-	AUTO_FREE char *folder = model_build(model, &guest->kernel, &guest->cache, error);
+	AUTO_FREE char *dir = model_build(model, &guest->kernel, &guest->cache, error);
 	AUTO_FREE char *main_module = xasprintf("perfproof_%s", model->name);
-	int status = folder ? add_stock(guest, &model->stock, error) : -1;
+	int status = dir ? add_stock(guest, &model->stock, error) : -1;
 
 	for (size_t i = 0; !status && i < model->load.count; i++)
-		add_module(guest, folder, model->load.items[i],
+		add_module(guest, dir, model->load.items[i],
 			   strcmp(model->load.items[i], main_module) ? "" : parameters);
 	return status;
 }

@@ -113,7 +113,7 @@ static enum stream_end run_boot(struct session *session, const struct guest *gue
 
 static int run(struct session *session, struct error *error)
 {
-	AUTO_FREE char *console_path = xasprintf("%s/" CONSOLE_FILE, session->results.folder);
+	AUTO_FREE char *console_path = xasprintf("%s/" CONSOLE_FILE, session->results.dir);
 	static const struct guest_extras none;
 	enum stream_end end = STREAM_FAILED;
 	struct guest guest;
@@ -125,7 +125,7 @@ static int run(struct session *session, struct error *error)
 		end = run_boot(session, &guest, console_path, error);
 		if (end == STREAM_LOST && !cases_remain(session))
 			end = STREAM_COMPLETE;
-		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_mend(&guest, error));
+		again = end == STREAM_LOST || (end == STREAM_NO_START && guest_fix(&guest, error));
 	}
 	guest_free(&guest);
 	return end == STREAM_COMPLETE ? 0 : -1;

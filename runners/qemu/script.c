@@ -62,7 +62,7 @@ static void end_group(int number)
  * The script's parent. A killed run takes only its own children with it, so this one stays to end
  * the compilers and downloads below, which would else write into a part that another run is making.
  */
-static void supervise(const struct strlist *argv, const char *folder, int output)
+static void supervise(const struct strlist *argv, const char *dir, int output)
 {
 	int status = 0;
 	pid_t pid;
@@ -73,7 +73,7 @@ static void supervise(const struct strlist *argv, const char *folder, int output
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	pid = chdir(folder) ? -1 : fork();
+	pid = chdir(dir) ? -1 : fork();
 	if (!pid)
 		execvp(argv->items[0], argv->items);
 	if (pid <= 0 || waitpid(pid, &status, 0) < 0) {
@@ -105,7 +105,7 @@ static void collect(int fd, const char *action, struct text *log)
 	}
 }
 
-int script_run(const char *name, const struct strlist *arguments, const char *folder,
+int script_run(const char *name, const struct strlist *arguments, const char *dir,
 	       const char *action, struct error *error)
 {
 	AUTO_FREE char *path = script_path(name);
@@ -121,7 +121,7 @@ int script_run(const char *name, const struct strlist *arguments, const char *fo
 	progress("%s", action);
 	pid = process_fork(error);
 	if (!pid)
-		supervise(&argv, folder, output[1]);
+		supervise(&argv, dir, output[1]);
 	close(output[1]);
 	if (pid > 0)
 		collect(output[0], action, &log);

@@ -5,8 +5,8 @@
 
 /* The caller frees it. */
 char *script_path(const char *name);
-/* Runs one in a folder, and shows the action as progress. An error quotes what went wrong. */
-int script_run(const char *name, const struct strlist *arguments, const char *folder,
+/* Runs one in a directory, and shows the action as progress. An error quotes what went wrong. */
+int script_run(const char *name, const struct strlist *arguments, const char *dir,
 	       const char *action, struct error *error);
 /* Some lines of a log, cleaned: from the line that the landmark points into, or else the last. */
 char *log_excerpt(const char *log, const char *landmark, size_t max_lines);

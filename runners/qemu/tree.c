@@ -11,48 +11,48 @@
 
 #define IMAGE "arch/arm64/boot/Image"
 
-static bool is_source(const char *folder)
+static bool is_source(const char *dir)
 {
-	return folder_holds(folder, "arch/arm64/Kconfig") && folder_holds(folder, "Makefile");
+	return dir_holds(dir, "arch/arm64/Kconfig") && dir_holds(dir, "Makefile");
 }
 
-static bool is_build(const char *folder)
+static bool is_build(const char *dir)
 {
-	return folder_holds(folder, ".config") && folder_holds(folder, IMAGE);
+	return dir_holds(dir, ".config") && dir_holds(dir, IMAGE);
 }
 
-int tree_check(const char *folder, struct error *error)
+int tree_check(const char *dir, struct error *error)
 {
-	if (is_build(folder)) {
-		if (!is_source(folder) && !folder_holds(folder, "source/arch/arm64/Kconfig"))
+	if (is_build(dir)) {
+		if (!is_source(dir) && !dir_holds(dir, "source/arch/arm64/Kconfig"))
 			return fail(
 				error,
 				"--kernel %s: its link 'source' leads to no tree, and the models need the tree's drivers",
-				folder);
+				dir);
 		return 0;
 	}
-	if (!is_source(folder) && folder_holds(folder, ".config"))
-		return fail(error, "--kernel %s: this build has no " IMAGE, folder);
-	if (!is_source(folder))
+	if (!is_source(dir) && dir_holds(dir, ".config"))
+		return fail(error, "--kernel %s: this build has no " IMAGE, dir);
+	if (!is_source(dir))
 		return fail(
 			error,
 			"--kernel %s: not 5.10, 6.1 or 6.12, a Linux source tree or an arm64 build of one",
-			folder);
-	if (folder_holds(folder, ".config"))
+			dir);
+	if (dir_holds(dir, ".config"))
 		return fail(
 			error,
 			"--kernel %s: the tree is configured in place but has no " IMAGE
 			", and such a tree cannot be built elsewhere. Finish that build, or name a clean copy (git worktree add)",
-			folder);
+			dir);
 	return 0;
 }
 
-/* Each tree has a folder of the cache, which stays locked so that no other run rebuilds it. */
-static char *claim_folder(struct kernel *kernel, const struct cache *cache, const char *part,
-			  struct error *error)
+/* Each tree has a directory of the cache, which stays locked so that no other run rebuilds it. */
+static char *claim_dir(struct kernel *kernel, const struct cache *cache, const char *part,
+		       struct error *error)
 {
 	AUTO_FREE char *name = NULL;
-	char *folder = NULL;
+	char *dir = NULL;
 	uint64_t digest = 0;
 
 	digest_text(&digest, kernel->headers);
@@ -60,12 +60,12 @@ static char *claim_folder(struct kernel *kernel, const struct cache *cache, cons
 	if (kernel->lock <= 0)
 		kernel->lock = cache_lock(cache, name, "using this tree", error);
 	if (kernel->lock > 0)
-		folder = xasprintf("%s/%s/%s", cache->folder, name, part);
-	if (folder && folder_make(folder, error)) {
-		free(folder);
-		folder = NULL;
+		dir = xasprintf("%s/%s/%s", cache->dir, name, part);
+	if (dir && dir_make(dir, error)) {
+		free(dir);
+		dir = NULL;
 	}
-	return folder;
+	return dir;
 }
 
 static int build_kernel(struct kernel *kernel, const struct cache *cache, struct error *error)
@@ -73,7 +73,7 @@ static int build_kernel(struct kernel *kernel, const struct cache *cache, struct
 	AUTO_STRLIST struct strlist arguments = { 0 };
 	AUTO_FREE char *action = NULL;
 
-	kernel->build = claim_folder(kernel, cache, "kernel", error);
+	kernel->build = claim_dir(kernel, cache, "kernel", error);
 	if (!kernel->build)
 		return -1;
 	action = xasprintf("building the kernel in %s", kernel->build);
@@ -81,9 +81,9 @@ static int build_kernel(struct kernel *kernel, const struct cache *cache, struct
 	return script_run("tree.sh", &arguments, kernel->build, action, error);
 }
 
-static void digest_below(uint64_t *digest, const char *folder, const char *relative)
+static void digest_below(uint64_t *digest, const char *dir, const char *relative)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, relative);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, relative);
 
 	digest_path(digest, path, DIGEST_CONTENT);
 }
@@ -103,19 +103,18 @@ static char *identify(const struct kernel *kernel)
 	return xasprintf("%" PRIx64, digest);
 }
 
-int tree_prepare(struct kernel *kernel, struct cache *cache, const char *folder,
-		 struct error *error)
+int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, struct error *error)
 {
-	AUTO_FREE char *source = xasprintf("%s%s", folder, is_source(folder) ? "" : "/source");
+	AUTO_FREE char *source = xasprintf("%s%s", dir, is_source(dir) ? "" : "/source");
 
 	kernel->headers = realpath(source, NULL);
 	if (!kernel->headers)
-		return fail_errno(error, "--kernel %s", folder);
-	if (is_build(folder)) {
-		progress("using the finished build in %s as it is", folder);
-		kernel->build = realpath(folder, NULL);
+		return fail_errno(error, "--kernel %s", dir);
+	if (is_build(dir)) {
+		progress("using the finished build in %s as it is", dir);
+		kernel->build = realpath(dir, NULL);
 		if (!kernel->build)
-			return fail_errno(error, "--kernel %s", folder);
+			return fail_errno(error, "--kernel %s", dir);
 	} else if (build_kernel(kernel, cache, error)) {
 		return -1;
 	}
@@ -133,23 +132,23 @@ char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *
 	struct recipe recipe = { .name = "libraries",
 				 .action = "fetching the arm64 libraries that perf links",
 				 .script = "userland.sh" };
-	AUTO_FREE char *libraries = NULL, *folder = NULL;
+	AUTO_FREE char *libraries = NULL, *dir = NULL;
 	char *program = NULL;
 	AUTO_STRLIST struct strlist arguments = { 0 };
 
-	if (!folder_holds(kernel->headers, "tools/perf/Makefile.perf")) {
+	if (!dir_holds(kernel->headers, "tools/perf/Makefile.perf")) {
 		error_format(error, 0, "--perf tree: %s has no tools/perf", kernel->headers);
 		return NULL;
 	}
 	strlist_add_all(&recipe.arguments, "bookworm", "libopencsd-dev,libzstd-dev", NULL);
 	libraries = cache_get(cache, &recipe, error);
 	if (libraries)
-		folder = claim_folder(kernel, cache, "perf", error);
-	if (folder) {
+		dir = claim_dir(kernel, cache, "perf", error);
+	if (dir) {
 		strlist_add(&arguments, kernel->headers);
 		strlist_addf(&arguments, "%s/root", libraries);
-		if (!script_run("perf.sh", &arguments, folder, "building the tree's perf", error))
-			program = xasprintf("%s/perf", folder);
+		if (!script_run("perf.sh", &arguments, dir, "building the tree's perf", error))
+			program = xasprintf("%s/perf", dir);
 	}
 	return program;
 }

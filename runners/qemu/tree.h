@@ -3,11 +3,10 @@
 
 #include "runners/qemu/kernel.h"
 
-/* Says why a folder is neither, at no cost. */
-int tree_check(const char *folder, struct error *error);
+/* Says why a directory is neither, at no cost. */
+int tree_check(const char *dir, struct error *error);
 /* Builds a source tree, incrementally and outside it. Leaves the kernel's config to the caller. */
-int tree_prepare(struct kernel *kernel, struct cache *cache, const char *folder,
-		 struct error *error);
+int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, struct error *error);
 /* Builds the tools/perf of the kernel's tree, and gives the program's path for the caller to free.
  */
 char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error);

@@ -1,6 +1,6 @@
 /*
  * --target ssh:HOST. One connection carries the static program out and the stream back, so a board
- * needs no scp, sftp or tar, and the program's folder lives exactly as long as its remote shell.
+ * needs no scp, sftp or tar, and the program's directory lives exactly as long as its remote shell.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,7 @@
 
 /*
  * Run as: sh -c THIS sh SIZE ARGUMENT... It is one line with no "!", for a csh login shell's sake.
- * A folder is named for its shell, so that one left by a crash is known, and removed next time.
+ * A directory is named for its shell, so that one left by a crash is known, and removed next time.
  */
 static const char remote_script[] =
 	"size=$1; shift; here=; "
@@ -45,7 +45,7 @@ static const char remote_script[] =
 	"touch \"$here/x\" && chmod +x \"$here/x\" && \"$here/x\" 2>/dev/null && break; "
 	"rm -rf \"$here\"; here=; "
 	"done; "
-	"[ -n \"$here\" ] || { echo \"no folder for a program in TMPDIR, /tmp, /var/tmp or HOME\" "
+	"[ -n \"$here\" ] || { echo \"no directory for a program in TMPDIR, /tmp, /var/tmp or HOME\" "
 	">&2; exit 99; }; "
 	"head -c \"$size\" >\"$here/perfproof\" && "
 	"[ $(wc -c <\"$here/perfproof\") -eq \"$size\" ] && chmod +x \"$here/perfproof\" || "

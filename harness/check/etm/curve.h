@@ -1,4 +1,4 @@
-/* One CPU's stamps against perf time, thinned evenly, for a report to draw. */
+/* One CPU's timestamps against perf time, thinned evenly, for a report to draw. */
 #pragma once
 
 #include "api/detail.h"

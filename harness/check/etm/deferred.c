@@ -2,36 +2,36 @@
 
 #include <stdlib.h>
 
-struct backlog_item {
-	struct backlog_item *next;
+struct deferred_item {
+	struct deferred_item *next;
 	struct aux_piece piece;
-	struct aux_window window;
+	struct aux_record aux_rec;
 	uint8_t bytes[];
 };
 
-void backlog_add(struct backlog *backlog, const struct aux_piece *piece)
+void deferred_add(struct deferred_aux *deferred, const struct aux_piece *piece)
 {
-	struct backlog_item *item = xcalloc(1, sizeof(*item) + piece->size);
+	struct deferred_item *item = xcalloc(1, sizeof(*item) + piece->size);
 
 	item->piece = *piece;
 	item->piece.bytes = memcpy(item->bytes, piece->bytes, piece->size);
-	if (piece->window) {
-		item->window = *piece->window;
-		item->piece.window = &item->window;
+	if (piece->aux_rec) {
+		item->aux_rec = *piece->aux_rec;
+		item->piece.aux_rec = &item->aux_rec;
 	}
-	*(backlog->first ? &backlog->last->next : &backlog->first) = item;
-	backlog->last = item;
-	backlog->bytes += sizeof(*item) + piece->size;
+	*(deferred->first ? &deferred->last->next : &deferred->first) = item;
+	deferred->last = item;
+	deferred->bytes += sizeof(*item) + piece->size;
 }
 
-void backlog_release(struct backlog *backlog, size_t kept_bytes, aux_piece_fn *deliver,
-		     void *context)
+void deferred_release(struct deferred_aux *deferred, size_t kept_bytes, aux_piece_fn *deliver,
+		      void *context)
 {
-	while (backlog->first && backlog->bytes > kept_bytes) {
-		struct backlog_item *item = backlog->first;
+	while (deferred->first && deferred->bytes > kept_bytes) {
+		struct deferred_item *item = deferred->first;
 
-		backlog->first = item->next;
-		backlog->bytes -= sizeof(*item) + item->piece.size;
+		deferred->first = item->next;
+		deferred->bytes -= sizeof(*item) + item->piece.size;
 		if (deliver)
 			deliver(context, &item->piece);
 		free(item);

@@ -4,13 +4,13 @@
 #include "perfdata/aux.h"
 
 /* Zeroed is empty. */
-struct backlog {
-	struct backlog_item *first, *last;
+struct deferred_aux {
+	struct deferred_item *first, *last;
 	size_t bytes;
 };
 
 /* Keeps a copy. */
-void backlog_add(struct backlog *backlog, const struct aux_piece *piece);
+void deferred_add(struct deferred_aux *deferred, const struct aux_piece *piece);
 /* Hands on the oldest pieces until at most this many bytes are kept. With NULL it drops them. */
-void backlog_release(struct backlog *backlog, size_t kept_bytes, aux_piece_fn *deliver,
-		     void *context);
+void deferred_release(struct deferred_aux *deferred, size_t kept_bytes, aux_piece_fn *deliver,
+		      void *context);

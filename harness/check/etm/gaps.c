@@ -54,9 +54,9 @@ void etm_gaps_finish(struct etm_gaps *gaps)
 	gaps->ends_overdue = end_run(gaps);
 }
 
-bool etm_gaps_one_is_odd(const struct etm_gaps *gaps, uint64_t stamps)
+bool etm_gaps_one_is_odd(const struct etm_gaps *gaps, uint64_t timestamps)
 {
-	return stamps && !gaps->is_sparse && gaps->longest_packets >= LONG_RUN_PACKETS &&
+	return timestamps && !gaps->is_sparse && gaps->longest_packets >= LONG_RUN_PACKETS &&
 	       gaps->longest_packets / ODD_RUN_RATIO >
-		       (gaps->other_packets - gaps->longest_packets) / stamps;
+		       (gaps->other_packets - gaps->longest_packets) / timestamps;
 }

@@ -21,4 +21,4 @@ struct etm_gaps {
 void etm_gaps_add(struct etm_gaps *gaps, enum etm_packet_kind kind, bool sync_is_periodic);
 void etm_gaps_finish(struct etm_gaps *gaps);
 /* One run is legal, yet out of all proportion to the others. */
-bool etm_gaps_one_is_odd(const struct etm_gaps *gaps, uint64_t stamps);
+bool etm_gaps_one_is_odd(const struct etm_gaps *gaps, uint64_t timestamps);

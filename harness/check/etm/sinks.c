@@ -18,14 +18,14 @@ struct moments {
 	size_t count, capacity;
 };
 
-struct source {
+struct sink_source {
 	struct moments starts, drains;
 	bool has_gap;
 	int32_t next; /* the CPUs of one sink form a ring */
 };
 
 struct etm_sinks {
-	struct source sources[MAX_CPUS];
+	struct sink_source sources[MAX_CPUS];
 	size_t moment_count;
 };
 
@@ -86,7 +86,7 @@ static bool is_in_order(const struct moments *moments, uint64_t time_ns)
 	return !moments->count || moments->items[moments->count - 1].time_ns <= time_ns;
 }
 
-static void add_start(struct etm_sinks *sinks, struct source *source, uint64_t time_ns)
+static void add_start(struct etm_sinks *sinks, struct sink_source *source, uint64_t time_ns)
 {
 	struct moments *starts = &source->starts;
 
@@ -100,7 +100,7 @@ static void add_start(struct etm_sinks *sinks, struct source *source, uint64_t t
 	source->has_gap = false;
 }
 
-static void settle(struct source *source, uint64_t time_ns)
+static void settle(struct sink_source *source, uint64_t time_ns)
 {
 	struct moment *start =
 		source->starts.count ? &source->starts.items[source->starts.count - 1] : NULL;
@@ -112,7 +112,7 @@ static void settle(struct source *source, uint64_t time_ns)
 void etm_sinks_record(struct etm_sinks *sinks, const struct record *record)
 {
 	uint64_t time_ns = record->sample.time_ns;
-	struct source *source;
+	struct sink_source *source;
 
 	if (!is_cpu(record->sample.cpu)) {
 		for (size_t cpu = 0; record->type == PERF_RECORD_LOST && cpu < MAX_CPUS; cpu++)

@@ -10,13 +10,13 @@
 #define COUNTER_UPDATE_NS NS_PER_US
 #define AUXTRACE_INFO_HEAD 16
 #define AUX_FLAG_RAW 0x100
-/* Only a window that two AUXTRACE records share stays open, so real files need one a buffer. */
-#define MOST_OPEN_WINDOWS 1024
+/* Only an AUX record that two AUXTRACE records share stays open, so real files need one a buffer. */
+#define MOST_OPEN_AUX_RECORDS 1024
 #define MOST_KEPT_DECODERS 64
-#define MOST_BACKLOG_BYTES (16 << 20)
+#define MOST_DEFERRED_BYTES (16 << 20)
 
-/* One CPU's stamps, none of them zero, that share a bracket. */
-struct run {
+/* One CPU's timestamps, none of them zero, that share a bracket. */
+struct timestamp_run {
 	int32_t cpu;
 	uint64_t after_ns, before_ns;
 	uint64_t drain_ns; /* in a shared sink */
@@ -24,27 +24,28 @@ struct run {
 	uint64_t count;
 };
 
-/* One CPU's part of an open window. */
-struct strand {
-	struct etm_tally *tally;
-	struct run run;
-	bool has_stamp, has_zero, has_sync;
+/* One CPU's part of an open AUX record. */
+struct trace_id_state {
+	struct etm_cpu_stats *cpu_stats;
+	struct timestamp_run run;
+	bool has_timestamp, has_zero, has_sync;
 	int64_t last;
-	uint64_t last_ticks; /* the same, as stamped */
-	uint64_t repeats;    /* 0 before the first stamp that is not zero */
+	uint64_t last_ticks; /* the same, as timestamped */
+	uint64_t repeats;    /* 0 before the first timestamp that is not zero */
 };
 
-struct open_window {
-	struct etm_survey *survey;
+struct open_aux {
+	struct etm_stats *stats;
 	struct etm_decoder *decoder;
 	bool is_open, is_covered, is_shared;
 	size_t buffer;
 	int32_t cpu;
 	uint64_t after_ns, before_ns;
-	struct strand strands[ETM_TRACE_IDS]; /* by trace id; raw trace has only the first */
+	struct trace_id_state
+		id_states[ETM_TRACE_IDS]; /* by trace id; raw trace has only the first */
 };
 
-/* Without times, only a buffer's own order says which of two windows came first. */
+/* Without times, only a buffer's own order says which of two AUX records came first. */
 struct untimed_end {
 	bool is_known;
 	size_t buffer;
@@ -55,17 +56,18 @@ struct etm_pass {
 	int64_t bound_ns;
 	struct order *order;
 	struct etm_sinks *sinks;
-	struct backlog backlog;
-	struct open_window **windows;
-	size_t window_count;
-	struct untimed_end *ends; /* as the tallies */
-	struct run *waiting;	  /* for the records of other CPUs */
+	struct deferred_aux deferred;
+	struct open_aux **aux_records;
+	size_t aux_count;
+	struct untimed_end *ends;      /* as per_cpu */
+	struct timestamp_run *waiting; /* for the records of other CPUs */
 	size_t waiting_count;
 	bool has_raw, has_frames;
-	uint64_t origin_ticks; /* stamps are kept relative to the first, so that they may wrap */
+	uint64_t
+		origin_ticks; /* timestamps are kept relative to the first, so that they may wrap */
 };
 
-/* A stamp each cycle at 4 GHz, through one such update, or one tick of a 32,768 Hz clock. */
+/* A timestamp each cycle at 4 GHz, through one such update, or one tick of a 32,768 Hz clock. */
 #define VIRTUAL_REPEATS 4096
 #define ANY_REPEATS 131072
 #define MOST_WAITING_RUNS 65536
@@ -74,22 +76,22 @@ struct etm_pass {
  * A live workload's exec and exit can outweigh its stubs, and nothing brackets their inside. So
  * only the two ends of such a run are judged, and it has no part in what counts as a lasting error.
  */
-static uint64_t judged_count(struct etm_survey *survey, const struct run *run)
+static uint64_t judged_count(struct etm_stats *stats, const struct timestamp_run *run)
 {
-	const struct etm_knowledge *knowledge = &survey->knowledge;
+	const struct etm_knowledge *knowledge = &stats->knowledge;
 
 	if (!knowledge->began_ns ||
 	    (run->after_ns >= knowledge->began_ns && run->before_ns <= knowledge->ended_ns) ||
 	    (run->after_ns < knowledge->began_ns && run->before_ns > knowledge->ended_ns))
 		return run->count;
-	survey->outer_stamps += run->count;
+	stats->outer_timestamps += run->count;
 	return MIN(run->count, 2);
 }
 
-static void judge_run(struct etm_survey *survey, const struct run *run)
+static void judge_run(struct etm_stats *stats, const struct timestamp_run *run)
 {
 	uint64_t count;
-	const struct time_conv *conv = &survey->recording->conv;
+	const struct time_conv *conv = &stats->recording->conv;
 	struct observation least = { .cpu = run->cpu,
 				     .after_ns = run->after_ns,
 				     .before_ns = run->before_ns,
@@ -97,428 +99,435 @@ static void judge_run(struct etm_survey *survey, const struct run *run)
 			   greatest = least;
 
 	/* A live workload only starts on a CPU that was not chosen. */
-	if (survey->knowledge.cpus && !cpus_has(survey->knowledge.cpus, run->cpu))
+	if (stats->knowledge.cpus && !cpus_has(stats->knowledge.cpus, run->cpu))
 		return;
-	count = judged_count(survey, run);
-	if (conv->has_zero && !survey->has_other_clock && etm_is_virtual(survey, run->cpu)) {
-		least.ticks = survey->pass->origin_ticks + (uint64_t)run->least;
+	count = judged_count(stats, run);
+	if (conv->has_zero && !stats->has_other_clock && etm_is_virtual(stats, run->cpu)) {
+		least.ticks = stats->pass->origin_ticks + (uint64_t)run->least;
 		least.time_ns = ticks_to_ns(conv, least.ticks);
-		greatest.ticks = survey->pass->origin_ticks + (uint64_t)run->greatest;
+		greatest.ticks = stats->pass->origin_ticks + (uint64_t)run->greatest;
 		greatest.time_ns = ticks_to_ns(conv, greatest.ticks);
-		timing_add_run(survey->timing, &least, &greatest, count);
-		order_expect_rate(survey->pass->order, ns_per_tick(conv));
+		timing_add_run(stats->timing, &least, &greatest, count);
+		order_expect_rate(stats->pass->order, ns_per_tick(conv));
 	}
 	if (run->after_ns != OPEN_AFTER && run->before_ns != OPEN_BEFORE)
-		order_add(survey->pass->order,
-			  &(struct span){ run->cpu, run->after_ns, run->before_ns, run->least,
-					  run->greatest, count });
+		order_add(stats->pass->order,
+			  &(struct tick_span){ run->cpu, run->after_ns, run->before_ns, run->least,
+					       run->greatest, count });
 }
 
 static int by_end(const void *left, const void *right)
 {
-	const struct run *one = left, *other = right;
+	const struct timestamp_run *one = left, *other = right;
 
 	return COMPARE(one->before_ns, other->before_ns);
 }
 
 /* Judges the runs from shared sinks by what is known of their CPUs by now. */
-static void judge_waiting(struct etm_survey *survey)
+static void judge_waiting(struct etm_stats *stats)
 {
-	struct etm_pass *pass = survey->pass;
+	struct etm_pass *pass = stats->pass;
 
 	if (pass->waiting_count)
 		qsort(pass->waiting, pass->waiting_count, sizeof(*pass->waiting), by_end);
 	for (size_t i = 0; i < pass->waiting_count; i++) {
-		struct run *run = &pass->waiting[i];
+		struct timestamp_run *run = &pass->waiting[i];
 		uint64_t began_ns = etm_sinks_began_ns(pass->sinks, run->cpu, run->drain_ns);
 
 		run->after_ns = MAX(run->after_ns, began_ns);
-		judge_run(survey, run);
+		judge_run(stats, run);
 	}
 	free(pass->waiting);
 	pass->waiting = NULL;
 	pass->waiting_count = 0;
 }
 
-static void end_run(struct open_window *window, struct strand *strand, uint64_t before_ns)
+static void end_run(struct open_aux *aux_rec, struct trace_id_state *id_state, uint64_t before_ns)
 {
-	struct etm_pass *pass = window->survey->pass;
-	struct run run = strand->run;
+	struct etm_pass *pass = aux_rec->stats->pass;
+	struct timestamp_run run = id_state->run;
 
-	strand->run.count = 0;
-	run.before_ns = MIN(before_ns, window->before_ns);
-	if (!run.count || !window->is_covered || run.before_ns == OPEN_BEFORE)
+	id_state->run.count = 0;
+	run.before_ns = MIN(before_ns, aux_rec->before_ns);
+	if (!run.count || !aux_rec->is_covered || run.before_ns == OPEN_BEFORE)
 		return;
-	if (!window->is_shared || window->before_ns == OPEN_BEFORE) {
-		judge_run(window->survey, &run);
+	if (!aux_rec->is_shared || aux_rec->before_ns == OPEN_BEFORE) {
+		judge_run(aux_rec->stats, &run);
 		return;
 	}
 	*APPEND(pass->waiting, pass->waiting_count) = run;
 	if (pass->waiting_count == MOST_WAITING_RUNS)
-		judge_waiting(window->survey);
+		judge_waiting(aux_rec->stats);
 }
 
-static void check_step(struct etm_tally *tally, int64_t from, int64_t to)
+static void check_step(struct etm_cpu_stats *cpu_stats, int64_t from, int64_t to)
 {
 	if (to >= from)
 		return;
-	tally->backwards++;
-	tally->worst_backwards_ticks =
-		MAX(tally->worst_backwards_ticks, (uint64_t)from - (uint64_t)to);
+	cpu_stats->backwards++;
+	cpu_stats->worst_backwards_ticks =
+		MAX(cpu_stats->worst_backwards_ticks, (uint64_t)from - (uint64_t)to);
 }
 
-static void follow_stamp(struct open_window *window, struct strand *strand, int64_t stamp)
+static void follow_timestamp(struct open_aux *aux_rec, struct trace_id_state *id_state,
+			     int64_t timestamp)
 {
-	struct etm_survey *survey = window->survey;
-	struct etm_tally *tally = strand->tally;
-	struct untimed_end *end = &survey->pass->ends[tally - survey->tallies];
+	struct etm_stats *stats = aux_rec->stats;
+	struct etm_cpu_stats *cpu_stats = id_state->cpu_stats;
+	struct untimed_end *end = &stats->pass->ends[cpu_stats - stats->per_cpu];
 
-	if (strand->repeats)
-		check_step(tally, strand->last, stamp);
-	else if (end->is_known && end->buffer == window->buffer && window->before_ns == OPEN_BEFORE)
-		check_step(tally, end->last, stamp);
-	strand->repeats = stamp == strand->last ? strand->repeats + 1 : 1;
-	strand->last = stamp;
-	tally->followed++;
-	*end = (struct untimed_end){ true, window->buffer, stamp };
-	if (strand->repeats > VIRTUAL_REPEATS)
-		tally->stuck += strand->repeats > ANY_REPEATS || etm_is_virtual(survey, tally->cpu);
+	if (id_state->repeats)
+		check_step(cpu_stats, id_state->last, timestamp);
+	else if (end->is_known && end->buffer == aux_rec->buffer &&
+		 aux_rec->before_ns == OPEN_BEFORE)
+		check_step(cpu_stats, end->last, timestamp);
+	id_state->repeats = timestamp == id_state->last ? id_state->repeats + 1 : 1;
+	id_state->last = timestamp;
+	cpu_stats->followed++;
+	*end = (struct untimed_end){ true, aux_rec->buffer, timestamp };
+	if (id_state->repeats > VIRTUAL_REPEATS)
+		cpu_stats->stuck +=
+			id_state->repeats > ANY_REPEATS || etm_is_virtual(stats, cpu_stats->cpu);
 }
 
-static void add_stamp(struct open_window *window, struct strand *strand,
-		      const struct etm_packet *packet)
+static void add_timestamp(struct open_aux *aux_rec, struct trace_id_state *id_state,
+			  const struct etm_packet *packet)
 {
 	unsigned int unused_bits = etm_timestamp_bits(packet->unit) == 48 ? 16 : 0;
-	struct etm_pass *pass = window->survey->pass;
-	struct etm_tally *tally = strand->tally;
-	struct run *run = &strand->run;
-	int64_t stamp;
+	struct etm_pass *pass = aux_rec->stats->pass;
+	struct etm_cpu_stats *cpu_stats = id_state->cpu_stats;
+	struct timestamp_run *run = &id_state->run;
+	int64_t timestamp;
 
-	tally->stamps++;
-	tally->windows += !strand->has_stamp;
-	strand->has_stamp = true;
-	strand->last_ticks = packet->value;
+	cpu_stats->timestamps++;
+	cpu_stats->aux_records += !id_state->has_timestamp;
+	id_state->has_timestamp = true;
+	id_state->last_ticks = packet->value;
 	if (!packet->value) {
-		tally->zeros++;
-		tally->zero_windows += !strand->has_zero;
-		strand->has_zero = true;
+		cpu_stats->zeros++;
+		cpu_stats->zero_aux_records += !id_state->has_zero;
+		id_state->has_zero = true;
 		return;
 	}
 	pass->origin_ticks = pass->origin_ticks ?: packet->value;
-	tally->first_ticks = tally->first_ticks ?: packet->value;
-	tally->varies |= packet->value != tally->first_ticks;
+	cpu_stats->first_ticks = cpu_stats->first_ticks ?: packet->value;
+	cpu_stats->varies |= packet->value != cpu_stats->first_ticks;
 	/* With no AUX record to say where the seams are, bytes of two ages may lie side by side. */
-	if (!window->is_covered)
+	if (!aux_rec->is_covered)
 		return;
-	stamp = (int64_t)((packet->value - pass->origin_ticks) << unused_bits) >> unused_bits;
-	follow_stamp(window, strand, stamp);
-	run->least = run->count ? MIN(run->least, stamp) : stamp;
-	run->greatest = run->count ? MAX(run->greatest, stamp) : stamp;
+	timestamp = (int64_t)((packet->value - pass->origin_ticks) << unused_bits) >> unused_bits;
+	follow_timestamp(aux_rec, id_state, timestamp);
+	run->least = run->count ? MIN(run->least, timestamp) : timestamp;
+	run->greatest = run->count ? MAX(run->greatest, timestamp) : timestamp;
 	run->count++;
 }
 
-/* The stamps before an address are older than the end of its bracket; those after, younger than its
- * start. */
-static void add_address(struct open_window *window, struct strand *strand, uint64_t address)
+/* The timestamps before an address are older than the end of its bracket; those after, younger than
+ * its start. */
+static void add_address(struct open_aux *aux_rec, struct trace_id_state *id_state, uint64_t address)
 {
-	const struct etm_knowledge *knowledge = &window->survey->knowledge;
+	const struct etm_knowledge *knowledge = &aux_rec->stats->knowledge;
 	uint64_t after_ns, before_ns;
 
-	if (!knowledge->bracket(knowledge->context, strand->tally->cpu, address, &after_ns,
+	if (!knowledge->bracket(knowledge->context, id_state->cpu_stats->cpu, address, &after_ns,
 				&before_ns))
 		return;
-	end_run(window, strand, before_ns);
-	strand->run.after_ns = MAX(strand->run.after_ns, after_ns);
+	end_run(aux_rec, id_state, before_ns);
+	id_state->run.after_ns = MAX(id_state->run.after_ns, after_ns);
 }
 
-static void begin_strand(struct open_window *window, struct strand *strand,
-			 const struct etm_unit *unit)
+static void begin_id_state(struct open_aux *aux_rec, struct trace_id_state *id_state,
+			   const struct etm_unit *unit)
 {
-	struct etm_survey *survey = window->survey;
-	bool is_placed = window->is_shared || window->cpu >= 0;
-	struct etm_tally *tally = &survey->tallies[is_placed ? (size_t)(unit - survey->info.units)
-							     : survey->info.count];
+	struct etm_stats *stats = aux_rec->stats;
+	bool is_placed = aux_rec->is_shared || aux_rec->cpu >= 0;
+	struct etm_cpu_stats *cpu_stats =
+		&stats->per_cpu[is_placed ? (size_t)(unit - stats->info.units) : stats->info.count];
 
-	strand->tally = tally;
-	strand->run = (struct run){ .cpu = tally->cpu,
-				    .after_ns = window->is_shared ? OPEN_AFTER : window->after_ns,
-				    .drain_ns = window->before_ns };
-	if (window->is_shared)
-		etm_sinks_join(survey->pass->sinks, window->cpu, unit->cpu);
-	if (window->after_ns != OPEN_AFTER && window->before_ns != OPEN_BEFORE) {
-		tally->first_ns = MIN(tally->first_ns ?: window->after_ns, window->after_ns);
-		tally->last_ns = MAX(tally->last_ns, window->before_ns);
+	id_state->cpu_stats = cpu_stats;
+	id_state->run = (struct timestamp_run){ .cpu = cpu_stats->cpu,
+						.after_ns = aux_rec->is_shared ? OPEN_AFTER
+									       : aux_rec->after_ns,
+						.drain_ns = aux_rec->before_ns };
+	if (aux_rec->is_shared)
+		etm_sinks_join(stats->pass->sinks, aux_rec->cpu, unit->cpu);
+	if (aux_rec->after_ns != OPEN_AFTER && aux_rec->before_ns != OPEN_BEFORE) {
+		cpu_stats->first_ns =
+			MIN(cpu_stats->first_ns ?: aux_rec->after_ns, aux_rec->after_ns);
+		cpu_stats->last_ns = MAX(cpu_stats->last_ns, aux_rec->before_ns);
 	}
 }
 
 static void add_packet(void *context, const struct etm_packet *packet)
 {
-	struct open_window *window = context;
-	size_t id = window->is_shared ? packet->unit->trace_id % ETM_TRACE_IDS : 0;
-	struct strand *strand = &window->strands[id];
+	struct open_aux *aux_rec = context;
+	size_t id = aux_rec->is_shared ? packet->unit->trace_id % ETM_TRACE_IDS : 0;
+	struct trace_id_state *id_state = &aux_rec->id_states[id];
 
-	if (!strand->tally)
-		begin_strand(window, strand, packet->unit);
-	strand->tally->packets++;
-	strand->tally->branches += packet->kind == ETM_BRANCHES || packet->kind == ETM_ADDRESS;
-	strand->tally->overflows += packet->kind == ETM_OVERFLOW;
-	strand->tally->bad_packets += packet->kind == ETM_BAD;
-	etm_gaps_add(&strand->tally->gaps, packet->kind, strand->has_sync);
-	strand->has_sync |= packet->kind == ETM_SYNC;
+	if (!id_state->cpu_stats)
+		begin_id_state(aux_rec, id_state, packet->unit);
+	id_state->cpu_stats->packets++;
+	id_state->cpu_stats->branches +=
+		packet->kind == ETM_BRANCHES || packet->kind == ETM_ADDRESS;
+	id_state->cpu_stats->overflows += packet->kind == ETM_OVERFLOW;
+	id_state->cpu_stats->bad_packets += packet->kind == ETM_BAD;
+	etm_gaps_add(&id_state->cpu_stats->gaps, packet->kind, id_state->has_sync);
+	id_state->has_sync |= packet->kind == ETM_SYNC;
 	if (packet->kind == ETM_TIMESTAMP)
-		add_stamp(window, strand, packet);
-	else if (packet->kind == ETM_ADDRESS && window->survey->knowledge.bracket)
-		add_address(window, strand, packet->value);
+		add_timestamp(aux_rec, id_state, packet);
+	else if (packet->kind == ETM_ADDRESS && aux_rec->stats->knowledge.bracket)
+		add_address(aux_rec, id_state, packet->value);
 }
 
-static void keep_for_reports(const struct open_window *window, const struct strand *strand)
+static void keep_for_reports(const struct open_aux *aux_rec, const struct trace_id_state *id_state)
 {
-	struct etm_survey *survey = window->survey;
-	struct etm_tally *tally = strand->tally;
+	struct etm_stats *stats = aux_rec->stats;
+	struct etm_cpu_stats *cpu_stats = id_state->cpu_stats;
 
-	if (!strand->has_stamp || window->before_ns == OPEN_BEFORE)
+	if (!id_state->has_timestamp || aux_rec->before_ns == OPEN_BEFORE)
 		return;
-	etm_curve_add(&tally->curve, window->before_ns, strand->has_zero ? 0 : strand->last_ticks);
-	if (strand->has_zero && survey->first_zero_count < DETAIL_VIOLATIONS)
-		survey->first_zeros[survey->first_zero_count++] = (struct violation){
-			.cpu = tally->cpu,
-			.after_ns = window->is_shared ? OPEN_AFTER : window->after_ns,
-			.before_ns = window->before_ns,
+	etm_curve_add(&cpu_stats->curve, aux_rec->before_ns,
+		      id_state->has_zero ? 0 : id_state->last_ticks);
+	if (id_state->has_zero && stats->first_zero_count < DETAIL_VIOLATIONS)
+		stats->first_zeros[stats->first_zero_count++] = (struct violation){
+			.cpu = cpu_stats->cpu,
+			.after_ns = aux_rec->is_shared ? OPEN_AFTER : aux_rec->after_ns,
+			.before_ns = aux_rec->before_ns,
 		};
 }
 
-static void close_window(struct open_window *window)
+static void close_aux(struct open_aux *aux_rec)
 {
-	for (size_t id = 0; id < (window->is_shared ? ETM_TRACE_IDS : 1); id++) {
-		if (!window->strands[id].tally)
+	for (size_t id = 0; id < (aux_rec->is_shared ? ETM_TRACE_IDS : 1); id++) {
+		if (!aux_rec->id_states[id].cpu_stats)
 			continue;
-		end_run(window, &window->strands[id], OPEN_BEFORE);
-		keep_for_reports(window, &window->strands[id]);
-		window->strands[id] = (struct strand){ 0 };
+		end_run(aux_rec, &aux_rec->id_states[id], OPEN_BEFORE);
+		keep_for_reports(aux_rec, &aux_rec->id_states[id]);
+		aux_rec->id_states[id] = (struct trace_id_state){ 0 };
 	}
-	window->is_open = false;
+	aux_rec->is_open = false;
 }
 
-struct etm_survey *etm_survey_new(const struct recording *recording, int64_t bound_ns,
-				  const struct etm_knowledge *knowledge)
+struct etm_stats *etm_stats_new(const struct recording *recording, int64_t bound_ns,
+				const struct etm_knowledge *knowledge)
 {
-	struct etm_survey *survey = xcalloc(1, sizeof(*survey));
+	struct etm_stats *stats = xcalloc(1, sizeof(*stats));
 
-	survey->recording = recording;
+	stats->recording = recording;
 	if (knowledge)
-		survey->knowledge = *knowledge;
-	survey->pass = xcalloc(1, sizeof(*survey->pass));
-	survey->pass->bound_ns = bound_ns;
-	return survey;
+		stats->knowledge = *knowledge;
+	stats->pass = xcalloc(1, sizeof(*stats->pass));
+	stats->pass->bound_ns = bound_ns;
+	return stats;
 }
 
-void etm_survey_free(void *context)
+void etm_stats_free(void *context)
 {
-	struct etm_survey *survey = context;
-	struct etm_pass *pass = survey->pass;
+	struct etm_stats *stats = context;
+	struct etm_pass *pass = stats->pass;
 
-	for (size_t i = 0; i < pass->window_count; i++) {
-		etm_decoder_free(pass->windows[i]->decoder);
-		free(pass->windows[i]);
+	for (size_t i = 0; i < pass->aux_count; i++) {
+		etm_decoder_free(pass->aux_records[i]->decoder);
+		free(pass->aux_records[i]);
 	}
-	backlog_release(&pass->backlog, 0, NULL, NULL);
+	deferred_release(&pass->deferred, 0, NULL, NULL);
 	order_free(pass->order);
 	etm_sinks_free(pass->sinks);
-	free(pass->windows);
+	free(pass->aux_records);
 	free(pass->ends);
 	free(pass->waiting);
 	free(pass);
-	timing_free(survey->timing);
-	etm_info_free(&survey->info);
-	for (size_t i = 0; i < survey->tally_count; i++)
-		free(survey->tallies[i].curve.points);
-	free(survey->tallies);
-	free(survey->trouble);
-	free(survey);
+	timing_free(stats->timing);
+	etm_info_free(&stats->info);
+	for (size_t i = 0; i < stats->per_cpu_count; i++)
+		free(stats->per_cpu[i].curve.points);
+	free(stats->per_cpu);
+	free(stats->trouble);
+	free(stats);
 }
 
-static bool unit_is_virtual(const struct etm_survey *survey, const struct etm_unit *unit)
+static bool unit_is_virtual(const struct etm_stats *stats, const struct etm_unit *unit)
 {
 	if (unit->has_ts_source)
 		return unit->ts_source == ETM_SOURCE_VIRTUAL;
-	return survey->knowledge.virtual_cpus &&
-	       cpus_has(survey->knowledge.virtual_cpus, unit->cpu);
+	return stats->knowledge.virtual_cpus && cpus_has(stats->knowledge.virtual_cpus, unit->cpu);
 }
 
-bool etm_is_virtual(const struct etm_survey *survey, int32_t cpu)
+bool etm_is_virtual(const struct etm_stats *stats, int32_t cpu)
 {
-	const struct etm_unit *unit = etm_unit_of(&survey->info, cpu);
+	const struct etm_unit *unit = etm_unit_of(&stats->info, cpu);
 
 	if (cpu >= 0)
-		return unit && unit_is_virtual(survey, unit);
-	for (size_t i = 0; i < survey->info.count; i++)
-		if (!unit_is_virtual(survey, &survey->info.units[i]))
+		return unit && unit_is_virtual(stats, unit);
+	for (size_t i = 0; i < stats->info.count; i++)
+		if (!unit_is_virtual(stats, &stats->info.units[i]))
 			return false;
 	return true;
 }
 
-static void give_up(struct etm_survey *survey, const char *why)
+static void give_up(struct etm_stats *stats, const char *why)
 {
-	if (!survey->trouble)
-		survey->trouble = xstrdup(why);
+	if (!stats->trouble)
+		stats->trouble = xstrdup(why);
 }
 
 /* A buffer keeps its decoder if it can: rebuilding one for another kind of core is slow. */
-static struct open_window *spare_window(struct etm_survey *survey, size_t buffer)
+static struct open_aux *spare_decoder(struct etm_stats *stats, size_t buffer)
 {
-	struct etm_pass *pass = survey->pass;
-	struct open_window *window = NULL;
+	struct etm_pass *pass = stats->pass;
+	struct open_aux *aux_rec = NULL;
 
-	for (size_t i = 0; i < pass->window_count; i++) {
-		if (pass->windows[i]->is_open)
+	for (size_t i = 0; i < pass->aux_count; i++) {
+		if (pass->aux_records[i]->is_open)
 			continue;
-		window = pass->windows[i];
-		if (window->buffer == buffer)
-			return window;
+		aux_rec = pass->aux_records[i];
+		if (aux_rec->buffer == buffer)
+			return aux_rec;
 	}
-	if (window && pass->window_count >= MOST_KEPT_DECODERS)
-		return window;
-	if (pass->window_count == MOST_OPEN_WINDOWS) {
-		give_up(survey,
+	if (aux_rec && pass->aux_count >= MOST_KEPT_DECODERS)
+		return aux_rec;
+	if (pass->aux_count == MOST_OPEN_AUX_RECORDS) {
+		give_up(stats,
 			"more than 1,024 trace buffers break off in the middle of an AUX record");
 		return NULL;
 	}
-	window = xcalloc(1, sizeof(*window));
-	window->survey = survey;
-	window->decoder = etm_decoder_new(&survey->info, add_packet, window);
-	*APPEND(pass->windows, pass->window_count) = window;
-	return window;
+	aux_rec = xcalloc(1, sizeof(*aux_rec));
+	aux_rec->stats = stats;
+	aux_rec->decoder = etm_decoder_new(&stats->info, add_packet, aux_rec);
+	*APPEND(pass->aux_records, pass->aux_count) = aux_rec;
+	return aux_rec;
 }
 
-static struct open_window *open_window(struct etm_survey *survey, const struct aux_piece *piece)
+static struct open_aux *open_aux(struct etm_stats *stats, const struct aux_piece *piece)
 {
-	struct open_window *window = spare_window(survey, piece->buffer);
-	const struct aux_window *aux = piece->window;
-	struct etm_pass *pass = survey->pass;
+	struct open_aux *aux_rec = spare_decoder(stats, piece->buffer);
+	const struct aux_record *aux = piece->aux_rec;
+	struct etm_pass *pass = stats->pass;
 	struct error error;
 
-	if (!window)
+	if (!aux_rec)
 		return NULL;
-	window->buffer = piece->buffer;
-	window->is_covered = aux;
-	window->is_shared = aux ? !(aux->flags & AUX_FLAG_RAW) : !pass->has_raw || pass->has_frames;
-	window->cpu = piece->cpu >= 0 || !aux ? piece->cpu : aux->cpu;
-	window->after_ns = aux ? aux->after_ns : OPEN_AFTER;
-	window->before_ns = aux ? aux->before_ns : OPEN_BEFORE;
-	if (etm_decoder_begin(window->decoder, window->is_shared, window->cpu, &error)) {
-		give_up(survey, error.text);
+	aux_rec->buffer = piece->buffer;
+	aux_rec->is_covered = aux;
+	aux_rec->is_shared =
+		aux ? !(aux->flags & AUX_FLAG_RAW) : !pass->has_raw || pass->has_frames;
+	aux_rec->cpu = piece->cpu >= 0 || !aux ? piece->cpu : aux->cpu;
+	aux_rec->after_ns = aux ? aux->after_ns : OPEN_AFTER;
+	aux_rec->before_ns = aux ? aux->before_ns : OPEN_BEFORE;
+	if (etm_decoder_begin(aux_rec->decoder, aux_rec->is_shared, aux_rec->cpu, &error)) {
+		give_up(stats, error.text);
 		return NULL;
 	}
-	window->is_open = true;
-	return window;
+	aux_rec->is_open = true;
+	return aux_rec;
 }
 
 static void decode_piece(void *context, const struct aux_piece *piece)
 {
-	struct etm_survey *survey = context;
-	struct etm_pass *pass = survey->pass;
-	struct open_window *window = NULL;
+	struct etm_stats *stats = context;
+	struct etm_pass *pass = stats->pass;
+	struct open_aux *aux_rec = NULL;
 
-	if (survey->trouble)
+	if (stats->trouble)
 		return;
-	for (size_t i = 0; i < pass->window_count && !window; i++)
-		if (pass->windows[i]->is_open && pass->windows[i]->buffer == piece->buffer)
-			window = pass->windows[i];
-	if (window && piece->first)
-		close_window(window);
+	for (size_t i = 0; i < pass->aux_count && !aux_rec; i++)
+		if (pass->aux_records[i]->is_open && pass->aux_records[i]->buffer == piece->buffer)
+			aux_rec = pass->aux_records[i];
+	if (aux_rec && piece->first)
+		close_aux(aux_rec);
 	if (piece->first)
-		window = open_window(survey, piece);
-	if (!window)
+		aux_rec = open_aux(stats, piece);
+	if (!aux_rec)
 		return;
-	etm_decoder_feed(window->decoder, piece->bytes, piece->size);
+	etm_decoder_feed(aux_rec->decoder, piece->bytes, piece->size);
 	if (piece->last)
-		close_window(window);
+		close_aux(aux_rec);
 }
 
 /* perf reads one CPU after another, so frames can come before the HW_ID that names their source. */
-void etm_survey_trace(void *context, const struct aux_piece *piece)
+void etm_stats_trace(void *context, const struct aux_piece *piece)
 {
-	struct etm_survey *survey = context;
-	struct etm_pass *pass = survey->pass;
+	struct etm_stats *stats = context;
+	struct etm_pass *pass = stats->pass;
 
-	if (!survey->tallies)
+	if (!stats->per_cpu)
 		return;
-	survey->bytes += piece->size;
-	if (pass->has_frames && survey->info.hw_id_count &&
-	    survey->info.hw_id_count < survey->info.count) {
-		backlog_add(&pass->backlog, piece);
-		backlog_release(&pass->backlog, MOST_BACKLOG_BYTES, decode_piece, survey);
+	stats->bytes += piece->size;
+	if (pass->has_frames && stats->info.hw_id_count &&
+	    stats->info.hw_id_count < stats->info.count) {
+		deferred_add(&pass->deferred, piece);
+		deferred_release(&pass->deferred, MOST_DEFERRED_BYTES, decode_piece, stats);
 	} else {
-		backlog_release(&pass->backlog, 0, decode_piece, survey);
-		decode_piece(survey, piece);
+		deferred_release(&pass->deferred, 0, decode_piece, stats);
+		decode_piece(stats, piece);
 	}
 }
 
-static void add_info(struct etm_survey *survey, const struct record *record)
+static void add_info(struct etm_stats *stats, const struct record *record)
 {
 	size_t head = MIN(record->size, AUXTRACE_INFO_HEAD);
-	struct etm_pass *pass = survey->pass;
+	struct etm_pass *pass = stats->pass;
 	struct error error;
 
-	if (etm_info_parse(&survey->info, record->bytes + head, record->size - head, &error)) {
+	if (etm_info_parse(&stats->info, record->bytes + head, record->size - head, &error)) {
 		error_format(&error, 0, "at byte %llu: %s", (unsigned long long)record->offset,
 			     error.text);
-		give_up(survey, error.text);
+		give_up(stats, error.text);
 		return;
 	}
-	survey->tally_count = survey->info.count + 1;
-	survey->tallies = xcalloc(survey->tally_count, sizeof(*survey->tallies));
-	for (size_t i = 0; i < survey->tally_count; i++)
-		survey->tallies[i].cpu = i < survey->info.count ? survey->info.units[i].cpu : -1;
-	survey->timing = timing_new();
-	pass->ends = xcalloc(survey->tally_count, sizeof(*pass->ends));
+	stats->per_cpu_count = stats->info.count + 1;
+	stats->per_cpu = xcalloc(stats->per_cpu_count, sizeof(*stats->per_cpu));
+	for (size_t i = 0; i < stats->per_cpu_count; i++)
+		stats->per_cpu[i].cpu = i < stats->info.count ? stats->info.units[i].cpu : -1;
+	stats->timing = timing_new();
+	pass->ends = xcalloc(stats->per_cpu_count, sizeof(*pass->ends));
 	pass->order = order_new(pass->bound_ns, COUNTER_UPDATE_NS);
 	pass->sinks = etm_sinks_new();
 }
 
-static void add_aux(struct etm_survey *survey, const struct record *record)
+static void add_aux(struct etm_stats *stats, const struct record *record)
 {
-	survey->promised_bytes += record->aux.size;
-	survey->truncated_windows += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
-	survey->has_other_clock |= record->event && record->event->attr.use_clockid;
+	stats->promised_bytes += record->aux.size;
+	stats->truncated_aux_records += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
+	stats->has_other_clock |= record->event && record->event->attr.use_clockid;
 	if (record->aux.flags & AUX_FLAG_RAW)
-		survey->pass->has_raw = true;
+		stats->pass->has_raw = true;
 	else if (record->aux.size)
-		survey->pass->has_frames = true;
+		stats->pass->has_frames = true;
 }
 
-void etm_survey_record(void *context, const struct record *record)
+void etm_stats_record(void *context, const struct record *record)
 {
-	struct etm_survey *survey = context;
+	struct etm_stats *stats = context;
 	struct error error;
 
-	if (survey->recording->trace_kind != TRACE_ETM || survey->trouble)
+	if (stats->recording->trace_kind != TRACE_ETM || stats->trouble)
 		return;
-	if (record->type == RECORD_AUXTRACE_INFO && !survey->tallies)
-		add_info(survey, record);
-	if (!survey->tallies)
+	if (record->type == RECORD_AUXTRACE_INFO && !stats->per_cpu)
+		add_info(stats, record);
+	if (!stats->per_cpu)
 		return;
 	if (record->type == PERF_RECORD_AUX)
-		add_aux(survey, record);
+		add_aux(stats, record);
 	if (record->type == RECORD_AUX_OUTPUT_HW_ID && record->size >= 2 * sizeof(uint64_t) &&
-	    etm_info_add_hw_id(&survey->info, record->sample.cpu,
+	    etm_info_add_hw_id(&stats->info, record->sample.cpu,
 			       load_u64(record->bytes + RECORD_HEADER_SIZE), &error))
-		give_up(survey, error.text);
-	etm_sinks_record(survey->pass->sinks, record);
-	if (etm_sinks_full(survey->pass->sinks)) {
-		judge_waiting(survey);
-		etm_sinks_forget(survey->pass->sinks);
+		give_up(stats, error.text);
+	etm_sinks_record(stats->pass->sinks, record);
+	if (etm_sinks_full(stats->pass->sinks)) {
+		judge_waiting(stats);
+		etm_sinks_forget(stats->pass->sinks);
 	}
 }
 
-void etm_survey_finish(struct etm_survey *survey, const struct aux_coverage *coverage)
+void etm_stats_finish(struct etm_stats *stats, const struct aux_coverage *coverage)
 {
-	survey->coverage = *coverage;
-	if (!survey->tallies)
+	stats->coverage = *coverage;
+	if (!stats->per_cpu)
 		return;
-	backlog_release(&survey->pass->backlog, 0, decode_piece, survey);
-	judge_waiting(survey);
-	for (size_t i = 0; i < survey->tally_count; i++)
-		etm_gaps_finish(&survey->tallies[i].gaps);
-	survey->order = order_finish(survey->pass->order);
+	deferred_release(&stats->pass->deferred, 0, decode_piece, stats);
+	judge_waiting(stats);
+	for (size_t i = 0; i < stats->per_cpu_count; i++)
+		etm_gaps_finish(&stats->per_cpu[i].gaps);
+	stats->order = order_finish(stats->pass->order);
 }

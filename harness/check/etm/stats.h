@@ -19,52 +19,53 @@ struct etm_knowledge {
 			uint64_t *before_ns);
 	const void *context;
 	const struct time_conv *page; /* as the mmap page had it */
-	uint64_t untraced_visits;     /* of the workload to a CPU that left no trace, and where */
+	uint64_t untraced_rounds;     /* of the workload to a CPU that left no trace, and where */
 	const struct cpus *untraced_cpus;
 	uint64_t began_ns, ended_ns; /* its first and its last marker */
 };
 
-struct etm_tally {
+struct etm_cpu_stats {
 	int32_t cpu; /* -1 for raw trace whose CPU the recording does not give */
 	uint64_t packets, branches, bad_packets, overflows;
-	uint64_t stamps, zeros;
-	uint64_t followed;		/* stamps that were held against their neighbours */
-	uint64_t windows, zero_windows; /* with any stamp, and with a zero */
+	uint64_t timestamps, zeros;
+	uint64_t followed; /* timestamps that were held against their neighbours */
+	uint64_t aux_records, zero_aux_records; /* with any timestamp, and with a zero */
 	uint64_t backwards, worst_backwards_ticks;
 	uint64_t stuck;		    /* repeats beyond what one tick can hold */
-	uint64_t first_ticks;	    /* the first stamp that is not zero */
-	bool varies;		    /* some other stamp differs from that */
-	uint64_t first_ns, last_ns; /* of the windows; 0 if they have no times */
+	uint64_t first_ticks;	    /* the first timestamp that is not zero */
+	bool varies;		    /* some other timestamp differs from that */
+	uint64_t first_ns, last_ns; /* of the AUX records; 0 if they have no times */
 	struct etm_gaps gaps;
 	struct etm_curve curve;
 };
 
-struct etm_survey {
+struct etm_stats {
 	const struct recording *recording;
 	struct etm_knowledge knowledge;
 	struct etm_info info;
 	char *trouble; /* why the trace cannot be decoded, or NULL */
 
 	/* One for each unit of the info, and a last for the unknown CPU. */
-	struct etm_tally *tallies;
-	size_t tally_count;
-	uint64_t promised_bytes, bytes, truncated_windows;
-	uint64_t outer_stamps; /* from before a live workload's first marker or after its last */
+	struct etm_cpu_stats *per_cpu;
+	size_t per_cpu_count;
+	uint64_t promised_bytes, bytes, truncated_aux_records;
+	uint64_t
+		outer_timestamps; /* from before a live workload's first marker or after its last */
 	struct aux_coverage coverage; /* once finished */
 	bool has_other_clock;
 	struct violation first_zeros[DETAIL_VIOLATIONS];
 	size_t first_zero_count;
-	struct timing *timing;		    /* of the CPUs that stamp with the virtual counter */
+	struct timing *timing; /* of the CPUs whose time is the virtual counter */
 	const struct order_findings *order; /* once finished */
 
 	struct etm_pass *pass;
 };
 
-struct etm_survey *etm_survey_new(const struct recording *recording, int64_t bound_ns,
-				  const struct etm_knowledge *knowledge);
-void etm_survey_record(void *context, const struct record *record);
-void etm_survey_trace(void *context, const struct aux_piece *piece);
-void etm_survey_finish(struct etm_survey *survey, const struct aux_coverage *coverage);
-void etm_survey_free(void *context);
+struct etm_stats *etm_stats_new(const struct recording *recording, int64_t bound_ns,
+				const struct etm_knowledge *knowledge);
+void etm_stats_record(void *context, const struct record *record);
+void etm_stats_trace(void *context, const struct aux_piece *piece);
+void etm_stats_finish(struct etm_stats *stats, const struct aux_coverage *coverage);
+void etm_stats_free(void *context);
 /* Whether alignment is owed on a CPU; for -1, on all of them. */
-bool etm_is_virtual(const struct etm_survey *survey, int32_t cpu);
+bool etm_is_virtual(const struct etm_stats *stats, int32_t cpu);

@@ -7,43 +7,44 @@
 /* Far enough on that two conversions with different rates part. */
 #define COMPARED_TICKS (UINT64_C(1) << 32)
 
-static bool is_undecided(const struct etm_survey *survey, const struct etm_tally *tally)
+static bool is_undecided(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats)
 {
-	return (survey->knowledge.cpus ? etm_is_required(survey, tally) : tally->packets > 0) &&
-	       !etm_is_sound(survey, tally);
+	return (stats->knowledge.cpus ? etm_is_required(stats, cpu_stats)
+				      : cpu_stats->packets > 0) &&
+	       !etm_is_sound(stats, cpu_stats);
 }
 
-static bool owes_alignment(const struct etm_survey *survey, const struct etm_tally *tally)
+static bool owes_alignment(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats)
 {
-	return tally->stamps && etm_is_virtual(survey, tally->cpu);
+	return cpu_stats->timestamps && etm_is_virtual(stats, cpu_stats->cpu);
 }
 
-static void excuse_no_trace(const struct etm_survey *survey, struct result *result)
+static void skip_no_trace(const struct etm_stats *stats, struct result *result)
 {
-	if (survey->info.units[0].registers.protocol == ETM_V3)
+	if (stats->info.units[0].registers.protocol == ETM_V3)
 		result_skip(result,
 			    "the trace is ETMv3 or PTM, and only ETMv4 and ETE are decoded");
-	else if (survey->bytes)
+	else if (stats->bytes)
 		result_inconclusive(
 			result, "%s bytes of trace hold no synchronisation packet of a known CPU",
-			show_unsigned(survey->bytes).text);
-	else if (survey->promised_bytes)
+			show_unsigned(stats->bytes).text);
+	else if (stats->promised_bytes)
 		result_skip(
 			result,
 			"AUX records announce %s bytes of trace, but the file holds none: perf inject may have stripped it",
-			show_unsigned(survey->promised_bytes).text);
+			show_unsigned(stats->promised_bytes).text);
 	else
 		result_skip(result, "the recording has a cs_etm event, but its trace is empty");
 }
 
-static void excuse_no_stamps(const struct etm_survey *survey, const struct etm_group *all,
-			     struct result *result)
+static void skip_no_timestamps(const struct etm_stats *stats, const struct etm_group *all,
+			       struct result *result)
 {
-	if (etm_gather(survey, etm_owes_stamps).count)
+	if (etm_gather(stats, etm_owes_timestamps).count)
 		result_inconclusive(result, "%s packets on %s are too few to expect a timestamp",
 				    show_unsigned(all->sum.packets).text,
 				    show_cpus(&all->cpus).text);
-	else if (etm_timestamps_asked(survey->info.units))
+	else if (etm_timestamps_asked(stats->info.units))
 		result_skip(result, "the trace units have no timestamps (TRCIDR0.TSSIZE is 0)");
 	else
 		result_skip(
@@ -52,81 +53,81 @@ static void excuse_no_stamps(const struct etm_survey *survey, const struct etm_g
 			show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text);
 }
 
-/* Settles the result if there are no stamps to judge, and then returns false. */
-static bool has_stamps(const struct etm_survey *survey, struct result *result)
+/* Settles the result if there are no timestamps to judge, and then returns false. */
+static bool has_timestamps(const struct etm_stats *stats, struct result *result)
 {
 	struct etm_group all;
 
-	if (survey->trouble) {
-		result_error(result, "%s", survey->trouble);
+	if (stats->trouble) {
+		result_error(result, "%s", stats->trouble);
 		return false;
 	}
-	if (!survey->tallies) {
+	if (!stats->per_cpu) {
 		result_skip(result,
 			    "the recording has no CoreSight trace; record with " HOW_TO_RECORD);
 		return false;
 	}
-	all = etm_gather(survey, etm_has_trace);
-	result->samples = all.sum.stamps;
-	if (all.sum.stamps)
+	all = etm_gather(stats, etm_has_trace);
+	result->samples = all.sum.timestamps;
+	if (all.sum.timestamps)
 		return true;
-	if (etm_source_fails(survey, result))
+	if (etm_source_fails(stats, result))
 		return false;
 	if (all.count)
-		excuse_no_stamps(survey, &all, result);
+		skip_no_timestamps(stats, &all, result);
 	else
-		excuse_no_trace(survey, result);
+		skip_no_trace(stats, result);
 	return false;
 }
 
-void etm_judge_timestamps(const struct etm_survey *survey, struct result *result)
+void etm_judge_timestamps(const struct etm_stats *stats, struct result *result)
 {
-	struct etm_group all = etm_gather(survey, etm_has_trace), sound, undecided;
+	struct etm_group all = etm_gather(stats, etm_has_trace), sound, undecided;
 
-	if (survey->tallies) {
-		result_term(result, "trace_bytes", (int64_t)survey->bytes);
+	if (stats->per_cpu) {
+		result_term(result, "trace_bytes", (int64_t)stats->bytes);
 		result_term(result, "packets", (int64_t)all.sum.packets);
 		result_term(result, "bad_packets", (int64_t)all.sum.bad_packets);
 		result_term(result, "overflows", (int64_t)all.sum.overflows);
 	}
-	if (!has_stamps(survey, result) || etm_source_fails(survey, result))
+	if (!has_timestamps(stats, result) || etm_source_fails(stats, result))
 		return;
-	sound = etm_gather(survey, etm_is_sound);
-	undecided = etm_gather(survey, is_undecided);
-	if (!sound.count || (undecided.count && survey->knowledge.cpus)) {
+	sound = etm_gather(stats, etm_is_sound);
+	undecided = etm_gather(stats, is_undecided);
+	if (!sound.count || (undecided.count && stats->knowledge.cpus)) {
 		result_inconclusive(result, "too few ETM timestamps on %s to see them advance",
 				    show_cpus(&undecided.cpus).text);
 		return;
 	}
 	result_pass(result, "%s ETM timestamps on %s advance, and none is zero or goes backwards",
-		    show_unsigned(sound.sum.stamps).text, show_cpus(&sound.cpus).text);
+		    show_unsigned(sound.sum.timestamps).text, show_cpus(&sound.cpus).text);
 	result_measure(result, "stamps", 0, 0, 0);
 	if (undecided.count)
 		result_note(result, "the evidence is too little to say so on %s",
 			    show_cpus(&undecided.cpus).text);
 }
 
-static bool excuse_alignment(const struct etm_survey *survey, struct result *result)
+static bool skip_alignment(const struct etm_stats *stats, struct result *result)
 {
-	const struct etm_unit *unit = survey->info.units;
+	const struct etm_unit *unit = stats->info.units;
 
-	if (etm_gather(survey, owes_alignment).count) {
-		if (survey->recording->conv_is_placeholder)
+	if (etm_gather(stats, owes_alignment).count) {
+		if (stats->recording->conv_is_placeholder)
 			result_skip(
 				result,
 				"its TIME_CONV is a placeholder, so there is no conversion and alignment cannot be judged; record with perf");
-		else if (!survey->recording->conv.has_zero)
+		else if (!stats->recording->conv.has_zero)
 			result_skip(
 				result,
 				"ticks cannot be converted to perf time: there is no TIME_CONV with time_zero, which needs Linux 5.9 and perf 5.10");
-		else if (survey->has_other_clock)
+		else if (stats->has_other_clock)
 			result_skip(result, "the records are on another clock; record without -k");
 		else
 			return false;
 	} else if (!unit->has_ts_source) {
 		result_skip(
 			result,
-			"the recording does not say which clock stamps the trace, so any rate and offset is legal; perf 6.12 records ts_source");
+			"the recording does not say which clock the trace's timestamps come from, so any rate and offset is legal; perf 6.12 records ts_source");
 	} else {
 		result_skip(
 			result,
@@ -136,9 +137,9 @@ static bool excuse_alignment(const struct etm_survey *survey, struct result *res
 }
 
 /* perf's only part is to copy the mmap page into TIME_CONV, which a live case can check. */
-static unsigned int alignment_suspects(const struct etm_survey *survey)
+static unsigned int alignment_suspects(const struct etm_stats *stats)
 {
-	const struct time_conv *page = survey->knowledge.page, *file = &survey->recording->conv;
+	const struct time_conv *page = stats->knowledge.page, *file = &stats->recording->conv;
 	uint64_t ticks, apart_ns;
 
 	if (!page)
@@ -148,59 +149,59 @@ static unsigned int alignment_suspects(const struct etm_survey *survey)
 	return TRACE_SUSPECTS | (MIN(apart_ns, -apart_ns) > NS_PER_US ? SUSPECT_PERF : 0);
 }
 
-static void note_outer_stamps(const struct etm_survey *survey, struct result *result)
+static void note_outer_timestamps(const struct etm_stats *stats, struct result *result)
 {
-	if (result->status == STATUS_PASS && survey->outer_stamps)
+	if (result->status == STATUS_PASS && stats->outer_timestamps)
 		result_note(
 			result,
 			"%s timestamps of the workload's start and exit are checked only for order and against their AUX records",
-			show_unsigned(survey->outer_stamps).text);
+			show_unsigned(stats->outer_timestamps).text);
 }
 
-void etm_judge_alignment(const struct etm_survey *survey, struct result *result)
+void etm_judge_alignment(const struct etm_stats *stats, struct result *result)
 {
 	struct timing_claim claim = { .subject = "ETM time",
-				      .conv = &survey->recording->conv,
-				      .min_samples = MIN_STAMPS,
-				      .suspects = alignment_suspects(survey) };
+				      .conv = &stats->recording->conv,
+				      .min_samples = MIN_TIMESTAMPS,
+				      .suspects = alignment_suspects(stats) };
 	struct cpus owed;
 
-	if (!has_stamps(survey, result) || excuse_alignment(survey, result) ||
-	    etm_source_fails(survey, result))
+	if (!has_timestamps(stats, result) || skip_alignment(stats, result) ||
+	    etm_source_fails(stats, result))
 		return;
-	if (survey->knowledge.cpus && survey->knowledge.virtual_cpus) {
-		owed = *survey->knowledge.cpus;
-		cpus_intersect(&owed, survey->knowledge.virtual_cpus);
+	if (stats->knowledge.cpus && stats->knowledge.virtual_cpus) {
+		owed = *stats->knowledge.cpus;
+		cpus_intersect(&owed, stats->knowledge.virtual_cpus);
 		claim.cpus = &owed;
 	}
-	timing_judge(survey->timing, &claim, result);
+	timing_judge(stats->timing, &claim, result);
 	if (result->status == STATUS_FAIL && result_is(result, DIAGNOSIS_CPU_OFFSET))
 		result->suspects &= ~SUSPECT_PERF;
 	if (!result->samples)
 		result_skip(result, "the AUX records have no times; record with " HOW_TO_RECORD);
-	else if (result->status == STATUS_PASS && !etm_gather(survey, owes_alignment).sum.varies)
+	else if (result->status == STATUS_PASS && !etm_gather(stats, owes_alignment).sum.varies)
 		result_inconclusive(result, "too few ETM timestamps to see them advance");
 	else if (result->status == STATUS_FAIL)
 		result_note(
 			result,
 			"still usable: per-CPU branch statistics; not usable: a timeline that mixes this trace with software events");
-	else if (result->inconclusive && !survey->knowledge.cpus)
+	else if (result->inconclusive && !stats->knowledge.cpus)
 		result_note(
 			result,
 			"only the ends of an AUX record have a bracket; a smaller buffer (-m,PAGES) or a workload that often sleeps gives more of them");
-	note_outer_stamps(survey, result);
+	note_outer_timestamps(stats, result);
 }
 
-static bool judge_crossed(const struct etm_survey *survey, struct result *result)
+static bool judge_crossed(const struct etm_stats *stats, struct result *result)
 {
-	const struct inversions *crossed = &survey->order->crossed;
+	const struct inversions *crossed = &stats->order->crossed;
 
 	if (!crossed->count)
 		return false;
 	result_fail(
 		result, DIAGNOSIS_CPU_OFFSET, SOURCE_SUSPECTS,
-		"ETM timestamps put %s of %s stretches of trace before another CPU's earlier one: CPU %d is at least %s ticks ahead of CPU %d",
-		show_unsigned(crossed->count).text, show_unsigned(survey->order->spans).text,
+		"ETM timestamps put %s of %s runs of trace before another CPU's earlier one: CPU %d is at least %s ticks ahead of CPU %d",
+		show_unsigned(crossed->count).text, show_unsigned(stats->order->spans).text,
 		crossed->worst.earlier_cpu, show_unsigned(crossed->worst.ticks).text,
 		crossed->worst.later_cpu);
 	result_cpus(result, &crossed->cpus);
@@ -212,38 +213,39 @@ static bool judge_crossed(const struct etm_survey *survey, struct result *result
 	return true;
 }
 
-static bool is_unresolved(const struct etm_survey *survey, const struct etm_tally *tally)
+static bool is_unresolved(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats)
 {
-	return !cpus_has(&survey->order->resolved, tally->cpu);
+	return !cpus_has(&stats->order->resolved, cpu_stats->cpu);
 }
 
-/* As in the time judge, an error in all the stamps that are left out must be too few to last. */
-static bool enough_is_resolved(const struct etm_survey *survey, const struct etm_group *all,
+/* As in the time judge, an error in all the timestamps that are left out must be too few to last.
+ */
+static bool enough_is_resolved(const struct etm_stats *stats, const struct etm_group *all,
 			       int64_t bound_ns)
 {
-	int resolved = cpus_count(&survey->order->resolved);
+	int resolved = cpus_count(&stats->order->resolved);
 
 	/* One CPU can be off against another by as much as both are against the clock. */
-	if (survey->order->apart_ns > bound_ns)
+	if (stats->order->apart_ns > bound_ns)
 		return false;
-	if (survey->knowledge.cpus)
-		return resolved >= cpus_count(survey->knowledge.cpus) &&
-		       survey->order->widest_ns <= bound_ns;
-	return resolved && etm_gather(survey, is_unresolved).sum.stamps <
-				   howmany(all->sum.stamps, LASTING_SHARE);
+	if (stats->knowledge.cpus)
+		return resolved >= cpus_count(stats->knowledge.cpus) &&
+		       stats->order->widest_ns <= bound_ns;
+	return resolved && etm_gather(stats, is_unresolved).sum.timestamps <
+				   howmany(all->sum.timestamps, LASTING_SHARE);
 }
 
-void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
+void etm_judge_cpu_order(const struct etm_stats *stats, struct result *result)
 {
-	const struct order_findings *order = survey->order;
+	const struct order_findings *order = stats->order;
 	int traced, resolved;
 	struct etm_group all;
 
-	if (!has_stamps(survey, result) || etm_source_fails(survey, result) ||
-	    judge_crossed(survey, result))
+	if (!has_timestamps(stats, result) || etm_source_fails(stats, result) ||
+	    judge_crossed(stats, result))
 		return;
-	all = etm_gather(survey, etm_has_trace);
-	traced = cpus_count(survey->knowledge.cpus ?: &all.cpus);
+	all = etm_gather(stats, etm_has_trace);
+	traced = cpus_count(stats->knowledge.cpus ?: &all.cpus);
 	resolved = cpus_count(&order->resolved);
 	if (!order->spans || !traced) {
 		result_skip(result, "the AUX records lack times or CPUs; record with " HOW_TO_RECORD
@@ -254,7 +256,7 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		result_anomaly(
 			result,
 			"no trace is out of order, but the timestamps fit no one steady clock: it may pause, or the CPUs may differ by less than the gaps in the trace");
-	} else if (enough_is_resolved(survey, &all, result->bound_ns)) {
+	} else if (enough_is_resolved(stats, &all, result->bound_ns)) {
 		result_pass(
 			result,
 			"no ETM trace of %s is out of order; none has a lasting error over %s against one steady clock, nor over %s against another",
@@ -268,7 +270,7 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 		if (resolved < traced)
 			result_note(result, "the evidence is too little on %d other CPUs",
 				    traced - resolved);
-		note_outer_stamps(survey, result);
+		note_outer_timestamps(stats, result);
 	} else if (MAX(order->widest_ns, order->apart_ns) > result->bound_ns) {
 		result_inconclusive(
 			result,
@@ -277,47 +279,49 @@ void etm_judge_cpu_order(const struct etm_survey *survey, struct result *result)
 			show_ns(result->bound_ns).text);
 	} else {
 		result_inconclusive(result,
-				    "the CPUs take too few turns to compare their timestamps");
+				    "the trace moves between CPUs too seldom to compare their timestamps");
 	}
 }
 
 /* Only a case knows when its workload ran. */
-static void judge_untraced(const struct etm_survey *survey, struct result *result)
+static void judge_untraced(const struct etm_stats *stats, struct result *result)
 {
-	const struct etm_knowledge *knowledge = &survey->knowledge;
+	const struct etm_knowledge *knowledge = &stats->knowledge;
 
-	if (!knowledge->untraced_visits ||
-	    (result->status != STATUS_PASS && !result->inconclusive) || survey->truncated_windows ||
-	    survey->recording->lost_records || survey->recording->is_cut)
+	if (!knowledge->untraced_rounds ||
+	    (result->status != STATUS_PASS && !result->inconclusive) ||
+	    stats->truncated_aux_records || stats->recording->lost_records ||
+	    stats->recording->is_cut)
 		return;
 	result_note(result, "as for the rest: %s", result->reason);
 	result_anomaly(result,
-		       "%s of the workload's visits to %s left no trace, and none is reported lost",
-		       show_unsigned(knowledge->untraced_visits).text,
+		       "%s times the workload ran on %s and left no trace, and none is reported lost",
+		       show_unsigned(knowledge->untraced_rounds).text,
 		       show_cpus(knowledge->untraced_cpus).text);
 	result_cpus(result, knowledge->untraced_cpus);
 }
 
-static bool has_odd_gap(const struct etm_survey *survey, const struct etm_tally *tally)
+static bool has_odd_gap(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats)
 {
-	return etm_owes_stamps(survey, tally) && etm_gaps_one_is_odd(&tally->gaps, tally->stamps);
+	return etm_owes_timestamps(stats, cpu_stats) &&
+	       etm_gaps_one_is_odd(&cpu_stats->gaps, cpu_stats->timestamps);
 }
 
-void etm_judge(const struct etm_survey *survey, etm_verdict_fn *verdict, struct result *result)
+void etm_judge(const struct etm_stats *stats, etm_verdict_fn *verdict, struct result *result)
 {
-	struct etm_group odd = etm_gather(survey, has_odd_gap);
+	struct etm_group odd = etm_gather(stats, has_odd_gap);
 
-	verdict(survey, result);
+	verdict(stats, result);
 	if (odd.count && (result->status == STATUS_PASS || result->inconclusive)) {
 		result_note(result, "as for the rest: %s", result->reason);
 		result_anomaly(
 			result,
 			"ETM timestamps pause for %s packets on %s, though one in %s packets is a timestamp",
 			show_unsigned(odd.sum.gaps.longest_packets).text, show_cpus(&odd.cpus).text,
-			show_unsigned(odd.sum.packets / odd.sum.stamps).text);
+			show_unsigned(odd.sum.packets / odd.sum.timestamps).text);
 		result_cpus(result, &odd.cpus);
 	}
-	judge_untraced(survey, result);
-	if (survey->tallies && survey->bytes)
-		judge_completeness(survey->recording, &survey->coverage, result);
+	judge_untraced(stats, result);
+	if (stats->per_cpu && stats->bytes)
+		judge_completeness(stats->recording, &stats->coverage, result);
 }

@@ -32,24 +32,24 @@ enum source {
 enum account_rule {
 	RULE_FREQUENCY = 1 << 0,
 	RULE_USER_ONLY = 1 << 1,
-	RULE_WITNESSED = 1 << 2,   /* the workload called read() between samples */
-	RULE_STOPS_KNOWN = 1 << 3, /* postings have `stops` */
-	RULE_TWIN = 1 << 4,	   /* postings have `twin` */
+	RULE_READ_POLLS = 1 << 2,	/* the workload called read() between samples */
+	RULE_SCHED_OUTS_KNOWN = 1 << 3, /* samples have `stops` */
+	RULE_TWIN = 1 << 4,		/* samples have `twin` */
 	/* Known kernel defects are terms, except for the one case that owns each. */
-	RULE_OWNS_STOPS = 1 << 6,
+	RULE_OWNS_SCHED_OUTS = 1 << 6,
 	RULE_OWNS_THROTTLE = 1 << 7,
-	RULE_POLLS = 1 << 8,	       /* ledger_poll() is called, and postings have `slew_ns` */
-	RULE_RUNNING = 1 << 9,	       /* postings have `running_ns` */
-	RULE_TIMED = 1 << 10,	       /* postings have `time_ns` */
+	RULE_POLLS = 1 << 8,	       /* state_poll() is called, and samples have `slew_ns` */
+	RULE_RUNNING = 1 << 9,	       /* samples have `running_ns` */
+	RULE_TIMED = 1 << 10,	       /* samples have `time_ns` */
 	RULE_MONOTONIC = 1 << 11,      /* which is CLOCK_MONOTONIC, and so may be slewed */
 	RULE_CYCLES = 1 << 12,	       /* the event counts cycles */
 	RULE_CONTINUED = 1 << 13,      /* the events began to count in an earlier file */
-	RULE_THROTTLE_TIMES = 1 << 14, /* postings have `throttled_ns` */
-	RULE_STALLS = 1 << 15, /* perf recorded a workload of ours, and postings have `delay_ns` */
+	RULE_THROTTLE_TIMES = 1 << 14, /* samples have `throttled_ns` */
+	RULE_STALLS = 1 << 15, /* perf recorded a workload of ours, and samples have `delay_ns` */
 };
 
 /*
- * What was seen to happen since the last posting, or for a poll, since the last poll. The values
+ * What was seen to happen since the last sample, or for a poll, since the last poll. The values
  * are stored in evidence.
  */
 enum cause {
@@ -61,25 +61,26 @@ enum cause {
 };
 
 /* A sample or a read(). All are 64 bits wide, so that it can be a row of evidence. */
-struct posting {
+struct count_sample {
 	int64_t time_ns;
 	int64_t period;
-	int64_t asked;	      /* the period that the event was set to, or 0 if not known */
-	int64_t count;	      /* PERF_SAMPLE_READ, or read() */
-	int64_t twin;	      /* another count of the same thing; for a clock, time_running */
-	int64_t causes;	      /* enum cause */
-	int64_t lost;	      /* records, by LOST, since the last posting */
-	int64_t stops;	      /* context switches and disables since then */
-	int64_t running_ns;   /* time_running */
+	int64_t requested_period; /* the period that the event was set to, or 0 if not known */
+	int64_t count;		  /* PERF_SAMPLE_READ, or read() */
+	int64_t twin;		  /* another count of the same thing; for a clock, time_running */
+	int64_t causes;		  /* enum cause */
+	int64_t lost;		  /* records, by LOST, since the last sample */
+	int64_t sched_outs;	  /* context switches and disables since then */
+	int64_t running_ns;	  /* time_running */
 	int64_t slew_ns;      /* of the first and the last: CLOCK_MONOTONIC_RAW - CLOCK_MONOTONIC */
 	int64_t throttled_ns; /* from THROTTLE to UNTHROTTLE, or to the last read() */
 	/* Evidence without RULE_POLLS has these two in place of its polls. */
-	int64_t quiet;	  /* events for which the workload saw interrupts work and no sample come */
-	int64_t delay_ns; /* for how long the workload was held up since the last posting */
+	int64_t events_no_sample; /* events for which the workload saw interrupts work and no sample
+				     come */
+	int64_t delay_ns;	  /* for how long the workload was held up since the last sample */
 };
 
 struct account;
-struct ledger;
+struct event_state;
 
 /* The subject is the event's name. */
 struct account *account_new(const char *subject, enum source source, unsigned int rules);
@@ -89,15 +90,15 @@ void account_free(struct account *account);
  * One instance; the CPU may be -1. The start has the time, the count and the period with which it
  * began. Without one, it should have begun from 0 at some time before its first sample.
  */
-struct ledger *ledger_open(struct account *account, int cpu, const struct posting *start);
+struct event_state *state_open(struct account *account, int cpu, const struct count_sample *start);
 /* A read() of the running event. The samples that were in the ring just after it follow. */
-void ledger_poll(struct ledger *ledger, const struct posting *poll);
-void ledger_sample(struct ledger *ledger, const struct posting *sample);
+void state_poll(struct event_state *state, const struct count_sample *poll);
+void state_sample(struct event_state *state, const struct count_sample *sample);
 /* A LOST record right behind the last sample. In a file sorted by time it may belong before it. */
-void ledger_lost_behind(struct ledger *ledger, int64_t records);
+void state_lost_behind(struct event_state *state, int64_t records);
 /* Frees it. The end is a read() after it stopped, or NULL. */
-void ledger_close(struct ledger *ledger, const struct posting *end);
-/* Events that should have given samples, by evidence from outside the ledgers. */
+void state_close(struct event_state *state, const struct count_sample *end);
+/* Events that should have given samples, by evidence from outside the events' states. */
 void account_unsampled(struct account *account, double events);
 
 /* Whether any sample had another period than the one asked for. */
@@ -108,7 +109,7 @@ uint64_t account_followed_changes(const struct account *account);
 bool account_twin_ratio(const struct account *account, bool throttled, struct span *ratio);
 
 /*
- * The verdict on all closed ledgers, with terms, CPUs and a plot. A pass needs this many samples
+ * The verdict on all closed instances, with terms, CPUs and a plot. A pass needs this many samples
  * on time. Failures are: scaled, lagged, dropped, diverged, wrapped and twin-jump.
  */
 void account_judge(const struct account *account, uint64_t min_samples, struct result *result);

@@ -1,25 +1,25 @@
 /* The verdict on an account: how well it balances, with its terms and its plot. */
 #include <math.h>
 
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
-const char *const book_names[BOOKS] = {
-	[BOOK_COUNT] = "count",
-	[BOOK_PERIODS] = "sample_periods",
-	[BOOK_UNFINISHED] = "unfinished",
-	[BOOK_SKID] = "skid",
-	[BOOK_BEFORE] = "before_first_sample",
-	[BOOK_AHEAD] = "reported_ahead",
-	[BOOK_LOST] = "lost_samples",
-	[BOOK_THROTTLED] = "throttled",
-	[BOOK_LATE] = "late_interrupts",
-	[BOOK_VANISHED] = "vanished_overflows",
-	[BOOK_FREQUENCY] = "frequency_restarts",
-	[BOOK_NEW_PERIOD] = "period_changes",
-	[BOOK_TIMER] = "timer_restarts",
-	[BOOK_KERNEL_TIME] = "excluded_kernel_time",
-	[BOOK_SLEW] = "clock_slew",
-	[BOOK_UNEXPLAINED] = "unexplained",
+const char *const term_names[TERM_KINDS] = {
+	[TERM_COUNT] = "count",
+	[TERM_PERIODS] = "sample_periods",
+	[TERM_UNFINISHED] = "unfinished",
+	[TERM_SKID] = "skid",
+	[TERM_BEFORE] = "before_first_sample",
+	[TERM_AHEAD] = "reported_ahead",
+	[TERM_LOST] = "lost_samples",
+	[TERM_THROTTLED] = "throttled",
+	[TERM_LATE] = "late_interrupts",
+	[TERM_VANISHED] = "vanished_overflows",
+	[TERM_FREQUENCY] = "frequency_restarts",
+	[TERM_NEW_PERIOD] = "period_changes",
+	[TERM_TIMER] = "timer_restarts",
+	[TERM_KERNEL_TIME] = "excluded_kernel_time",
+	[TERM_SLEW] = "clock_slew",
+	[TERM_UNEXPLAINED] = "unexplained",
 };
 
 void judge_balance(struct result *result, const char *subject, double count, double periods,
@@ -49,13 +49,13 @@ void judge_balance(struct result *result, const char *subject, double count, dou
 static void report_balance(const struct account *account, uint64_t min_samples,
 			   struct result *result)
 {
-	const struct tally *all = &account->all;
-	double count = (double)(int64_t)account->books[BOOK_COUNT];
+	const struct interval_stats *all = &account->all;
+	double count = (double)(int64_t)account->terms[TERM_COUNT];
 
 	if (account->rules & RULE_CONTINUED)
-		count -= (double)(int64_t)account->books[BOOK_BEFORE];
+		count -= (double)(int64_t)account->terms[TERM_BEFORE];
 	judge_balance(result, account->subject, count,
-		      (double)(int64_t)account->books[BOOK_PERIODS], all->error, all->suspicious);
+		      (double)(int64_t)account->terms[TERM_PERIODS], all->error, all->suspicious);
 	if (result->status == STATUS_PASS &&
 	    all->single > fmax(-result->measurement.low, result->measurement.high))
 		result_note(result, "the count in a single sample could be wrong by up to %s",
@@ -86,50 +86,50 @@ static void draw(const struct account *account, struct result *result)
 	json_t *plot = detail_plot(result, "lines", "Sample periods against the count", axes, 0);
 	json_t *ideal = plot_series(plot, "read()");
 	json_t *measured = plot_series(plot, "periods of %s", account->subject);
-	double count = (double)account->books[BOOK_COUNT];
+	double count = (double)account->terms[TERM_COUNT];
 
 	for (size_t i = 0; i < account->point_count; i++)
 		series_point(measured, account->points[i][0], account->points[i][1]);
-	series_point(measured, count, (double)account->books[BOOK_PERIODS]);
+	series_point(measured, count, (double)account->terms[TERM_PERIODS]);
 	series_point(ideal, 0, 0);
 	series_point(ideal, count, count);
 }
 
-/* Gaps were booked as they came. Once they prove to be a pattern, chance does not explain them. */
-static void list_terms(const struct account *account, const struct verdict *verdict,
+/* Gaps were given terms as they came. Once they prove to be a pattern, chance does not explain them. */
+static void list_terms(const struct account *account, const struct account_finding *verdict,
 		       struct result *result)
 {
 	bool pattern = result_is(result, DIAGNOSIS_SCALED) ||
-		       (verdict->flaw == FLAW_DROPPED && !verdict->tally.dropped);
+		       (verdict->failure == FAILURE_DROPPED && !verdict->stats.dropped);
 	uint64_t unexplained = 0;
 
-	for (int i = 0; i < BOOKS; i++) {
-		bool is_gap = i == BOOK_LATE || i == BOOK_VANISHED || i == BOOK_FREQUENCY ||
-			      (i == BOOK_SLEW && verdict->flaw != FLAW_STALE_PERIOD);
+	for (int i = 0; i < TERM_KINDS; i++) {
+		bool is_gap = i == TERM_LATE || i == TERM_VANISHED || i == TERM_FREQUENCY ||
+			      (i == TERM_SLEW && verdict->failure != FAILURE_STALE_PERIOD);
 
-		if (i == BOOK_UNEXPLAINED || (pattern && is_gap))
-			unexplained += account->books[i];
-		else if (account->books[i] || i <= BOOK_SKID)
-			result_term(result, book_names[i], (int64_t)account->books[i]);
+		if (i == TERM_UNEXPLAINED || (pattern && is_gap))
+			unexplained += account->terms[i];
+		else if (account->terms[i] || i <= TERM_SKID)
+			result_term(result, term_names[i], (int64_t)account->terms[i]);
 	}
-	result_term(result, book_names[BOOK_UNEXPLAINED], (int64_t)unexplained);
+	result_term(result, term_names[TERM_UNEXPLAINED], (int64_t)unexplained);
 }
 
 void account_judge(const struct account *account, uint64_t min_samples, struct result *result)
 {
-	const struct verdict *verdict = &account->worst;
-	struct verdict all;
+	const struct account_finding *verdict = &account->worst;
+	struct account_finding all;
 
-	tally_diagnose(account, &account->all, CHANCE, &all);
-	if (all.flaw >= verdict->flaw)
+	stats_diagnose(account, &account->all, CHANCE, &all);
+	if (all.failure >= verdict->failure)
 		verdict = &all;
-	if (verdict->flaw)
-		report_flaw(account, verdict, result);
+	if (verdict->failure)
+		report_failure(account, verdict, result);
 	else
 		report_balance(account, min_samples, result);
 	result->samples = account->all.samples;
 	list_terms(account, verdict, result);
-	if (account->books[BOOK_VANISHED] && result->status == STATUS_PASS)
+	if (account->terms[TERM_VANISHED] && result->status == STATUS_PASS)
 		result_note(
 			result,
 			"vanished_overflows are whole periods that ended while the event "

@@ -13,8 +13,8 @@ static bool has_switch_records(const struct recording *recording)
 }
 
 /* Multiplexing stops a counter with no record, so it must be visible or out of the question. */
-static bool stops_are_known(const struct recording *recording, const struct recorded_event *event,
-			    enum source source)
+static bool sched_outs_are_known(const struct recording *recording,
+				 const struct recorded_event *event, enum source source)
 {
 	size_t counters = 0;
 
@@ -58,8 +58,8 @@ unsigned int period_rules(const struct recording *recording, const struct record
 		rules |= RULE_USER_ONLY;
 	if (source != SOURCE_TIMER && attr->freq)
 		rules |= RULE_FREQUENCY;
-	if (stops_are_known(recording, event, source))
-		rules |= RULE_STOPS_KNOWN;
+	if (sched_outs_are_known(recording, event, source))
+		rules |= RULE_SCHED_OUTS_KNOWN;
 	if (attr->read_format & PERF_FORMAT_TOTAL_TIME_RUNNING)
 		rules |= RULE_RUNNING;
 	if (counts_cycles(attr))

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "check/period/account_ledger.h"
+#include "check/period/event_state.h"
 #include "check/period/file_events.h"
 #include "check/period/file_rings.h"
 #include "check/period/file_rules.h"
@@ -18,11 +18,11 @@ struct instance {
 	size_t event;
 	uint64_t id;
 	int32_t tid;
-	struct ledger *ledger;
+	struct event_state *state;
 	struct ring_counts seen; /* as at its last sample; of an opened event, any thread's */
 	int64_t causes, throttled_ns;
 	uint64_t throttle_ns; /* when it was last throttled */
-	struct posting last;
+	struct count_sample last;
 	uint64_t idle_ns;
 	bool has_sample, multiplexed;
 	struct instance *sibling; /* the leader's is the latest of its other threads, and so on */
@@ -110,10 +110,10 @@ static struct instance *instance_of(struct samples_check *check, const struct re
 	int32_t tid = is_inherited(check->recording, record->event, id) ? record->sample.tid : -1;
 	struct instance *instance = find_instance(check, record->event->index, id, tid), *leader;
 
-	if (!instance || instance->ledger)
+	if (!instance || instance->state)
 		return instance;
-	instance->ledger =
-		ledger_open(check->events[instance->event].account, cpu_of(check, id), NULL);
+	instance->state =
+		state_open(check->events[instance->event].account, cpu_of(check, id), NULL);
 	if (tid >= 0 && tid != record->sample.pid && record->sample.pid >= 0 &&
 	    (leader = find_instance(check, instance->event, id, record->sample.pid))) {
 		instance->sibling = leader->sibling;
@@ -127,20 +127,20 @@ static struct instance *instance_of(struct samples_check *check, const struct re
  * on one CPU that includes all the time on the others, so only growth with no switch is rotation.
  */
 static void follow_idle_time(struct instance *instance, const struct read_values *read,
-			     struct posting *posting)
+			     struct count_sample *sample)
 {
 	uint64_t idle_ns = read->enabled_ns - MIN(read->running_ns, read->enabled_ns);
 
-	if (instance->has_sample && idle_ns > instance->idle_ns && !posting->stops) {
+	if (instance->has_sample && idle_ns > instance->idle_ns && !sample->sched_outs) {
 		instance->multiplexed = true;
-		posting->stops = 1;
+		sample->sched_outs = 1;
 	}
 	if (instance->multiplexed)
-		posting->causes |= CAUSE_MULTIPLEXED;
+		sample->causes |= CAUSE_MULTIPLEXED;
 	instance->idle_ns = idle_ns;
 }
 
-static double misfit(const struct posting *from, const struct posting *sample)
+static double misfit(const struct count_sample *from, const struct count_sample *sample)
 {
 	return fabs((double)sample->count - (double)from->count - (double)sample->period);
 }
@@ -151,12 +151,12 @@ static double misfit(const struct posting *from, const struct posting *sample)
  * count that this sample fits best is taken to be the one that it follows.
  */
 static void follow_tid(struct samples_check *check, struct instance *instance, bool is_leader,
-		       const struct posting *sample)
+		       const struct count_sample *sample)
 {
 	struct account *account = check->events[instance->event].account;
 	double own = misfit(&instance->last, sample), best = own;
 	const struct instance *from = NULL, *other = is_leader ? instance->sibling : NULL;
-	bool is_new = instance->has_sample && misfit(&(struct posting){ 0 }, sample) < own &&
+	bool is_new = instance->has_sample && misfit(&(struct count_sample){ 0 }, sample) < own &&
 		      sample->count - sample->period / 2 < instance->last.count;
 
 	for (int i = 0; other && own * 2 >= (double)sample->period && i < MOST_SIBLINGS;
@@ -172,9 +172,9 @@ static void follow_tid(struct samples_check *check, struct instance *instance, b
 	}
 	if (!from && !is_new)
 		return;
-	ledger_close(instance->ledger, NULL);
-	instance->ledger =
-		ledger_open(account, cpu_of(check, instance->id), from ? &from->last : NULL);
+	state_close(instance->state, NULL);
+	instance->state =
+		state_open(account, cpu_of(check, instance->id), from ? &from->last : NULL);
 	instance->passed_over += own;
 	instance->new_tasks += !from;
 }
@@ -204,7 +204,7 @@ static void take_sample(struct samples_check *check, const struct record *record
 	struct ring *ring = ring_of(&check->rings, check->recording, id);
 	struct ring_counts now = ring_counts(&check->rings, ring);
 	struct instance *instance;
-	struct posting posting;
+	struct count_sample counted;
 
 	/* A tracepoint may count 0. */
 	if (!value || !sample->period)
@@ -214,26 +214,26 @@ static void take_sample(struct samples_check *check, const struct record *record
 		check->unfollowed++;
 		return;
 	}
-	posting = (struct posting){
+	counted = (struct count_sample){
 		.time_ns = (int64_t)sample->time_ns,
 		.period = (int64_t)MIN(sample->period, INT64_MAX / 2),
 		.count = (int64_t)value->value,
 		.causes = instance->causes,
 		.lost = (int64_t)(now.lost - instance->seen.lost),
-		.stops = (int64_t)(now.switches - instance->seen.switches),
+		.sched_outs = (int64_t)(now.switches - instance->seen.switches),
 		.running_ns = (int64_t)sample->read.running_ns,
 		.throttled_ns = instance->throttled_ns,
 	};
 	if (instance->tid >= 0)
-		follow_tid(check, instance, sample->tid == sample->pid, &posting);
-	follow_idle_time(instance, &sample->read, &posting);
-	posting.delay_ns = stall_before(&check->stalls, &instance->last, &posting);
-	ledger_sample(instance->ledger, &posting);
-	follow_busy_time(check, instance, now, (double)posting.period);
+		follow_tid(check, instance, sample->tid == sample->pid, &counted);
+	follow_idle_time(instance, &sample->read, &counted);
+	counted.delay_ns = stall_before(&check->stalls, &instance->last, &counted);
+	state_sample(instance->state, &counted);
+	follow_busy_time(check, instance, now, (double)counted.period);
 	ring->last_sample = instance;
 	instance->seen = now;
 	instance->causes = instance->throttled_ns = 0;
-	instance->last = posting;
+	instance->last = counted;
 	instance->has_sample = true;
 }
 
@@ -253,7 +253,7 @@ static void take_record(void *state, const struct record *record)
 	task_lives_add(&check->lives, record);
 	instance = rings_add(&check->rings, check->recording, record);
 	if (instance)
-		ledger_lost_behind(instance->ledger, (int64_t)record->lost.count);
+		state_lost_behind(instance->state, (int64_t)record->lost.count);
 	if (!record->event || !account_of(check, record->event))
 		return;
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -279,10 +279,10 @@ static void close_instance(const void *node, VISIT order, void *state)
 	struct instance *instance = *(struct instance *const *)node;
 	struct samples_check *check = state;
 
-	if ((order != postorder && order != leaf) || !instance->ledger)
+	if ((order != postorder && order != leaf) || !instance->state)
 		return;
-	ledger_close(instance->ledger, NULL);
-	instance->ledger = NULL;
+	state_close(instance->state, NULL);
+	instance->state = NULL;
 	if (instance->passed_over > 0 && !task_may_have_changed(&check->lives, instance->tid) &&
 	    (!instance->new_tasks ||
 	     task_births(&check->lives, instance->tid) < instance->new_tasks))
@@ -294,8 +294,8 @@ static void close_instance(const void *node, VISIT order, void *state)
  * tasks ran on. Cycles and clocks run all that time. Each task may leave a period unfinished, and
  * one overflow may vanish as it stops.
  */
-static void weigh_silence(struct samples_check *check, const struct recorded_event *event,
-			  enum source source)
+static void weigh_tail(struct samples_check *check, const struct recorded_event *event,
+		       enum source source)
 {
 	const struct followed *followed = &check->events[event->index];
 
@@ -329,7 +329,7 @@ static void judge_event(struct samples_check *check, const struct recorded_event
 
 	if (!period_source(check->recording, event, &source))
 		return;
-	weigh_silence(check, event, source);
+	weigh_tail(check, event, source);
 	result_init_like(&one, result);
 	account_judge(account, MIN_RATIOS, &one);
 	if (one.status != STATUS_PASS && counts_for_other_tasks(check->recording, event)) {

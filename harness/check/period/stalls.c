@@ -38,16 +38,17 @@ static size_t first_to_end_after(const struct stalls *stalls, int64_t time_ns)
 	return low;
 }
 
-int64_t stall_before(const struct stalls *stalls, const struct posting *last,
-		     const struct posting *sample)
+int64_t stall_before(const struct stalls *stalls, const struct count_sample *last,
+		     const struct count_sample *sample)
 {
 	double from_ns = (double)last->time_ns, to_ns = (double)sample->time_ns, sum_ns = 0;
-	size_t at = first_to_end_after(stalls, sample->stops ? last->time_ns : sample->time_ns);
+	size_t at =
+		first_to_end_after(stalls, sample->sched_outs ? last->time_ns : sample->time_ns);
 
 	for (; at < stalls->count && stalls->items[at].from_ns <= sample->time_ns; at++)
 		sum_ns += fmin(to_ns, (double)stalls->items[at].to_ns) -
 			  fmax(from_ns, (double)stalls->items[at].from_ns);
-	if (sample->stops)
+	if (sample->sched_outs)
 		sum_ns -= to_ns - from_ns - ((double)sample->running_ns - (double)last->running_ns);
 	return stalls->count ? to_count(fmax(0, sum_ns)) : 0;
 }

@@ -3,7 +3,7 @@
 
 #include "api/evidence.h"
 
-struct posting;
+struct count_sample;
 
 /* It ran at both moments, by the recording's clock, and made no progress between them. */
 struct stall {
@@ -24,5 +24,5 @@ struct stalls stalls_load(struct evidence *in);
  * For how long the workload had been held up when this sample came. If the event was stopped since
  * the last, for how long it was held up while the event ran.
  */
-int64_t stall_before(const struct stalls *stalls, const struct posting *last,
-		     const struct posting *sample);
+int64_t stall_before(const struct stalls *stalls, const struct count_sample *last,
+		     const struct count_sample *sample);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
 static struct span scale_of(const struct period_totals *all, double most_late)
 {
@@ -93,9 +93,9 @@ void totals_judge(const struct period_totals *all, const char *subject, enum sou
 		judge_balance(result, subject, all->count, all->periods,
 			      span_hull(error, (struct span){ 0, 0 }),
 			      fabs(residue - lost - unfinished));
-	result_term(result, book_names[BOOK_COUNT], to_count(all->count));
-	result_term(result, book_names[BOOK_PERIODS], to_count(all->periods));
-	result_term(result, book_names[BOOK_UNFINISHED], to_count(unfinished));
-	result_term(result, book_names[BOOK_LOST], to_count(lost));
-	result_term(result, book_names[BOOK_UNEXPLAINED], to_count(residue - lost - unfinished));
+	result_term(result, term_names[TERM_COUNT], to_count(all->count));
+	result_term(result, term_names[TERM_PERIODS], to_count(all->periods));
+	result_term(result, term_names[TERM_UNFINISHED], to_count(unfinished));
+	result_term(result, term_names[TERM_LOST], to_count(lost));
+	result_term(result, term_names[TERM_UNEXPLAINED], to_count(residue - lost - unfinished));
 }

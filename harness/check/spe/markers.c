@@ -16,7 +16,7 @@ struct spe_markers {
 	const struct recording *recording;
 	const struct spe_phases *phases;
 	struct timing *by_markers, *by_reads;
-	uint64_t records, unstamped;
+	uint64_t records, without_timestamp;
 	/*
 	 * Every record with a timestamp, in the order of the trace. SPE samples one operation at a
 	 * time, so a record of no phase still lies between the markers of those on either side.
@@ -51,13 +51,13 @@ void spe_markers_free(struct spe_markers *markers)
 }
 
 static void keep(struct spe_markers *markers, struct marked_record record,
-		 const struct aux_window *window)
+		 const struct aux_record *aux_rec)
 {
 	int32_t cpu = record.seen.cpu;
 
-	if (window) {
-		record.seen.after_ns = MAX(record.seen.after_ns, window->after_ns);
-		record.seen.before_ns = MIN(record.seen.before_ns, window->before_ns);
+	if (aux_rec) {
+		record.seen.after_ns = MAX(record.seen.after_ns, aux_rec->after_ns);
+		record.seen.before_ns = MIN(record.seen.before_ns, aux_rec->before_ns);
 	}
 	if (cpu >= 0 && cpu < MAX_CPUS)
 		*APPEND(markers->cpus[cpu].records, markers->cpus[cpu].count) = record;
@@ -75,7 +75,7 @@ void spe_markers_add(struct spe_markers *markers, const struct spe_sample *sampl
 	if (sample->in_doubt)
 		return;
 	if (!(record->has & SPE_HAS_TIMESTAMP)) {
-		markers->unstamped++;
+		markers->without_timestamp++;
 		return;
 	}
 	is_of_phase = spe_retired(record) &&
@@ -85,7 +85,7 @@ void spe_markers_add(struct spe_markers *markers, const struct spe_sample *sampl
 		sample->time_ns, phase.after_ns,
 		phase.before_ns, phases->allowance_ns + record->latency_cycles * SLOWEST_CYCLE_NS
 	};
-	keep(markers, (struct marked_record){ seen, is_of_phase }, sample->window);
+	keep(markers, (struct marked_record){ seen, is_of_phase }, sample->aux_rec);
 	if (is_of_phase)
 		timing_add(markers->by_markers, &seen);
 	if (!phase.before_ticks)
@@ -170,7 +170,7 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 	if (written == STATUS_PASS || result_is(result, DIAGNOSIS_ZERO)) {
 		result_note(
 			result,
-			"%s, so the stamps themselves are wrong: suspect the trace's timestamp source, or how the driver sets it up",
+			"%s, so the timestamps themselves are wrong: suspect the trace's timestamp source, or how the driver sets it up",
 			written == STATUS_PASS
 				? "the same TIME_CONV converts the workload's own reads of the counter rightly"
 				: "no conversion is involved");
@@ -239,16 +239,16 @@ void spe_markers_judge(const struct spe_markers *markers, struct result *result)
 			    phases->suspects | SUSPECT_FIRMWARE | SUSPECT_PERF,
 			    "the recording has no SPE record");
 		result_measure(result, "records", 0, 0, 0);
-	} else if (markers->unstamped) {
+	} else if (markers->without_timestamp) {
 		result_fail(
 			result, DIAGNOSIS_MISSING,
 			phases->timestamps_asked ? phases->suspects : SUSPECT_PERF,
 			"%s of %s SPE records have no timestamp, and perf did%s ask the driver for them",
-			show_unsigned(markers->unstamped).text,
+			show_unsigned(markers->without_timestamp).text,
 			show_unsigned(markers->records).text,
 			phases->timestamps_asked ? "" : " not");
-		result_measure(result, "records", (double)markers->unstamped,
-			       (double)markers->unstamped, 0);
+		result_measure(result, "records", (double)markers->without_timestamp,
+			       (double)markers->without_timestamp, 0);
 	} else if (!markers->recording->time_conv_bytes) {
 		result_anomaly(
 			result,

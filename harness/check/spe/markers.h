@@ -7,9 +7,9 @@
 
 struct spe_sample {
 	const struct spe_record *record;
-	int32_t cpu;			 /* -1 when not known */
-	uint64_t time_ns;		 /* by TIME_CONV; 0 without that or without a timestamp */
-	const struct aux_window *window; /* or NULL */
+	int32_t cpu;			  /* -1 when not known */
+	uint64_t time_ns;		  /* by TIME_CONV; 0 without that or without a timestamp */
+	const struct aux_record *aux_rec; /* or NULL */
 	bool in_doubt; /* it lies where data was lost, so it may be made of older bytes */
 };
 

@@ -12,7 +12,7 @@
 /* How far back a record that is out of order by a legal amount is looked for. */
 #define COMPARED_RECORDS 32
 /* Too few for the share of them that have one PC to be known. */
-#define FEW_EQUAL_STAMPS 16
+#define FEW_EQUAL_TIMESTAMPS 16
 #define LARGEST_ERROR_NS (INT64_C(1) << 61)
 
 /* Without TIME_CONV, take the fastest counter that the architecture allows: 1 GHz. */
@@ -102,7 +102,7 @@ static bool note_step_back(struct spe_order *order, struct spe_sequence *sequenc
 	cpus_add(&order->backwards_cpus, source->cpu);
 	if (step.from_ticks - step.to_ticks > worst->from_ticks - worst->to_ticks)
 		order->worst_backwards = step;
-	sequence->stamps.is_disordered = true;
+	sequence->timestamps.is_disordered = true;
 	sequence->pending = step;
 	return true;
 }
@@ -130,7 +130,7 @@ static void note_no_advance(struct spe_order *order, struct spe_sequence *sequen
 	for (size_t back = 2; !is_equal && back <= MIN(index, COMPARED_RECORDS); back++)
 		was_seen |= is_copy(record, &records[index - back]);
 	order->copies += was_seen;
-	order->equal_stamps += is_equal && !was_seen;
+	order->equal_timestamps += is_equal && !was_seen;
 	if (was_seen)
 		cpus_add(&order->copy_cpus, source->cpu);
 	if (sequence->repeats < LEAST_STUCK_RECORDS ||
@@ -187,18 +187,18 @@ static void add_one_by_one(struct spe_order *order, struct spe_sequence *sequenc
 			   const struct spe_source *source, const struct spe_record *records,
 			   size_t count, uint64_t close_ticks)
 {
-	struct spe_stamps *stamps = &sequence->stamps;
+	struct spe_timestamps *timestamps = &sequence->timestamps;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct spe_record *record = &records[i];
 
 		if (!(record->has & SPE_HAS_TIMESTAMP)) {
-			order->unstamped++;
-			cpus_add(&order->unstamped_cpus, source->cpu);
+			order->without_timestamp++;
+			cpus_add(&order->cpus_without_timestamp, source->cpu);
 			continue;
 		}
 		if (!record->ticks) {
-			stamps->zeros++;
+			timestamps->zeros++;
 			cpus_add(&order->zero_cpus, source->cpu);
 			continue;
 		}
@@ -212,9 +212,9 @@ static void add_one_by_one(struct spe_order *order, struct spe_sequence *sequenc
 		sequence->earlier_ticks = sequence->previous.ticks;
 		sequence->previous = *record;
 		sequence->previous_after_ns = source->after_ns;
-		stamps->least = MIN(stamps->least, record->ticks);
-		stamps->greatest = MAX(stamps->greatest, record->ticks);
-		stamps->count++;
+		timestamps->least = MIN(timestamps->least, record->ticks);
+		timestamps->greatest = MAX(timestamps->greatest, record->ticks);
+		timestamps->count++;
 	}
 }
 
@@ -240,9 +240,9 @@ static bool add_rising(struct spe_order *order, struct spe_sequence *sequence,
 	sequence->previous = records[count - 1];
 	sequence->previous_after_ns = source->after_ns;
 	sequence->repeats = sequence->outside_in_a_row = 0;
-	sequence->stamps.least = MIN(sequence->stamps.least, records->ticks);
-	sequence->stamps.greatest = MAX(sequence->stamps.greatest, ticks);
-	sequence->stamps.count += count;
+	sequence->timestamps.least = MIN(sequence->timestamps.least, records->ticks);
+	sequence->timestamps.greatest = MAX(sequence->timestamps.greatest, ticks);
+	sequence->timestamps.count += count;
 	return true;
 }
 
@@ -294,6 +294,6 @@ int64_t spe_order_chance_copies(const struct spe_order *order)
 
 	if (!per_step)
 		return -1;
-	return (int64_t)(MIN(order->equal_stamps, FEW_EQUAL_STAMPS) +
+	return (int64_t)(MIN(order->equal_timestamps, FEW_EQUAL_TIMESTAMPS) +
 			 2 * per_step * order->close_same_pc);
 }

@@ -18,14 +18,14 @@ struct spe_source {
 };
 
 /* The timestamps of one AUX record. */
-struct spe_stamps {
+struct spe_timestamps {
 	uint64_t count, zeros, least, greatest;
 	bool is_disordered;
 };
 
 /* One buffer. Zeroed, no record has come yet. */
 struct spe_sequence {
-	struct spe_stamps stamps;
+	struct spe_timestamps timestamps;
 	struct spe_record previous;
 	uint64_t earlier_ticks; /* before that */
 	uint64_t previous_after_ns;
@@ -49,8 +49,9 @@ struct spe_order {
 	const struct time_conv *conv;
 	uint64_t interval; /* operations from one sample to the next, at least; 0 if not known */
 
-	uint64_t unstamped, advances, longest_repeat;
-	struct cpus unstamped_cpus, zero_cpus, backwards_cpus, stuck_cpus, copy_cpus, wild_cpus;
+	uint64_t without_timestamp, advances, longest_repeat;
+	struct cpus cpus_without_timestamp, zero_cpus, backwards_cpus, stuck_cpus, copy_cpus,
+		wild_cpus;
 
 	uint64_t backwards;
 	uint64_t spikes; /* steps back that one wrong timestamp explains */
@@ -63,9 +64,9 @@ struct spe_order {
 	uint64_t outside, longest_outside;
 	struct error_span wild_error;
 
-	uint64_t copies;	/* records that equal one just before them, timestamp and all */
-	uint64_t equal_stamps;	/* other records that have the timestamp of the one before */
-	uint64_t close_same_pc; /* records a counter step at most after one with the same PC */
+	uint64_t copies;	   /* records that equal one just before them, timestamp and all */
+	uint64_t equal_timestamps; /* other records that have the timestamp of the one before */
+	uint64_t close_same_pc;	   /* records a counter step at most after one with the same PC */
 	uint64_t sampled_advances[SAMPLED_ADVANCES];
 	size_t sampled_count;
 };

@@ -2,21 +2,21 @@
 
 #include <stdlib.h>
 
-/* Beyond this many turns, a CPU with more than its share forgets the older half. */
-#define MAX_TURNS 262144
+/* Beyond this many time slices, a CPU with more than its share forgets the older half. */
+#define MAX_SLICES 262144
 #define STILL_RUNNING UINT64_MAX
 
 struct cpu_schedule {
-	struct turn *turns;
+	struct time_slice *slices;
 	size_t first, count, capacity;
 	bool has_switches;
-	/* Who started the trace, in a turn that no switch record has opened yet; or ANY_TASK. */
+	/* Who started the trace, in a time slice that no switch record has opened yet; or ANY_TASK. */
 	int32_t starter;
 };
 
 struct schedule {
 	struct cpu_schedule *cpus[MAX_CPUS];
-	size_t cpu_count, turn_count;
+	size_t cpu_count, slice_count;
 	bool lost_anywhere;
 };
 
@@ -29,22 +29,22 @@ void schedule_free(struct schedule *schedule)
 {
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (schedule->cpus[cpu])
-			free(schedule->cpus[cpu]->turns);
+			free(schedule->cpus[cpu]->slices);
 		free(schedule->cpus[cpu]);
 	}
 	free(schedule);
 }
 
-/* The last of the forgotten turns stays, and stands for them all. */
+/* The last of the forgotten time slices stays, and stands for them all. */
 static void forget(struct schedule *schedule, struct cpu_schedule *cpu, size_t count)
 {
 	if (count < 2)
 		return;
 	cpu->first += count - 1;
 	cpu->count -= count - 1;
-	schedule->turn_count -= count - 1;
-	cpu->turns[cpu->first].in_ns = 0;
-	cpu->turns[cpu->first].tid = ANY_TASK;
+	schedule->slice_count -= count - 1;
+	cpu->slices[cpu->first].in_ns = 0;
+	cpu->slices[cpu->first].tid = ANY_TASK;
 }
 
 static void make_room(struct cpu_schedule *cpu)
@@ -52,28 +52,28 @@ static void make_room(struct cpu_schedule *cpu)
 	if (cpu->first + cpu->count < cpu->capacity && cpu->capacity <= 8 * cpu->count + 64)
 		return;
 	if (cpu->count)
-		memmove(cpu->turns, cpu->turns + cpu->first, cpu->count * sizeof(*cpu->turns));
+		memmove(cpu->slices, cpu->slices + cpu->first, cpu->count * sizeof(*cpu->slices));
 	cpu->first = 0;
 	cpu->capacity = cpu->count + cpu->count / 2 + 32;
-	cpu->turns = xreallocarray(cpu->turns, cpu->capacity, sizeof(*cpu->turns));
+	cpu->slices = xreallocarray(cpu->slices, cpu->capacity, sizeof(*cpu->slices));
 }
 
-static struct turn *last_turn(const struct cpu_schedule *cpu)
+static struct time_slice *last_slice(const struct cpu_schedule *cpu)
 {
-	return &cpu->turns[cpu->first + cpu->count - 1];
+	return &cpu->slices[cpu->first + cpu->count - 1];
 }
 
-static void begin_turn(struct schedule *schedule, struct cpu_schedule *cpu, int32_t tid,
-		       uint64_t time_ns)
+static void begin_slice(struct schedule *schedule, struct cpu_schedule *cpu, int32_t tid,
+			uint64_t time_ns)
 {
-	if (cpu->count && last_turn(cpu)->out_ns == STILL_RUNNING)
-		last_turn(cpu)->out_ns = time_ns;
-	if (schedule->turn_count >= MAX_TURNS && cpu->count >= MAX_TURNS / schedule->cpu_count)
+	if (cpu->count && last_slice(cpu)->out_ns == STILL_RUNNING)
+		last_slice(cpu)->out_ns = time_ns;
+	if (schedule->slice_count >= MAX_SLICES && cpu->count >= MAX_SLICES / schedule->cpu_count)
 		forget(schedule, cpu, cpu->count / 2);
 	make_room(cpu);
 	cpu->count++;
-	schedule->turn_count++;
-	*last_turn(cpu) = (struct turn){ time_ns, STILL_RUNNING, tid };
+	schedule->slice_count++;
+	*last_slice(cpu) = (struct time_slice){ time_ns, STILL_RUNNING, tid };
 	cpu->starter = ANY_TASK;
 }
 
@@ -84,18 +84,18 @@ static struct cpu_schedule *find_cpu(struct schedule *schedule, int32_t number)
 	if (!schedule->cpus[number]) {
 		schedule->cpus[number] = xcalloc(1, sizeof(struct cpu_schedule));
 		schedule->cpu_count++;
-		begin_turn(schedule, schedule->cpus[number], ANY_TASK, 0);
+		begin_slice(schedule, schedule->cpus[number], ANY_TASK, 0);
 	}
 	return schedule->cpus[number];
 }
 
 /* A record shows this task running. If the schedule says otherwise, it has missed something. */
-static void witness(struct schedule *schedule, struct cpu_schedule *cpu, int32_t tid)
+static void saw_running(struct schedule *schedule, struct cpu_schedule *cpu, int32_t tid)
 {
-	struct turn *last = last_turn(cpu);
+	struct time_slice *last = last_slice(cpu);
 
 	if (last->out_ns != STILL_RUNNING)
-		begin_turn(schedule, cpu, ANY_TASK, last->out_ns);
+		begin_slice(schedule, cpu, ANY_TASK, last->out_ns);
 	else if (last->tid != tid)
 		last->tid = ANY_TASK;
 }
@@ -104,20 +104,20 @@ static void add_switch(struct schedule *schedule, struct cpu_schedule *cpu,
 		       const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	struct turn *last = last_turn(cpu);
+	struct time_slice *last = last_slice(cpu);
 	bool is_running = last->out_ns == STILL_RUNNING;
 
 	cpu->has_switches = true;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		/* A task that has exited no longer has a tid. */
-		witness(schedule, cpu, sample->tid < 0 ? last->tid : sample->tid);
-		last_turn(cpu)->out_ns = sample->time_ns;
+		saw_running(schedule, cpu, sample->tid < 0 ? last->tid : sample->tid);
+		last_slice(cpu)->out_ns = sample->time_ns;
 		cpu->starter = ANY_TASK;
 	} else if (is_running && cpu->starter == sample->tid && cpu->starter != ANY_TASK) {
-		*last = (struct turn){ sample->time_ns, STILL_RUNNING, sample->tid };
+		*last = (struct time_slice){ sample->time_ns, STILL_RUNNING, sample->tid };
 		cpu->starter = ANY_TASK;
 	} else if (!is_running || last->tid != sample->tid) {
-		begin_turn(schedule, cpu, sample->tid, sample->time_ns);
+		begin_slice(schedule, cpu, sample->tid, sample->time_ns);
 	}
 }
 
@@ -125,9 +125,9 @@ static void add_switch(struct schedule *schedule, struct cpu_schedule *cpu,
 static void add_start(struct schedule *schedule, struct cpu_schedule *cpu,
 		      const struct sample *sample)
 {
-	if (last_turn(cpu)->out_ns == STILL_RUNNING && last_turn(cpu)->tid == sample->tid)
+	if (last_slice(cpu)->out_ns == STILL_RUNNING && last_slice(cpu)->tid == sample->tid)
 		return;
-	begin_turn(schedule, cpu, ANY_TASK, sample->time_ns);
+	begin_slice(schedule, cpu, ANY_TASK, sample->time_ns);
 	cpu->starter = sample->tid;
 }
 
@@ -146,45 +146,45 @@ void schedule_record(struct schedule *schedule, const struct record *record)
 		return;
 	}
 	if (record->type == PERF_RECORD_LOST) {
-		witness(schedule, cpu, ANY_TASK);
+		saw_running(schedule, cpu, ANY_TASK);
 		cpu->starter = ANY_TASK;
 	} else if (record->type == PERF_RECORD_ITRACE_START) {
 		add_start(schedule, cpu, sample);
 	} else if (record->type != PERF_RECORD_AUX) {
 		add_switch(schedule, cpu, record);
-	} else if (last_turn(cpu)->out_ns == STILL_RUNNING) {
-		witness(schedule, cpu, sample->tid);
+	} else if (last_slice(cpu)->out_ns == STILL_RUNNING) {
+		saw_running(schedule, cpu, sample->tid);
 	}
 }
 
-static struct turns turns_of(const struct cpu_schedule *cpu)
+static struct time_slices slices_of(const struct cpu_schedule *cpu)
 {
-	return (struct turns){ cpu->turns + cpu->first, cpu->count };
+	return (struct time_slices){ cpu->slices + cpu->first, cpu->count };
 }
 
-struct turns schedule_turns(const struct schedule *schedule, int32_t cpu)
+struct time_slices schedule_slices(const struct schedule *schedule, int32_t cpu)
 {
 	if (cpu < 0 || cpu >= MAX_CPUS || !schedule->cpus[cpu] ||
 	    !schedule->cpus[cpu]->has_switches || schedule->lost_anywhere)
-		return (struct turns){ 0 };
-	return turns_of(schedule->cpus[cpu]);
+		return (struct time_slices){ 0 };
+	return slices_of(schedule->cpus[cpu]);
 }
 
 void schedule_forget(struct schedule *schedule, int32_t cpu, uint64_t before_ns)
 {
 	if (cpu >= 0 && cpu < MAX_CPUS && schedule->cpus[cpu])
 		forget(schedule, schedule->cpus[cpu],
-		       turns_find(turns_of(schedule->cpus[cpu]), before_ns));
+		       slices_find(slices_of(schedule->cpus[cpu]), before_ns));
 }
 
-size_t turns_find(struct turns turns, uint64_t time_ns)
+size_t slices_find(struct time_slices slices, uint64_t time_ns)
 {
-	size_t low = 0, high = turns.count;
+	size_t low = 0, high = slices.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (turns.items[middle].out_ns < time_ns)
+		if (slices.items[middle].out_ns < time_ns)
 			low = middle + 1;
 		else
 			high = middle;

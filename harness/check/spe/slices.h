@@ -1,7 +1,7 @@
 /*
- * Holds the EL0 records of one AUX window against the schedule. A task has many turns, and picking
+ * Holds the EL0 records of one AUX record against the schedule. A task has many time slices, and picking
  * one by the timestamp under test would hide an error. So this finds every constant error under
- * which a stretch of records all fall in turns of their own tasks, and reports the range of those.
+ * which a run of records all fall in time slices of their own tasks, and reports the range of those.
  */
 #pragma once
 
@@ -12,35 +12,35 @@
 struct user_record {
 	uint64_t ticks;
 	int32_t tid;	/* by its context packet; 0 when that does not say */
-	uint32_t index; /* among the window's timestamps */
+	uint32_t index; /* among the AUX record's timestamps */
 	uint16_t latency_cycles;
 };
 
 /* Counts of EL0 records that name a task, at times when the schedule does too. */
 struct attribution {
 	uint64_t right, wrong;
-	uint64_t foreign; /* of the wrong ones: their task had no turn anywhere near */
+	uint64_t foreign; /* of the wrong ones: their task had no time slice anywhere near */
 	struct cpus wrong_cpus;
 	struct {
-		int32_t cpu, named_tid, running_tid; /* running_tid is ANY_TASK between turns */
+		int32_t cpu, named_tid, running_tid; /* running_tid is ANY_TASK between time slices */
 		uint64_t time_ns;
 	} first_wrong;
 };
 
-struct turn_check {
+struct slice_check {
 	struct attribution attribution;
 	struct timing *timing; /* receives the ranges */
 	int64_t spent;	       /* searches made, less those that the records so far pay for */
 };
 
-struct turn_window {
+struct slice_search {
 	int32_t cpu;
-	struct turns turns;
+	struct time_slices slices;
 	const struct time_conv *conv;
 	int64_t low_ns, high_ns; /* the errors to consider */
 };
 
 void attribution_add_wrong(struct attribution *attribution, int32_t cpu, int32_t named_tid,
 			   int32_t running_tid, uint64_t time_ns);
-void turn_check_window(struct turn_check *check, const struct turn_window *window,
-		       const struct user_record *records, size_t count);
+void slice_check_records(struct slice_check *check, const struct slice_search *aux_rec,
+			 const struct user_record *records, size_t count);

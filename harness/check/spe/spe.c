@@ -5,31 +5,31 @@
 
 static void *begin(struct analysis *analysis)
 {
-	return spe_survey_new(analysis->recording, NULL);
+	return spe_stats_new(analysis->recording, NULL);
 }
 
 static void finish(void *state, struct analysis *analysis)
 {
-	struct spe_survey *survey = state;
+	struct spe_stats *stats = state;
 
-	spe_survey_finish(survey, &analysis->coverage);
+	spe_stats_finish(stats, &analysis->coverage);
 	json_object_set_new(analysis->summary, "spe_records",
-			    json_integer((json_int_t)survey->totals.records));
+			    json_integer((json_int_t)stats->totals.records));
 	if (analysis->recording->trace_kind == TRACE_SPE)
-		analysis->has_trace = survey->totals.records;
-	spe_judge_decode(survey, analysis_result(analysis, "spe-decode"));
-	spe_judge_order(survey, analysis_result(analysis, "spe-order"));
-	spe_judge_alignment(survey, analysis_result(analysis, "spe-alignment"));
-	spe_judge_context(survey, analysis_result(analysis, "spe-context"));
+		analysis->has_trace = stats->totals.records;
+	spe_judge_decode(stats, analysis_result(analysis, "spe-decode"));
+	spe_judge_order(stats, analysis_result(analysis, "spe-order"));
+	spe_judge_alignment(stats, analysis_result(analysis, "spe-alignment"));
+	spe_judge_context(stats, analysis_result(analysis, "spe-context"));
 }
 
 CHECK(spe) = {
 	.name = "spe-",
 	.begin = begin,
-	.record = spe_survey_record,
-	.trace = spe_survey_trace,
+	.record = spe_stats_record,
+	.trace = spe_stats_trace,
 	.finish = finish,
-	.release = spe_survey_free,
+	.release = spe_stats_free,
 };
 
 void spe_judge_stream(FILE *stream, const struct spe_knowledge *knowledge, spe_verdict_fn *verdict,
@@ -37,15 +37,15 @@ void spe_judge_stream(FILE *stream, const struct spe_knowledge *knowledge, spe_v
 {
 	AUTO_READER struct reader *reader = check_open(stream, result);
 	struct aux_coverage coverage;
-	struct spe_survey *survey;
+	struct spe_stats *stats;
 
 	if (!reader)
 		return;
-	survey = spe_survey_new(reader_recording(reader), knowledge);
-	if (check_walk(reader, &(struct walker){ spe_survey_record, spe_survey_trace, survey },
+	stats = spe_stats_new(reader_recording(reader), knowledge);
+	if (check_walk(reader, &(struct walker){ spe_stats_record, spe_stats_trace, stats },
 		       &coverage, result)) {
-		spe_survey_finish(survey, &coverage);
-		spe_judge(survey, verdict, result);
+		spe_stats_finish(stats, &coverage);
+		spe_judge(stats, verdict, result);
 	}
-	spe_survey_free(survey);
+	spe_stats_free(stats);
 }

@@ -21,7 +21,7 @@ struct spe_knowledge {
 	void *context;
 };
 
-struct spe_survey {
+struct spe_stats {
 	const struct recording *recording;
 	struct spe_knowledge knowledge;
 	struct spe_markers *markers;  /* if the phases are known */
@@ -30,14 +30,14 @@ struct spe_survey {
 	uint64_t bad_bytes; /* where the kernel vouched for whole records */
 	struct cpus bad_cpus;
 	uint64_t bytes, uncovered_records, kernel_records;
-	uint64_t windows, truncated, partial, collisions, snapshot_windows, snapshot_wraps,
+	uint64_t aux_records, truncated, partial, collisions, snapshot_aux_records, snapshot_wraps,
 		auxtraces;
 
-	uint64_t stamped, zeros, bracketed;
+	uint64_t with_timestamp, zeros, bracketed;
 	struct spe_order order;
 
-	struct timing *by_windows;		/* AUX windows alone */
-	struct turn_check by_turns;		/* those, and the schedule */
+	struct timing *by_aux;			/* AUX records alone */
+	struct slice_check by_slices;		/* those, and the schedule */
 	uint64_t with_context, without_context; /* EL0 records */
 	bool sees_kernel_threads;		/* so its tids are those of the first namespace */
 	bool has_other_clock;
@@ -46,10 +46,10 @@ struct spe_survey {
 };
 
 struct spe_config spe_config(const struct recording *recording);
-struct spe_survey *spe_survey_new(const struct recording *recording,
-				  const struct spe_knowledge *knowledge);
-void spe_survey_record(void *context, const struct record *record);
-void spe_survey_trace(void *context, const struct aux_piece *piece);
+struct spe_stats *spe_stats_new(const struct recording *recording,
+				const struct spe_knowledge *knowledge);
+void spe_stats_record(void *context, const struct record *record);
+void spe_stats_trace(void *context, const struct aux_piece *piece);
 /* Completes the totals. */
-void spe_survey_finish(struct spe_survey *survey, const struct aux_coverage *coverage);
-void spe_survey_free(void *context);
+void spe_stats_finish(struct spe_stats *stats, const struct aux_coverage *coverage);
+void spe_stats_free(void *context);

@@ -15,7 +15,7 @@
 #define RECORD_HINT "perf record -e arm_spe/ts_enable=1/"
 /* More wrong timestamps than these, in a row or as a share of all, are not called spikes. */
 #define MOST_SPIKES_IN_A_ROW 4
-#define LEAST_STAMPS_PER_SPIKE 4
+#define LEAST_TIMESTAMPS_PER_SPIKE 4
 
 /* Names the CPUs in the result, and gives " on CPU 1" for its reason, or "". */
 static struct shown blame(struct result *result, const struct cpus *cpus)
@@ -24,13 +24,13 @@ static struct shown blame(struct result *result, const struct cpus *cpus)
 	return on_cpus(cpus);
 }
 
-static bool lacks_records(const struct spe_survey *survey, struct result *result)
+static bool lacks_records(const struct spe_stats *stats, struct result *result)
 {
-	if (survey->totals.records)
+	if (stats->totals.records)
 		return false;
-	if (survey->recording->trace_kind != TRACE_SPE)
+	if (stats->recording->trace_kind != TRACE_SPE)
 		result_skip(result, "it has no SPE trace; use " RECORD_HINT);
-	else if (survey->snapshot_windows && !survey->auxtraces)
+	else if (stats->snapshot_aux_records && !stats->auxtraces)
 		result_skip(result, "no snapshot was taken; send perf SIGUSR2, or record with -Se");
 	else
 		result_inconclusive(result, "its SPE trace is empty; record for longer, or with a "
@@ -38,70 +38,69 @@ static bool lacks_records(const struct spe_survey *survey, struct result *result
 	return true;
 }
 
-static bool lacks_stamps(const struct spe_survey *survey, struct result *result)
+static bool lacks_timestamps(const struct spe_stats *stats, struct result *result)
 {
-	struct spe_config config = spe_config(survey->recording);
-	const struct spe_order *order = &survey->order;
+	struct spe_config config = spe_config(stats->recording);
+	const struct spe_order *order = &stats->order;
 	/* Only events that differ in ts_enable can give records of both kinds. */
 	bool are_owed = config.all & CONFIG_TS_ENABLE ||
-			(survey->stamped && !(config.any & CONFIG_TS_ENABLE));
+			(stats->with_timestamp && !(config.any & CONFIG_TS_ENABLE));
 
-	if (lacks_records(survey, result))
+	if (lacks_records(stats, result))
 		return true;
-	if (order->unstamped && are_owed) {
+	if (order->without_timestamp && are_owed) {
 		result_fail(result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			    "%s of %s SPE records have no timestamp%s, though %s",
-			    show_unsigned(order->unstamped).text,
-			    show_unsigned(survey->totals.records).text,
-			    blame(result, &order->unstamped_cpus).text,
+			    show_unsigned(order->without_timestamp).text,
+			    show_unsigned(stats->totals.records).text,
+			    blame(result, &order->cpus_without_timestamp).text,
 			    config.all & CONFIG_TS_ENABLE ? "ts_enable is set" : "the others do");
 		result_note(result, "the driver did not set PMSCR_EL1.TS, or the core ignored it");
-		result->samples = survey->totals.records;
+		result->samples = stats->totals.records;
 		return true;
 	}
-	if (!survey->stamped)
+	if (!stats->with_timestamp)
 		result_skip(result, "its SPE records have no timestamps; use " RECORD_HINT);
-	return !survey->stamped;
+	return !stats->with_timestamp;
 }
 
-static void judge_bytes(const struct spe_survey *survey, struct result *result)
+static void judge_bytes(const struct spe_stats *stats, struct result *result)
 {
-	if (!survey->bad_bytes && lacks_records(survey, result))
+	if (!stats->bad_bytes && lacks_records(stats, result))
 		return;
-	result->samples = survey->totals.records;
-	result_term(result, "bytes", (int64_t)survey->bytes);
-	result_term(result, "bad_bytes", (int64_t)survey->bad_bytes);
-	result_term(result, "kernel_records", (int64_t)survey->kernel_records);
-	result_term(result, "uncovered_records", (int64_t)survey->uncovered_records);
-	result_term(result, "aux_records", (int64_t)survey->windows);
-	result_term(result, "aux_truncated", (int64_t)survey->truncated);
-	result_term(result, "aux_partial", (int64_t)survey->partial);
-	result_term(result, "aux_collisions", (int64_t)survey->collisions);
-	result_term(result, "snapshot_wraps", (int64_t)survey->snapshot_wraps);
-	if (survey->bad_bytes) {
+	result->samples = stats->totals.records;
+	result_term(result, "bytes", (int64_t)stats->bytes);
+	result_term(result, "bad_bytes", (int64_t)stats->bad_bytes);
+	result_term(result, "kernel_records", (int64_t)stats->kernel_records);
+	result_term(result, "uncovered_records", (int64_t)stats->uncovered_records);
+	result_term(result, "aux_records", (int64_t)stats->aux_records);
+	result_term(result, "aux_truncated", (int64_t)stats->truncated);
+	result_term(result, "aux_partial", (int64_t)stats->partial);
+	result_term(result, "aux_collisions", (int64_t)stats->collisions);
+	result_term(result, "snapshot_wraps", (int64_t)stats->snapshot_wraps);
+	if (stats->bad_bytes) {
 		result_fail(result, DIAGNOSIS_CORRUPT, TRACE_SUSPECTS | SUSPECT_PERF,
 			    "%s of %s bytes of SPE trace%s belong to no well-formed record",
-			    show_unsigned(survey->bad_bytes).text,
-			    show_unsigned(survey->bytes).text,
-			    blame(result, &survey->bad_cpus).text);
+			    show_unsigned(stats->bad_bytes).text, show_unsigned(stats->bytes).text,
+			    blame(result, &stats->bad_cpus).text);
 		result_note(result, "the trace was overwritten or copied from the wrong place, or "
 				    "the file was damaged later");
 		return;
 	}
 	result_pass(result, "%s SPE records are well formed",
-		    show_unsigned(survey->totals.records).text);
-	if (survey->truncated)
+		    show_unsigned(stats->totals.records).text);
+	if (stats->truncated)
 		result_note(result,
 			    "the buffer filled up %s times and trace was lost; a larger one "
 			    "(-m,PAGES) or interval (-c) avoids that",
-			    show_unsigned(survey->truncated).text);
+			    show_unsigned(stats->truncated).text);
 }
 
-void spe_judge_decode(const struct spe_survey *survey, struct result *result)
+void spe_judge_decode(const struct spe_stats *stats, struct result *result)
 {
-	judge_bytes(survey, result);
-	if (survey->recording->trace_kind == TRACE_SPE)
-		judge_completeness(survey->recording, &survey->coverage, result);
+	judge_bytes(stats, result);
+	if (stats->recording->trace_kind == TRACE_SPE)
+		judge_completeness(stats->recording, &stats->coverage, result);
 }
 
 static struct shown show_ticks(const struct time_conv *conv, uint64_t ticks)
@@ -113,40 +112,40 @@ static struct shown show_ticks(const struct time_conv *conv, uint64_t ticks)
 	return shown;
 }
 
-static bool has_wild_stamps(const struct spe_survey *survey)
+static bool has_wild_timestamps(const struct spe_stats *stats)
 {
-	const struct spe_order *order = &survey->order;
+	const struct spe_order *order = &stats->order;
 
 	return order->wild_error.count && order->longest_outside <= MOST_SPIKES_IN_A_ROW &&
-	       order->outside * LEAST_STAMPS_PER_SPIKE <= survey->bracketed;
+	       order->outside * LEAST_TIMESTAMPS_PER_SPIKE <= stats->bracketed;
 }
 
-static void fail_wild(const struct spe_survey *survey, struct result *result)
+static void fail_wild(const struct spe_stats *stats, struct result *result)
 {
-	const struct error_span *error = &survey->order.wild_error;
+	const struct error_span *error = &stats->order.wild_error;
 
 	result_fail(result, DIAGNOSIS_SPIKE, TRACE_SUSPECTS,
 		    "%s of %s SPE timestamps%s lie far outside their AUX records, off by %s",
-		    show_unsigned(error->count).text, show_unsigned(survey->bracketed).text,
-		    blame(result, &survey->order.wild_cpus).text,
+		    show_unsigned(error->count).text, show_unsigned(stats->bracketed).text,
+		    blame(result, &stats->order.wild_cpus).text,
 		    show_interval_ns(error->low_ns, error->high_ns).text);
 	result_time_error(result, error->low_ns, error->high_ns);
 }
 
-static void fail_disorder(const struct spe_survey *survey, struct result *result)
+static void fail_disorder(const struct spe_stats *stats, struct result *result)
 {
-	const struct time_conv *conv = &survey->recording->conv;
-	const struct spe_order *order = &survey->order;
+	const struct time_conv *conv = &stats->recording->conv;
+	const struct spe_order *order = &stats->order;
 	const struct error_span *error = &order->backwards_error;
 	uint64_t from = order->worst_backwards.from_ticks, to = order->worst_backwards.to_ticks;
 	struct shown times = show_unsigned(order->backwards);
 	struct shown where = blame(result, &order->backwards_cpus);
 
-	result->samples = survey->stamped;
+	result->samples = stats->with_timestamp;
 	if (conv->mult && error->count && !error->is_open)
 		result_time_error(result, error->low_ns, error->high_ns);
-	if (has_wild_stamps(survey))
-		fail_wild(survey, result);
+	if (has_wild_timestamps(stats))
+		fail_wild(stats, result);
 	else if (order->spikes == order->backwards)
 		result_fail(result, DIAGNOSIS_SPIKE, TRACE_SUSPECTS,
 			    "%s single SPE timestamps%s are out of order, the worst by at least %s",
@@ -173,18 +172,18 @@ static void fail_disorder(const struct spe_survey *survey, struct result *result
 }
 
 /* Returns whether it has given a verdict. */
-static bool judge_copies(const struct spe_survey *survey, struct result *result)
+static bool judge_copies(const struct spe_stats *stats, struct result *result)
 {
-	const struct spe_order *order = &survey->order;
+	const struct spe_order *order = &stats->order;
 	int64_t by_chance = order->copies ? spe_order_chance_copies(order) : 0;
 	AUTO_FREE char *finding = NULL;
 
 	if ((int64_t)order->copies <= by_chance)
 		return false;
-	finding =
-		xasprintf("%s of %s SPE records%s repeat the record before them, timestamp and all",
-			  show_unsigned(order->copies).text, show_unsigned(survey->stamped).text,
-			  blame(result, &order->copy_cpus).text);
+	finding = xasprintf(
+		"%s of %s SPE records%s repeat the record before them, timestamp and all",
+		show_unsigned(order->copies).text, show_unsigned(stats->with_timestamp).text,
+		blame(result, &order->copy_cpus).text);
 	if (by_chance < 0 || (int64_t)order->copies >= 2 * by_chance + MIN_RECORDS) {
 		result_fail(result, DIAGNOSIS_REPEATED, TRACE_SUSPECTS | SUSPECT_PERF, "%s",
 			    finding);
@@ -196,17 +195,17 @@ static bool judge_copies(const struct spe_survey *survey, struct result *result)
 	return true;
 }
 
-void spe_judge_order(const struct spe_survey *survey, struct result *result)
+void spe_judge_order(const struct spe_stats *stats, struct result *result)
 {
-	const struct spe_order *order = &survey->order;
+	const struct spe_order *order = &stats->order;
 
-	if (lacks_stamps(survey, result))
+	if (lacks_timestamps(stats, result))
 		return;
-	result->samples = survey->stamped;
-	if (survey->zeros) {
+	result->samples = stats->with_timestamp;
+	if (stats->zeros) {
 		result_fail(result, DIAGNOSIS_ZERO, SUSPECT_HARDWARE | SUSPECT_FIRMWARE,
-			    "%s of %s SPE timestamps are 0%s", show_unsigned(survey->zeros).text,
-			    show_unsigned(survey->stamped).text,
+			    "%s of %s SPE timestamps are 0%s", show_unsigned(stats->zeros).text,
+			    show_unsigned(stats->with_timestamp).text,
 			    blame(result, &order->zero_cpus).text);
 		result_note(result, "the counter's value does not reach the profiling unit");
 	} else if (order->longest_repeat) {
@@ -216,28 +215,28 @@ void spe_judge_order(const struct spe_survey *survey, struct result *result)
 			    blame(result, &order->stuck_cpus).text);
 		result_note(result, "the counter that feeds the profiling unit has stopped");
 	} else if (order->backwards) {
-		fail_disorder(survey, result);
+		fail_disorder(stats, result);
 		/* Markers limit the error more closely than AUX records do. */
-		if (survey->markers && survey->recording->time_conv_bytes)
-			spe_markers_size_disorder(survey->markers, result);
-	} else if (judge_copies(survey, result)) {
+		if (stats->markers && stats->recording->time_conv_bytes)
+			spe_markers_size_disorder(stats->markers, result);
+	} else if (judge_copies(stats, result)) {
 		return;
 	} else if (order->advances < MIN_RECORDS) {
 		result_inconclusive(result, "SPE time advances only %s times; record for longer",
 				    show_unsigned(order->advances).text);
 	} else {
 		result_pass(result, "%s SPE timestamps advance in order on each CPU",
-			    show_unsigned(survey->stamped).text);
+			    show_unsigned(stats->with_timestamp).text);
 	}
 }
 
-static bool lacks_brackets(const struct spe_survey *survey, struct result *result)
+static bool lacks_brackets(const struct spe_stats *stats, struct result *result)
 {
-	const struct recording *recording = survey->recording;
+	const struct recording *recording = stats->recording;
 
-	if (survey->bracketed)
+	if (stats->bracketed)
 		return false;
-	if (survey->has_other_clock)
+	if (stats->has_other_clock)
 		result_skip(result,
 			    "its records are on another clock than SPE's; record without -k");
 	else if (recording->conv_is_placeholder)
@@ -251,19 +250,19 @@ static bool lacks_brackets(const struct spe_survey *survey, struct result *resul
 	return true;
 }
 
-static void judge_timing(const struct spe_survey *survey, const struct timing *timing,
+static void judge_timing(const struct spe_stats *stats, const struct timing *timing,
 			 struct result *result)
 {
 	const struct timing_claim claim = {
 		.subject = "SPE time",
-		.conv = &survey->recording->conv,
+		.conv = &stats->recording->conv,
 		.min_samples = MIN_RECORDS,
 		/* perf copies TIME_CONV from the mmap page, and a file cannot show that it did. */
 		.suspects = TRACE_SUSPECTS | SUSPECT_FIRMWARE | SUSPECT_PERF,
 	};
 
 	timing_judge(timing, &claim, result);
-	result->samples = survey->bracketed;
+	result->samples = stats->bracketed;
 	if (result->status != STATUS_FAIL)
 		return;
 	/* One conversion serves every CPU and every record, so it can only shift or tilt them all.
@@ -275,68 +274,68 @@ static void judge_timing(const struct spe_survey *survey, const struct timing *t
 }
 
 /* Context ids that name the wrong tasks would make right times look wrong. */
-static bool schedule_misleads(const struct spe_survey *survey, int64_t bound_ns)
+static bool schedule_misleads(const struct spe_stats *stats, int64_t bound_ns)
 {
 	AUTO_RESULT struct result alone = { 0 };
 	bool misleads;
 
-	if (!survey->by_turns.attribution.foreign)
+	if (!stats->by_slices.attribution.foreign)
 		return false;
 	result_init(&alone, "", bound_ns);
-	judge_timing(survey, survey->by_windows, &alone);
+	judge_timing(stats, stats->by_aux, &alone);
 	misleads = alone.status != STATUS_FAIL ||
-		   survey->by_turns.attribution.foreign > survey->by_turns.attribution.right;
+		   stats->by_slices.attribution.foreign > stats->by_slices.attribution.right;
 	return misleads;
 }
 
 /* The ends of an AUX record do not show how time ran in between, nor how few timestamps are off. */
-static bool order_says_more(const struct spe_survey *survey, const struct result *result)
+static bool order_says_more(const struct spe_stats *stats, const struct result *result)
 {
-	const struct spe_order *order = &survey->order;
+	const struct spe_order *order = &stats->order;
 
-	if (has_wild_stamps(survey))
-		return !survey->zeros;
+	if (has_wild_timestamps(stats))
+		return !stats->zeros;
 	return order->backwards &&
 	       (result->status != STATUS_FAIL || result_is(result, DIAGNOSIS_JITTER) ||
 		order->backwards > order->advances);
 }
 
-static void judge_within_aux(const struct spe_survey *survey, struct result *result)
+static void judge_within_aux(const struct spe_stats *stats, struct result *result)
 {
-	if (lacks_stamps(survey, result) || lacks_brackets(survey, result))
+	if (lacks_timestamps(stats, result) || lacks_brackets(stats, result))
 		return;
-	judge_timing(survey,
-		     schedule_misleads(survey, result->bound_ns) ? survey->by_windows
-								 : survey->by_turns.timing,
+	judge_timing(stats,
+		     schedule_misleads(stats, result->bound_ns) ? stats->by_aux
+								: stats->by_slices.timing,
 		     result);
-	if (order_says_more(survey, result)) {
+	if (order_says_more(stats, result)) {
 		AUTO_RESULT struct result disorder = { 0 };
 
 		result_init_like(&disorder, result);
-		fail_disorder(survey, &disorder);
+		fail_disorder(stats, &disorder);
 		result_adopt(result, &disorder);
-	} else if (survey->order.longest_repeat && result->status != STATUS_FAIL) {
+	} else if (stats->order.longest_repeat && result->status != STATUS_FAIL) {
 		result_anomaly(result, "SPE time stands still for %s records",
-			       show_unsigned(survey->order.longest_repeat).text);
+			       show_unsigned(stats->order.longest_repeat).text);
 		return;
 	}
-	if (result->status == STATUS_PASS && survey->bracketed < survey->stamped)
+	if (result->status == STATUS_PASS && stats->bracketed < stats->with_timestamp)
 		result_note(result, "%s more timestamps have no AUX record to be held against",
-			    show_unsigned(survey->stamped - survey->bracketed).text);
+			    show_unsigned(stats->with_timestamp - stats->bracketed).text);
 	if (result->inconclusive)
 		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
 				    "a workload that often sleeps all narrow the brackets");
-	if (result->status == STATUS_FAIL && spe_config(survey->recording).any & CONFIG_PCT_ENABLE)
-		result_note(result, "pct_enable stamps the physical counter, while TIME_CONV "
+	if (result->status == STATUS_FAIL && spe_config(stats->recording).any & CONFIG_PCT_ENABLE)
+		result_note(result, "pct_enable takes time from the physical counter, while TIME_CONV "
 				    "describes the virtual one; record without it");
 }
 
-void spe_judge_alignment(const struct spe_survey *survey, struct result *result)
+void spe_judge_alignment(const struct spe_stats *stats, struct result *result)
 {
-	if (survey->markers)
-		spe_markers_judge(survey->markers, result);
+	if (stats->markers)
+		spe_markers_judge(stats->markers, result);
 	else
-		judge_within_aux(survey, result);
+		judge_within_aux(stats, result);
 }
 
 static void fail_wrong_task(const struct attribution *attribution, struct result *result)
@@ -356,33 +355,33 @@ static void fail_wrong_task(const struct attribution *attribution, struct result
 	result_note(result, "%s; CONTEXTIDR does not follow the scheduler", text_get(&first));
 }
 
-void spe_judge_context(const struct spe_survey *survey, struct result *result)
+void spe_judge_context(const struct spe_stats *stats, struct result *result)
 {
-	const struct attribution *attribution = &survey->by_turns.attribution;
+	const struct attribution *attribution = &stats->by_slices.attribution;
 
-	if (lacks_records(survey, result))
+	if (lacks_records(stats, result))
 		return;
 	result->samples = attribution->right + attribution->wrong;
-	if (survey->with_context && survey->without_context) {
+	if (stats->with_context && stats->without_context) {
 		result_fail(
 			result, DIAGNOSIS_MISSING, TRACE_SUSPECTS,
 			"context packets come and go: %s EL0 records have one, and %s have none",
-			show_unsigned(survey->with_context).text,
-			show_unsigned(survey->without_context).text);
+			show_unsigned(stats->with_context).text,
+			show_unsigned(stats->without_context).text);
 		result_note(result, "older drivers decide on PMSCR_EL1.CX at each start, by the "
 				    "privilege of whichever task is running");
-	} else if (!survey->with_context) {
+	} else if (!stats->with_context) {
 		result_skip(result,
 			    "no EL0 record has a context packet; record user space as root, "
 			    "on a kernel with CONFIG_PID_IN_CONTEXTIDR");
-	} else if (spe_status(survey, spe_judge_order, result->bound_ns) == STATUS_FAIL ||
-		   spe_status(survey, judge_within_aux, result->bound_ns) == STATUS_FAIL) {
+	} else if (spe_status(stats, spe_judge_order, result->bound_ns) == STATUS_FAIL ||
+		   spe_status(stats, judge_within_aux, result->bound_ns) == STATUS_FAIL) {
 		result_skip(result,
 			    "its SPE times are wrong, so they cannot find the running task");
 	} else if (!result->samples) {
 		result_skip(result, "no context id can be held against a schedule; use " RECORD_HINT
 				    " --switch-events, without -k");
-	} else if (attribution->wrong && (attribution->right || survey->sees_kernel_threads)) {
+	} else if (attribution->wrong && (attribution->right || stats->sees_kernel_threads)) {
 		fail_wrong_task(attribution, result);
 	} else if (attribution->wrong) {
 		result_inconclusive(result, "no context id names the running task, as is normal in "
@@ -397,12 +396,12 @@ void spe_judge_context(const struct spe_survey *survey, struct result *result)
 	}
 }
 
-enum status spe_status(const struct spe_survey *survey, spe_verdict_fn *verdict, int64_t bound_ns)
+enum status spe_status(const struct spe_stats *stats, spe_verdict_fn *verdict, int64_t bound_ns)
 {
 	AUTO_RESULT struct result result = { 0 };
 
 	result_init(&result, "", bound_ns);
-	verdict(survey, &result);
+	verdict(stats, &result);
 	return result.status;
 }
 
@@ -416,20 +415,20 @@ static bool says_more(const struct result *found, const struct result *own)
 }
 
 /* The first failure counts, or else the first anomaly. */
-void spe_judge(const struct spe_survey *survey, spe_verdict_fn *verdict, struct result *result)
+void spe_judge(const struct spe_stats *stats, spe_verdict_fn *verdict, struct result *result)
 {
 	spe_verdict_fn *const checks[] = { spe_judge_decode, spe_judge_order, judge_within_aux };
 	/* Times that are wrong but in order count only for a claim about time. */
-	size_t count = ARRAY_SIZE(checks) - !survey->markers;
+	size_t count = ARRAY_SIZE(checks) - !stats->markers;
 	AUTO_RESULT struct result worst = { 0 };
 
-	verdict(survey, result);
+	verdict(stats, result);
 	result_init_like(&worst, result);
 	for (size_t i = 0; i < count && worst.status != STATUS_FAIL; i++) {
 		AUTO_RESULT struct result found = { 0 };
 
 		result_init_like(&found, result);
-		checks[i](survey, &found);
+		checks[i](stats, &found);
 		if (found.status == STATUS_FAIL || (found.anomaly && !worst.anomaly))
 			result_adopt(&worst, &found);
 	}

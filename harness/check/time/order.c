@@ -9,34 +9,34 @@
 #define STUCK_NS NS_PER_MS
 /* A clock may stop while its CPU idles, which would give two spans one value. */
 #define STUCK_SPANS 3
-#define MIN_TURNS 2
+#define MIN_SLICES 2
 #define FASTEST_NS_PER_TICK 1e-3
 #define SLOWEST_NS_PER_TICK 1e6
 #define RATE_BISECTIONS 56
 #define FAR_NS 1e18
 
-struct entry {
-	struct span span;
+struct order_entry {
+	struct tick_span span;
 	bool is_counted; /* with the batch before */
 };
 
-struct lane {
+struct cpu_order {
 	bool has_ended;
 	int64_t greatest_ticks; /* of the spans that have ended */
-	const struct span *plateau;
+	const struct tick_span *plateau;
 	uint64_t plateau_spans;
-	uint64_t turns;
+	uint64_t slices;
 	double low_ns, high_ns; /* the CPU's offset from a line */
-	struct parts *parts;	/* the same along its stamps */
-	uint64_t stamps;
+	struct parts *parts;	/* the same along its timestamps */
+	uint64_t timestamps;
 };
 
 struct order {
 	int64_t bound_ns, allowance_ns;
 	double expected_ns_per_tick;
-	struct entry *entries;
+	struct order_entry *entries;
 	size_t count;
-	struct lane *lanes; /* by CPU + 1 */
+	struct cpu_order *lanes; /* by CPU + 1 */
 	size_t lane_count;
 	struct order_findings found;
 };
@@ -64,19 +64,19 @@ void order_expect_rate(struct order *order, double ns_per_tick)
 
 static int by_start(const void *left, const void *right)
 {
-	const struct span *one = left, *other = right;
+	const struct tick_span *one = left, *other = right;
 
 	return COMPARE(one->after_ns, other->after_ns) ?: COMPARE(one->before_ns, other->before_ns);
 }
 
 static int by_end(const void *left, const void *right)
 {
-	return COMPARE((*(const struct span *const *)left)->before_ns,
-		       (*(const struct span *const *)right)->before_ns);
+	return COMPARE((*(const struct tick_span *const *)left)->before_ns,
+		       (*(const struct tick_span *const *)right)->before_ns);
 }
 
-static void check_after(struct inversions *inversions, const struct span *span, int32_t earlier_cpu,
-			int64_t earlier_ticks)
+static void check_after(struct inversions *inversions, const struct tick_span *span,
+			int32_t earlier_cpu, int64_t earlier_ticks)
 {
 	uint64_t ticks = (uint64_t)earlier_ticks - (uint64_t)span->least_ticks;
 
@@ -93,7 +93,7 @@ static void check_after(struct inversions *inversions, const struct span *span, 
 	inversions->worst.at_ns = span->after_ns;
 }
 
-static bool is_stuck(struct lane *lane, const struct span *span)
+static bool is_stuck(struct cpu_order *lane, const struct tick_span *span)
 {
 	if (span->least_ticks != span->greatest_ticks) {
 		lane->plateau = NULL;
@@ -107,10 +107,11 @@ static bool is_stuck(struct lane *lane, const struct span *span)
 	       span->after_ns - lane->plateau->before_ns >= STUCK_NS;
 }
 
-/* Keeps the ended spans with the greatest stamps, of two different CPUs. */
-static void end_span(struct order *order, const struct span *top[2], const struct span *span)
+/* Keeps the ended spans with the greatest timestamps, of two different CPUs. */
+static void end_span(struct order *order, const struct tick_span *top[2],
+		     const struct tick_span *span)
 {
-	struct lane *lane = &order->lanes[span->cpu + 1];
+	struct cpu_order *lane = &order->lanes[span->cpu + 1];
 
 	if (!lane->has_ended || span->greatest_ticks > lane->greatest_ticks)
 		lane->greatest_ticks = span->greatest_ticks;
@@ -130,8 +131,8 @@ static void end_span(struct order *order, const struct span *top[2], const struc
 /* Holds each span against all that ended before it began. */
 static void sweep(struct order *order)
 {
-	AUTO_FREE const struct span **ending = xcalloc(order->count, sizeof(*ending));
-	const struct span *top[2] = { NULL, NULL };
+	AUTO_FREE const struct tick_span **ending = xcalloc(order->count, sizeof(*ending));
+	const struct tick_span *top[2] = { NULL, NULL };
 	struct order_findings *found = &order->found;
 	size_t ended = 0;
 
@@ -139,13 +140,13 @@ static void sweep(struct order *order)
 		ending[i] = &order->entries[i].span;
 	qsort(ending, order->count, sizeof(*ending), by_end);
 	for (size_t i = 0; i < order->count; i++) {
-		const struct span *span = &order->entries[i].span, *other;
-		struct lane *lane = &order->lanes[span->cpu + 1];
+		const struct tick_span *span = &order->entries[i].span, *other;
+		struct cpu_order *lane = &order->lanes[span->cpu + 1];
 		bool stuck = is_stuck(lane, span);
 
 		while (ended < order->count && ending[ended]->before_ns < span->after_ns)
 			end_span(order, top, ending[ended++]);
-		lane->turns += !i || order->entries[i - 1].span.cpu != span->cpu;
+		lane->slices += !i || order->entries[i - 1].span.cpu != span->cpu;
 		if (order->entries[i].is_counted)
 			continue;
 		order->entries[i].is_counted = true;
@@ -169,7 +170,7 @@ struct room {
 
 static struct room room_at(struct order *order, double ns_per_tick)
 {
-	const struct span *origin = &order->entries[0].span;
+	const struct tick_span *origin = &order->entries[0].span;
 	double slack_ns = (double)order->allowance_ns, low_ticks = 0, high_ticks = 0;
 	struct room room = { -FAR_NS, FAR_NS, false };
 
@@ -178,9 +179,9 @@ static struct room room_at(struct order *order, double ns_per_tick)
 		order->lanes[i].high_ns = FAR_NS;
 	}
 	for (size_t i = 0; i < order->count; i++) {
-		const struct span *span = &order->entries[i].span;
-		struct lane *lane = &order->lanes[span->cpu + 1];
-		/* A stamp is taken up to a whole tick after the clock got that value. */
+		const struct tick_span *span = &order->entries[i].span;
+		struct cpu_order *lane = &order->lanes[span->cpu + 1];
+		/* A timestamp is taken up to a whole tick after the clock got that value. */
 		double least = (double)span->least_ticks - (double)origin->least_ticks + 1;
 		double greatest = (double)span->greatest_ticks - (double)origin->least_ticks;
 		double low_ns = greatest * ns_per_tick -
@@ -224,11 +225,11 @@ static int64_t whole_ns(double ns)
 	return (int64_t)MIN(MAX(ns, -FAR_NS), FAR_NS);
 }
 
-/* The offsets from the line that one stamp of the span allows. */
-static struct range offsets_of(const struct order *order, const struct span *span, int64_t ticks,
-			       double middle_ns)
+/* The offsets from the line that one timestamp of the span allows. */
+static struct range offsets_of(const struct order *order, const struct tick_span *span,
+			       int64_t ticks, double middle_ns)
 {
-	const struct span *origin = &order->entries[0].span;
+	const struct tick_span *origin = &order->entries[0].span;
 	double rate = order->found.ns_per_tick, slack_ns = (double)order->allowance_ns;
 	double ns = ((double)ticks - (double)origin->least_ticks) * rate - middle_ns;
 
@@ -238,21 +239,21 @@ static struct range offsets_of(const struct order *order, const struct span *spa
 	};
 }
 
-static void limit_stamps(struct order *order, double middle_ns)
+static void limit_timestamps(struct order *order, double middle_ns)
 {
 	for (size_t i = 0; i < order->count; i++) {
-		const struct span *span = &order->entries[i].span;
-		struct lane *lane = &order->lanes[span->cpu + 1];
+		const struct tick_span *span = &order->entries[i].span;
+		struct cpu_order *lane = &order->lanes[span->cpu + 1];
 		struct range least = offsets_of(order, span, span->least_ticks, middle_ns);
 		struct range greatest = offsets_of(order, span, span->greatest_ticks, middle_ns);
-		uint64_t first = lane->stamps, last = first + MAX(span->count, 1) - 1;
+		uint64_t first = lane->timestamps, last = first + MAX(span->count, 1) - 1;
 
 		if (!lane->parts)
 			lane->parts = xcalloc(1, sizeof(*lane->parts));
 		parts_limit(lane->parts, first, first, least);
 		parts_limit(lane->parts, first, last, range_join(least, greatest));
 		parts_limit(lane->parts, last, last, greatest);
-		lane->stamps = last + 1;
+		lane->timestamps = last + 1;
 	}
 }
 
@@ -278,14 +279,14 @@ static void resolve(struct order *order)
 	}
 	found->ns_per_tick = rate;
 	middle_ns = (room.low_ns + room.high_ns) / 2;
-	limit_stamps(order, middle_ns);
+	limit_timestamps(order, middle_ns);
 	for (size_t i = 1; i < order->lane_count; i++) {
-		const struct lane *lane = &order->lanes[i];
+		const struct cpu_order *lane = &order->lanes[i];
 		struct range own;
 
-		if (lane->turns < (is_fitted ? MIN_TURNS : 1))
+		if (lane->slices < (is_fitted ? MIN_SLICES : 1))
 			continue;
-		own = parts_lasting_error(lane->parts, lane->stamps,
+		own = parts_lasting_error(lane->parts, lane->timestamps,
 					  (struct range){ whole_ns(lane->low_ns - middle_ns),
 							  whole_ns(lane->high_ns - middle_ns) });
 		found->widest_ns = MAX(found->widest_ns, range_reach(own));
@@ -317,7 +318,7 @@ static void judge_batch(struct order *order)
 	order->lanes = NULL;
 }
 
-void order_add(struct order *order, const struct span *span)
+void order_add(struct order *order, const struct tick_span *span)
 {
 	if (span->after_ns > span->before_ns || span->cpu < -1 || span->cpu >= MAX_CPUS)
 		return;
@@ -329,7 +330,7 @@ void order_add(struct order *order, const struct span *span)
 	}
 	if (!order->entries)
 		order->entries = xreallocarray(NULL, ORDER_SPANS, sizeof(*order->entries));
-	order->entries[order->count++] = (struct entry){ .span = *span };
+	order->entries[order->count++] = (struct order_entry){ .span = *span };
 	order->lane_count = MAX(order->lane_count, (size_t)(span->cpu + 2));
 	order->found.spans++;
 }

@@ -1,6 +1,6 @@
 /*
- * Whether stamps keep the order of events, within a CPU and across CPUs. It needs no conversion,
- * so it holds for a clock of any rate and epoch.
+ * Whether timestamps keep the order of events, within a CPU and across CPUs. It needs no
+ * conversion, so it holds for a clock of any rate and epoch.
  */
 #pragma once
 
@@ -9,15 +9,15 @@
 /* Memory is bounded by comparing no spans that come further apart than half of this many. */
 #define ORDER_SPANS 65536
 
-/* Stamps that one CPU took between two reference times. */
-struct span {
+/* Timestamps that one CPU took between two reference times. */
+struct tick_span {
 	int32_t cpu; /* -1 when not known */
 	uint64_t after_ns, before_ns;
 	int64_t least_ticks, greatest_ticks; /* from any origin that all spans share */
-	uint64_t count;			     /* of the stamps */
+	uint64_t count;			     /* of the timestamps */
 };
 
-/* Spans that lie wholly after another, and yet have a lower stamp. */
+/* Spans that lie wholly after another, and yet have a lower timestamp. */
 struct inversions {
 	uint64_t count;
 	struct cpus cpus;
@@ -34,7 +34,7 @@ struct order_findings {
 	uint64_t stuck_spans;		      /* they repeat a value that is long out of date */
 	struct cpus stuck;
 
-	bool is_unsteady;     /* no one line takes every CPU's stamps to the reference times */
+	bool is_unsteady;     /* no one line takes every CPU's timestamps to the reference times */
 	double ns_per_tick;   /* of that line */
 	struct cpus resolved; /* CPUs that are shown to lie within the bound of it */
 	int64_t reach_ns;     /* how far from it one of those could lie, for long enough to last */
@@ -44,11 +44,11 @@ struct order_findings {
 
 struct order;
 
-/* The allowance is how much a stamp and the reference may differ at one instant. */
+/* The allowance is how much a timestamp and the reference may differ at one instant. */
 struct order *order_new(int64_t bound_ns, int64_t allowance_ns);
 void order_free(struct order *order);
 /* For a clock whose rate is owed. Otherwise CPUs must take turns, or rate and offset blur. */
 void order_expect_rate(struct order *order, double ns_per_tick);
-void order_add(struct order *order, const struct span *span);
+void order_add(struct order *order, const struct tick_span *span);
 /* Valid until the order is freed. */
 const struct order_findings *order_finish(struct order *order);

@@ -52,7 +52,7 @@ struct range observation_error(const struct observation *observation)
 	int64_t allowance_ns = limited(observation->allowance_ns);
 	struct range error = ANY_ERROR;
 
-	/* Times wrap at 2^64, so a stamp from before the clock's zero is early, not late. */
+	/* Times wrap at 2^64, so a timestamp from before the clock's zero is early, not late. */
 	if (observation->before_ns != OPEN_BEFORE)
 		error.low =
 			limited(limited((int64_t)(observation->time_ns - observation->before_ns)) -
@@ -111,14 +111,14 @@ static void remember(struct timing *timing, const struct observation *observatio
 		timing->timeline[timing->timeline_count++ % TIMELINE_SAMPLES] = *observation;
 }
 
-static void follow_stamps(struct track *track, uint64_t least_ns, uint64_t greatest_ns)
+static void follow_timestamps(struct track *track, uint64_t least_ns, uint64_t greatest_ns)
 {
 	if (track->brackets) {
-		track->rises += (int64_t)(least_ns - track->last_stamp_ns) > 0;
-		track->falls += (int64_t)(least_ns - track->last_stamp_ns) < 0;
+		track->rises += (int64_t)(least_ns - track->last_timestamp_ns) > 0;
+		track->falls += (int64_t)(least_ns - track->last_timestamp_ns) < 0;
 	}
 	track->varies = track->varies || least_ns != greatest_ns || track->rises || track->falls;
-	track->last_stamp_ns = least_ns;
+	track->last_timestamp_ns = least_ns;
 }
 
 static void add_bracket(struct timing *timing, struct track *track, const struct observation *least,
@@ -136,7 +136,7 @@ static void add_bracket(struct timing *timing, struct track *track, const struct
 		bracket.start_ns = track->last_ns;
 	timing->converted = timing->converted || least->time_ns != least->ticks;
 	remember(timing, bracket.error.low > 0 ? greatest : least, violates);
-	follow_stamps(track, least->time_ns, greatest->time_ns);
+	follow_timestamps(track, least->time_ns, greatest->time_ns);
 	add_to_slices(track, &bracket);
 	track->error = range_meet(track->error, bracket.error);
 	track->tail_error =
@@ -150,10 +150,10 @@ static void add_bracket(struct timing *timing, struct track *track, const struct
 	track->brackets++;
 }
 
-/* Takes in the errors that one stamp of the present run allows. */
-static void limit_stamp(struct track *track, uint64_t index, struct range error)
+/* Takes in the errors that one timestamp of the present run allows. */
+static void limit_timestamp(struct track *track, uint64_t index, struct range error)
 {
-	struct wrong_stamps *wrong = &track->wrong;
+	struct wrong_timestamps *wrong = &track->wrong;
 	bool violates = !range_holds(error, 0);
 
 	parts_limit(&track->parts, track->samples + index, track->samples + index, error);
@@ -169,19 +169,19 @@ static void limit_stamp(struct track *track, uint64_t index, struct range error)
 	}
 }
 
-static void first_stamp(struct track *track, const struct observation *least)
+static void first_timestamp(struct track *track, const struct observation *least)
 {
 	track->runs++;
 	track->run_start = observation_error(least);
-	limit_stamp(track, 0, track->run_start);
+	limit_timestamp(track, 0, track->run_start);
 }
 
-static void last_stamp(struct track *track, const struct observation *greatest, uint64_t count)
+static void last_timestamp(struct track *track, const struct observation *greatest, uint64_t count)
 {
 	struct range error = observation_error(greatest);
 	struct range between = range_join(track->run_start, error);
 
-	limit_stamp(track, count - 1, error);
+	limit_timestamp(track, count - 1, error);
 	parts_limit(&track->parts, track->samples, track->samples + count - 1, between);
 	track->hull = range_join(track->hull, between);
 	track->samples += count;
@@ -202,8 +202,8 @@ void timing_add_run(struct timing *timing, const struct observation *least,
 		return;
 	}
 	add_bracket(timing, track, least, greatest);
-	first_stamp(track, least);
-	last_stamp(track, greatest, count);
+	first_timestamp(track, least);
+	last_timestamp(track, greatest, count);
 }
 
 void timing_begin_run(struct timing *timing, const struct observation *least)
@@ -211,7 +211,7 @@ void timing_begin_run(struct timing *timing, const struct observation *least)
 	struct track *track = track_of(timing, least->cpu);
 
 	add_bracket(timing, track, least, least);
-	first_stamp(track, least);
+	first_timestamp(track, least);
 }
 
 void timing_limit_run(struct timing *timing, const struct observation *limit, uint64_t index)
@@ -219,7 +219,7 @@ void timing_limit_run(struct timing *timing, const struct observation *limit, ui
 	struct track *track = track_of(timing, limit->cpu);
 
 	add_bracket(timing, track, limit, limit);
-	limit_stamp(track, index, observation_error(limit));
+	limit_timestamp(track, index, observation_error(limit));
 }
 
 void timing_end_run(struct timing *timing, const struct observation *greatest, uint64_t count)
@@ -228,7 +228,7 @@ void timing_end_run(struct timing *timing, const struct observation *greatest, u
 
 	if (count > 1)
 		add_bracket(timing, track, greatest, greatest);
-	last_stamp(track, greatest, MAX(count, 1));
+	last_timestamp(track, greatest, MAX(count, 1));
 }
 
 void timing_add(struct timing *timing, const struct observation *observation)

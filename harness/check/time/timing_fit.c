@@ -15,8 +15,8 @@
 #define STEP_AT_END 3
 
 /*
- * A stamp taken in [a, b] by a clock whose error e is linear gives e(a) <= stamp - a and
- * e(b) >= stamp - b. So a line must pass under each high at its a, and over each low at its b.
+ * A timestamp taken in [a, b] by a clock whose error e is linear gives e(a) <= timestamp - a and
+ * e(b) >= timestamp - b. So a line must pass under each high at its a, and over each low at its b.
  * There is one exactly if every pair of a low and a high leaves some slope. Brackets that limit
  * the slope on one side only would fit any jump as well, and so show no drift.
  */
@@ -105,14 +105,14 @@ bool fit_spike(const struct track *track, struct range *worst)
 }
 
 /*
- * A stamp inside its bracket may be right, and would then cut the true error out of the interval.
- * So only the stamps outside count. But a run's first stamp limits the error from above and its
- * last from below, and only one of the two is ever outside. Where run after run is violated, the
- * error is therefore taken to stay from the first violation to the last.
+ * A timestamp inside its bracket may be right, and would then cut the true error out of the
+ * interval. So only the timestamps outside count. But a run's first timestamp limits the error from
+ * above and its last from below, and only one of the two is ever outside. Where run after run is
+ * violated, the error is therefore taken to stay from the first violation to the last.
  */
-struct range wrong_stamps_error(const struct track *track)
+struct range wrong_timestamps_error(const struct track *track)
 {
-	const struct wrong_stamps *wrong = &track->wrong;
+	const struct wrong_timestamps *wrong = &track->wrong;
 	uint64_t between = wrong->last_run - wrong->first_run + 1;
 
 	if (track->runs < track->samples && !violations_are_rare(track) &&
@@ -158,7 +158,7 @@ bool explain_size(const struct time_conv *conv, struct range size, struct result
 		 (long double)size.high < wrap_ns)
 		result_note(
 			result,
-			"the stamps are older than time_cycles, and so convert a whole counter period ahead: they are really about %s early",
+			"the timestamps are older than time_cycles, and so convert a whole counter period ahead: they are really about %s early",
 			show_ns((int64_t)fminl(wrap_ns - (long double)size.low, UNLIMITED_NS))
 				.text);
 	else if (!conv->zero && size.low > 0)

@@ -1,6 +1,6 @@
 /*
  * The largest lasting error that a CPU's brackets could hide. An error that is at least so large in
- * each of some stamps in a row must fit all of their brackets, and so their intersection.
+ * each of some timestamps in a row must fit all of their brackets, and so their intersection.
  */
 #include "check/time/timing_state.h"
 
@@ -26,7 +26,7 @@ void parts_limit(struct parts *parts, uint64_t first, uint64_t last, struct rang
 struct range parts_lasting_error(const struct parts *parts, uint64_t samples, struct range constant)
 {
 	uint64_t lasting = howmany(samples, LASTING_SHARE);
-	/* So many stamps in a row cover this many whole parts, wherever they begin. */
+	/* So many timestamps in a row cover this many whole parts, wherever they begin. */
 	size_t covered = MAX((lasting + 1) >> parts->shift, 2) - 1;
 	size_t whole = MIN(samples >> parts->shift, parts->count);
 	struct range most = constant;

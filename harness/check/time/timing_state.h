@@ -5,7 +5,7 @@
 
 #define TRACK_SLICES 64
 #define TRACK_PARTS 256
-/* An error lasts if it runs through one in this many of a CPU's stamps, in a row. */
+/* An error lasts if it runs through one in this many of a CPU's timestamps, in a row. */
 #define LASTING_SHARE 8
 /* The most violations in a row that still count as single reads going wrong. */
 #define LONE_SPIKE_WIDTH 2
@@ -53,17 +53,18 @@ struct slice {
 	uint64_t start_ns;
 };
 
-/* The intersection for each so many stamps in a row. When the parts run out they merge in pairs. */
+/* The intersection for each so many timestamps in a row. When the parts run out they merge in
+ * pairs. */
 struct parts {
 	struct range errors[TRACK_PARTS];
 	size_t count;
-	unsigned int shift; /* each has 2^shift stamps */
+	unsigned int shift; /* each has 2^shift timestamps */
 };
 
-/* What the stamps that lie outside their brackets show. */
-struct wrong_stamps {
-	struct range error;	      /* the intersection for those stamps alone */
-	struct range since_first;     /* for every stamp from the first of them on */
+/* What the timestamps that lie outside their brackets show. */
+struct wrong_timestamps {
+	struct range error;	      /* the intersection for those timestamps alone */
+	struct range since_first;     /* for every timestamp from the first of them on */
 	struct range through_last;    /* and from the first of them to the last */
 	uint64_t runs;		      /* that have one */
 	uint64_t first_run, last_run; /* of those, counted from 1 among all */
@@ -76,14 +77,14 @@ struct track {
 	size_t slice_count;
 	uint64_t per_slice, in_last;
 	struct range error; /* of all its slices */
-	struct range hull;  /* holds the error of every single stamp */
+	struct range hull;  /* holds the error of every single timestamp */
 	struct parts parts;
-	struct wrong_stamps wrong;
-	struct range run_start; /* the errors that the first stamp of the latest run allows */
+	struct wrong_timestamps wrong;
+	struct range run_start; /* the errors that the first timestamp of the latest run allows */
 	uint64_t samples, zeros, runs, brackets, violated;
 	uint64_t longest_violation; /* the most violated brackets in a row */
-	uint64_t rises, falls, last_stamp_ns;
-	bool varies;		 /* not every stamp is the same */
+	uint64_t rises, falls, last_timestamp_ns;
+	bool varies;		 /* not every timestamp is the same */
 	uint64_t tail_violated;	 /* the unbroken run of violations at its end... */
 	struct range tail_error; /* ...and their intersection */
 	uint64_t first_ns, last_ns;
@@ -93,8 +94,9 @@ struct timing {
 	struct track *by_cpu[MAX_CPUS + 1]; /* the first is for an unknown CPU */
 	struct track **tracks;		    /* in order of CPU */
 	size_t track_count;
-	int64_t unjudged_ns; /* the largest error that a stamp left out of the tracks could have */
-	bool converted;	     /* some stamp differs from its ticks */
+	int64_t unjudged_ns; /* the largest error that a timestamp left out of the tracks could have
+			      */
+	bool converted;	     /* some timestamp differs from its ticks */
 	struct observation violations[DETAIL_VIOLATIONS];
 	size_t violation_count;
 	struct observation
@@ -110,12 +112,13 @@ struct range slices_error(const struct track *track, size_t from, size_t to);
 bool fit_drift(const struct track *track, double *low_ppm, double *high_ppm);
 bool fit_step(const struct track *track, struct range *size, uint64_t *at_ns);
 bool fit_spike(const struct track *track, struct range *worst);
-/* An interval that holds the error of the track's wrong stamps, however few of them are wrong. */
-struct range wrong_stamps_error(const struct track *track);
+/* An interval that holds the error of the track's wrong timestamps, however few of them are wrong.
+ */
+struct range wrong_timestamps_error(const struct track *track);
 
-/* Limits the error of the stamps from first to last, counted from 0. */
+/* Limits the error of the timestamps from first to last, counted from 0. */
 void parts_limit(struct parts *parts, uint64_t first, uint64_t last, struct range error);
-/* Holds every lasting error of so many stamps, whose brackets all meet in the constant one. */
+/* Holds every lasting error of so many timestamps, whose brackets all meet in the constant one. */
 struct range parts_lasting_error(const struct parts *parts, uint64_t samples,
 				 struct range constant);
 /* The most that a lasting error could be. */

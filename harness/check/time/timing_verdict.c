@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "check/time/timing_state.h"
 
-struct verdict {
+struct time_verdict {
 	const struct timing *timing;
 	const struct timing_claim *claim;
 	struct result *result;
@@ -22,7 +22,7 @@ static bool any(const struct track *track)
 	return track;
 }
 
-static void measure(struct verdict *verdict, struct range error)
+static void measure(struct time_verdict *verdict, struct range error)
 {
 	result_time_error(verdict->result, error.low, error.high);
 }
@@ -60,7 +60,7 @@ static bool runs_backwards(const struct track *track)
 }
 
 /* Marks the tracks that pass the test as the affected ones, if there are any. */
-static bool pick(struct verdict *verdict, track_test *test)
+static bool pick(struct time_verdict *verdict, track_test *test)
 {
 	struct cpus set = { 0 };
 	size_t count = 0;
@@ -94,12 +94,12 @@ static struct shown lateness(struct range error)
 	return shown;
 }
 
-#define convict(verdict, diagnosis, format, ...)                                            \
+#define fail_claim(verdict, diagnosis, format, ...)                                         \
 	result_fail((verdict)->result, diagnosis, (verdict)->claim->suspects, "%s " format, \
 		    (verdict)->claim->subject, __VA_ARGS__)
 
-/* Holds the error of every stamp of the wrong tracks, whatever its shape. */
-static struct range hull_of_wrong(const struct verdict *verdict)
+/* Holds the error of every timestamp of the wrong tracks, whatever its shape. */
+static struct range hull_of_wrong(const struct time_verdict *verdict)
 {
 	struct range hull = EMPTY_RANGE;
 
@@ -109,25 +109,25 @@ static struct range hull_of_wrong(const struct verdict *verdict)
 }
 
 /*
- * Holds the error of the wrong stamps on each CPU, which need not be the same. A CPU with too
+ * Holds the error of the wrong timestamps on each CPU, which need not be the same. A CPU with too
  * little evidence to size its error widens this only if it contradicts the others.
  */
-static struct range error_of_wrong(const struct verdict *verdict)
+static struct range error_of_wrong(const struct time_verdict *verdict)
 {
 	struct range error = EMPTY_RANGE;
 
 	for_each_track(track, verdict, is_wrong)
 		if (track->samples >= verdict->claim->min_samples &&
-		    range_reach(wrong_stamps_error(track)) < UNLIMITED_NS)
-			error = range_join(error, wrong_stamps_error(track));
+		    range_reach(wrong_timestamps_error(track)) < UNLIMITED_NS)
+			error = range_join(error, wrong_timestamps_error(track));
 	for_each_track(track, verdict, is_wrong)
-		if (range_empty(range_meet(error, wrong_stamps_error(track))))
-			error = range_join(error, wrong_stamps_error(track));
+		if (range_empty(range_meet(error, wrong_timestamps_error(track))))
+			error = range_join(error, wrong_timestamps_error(track));
 	return error;
 }
 
 /* The errors that the wrong tracks must have reached: for one that varies, both its extremes. */
-static struct range proven_span(const struct verdict *verdict)
+static struct range proven_span(const struct time_verdict *verdict)
 {
 	struct range span = EMPTY_RANGE;
 
@@ -138,22 +138,22 @@ static struct range proven_span(const struct verdict *verdict)
 	return span;
 }
 
-static void judge_zero(struct verdict *verdict)
+static void judge_zero(struct time_verdict *verdict)
 {
 	struct result *result = verdict->result;
 	int64_t zeros = 0;
 
 	for_each_track(track, verdict, has_zeros)
 		zeros += (int64_t)track->zeros;
-	convict(verdict, DIAGNOSIS_ZERO, "is zero%s, in %s of %s samples", verdict->where.text,
-		show_count(zeros).text, show_count((int64_t)result->samples).text);
+	fail_claim(verdict, DIAGNOSIS_ZERO, "is zero%s, in %s of %s samples", verdict->where.text,
+		   show_count(zeros).text, show_count((int64_t)result->samples).text);
 	result_measure(result, "stamps", (double)zeros, (double)zeros, 0);
 	result_note(
 		result,
 		"the timestamp source is off or not wired up; these samples cannot be put on a timeline");
 }
 
-static bool all_step(const struct verdict *verdict, struct range *size, uint64_t *at_ns)
+static bool all_step(const struct time_verdict *verdict, struct range *size, uint64_t *at_ns)
 {
 	*size = EMPTY_RANGE;
 	for_each_track(track, verdict, is_unsteady) {
@@ -166,7 +166,7 @@ static bool all_step(const struct verdict *verdict, struct range *size, uint64_t
 	return true;
 }
 
-static bool judge_drift(struct verdict *verdict)
+static bool judge_drift(struct time_verdict *verdict)
 {
 	double meet[2] = { -INFINITY, INFINITY }, join[2] = { INFINITY, -INFINITY };
 	const double *ppm;
@@ -184,13 +184,13 @@ static bool judge_drift(struct verdict *verdict)
 		join[1] = fmax(join[1], high);
 	}
 	ppm = meet[0] <= meet[1] ? meet : join;
-	convict(verdict, DIAGNOSIS_DRIFT, "drifts by %+.1f to %+.1f ppm%s", floor(ppm[0] * 10) / 10,
-		ceil(ppm[1] * 10) / 10, verdict->where.text);
+	fail_claim(verdict, DIAGNOSIS_DRIFT, "drifts by %+.1f to %+.1f ppm%s",
+		   floor(ppm[0] * 10) / 10, ceil(ppm[1] * 10) / 10, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_measure(verdict->result, "ppm", ppm[0], ppm[1], 0);
 	result_note(
 		verdict->result,
-		"the stamps count at another rate than the conversion assumes: another clock source, or a wrong time_mult");
+		"the timestamps count at another rate than the conversion assumes: another clock source, or a wrong time_mult");
 	if (all_step(verdict, &size, &at_ns))
 		result_note(verdict->result,
 			    "the evidence is coarse enough that a step of %s would fit too",
@@ -198,16 +198,16 @@ static bool judge_drift(struct verdict *verdict)
 	return true;
 }
 
-static bool judge_step(struct verdict *verdict)
+static bool judge_step(struct time_verdict *verdict)
 {
 	struct range size;
 	uint64_t at_ns = 0;
 
 	if (!all_step(verdict, &size, &at_ns))
 		return false;
-	convict(verdict, DIAGNOSIS_STEP, "steps by %s%s, near %s s",
-		show_interval_ns(size.low, size.high).text, verdict->where.text,
-		show_timestamp(at_ns).text);
+	fail_claim(verdict, DIAGNOSIS_STEP, "steps by %s%s, near %s s",
+		   show_interval_ns(size.low, size.high).text, verdict->where.text,
+		   show_timestamp(at_ns).text);
 	measure(verdict, error_of_wrong(verdict));
 	result_measure(verdict->result, "ns", (double)size.low, (double)size.high,
 		       (double)verdict->result->bound_ns);
@@ -218,7 +218,7 @@ static bool judge_step(struct verdict *verdict)
 	return true;
 }
 
-static bool judge_spike(struct verdict *verdict)
+static bool judge_spike(struct time_verdict *verdict)
 {
 	struct range worst = { 0, 0 };
 	int64_t spikes = 0, brackets = 0, in_a_row = 0;
@@ -234,9 +234,9 @@ static bool judge_spike(struct verdict *verdict)
 		spikes += (int64_t)track->violated;
 		brackets += (int64_t)track->brackets;
 	}
-	convict(verdict, DIAGNOSIS_SPIKE, "is wrong in %s of %s brackets%s, at worst %s",
-		show_count(spikes).text, show_count(brackets).text, verdict->where.text,
-		lateness(worst).text);
+	fail_claim(verdict, DIAGNOSIS_SPIKE, "is wrong in %s of %s brackets%s, at worst %s",
+		   show_count(spikes).text, show_count(brackets).text, verdict->where.text,
+		   lateness(worst).text);
 	measure(verdict, worst);
 	if (in_a_row > LONE_SPIKE_WIDTH)
 		result_note(verdict->result, "up to %s in a row are wrong, and then it recovers",
@@ -248,22 +248,23 @@ static bool judge_spike(struct verdict *verdict)
 	return true;
 }
 
-static void judge_unsteady(struct verdict *verdict)
+static void judge_unsteady(struct time_verdict *verdict)
 {
 	struct range span = proven_span(verdict);
 
 	if (judge_drift(verdict) || judge_step(verdict) || judge_spike(verdict))
 		return;
-	convict(verdict, DIAGNOSIS_JITTER, "has an error that keeps changing, over at least %s%s",
-		show_interval_ns(span.low, span.high).text, verdict->where.text);
+	fail_claim(verdict, DIAGNOSIS_JITTER,
+		   "has an error that keeps changing, over at least %s%s",
+		   show_interval_ns(span.low, span.high).text, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_note(
 		verdict->result,
-		"no line or step fits: the epoch may be taken afresh at each update, or the stamps belong to other samples");
+		"no line or step fits: the epoch may be taken afresh at each update, or the timestamps belong to other samples");
 }
 
 /* CPUs seen only one after the other cannot tell an offset between them from a change in time. */
-static bool seen_side_by_side(const struct verdict *verdict)
+static bool seen_side_by_side(const struct time_verdict *verdict)
 {
 	for_each_track(wrong, verdict, is_wrong)
 		for (size_t i = 0; i < verdict->timing->track_count; i++) {
@@ -276,15 +277,15 @@ static bool seen_side_by_side(const struct verdict *verdict)
 	return false;
 }
 
-static void judge_offset(struct verdict *verdict)
+static void judge_offset(struct time_verdict *verdict)
 {
 	struct range all = ANY_ERROR, wrong = error_of_wrong(verdict);
 	struct result *result = verdict->result;
 
 	for_each_track(track, verdict, any)
 		all = range_meet(all, track->error);
-	convict(verdict, range_empty(all) ? DIAGNOSIS_CPU_OFFSET : DIAGNOSIS_OFFSET, "is %s%s",
-		lateness(wrong).text, verdict->where.text);
+	fail_claim(verdict, range_empty(all) ? DIAGNOSIS_CPU_OFFSET : DIAGNOSIS_OFFSET, "is %s%s",
+		   lateness(wrong).text, verdict->where.text);
 	measure(verdict, wrong);
 	if (range_empty(all)) {
 		result_note(
@@ -299,7 +300,7 @@ static void judge_offset(struct verdict *verdict)
 	if (!explain_size(verdict->claim->conv, all, result))
 		result_note(
 			result,
-			"a constant error fits, as when the clock under test has another zero point than the conversion assumes");
+			"a constant error fits: the clock under test and the kernel's clock may have different zero points, which shifts every timestamp by the same amount");
 	if (all.low != wrong.low || all.high != wrong.high)
 		result_note(result, "if every timestamp has the same error, it is %s",
 			    lateness(all).text);
@@ -310,7 +311,7 @@ static bool is_right(const struct track *track)
 	return !is_wrong(track) && !has_zeros(track);
 }
 
-static void note_the_others(const struct verdict *verdict)
+static void note_the_others(const struct time_verdict *verdict)
 {
 	struct range error = { 0, 0 };
 	struct cpus set = { 0 };
@@ -326,26 +327,29 @@ static void note_the_others(const struct verdict *verdict)
 }
 
 /* Returns whether any timestamp is wrong, and then gives the verdict. */
-static bool judge_wrong_times(struct verdict *verdict)
+static bool judge_wrong_times(struct time_verdict *verdict)
 {
 	struct result *result = verdict->result;
 
 	if (pick(verdict, has_zeros)) {
 		judge_zero(verdict);
 	} else if (!verdict->timing->converted && pick(verdict, is_wrong)) {
-		convict(verdict, DIAGNOSIS_RAW_TICKS, "is in raw counter ticks, not nanoseconds%s",
-			verdict->where.text);
-		measure(verdict, hull_of_wrong(verdict));
-		result_note(result, "the ticks were never converted: each time equals its stamp");
-	} else if (pick(verdict, is_stuck)) {
-		convict(verdict, DIAGNOSIS_STUCK, "stands still%s", verdict->where.text);
-		measure(verdict, hull_of_wrong(verdict));
-		result_note(result, "every stamp has the same value: its source is not counting");
-	} else if (pick(verdict, runs_backwards)) {
-		convict(verdict, DIAGNOSIS_BACKWARDS, "runs backwards%s", verdict->where.text);
+		fail_claim(verdict, DIAGNOSIS_RAW_TICKS,
+			   "is in raw counter ticks, not nanoseconds%s", verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
 		result_note(result,
-			    "most stamps are lower than the one before: their source counts down");
+			    "the ticks were never converted: each time equals its timestamp");
+	} else if (pick(verdict, is_stuck)) {
+		fail_claim(verdict, DIAGNOSIS_STUCK, "stands still%s", verdict->where.text);
+		measure(verdict, hull_of_wrong(verdict));
+		result_note(result,
+			    "every timestamp has the same value: its source is not counting");
+	} else if (pick(verdict, runs_backwards)) {
+		fail_claim(verdict, DIAGNOSIS_BACKWARDS, "runs backwards%s", verdict->where.text);
+		measure(verdict, hull_of_wrong(verdict));
+		result_note(
+			result,
+			"most timestamps are lower than the one before: their source counts down");
 	} else if (pick(verdict, is_unsteady)) {
 		judge_unsteady(verdict);
 	} else if (pick(verdict, is_wrong)) {
@@ -366,7 +370,7 @@ struct resolution {
 	int64_t spike_ns;	       /* what could hide in any one timestamp */
 };
 
-static void resolve(const struct verdict *verdict, struct resolution *found)
+static void resolve(const struct time_verdict *verdict, struct resolution *found)
 {
 	const struct timing_claim *claim = verdict->claim;
 	int cpu;
@@ -395,7 +399,7 @@ static void resolve(const struct verdict *verdict, struct resolution *found)
 				cpus_add(&found->sparse, cpu);
 }
 
-static void give_pass(struct verdict *verdict, const struct resolution *found)
+static void give_pass(struct time_verdict *verdict, const struct resolution *found)
 {
 	struct range error = found->resolved_error;
 	struct result *result = verdict->result;
@@ -413,7 +417,8 @@ static void give_pass(struct verdict *verdict, const struct resolution *found)
 		result_term(result, "hidden_spike_ns", found->spike_ns);
 }
 
-static void give_too_wide(struct verdict *verdict, const struct resolution *found, const char *wide)
+static void give_too_wide(struct time_verdict *verdict, const struct resolution *found,
+			  const char *wide)
 {
 	const char *subject = verdict->claim->subject;
 	struct result *result = verdict->result;
@@ -442,7 +447,7 @@ static void give_too_wide(struct verdict *verdict, const struct resolution *foun
 		result_term(result, "hidden_step_ns", found->wide_step_ns);
 }
 
-static void judge_resolution(struct verdict *verdict)
+static void judge_resolution(struct time_verdict *verdict)
 {
 	const struct timing_claim *claim = verdict->claim;
 	struct result *result = verdict->result;
@@ -452,7 +457,8 @@ static void judge_resolution(struct verdict *verdict)
 
 	resolve(verdict, &found);
 	whole = found.resolved_samples == result->samples && !cpus_count(&found.sparse);
-	/* An error in all the stamps that are left out must be too short to count as lasting. */
+	/* An error in all the timestamps that are left out must be too short to count as lasting.
+	 */
 	nearly_whole =
 		result->samples - found.resolved_samples < howmany(result->samples, LASTING_SHARE);
 	wide = on_cpus(&found.wide);
@@ -475,7 +481,7 @@ static void judge_resolution(struct verdict *verdict)
 void timing_judge(const struct timing *timing, const struct timing_claim *claim,
 		  struct result *result)
 {
-	struct verdict verdict = { timing, claim, result, { "" } };
+	struct time_verdict verdict = { timing, claim, result, { "" } };
 
 	result->samples = 0;
 	for_each_track(track, &verdict, any)

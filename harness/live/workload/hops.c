@@ -8,18 +8,18 @@
 #include "live/workload/markers.h"
 #include "live/workload/workload.h"
 
-/* These bound the trace: a large machine gets fewer laps. */
-#define MOST_VISITS 1024
-#define LEAST_LAPS 8
-#define STUB_TURNS 200
+/* These bound the trace: a large machine gets fewer rounds. */
+#define MOST_MIGRATIONS 1024
+#define LEAST_ROUNDS 8
+#define STUB_LOOPS 200
 #define NAP_NS (100 * NS_PER_US)
 #define STUBS_IN_A_ROW 16
-#define USUAL_STUBS_PER_VISIT 32
+#define USUAL_STUBS_PER_ROUND 32
 
 #ifdef __aarch64__
 _Static_assert(HOP_STUBS == 4096 && HOP_STUB_BYTES == 256, "the assembly has these numbers");
 
-/* A turn is a chain of multiplications: much time for one branch, and so for little trace. */
+/* An iteration is a chain of multiplications: much time for one branch, and so for little trace. */
 __asm__(".pushsection .text\n"
 	".balign 256\n"
 	"hop_stubs:\n"
@@ -47,9 +47,9 @@ static uintptr_t stubs_base(void)
 	return base;
 }
 
-static void call_stub(size_t stub, uint64_t turns)
+static void call_stub(size_t stub, uint64_t loops)
 {
-	((void (*)(uint64_t))(stubs_base() + stub * HOP_STUB_BYTES))(turns);
+	((void (*)(uint64_t))(stubs_base() + stub * HOP_STUB_BYTES))(loops);
 }
 
 static void run_stub(const struct markers *markers, size_t stub)
@@ -57,21 +57,22 @@ static void run_stub(const struct markers *markers, size_t stub)
 	marker_hit(markers, 2 * stub);
 	/* Some cores trace speculatively, and must not reach the stub before the marker faults. */
 	__asm__ volatile("isb" : : : "memory");
-	call_stub(stub, STUB_TURNS);
+	call_stub(stub, STUB_LOOPS);
 	marker_hit(markers, 2 * stub + 1);
 }
 
 /* A sink keeps only the end of a long run, so the naps make it drain in between. */
-static int hop(struct tour *tour, size_t count, const struct markers *markers, struct error *error)
+static int hop(struct cpu_loop *loop, size_t count, const struct markers *markers,
+	       struct error *error)
 {
 	int status;
 
-	while ((status = tour_next(tour, error)) > 0) {
+	while ((status = cpu_loop_next(loop, error)) > 0) {
 		markers_rearm(markers);
 		for (size_t i = 0; i < count; i++) {
 			if (i && i % STUBS_IN_A_ROW == 0)
 				sleep_ns(NAP_NS);
-			run_stub(markers, (size_t)tour->lap * count + i);
+			run_stub(markers, (size_t)loop->round * count + i);
 		}
 	}
 	return status;
@@ -80,26 +81,26 @@ static int hop(struct tour *tour, size_t count, const struct markers *markers, s
 static int run(const struct strlist *arguments, struct error *error)
 {
 	struct cpus cpus = { 0 };
-	struct tour tour = { .cpus = &cpus };
+	struct cpu_loop loop = { .cpus = &cpus };
 	struct markers markers;
 	struct evidence *out;
-	int64_t per_visit;
+	int64_t per_round;
 	int status;
 
 	if (arguments->count != 4)
-		return fail(error, "usage: hops FOLDER CPUS DURATION_NS STUBS_PER_VISIT");
+		return fail(error, "usage: hops DIR CPUS DURATION_NS STUBS_PER_VISIT");
 	if (cpus_parse(arguments->items[1], &cpus, error) ||
-	    parse_integer(arguments->items[2], 0, INT64_MAX, &tour.duration_ns, error) ||
-	    parse_integer(arguments->items[3], 1, HOP_STUBS_PER_VISIT, &per_visit, error) ||
+	    parse_integer(arguments->items[2], 0, INT64_MAX, &loop.duration_ns, error) ||
+	    parse_integer(arguments->items[3], 1, HOP_STUBS_PER_ROUND, &per_round, error) ||
 	    markers_map(&markers, HOP_MARKERS, error))
 		return -1;
-	tour.laps = MAX(MOST_VISITS / MAX(cpus_count(&cpus), 1), LEAST_LAPS);
-	tour.laps = MIN(tour.laps, HOP_VISITS);
+	loop.rounds = MAX(MOST_MIGRATIONS / MAX(cpus_count(&cpus), 1), LEAST_ROUNDS);
+	loop.rounds = MIN(loop.rounds, HOP_ROUNDS);
 
-	out = evidence_in_folder(arguments->items[0]);
+	out = evidence_in_dir(arguments->items[0]);
 	table_add(table_create(out, &layout_table),
 		  &(struct layout_row){ stubs_base(), (uintptr_t)markers.base, markers.stride });
-	status = evidence_finish(out, error) ?: hop(&tour, (size_t)per_visit, &markers, error);
+	status = evidence_finish(out, error) ?: hop(&loop, (size_t)per_round, &markers, error);
 	evidence_free(out);
 	markers_unmap(&markers);
 	return status;
@@ -111,17 +112,17 @@ WORKLOAD(hops) = { "hops", run };
 void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence *out,
 		  struct strlist *words)
 {
-	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *dir = evidence_path(out, ".");
 	AUTO_FREE char *list = cpus_format(cpus);
-	size_t per_visit = markers_are_slow() ? HOP_STUBS_PER_VISIT : USUAL_STUBS_PER_VISIT;
+	size_t per_round = markers_are_slow() ? HOP_STUBS_PER_ROUND : USUAL_STUBS_PER_ROUND;
 
-	fact_set(out, "stubs_per_visit", (int64_t)per_visit);
-	strlist_add_all(words, "hops", folder, list, NULL);
+	fact_set(out, "stubs_per_visit", (int64_t)per_round);
+	strlist_add_all(words, "hops", dir, list, NULL);
 	strlist_addf(words, "%" PRId64, duration_ns);
-	strlist_addf(words, "%zu", per_visit);
+	strlist_addf(words, "%zu", per_round);
 #ifdef __aarch64__
 	/* A first run may have an emulator translate the code inside a bracket. */
-	for (size_t stub = 0; stub < HOP_VISITS * per_visit; stub++)
+	for (size_t stub = 0; stub < HOP_ROUNDS * per_round; stub++)
 		call_stub(stub, 2);
 #endif
 }

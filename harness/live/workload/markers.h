@@ -1,5 +1,5 @@
 /*
- * Markers: page faults whose address names them. The kernel stamps a page-faults event as the
+ * Markers: page faults whose address names them. The kernel timestamps a page-faults event as the
  * fault begins and a minor-faults event as it ends, so what runs between two markers is bracketed
  * closely on both sides. They need no tracefs and no privilege.
  */
@@ -12,7 +12,7 @@ struct markers {
 	size_t stride, count;
 };
 
-/* When the events of one marker were stamped. Zeroed, it was never seen. */
+/* When the events of one marker were timestamped. Zeroed, it was never seen. */
 struct marker_time {
 	uint64_t first_ns, last_ns;
 };

@@ -46,7 +46,7 @@ static long preemptions(void)
 	return usage.ru_nivcsw;
 }
 
-static int overflow_once(uint64_t turns, struct error *error)
+static int overflow_once(uint64_t loops, struct error *error)
 {
 	int status;
 
@@ -55,7 +55,7 @@ static int overflow_once(uint64_t turns, struct error *error)
 	status = await_perf('T', error);
 	/* That copy belongs to no phase. */
 	if (!status)
-		spin(SPIN_COPIES, turns);
+		spin(SPIN_COPIES, loops);
 	if (kill(getppid(), SIGCONT))
 		return fail_errno(error, "cannot let perf go on");
 	/* It sleeps again once it has drained the buffer and enabled the event. */
@@ -63,14 +63,14 @@ static int overflow_once(uint64_t turns, struct error *error)
 }
 
 /* The hard case is perf enabling an event that has been on the CPU ever since it overflowed. */
-static int overflow_here(uint64_t turns, struct error *error)
+static int overflow_here(uint64_t loops, struct error *error)
 {
 	bool undisturbed = false;
 
 	for (int try = 0; try < MOST_TRIES && !undisturbed; try++) {
 		long before = preemptions();
 
-		if (overflow_once(turns, error))
+		if (overflow_once(loops, error))
 			return -1;
 		undisturbed = preemptions() == before;
 		sleep_ns(NS_PER_MS);
@@ -82,7 +82,7 @@ static int run(const struct strlist *arguments, struct error *error)
 {
 	struct cpus cpus = { 0 };
 	int64_t busy_ns;
-	uint64_t turns;
+	uint64_t loops;
 	int cpu;
 
 	if (arguments->count < 3)
@@ -90,9 +90,9 @@ static int run(const struct strlist *arguments, struct error *error)
 	if (cpus_parse(arguments->items[0], &cpus, error) ||
 	    parse_integer(arguments->items[1], 1, 10 * NS_PER_S, &busy_ns, error))
 		return -1;
-	turns = spin_turns_for(busy_ns);
+	loops = spin_loops_for(busy_ns);
 	for_each_cpu(cpu, &cpus)
-		if (pin_to_cpu(cpu, error) || overflow_here(turns, error))
+		if (pin_to_cpu(cpu, error) || overflow_here(loops, error))
 			return -1;
 	return workload_run(&(struct strlist){ arguments->items + 2, arguments->count - 2 }, error);
 }

@@ -1,5 +1,5 @@
 /*
- * The phased workload. It tours the CPUs and runs phases of seeded order and length, with a marker
+ * The phased workload. It goes from CPU to CPU and runs phases of seeded order and length, with a marker
  * between each two. A phase is one copy of the spin loop, and no copy runs twice on a CPU: so a
  * sample's CPU and PC say which two markers it must lie between, whatever its timestamp claims.
  */
@@ -9,14 +9,15 @@
 #include "base/cpus.h"
 #include "base/strlist.h"
 
-#define PHASE_LAPS 8
+#define PHASE_ROUNDS 8
 #define FEW_PHASES 256
 #define MAX_PHASES 8192
-#define MAX_PHASE_MARKERS (MAX_PHASES + PHASE_LAPS)
+#define MAX_PHASE_MARKERS (MAX_PHASES + PHASE_ROUNDS)
 
 struct phases_request {
 	struct cpus cpus;
-	/* A multiple of PHASE_LAPS. Slow markers may turn more than FEW_PHASES into MAX_PHASES. */
+	/* A multiple of PHASE_ROUNDS. Slow markers may turn more than FEW_PHASES into MAX_PHASES.
+	 */
 	int64_t per_cpu;
 	int64_t mean_ns; /* or longer, on a machine whose markers are slow */
 	int64_t duration_ns;

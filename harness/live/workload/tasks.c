@@ -18,14 +18,14 @@
 const char *const role_names[ROLE_COUNT] = { "pp-parent", "pp-forked", "pp-execed" };
 const struct table_type task_table = { "tasks", "cpu code_addr tid role", sizeof(struct task_row) };
 
-void tasks_command(const struct cpus *cpus, int64_t turn_ns, struct evidence *out,
+void tasks_command(const struct cpus *cpus, int64_t slice_ns, struct evidence *out,
 		   struct strlist *words)
 {
-	AUTO_FREE char *folder = evidence_path(out, ".");
+	AUTO_FREE char *dir = evidence_path(out, ".");
 	AUTO_FREE char *list = cpus_format(cpus);
 
-	strlist_add_all(words, "tasks", folder, list, NULL);
-	strlist_addf(words, "%" PRId64, turn_ns);
+	strlist_add_all(words, "tasks", dir, list, NULL);
+	strlist_addf(words, "%" PRId64, slice_ns);
 }
 
 static struct task_row take_role(enum role role)
@@ -37,20 +37,20 @@ static struct task_row take_role(enum role role)
 }
 
 /* The code of no role comes before and after, so that no sample of a role is near a switch. */
-static void take_turn(enum role role, uint64_t turns)
+static void take_slice(enum role role, uint64_t loops)
 {
-	spin(SPIN_COPIES, turns / 4);
-	spin(role * COPY_STRIDE, turns);
-	spin(SPIN_COPIES, turns / 4);
+	spin(SPIN_COPIES, loops / 4);
+	spin(role * COPY_STRIDE, loops);
+	spin(SPIN_COPIES, loops / 4);
 }
 
 /* Each handover carries the child's row. */
-static int play_child(enum role role, uint64_t turns, struct error *error)
+static int play_child(enum role role, uint64_t loops, struct error *error)
 {
 	struct task_row own = take_role(role), ignored;
 
 	for (int i = 0; i < HANDOVERS; i++) {
-		take_turn(role, turns);
+		take_slice(role, loops);
 		if (write(STDOUT_FILENO, &own, sizeof(own)) != sizeof(own) ||
 		    read(STDIN_FILENO, &ignored, sizeof(ignored)) != sizeof(ignored))
 			return fail(error, "the workload's parent has gone");
@@ -58,34 +58,34 @@ static int play_child(enum role role, uint64_t turns, struct error *error)
 	return 0;
 }
 
-static int play_parent(int from, int to, struct task_row *child, uint64_t turns,
+static int play_parent(int from, int to, struct task_row *child, uint64_t loops,
 		       struct error *error)
 {
 	for (int i = 0; i < HANDOVERS; i++) {
 		if (read(from, child, sizeof(*child)) != sizeof(*child))
 			return fail(error, "the workload's child has gone");
-		take_turn(ROLE_PARENT, turns);
+		take_slice(ROLE_PARENT, loops);
 		if (write(to, child, sizeof(*child)) != sizeof(*child))
 			return fail(error, "the workload's child has gone");
 	}
 	return 0;
 }
 
-static _Noreturn void be_child(int from, int to, uint64_t turns)
+static _Noreturn void be_child(int from, int to, uint64_t loops)
 {
-	char *self = process_self(), *count = xasprintf("%" PRIu64, turns);
+	char *self = process_self(), *count = xasprintf("%" PRIu64, loops);
 	struct error error;
 
 	if (dup2(from, STDIN_FILENO) < 0 || dup2(to, STDOUT_FILENO) < 0)
 		error_format(&error, error_errno(), "cannot reach the workload's parent");
-	else if (!play_child(ROLE_FORKED, turns, &error) &&
+	else if (!play_child(ROLE_FORKED, loops, &error) &&
 		 execl(self, self, "workload", "--", "tasks-execed", count, NULL))
 		error_format(&error, error_errno(), "cannot run %s", self);
 	progress("%s", error.text);
 	_exit(EXIT_BROKEN);
 }
 
-static int visit(int cpu, uint64_t turns, struct table *table, struct error *error)
+static int run_on_cpu(int cpu, uint64_t loops, struct table *table, struct error *error)
 {
 	struct task_row rows[ROLE_COUNT] = { 0 };
 	int up[2], down[2], status = -1, ignored;
@@ -100,10 +100,10 @@ static int visit(int cpu, uint64_t turns, struct table *table, struct error *err
 		return fail_errno(error, "cannot make a pipe");
 	child = process_fork(error);
 	if (!child)
-		be_child(down[0], up[1], turns);
+		be_child(down[0], up[1], loops);
 	close(up[1]);
-	if (child > 0 && !play_parent(up[0], down[1], &rows[ROLE_FORKED], turns, error) &&
-	    !play_parent(up[0], down[1], &rows[ROLE_EXECED], turns, error))
+	if (child > 0 && !play_parent(up[0], down[1], &rows[ROLE_FORKED], loops, error) &&
+	    !play_parent(up[0], down[1], &rows[ROLE_EXECED], loops, error))
 		status = process_wait(child, 0, &ignored, error);
 	else if (child > 0)
 		process_stop(child);
@@ -122,19 +122,19 @@ static int run(const struct strlist *arguments, struct error *error)
 	struct evidence *out;
 	struct table *table;
 	struct cpus cpus;
-	int64_t turn_ns;
+	int64_t slice_ns;
 	int cpu, status = 0;
 
 	if (arguments->count != 3)
-		return fail(error, "usage: tasks FOLDER CPUS TURN_NS");
+		return fail(error, "usage: tasks DIR CPUS TURN_NS");
 	if (cpus_parse(arguments->items[1], &cpus, error) ||
-	    parse_integer(arguments->items[2], 1, NS_PER_S, &turn_ns, error))
+	    parse_integer(arguments->items[2], 1, NS_PER_S, &slice_ns, error))
 		return -1;
-	out = evidence_in_folder(arguments->items[0]);
+	out = evidence_in_dir(arguments->items[0]);
 	table = table_create(out, &task_table);
 	for_each_cpu(cpu, &cpus)
 		if (!status)
-			status = visit(cpu, spin_turns_for(turn_ns), table, error);
+			status = run_on_cpu(cpu, spin_loops_for(slice_ns), table, error);
 	if (!status)
 		status = evidence_finish(out, error);
 	evidence_free(out);
@@ -143,13 +143,13 @@ static int run(const struct strlist *arguments, struct error *error)
 
 static int run_execed(const struct strlist *arguments, struct error *error)
 {
-	int64_t turns;
+	int64_t loops;
 
 	if (arguments->count != 1)
-		return fail(error, "usage: tasks-execed TURNS");
-	if (parse_integer(arguments->items[0], 0, INT64_MAX, &turns, error))
+		return fail(error, "usage: tasks-execed LOOPS");
+	if (parse_integer(arguments->items[0], 0, INT64_MAX, &loops, error))
 		return -1;
-	return play_child(ROLE_EXECED, (uint64_t)turns, error);
+	return play_child(ROLE_EXECED, (uint64_t)loops, error);
 }
 
 WORKLOAD(tasks) = { "tasks", run };

@@ -29,5 +29,5 @@ struct task_row {
 extern const struct table_type task_table;
 
 /* The words for perf_record(). The workload writes that table into the evidence. */
-void tasks_command(const struct cpus *cpus, int64_t turn_ns, struct evidence *out,
+void tasks_command(const struct cpus *cpus, int64_t slice_ns, struct evidence *out,
 		   struct strlist *words);

@@ -51,7 +51,7 @@ Test(bundle, stock_perf_reads_the_cut_of_a_live_run)
 	assert_has(scratch_output(), "the verdict stands: the bundle says offset");
 }
 
-Test(bundle, stock_perf_decodes_every_stamp_of_a_redacted_coresight_trace)
+Test(bundle, stock_perf_decodes_every_timestamp_of_a_redacted_coresight_trace)
 {
 	assert_exit(1, "build/perfproof run etm-timestamps --fault etm-zero -o $T/out");
 	assert_exit(

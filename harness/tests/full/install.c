@@ -8,7 +8,7 @@ TestSuite(install, .init = scratch_make, .fini = scratch_remove);
 
 #define must(...) cr_assert_eq(scratch_shell(__VA_ARGS__), 0, "%s", scratch_output())
 
-/* Defines `user`, which runs a command in the current folder with a bare environment. */
+/* Defines `user`, which runs a command in the current directory with a bare environment. */
 #define AS_USER                                                                                   \
 	"drop=; [ $(id -u) != 0 ] || drop='setpriv --reuid=65534 --regid=65534 --clear-groups'\n" \
 	"user() { $drop env -i HOME=\"$T/my home\" PATH=/usr/bin:/bin ${PERFPROOF_MIRROR:+PERFPROOF_MIRROR=$PERFPROOF_MIRROR} \"$@\"; }\n"
@@ -21,13 +21,13 @@ Test(install, from_a_clone_and_from_its_deb)
 	     /* A root of its own, where dpkg still sees this machine's packages as dependencies. */
 	     "mkdir -p $T/root/var/lib/dpkg; cp /var/lib/dpkg/status $T/root/var/lib/dpkg\n"
 	     "PATH=$PATH:/usr/sbin:/sbin dpkg --root=$T/root --force-not-root --log=/dev/null -i build/*.deb\n"
-	     "cd $T; rm -rf clone; mkdir -m 777 'my home' 'folder one' 'folder two'");
+	     "cd $T; rm -rf clone; mkdir -m 777 'my home' 'directory one' 'directory two'");
 
 	/* Both at once, on one empty cache. */
 	must(AS_USER "(cd \"$T/folder one\"; user \"$T/a prefix/bin/perfproof\" run) & other=$!\n"
 		     "cd \"$T/folder two\"; user $T/root/usr/bin/perfproof run; wait $other");
 	cr_expect(strstr(scratch_output(), "waiting for another run"), "%s", scratch_output());
-	must("cd $T; ls 'my home'/.cache/perfproof/kernel-6.1-*/Image folder*/out/*/spe-alignment/perf.data\n"
+	must("cd $T; ls 'my home'/.cache/perfproof/kernel-6.1-*/Image directory*/out/*/spe-alignment/perf.data\n"
 	     "zgrep -q 'bisect' root/usr/share/man/man1/perfproof.1.gz");
 
 	must(AS_USER

@@ -29,11 +29,11 @@ static pid_t boot(int port)
 
 static void load(struct results *results)
 {
-	char *folder = xstrdup(scratch_path("out"));
+	char *dir = xstrdup(scratch_path("out"));
 	struct error error;
 
-	cr_assert_eq(run_load(results, folder, &error), 0, "%s", error.text);
-	free(folder);
+	cr_assert_eq(run_load(results, dir, &error), 0, "%s", error.text);
+	free(dir);
 }
 
 /* Resumes, and gives how many cases had ended before. */

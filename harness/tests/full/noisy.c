@@ -70,22 +70,22 @@ Test(noisy, runs_never_fail_and_nearly_all_results_are_conclusive)
 
 	keep_host_busy();
 	for (long seed = first; seed < first + runs; seed++) {
-		char *flags = flags_for(seed), *folder = xasprintf("build/noisy/%ld", seed);
+		char *flags = flags_for(seed), *dir = xasprintf("build/noisy/%ld", seed);
 		struct results results;
 		struct error error;
 
 		cr_expect_eq(
 			scratch_shell(
 				"build/perfproof run --timing free --bound 50us --force -o %s %s",
-				folder, flags),
-			0, "%s failed: see %s", flags, folder);
-		cr_assert(!results_load(&results, folder, &error), "%s", error.text);
+				dir, flags),
+			0, "%s failed: see %s", flags, dir);
+		cr_assert(!results_load(&results, dir, &error), "%s", error.text);
 		cr_assert_eq(results.count, case_registry.count);
 		for (size_t i = 0; i < case_registry.count; i++)
 			add_counts(&by_case[i],
 				   count_result(results_find(&results, case_at(i)->name)));
 		results_free(&results);
-		free(folder);
+		free(dir);
 		free(flags);
 	}
 	for (size_t i = 0; i < case_registry.count; i++) {

@@ -34,9 +34,8 @@ static void fresh_tree(void)
 	struct error error;
 
 	scratch_make();
-	cache.folder = place_cache(&error);
-	cr_assert(cache.folder && !kernel_prepare(&kernel, &cache, "6.1", &error), "%s",
-		  error.text);
+	cache.dir = place_cache(&error);
+	cr_assert(cache.dir && !kernel_prepare(&kernel, &cache, "6.1", &error), "%s", error.text);
 	setenv("TARBALL", kernel.tarball, 1);
 	must("mkdir -p " TREE "; [ -e " TREE "/.git ] || {\n"
 	     "tar -xf \"$TARBALL\" -C " TREE " --strip-components=1\n" GIT "init -q\n" GIT

@@ -21,7 +21,7 @@ struct subject {
 	const char *after, *before;
 };
 
-#define STAMPS(name, field)                                          \
+#define TIMESTAMPS(name, field)                                      \
 	{                                                            \
 		name, "stamps", field, true, "after_ns", "before_ns" \
 	}
@@ -31,8 +31,8 @@ struct subject {
 	}
 
 static const struct subject subjects[] = {
-	STAMPS("clock-time-zero", "time_zero"),
-	STAMPS("clock-stability", NULL),
+	TIMESTAMPS("clock-time-zero", "time_zero"),
+	TIMESTAMPS("clock-stability", NULL),
 	READINGS("clock-time-offset", "time_offset", true),
 	READINGS("clock-time-offset-sleep", "time_offset", true),
 	READINGS("clock-time-offset-multiplex", "time_offset", true),
@@ -44,7 +44,7 @@ static const struct subject subjects[] = {
 enum shape {
 	SHIFT,
 	JUMP,
-	STRETCH,
+	RUN,
 	EVERY_NTH,
 	SCALE,
 	STUCK,
@@ -105,7 +105,7 @@ static bool is_bracket(const struct trial *trial, size_t row)
 static void begin(struct trial *trial, const struct subject *subject, uint64_t number)
 {
 	*trial = (struct trial){ .subject = subject,
-				 .edited = edited_open(healthy_folder(), subject->name),
+				 .edited = edited_open(healthy_dir(), subject->name),
 				 .random = edit_seed() << 32 | number };
 	trial->table = edited_table(trial->edited, subject->table);
 	if (strcmp(subject->name, "counter-skew"))
@@ -147,8 +147,7 @@ static void add_error(struct trial *trial)
 	double unit_ns = in_ticks ? trial->tick_ns : 1;
 	double size_ns = (double)any_sign(trial) * any_size(trial, 20, LARGEST_NS);
 	size_t first = shape == SHIFT || !below(trial, 4) ? 0 : below(trial, rows);
-	size_t end =
-		shape == STRETCH || shape == STUCK ? first + 1 + below(trial, rows - first) : rows;
+	size_t end = shape == RUN || shape == STUCK ? first + 1 + below(trial, rows - first) : rows;
 	int64_t only_cpu = below(trial, 3) ? -1 : CELL(trial, below(trial, rows), "cpu");
 	double start_ns = reference_ns(trial, first);
 	double slope = (double)any_sign(trial) * any_size(trial, 1e-6, 0.04);

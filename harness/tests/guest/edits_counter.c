@@ -24,7 +24,7 @@ static uint64_t number, state;
 static bool begin(const char *name, const char *table_name)
 {
 	state = edit_seed() << 32 | number;
-	edited = edited_open(healthy_folder(), name);
+	edited = edited_open(healthy_dir(), name);
 	table = table_name ? edited_table(edited, table_name) : NULL;
 	return true;
 }

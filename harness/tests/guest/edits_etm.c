@@ -22,7 +22,7 @@ static uint64_t number, state;
 static bool begin(const char *name)
 {
 	state = edit_seed() << 32 | number;
-	edited = edited_open(healthy_folder(), name);
+	edited = edited_open(healthy_dir(), name);
 	copy = trace_copy_new(edited_file(edited, PERF_DATA));
 	return true;
 }
@@ -88,15 +88,15 @@ static struct {
 	uint64_t ticks, previous_ticks;
 } chosen;
 
-static bool is_chosen(const struct copied_stamp *stamp)
+static bool is_chosen(const struct copied_timestamp *timestamp)
 {
-	return stamp->cpu == chosen.cpu && share_has(chosen.share, stamp->index);
+	return timestamp->cpu == chosen.cpu && share_has(chosen.share, timestamp->index);
 }
 
 static void choose(void)
 {
 	chosen.cpu = any_cpu(&state, &copy->cpus);
-	chosen.share = any_share(&state, copy->stamps[chosen.cpu]);
+	chosen.share = any_share(&state, copy->timestamps[chosen.cpu]);
 	chosen.ticks = chosen.previous_ticks = 0;
 }
 
@@ -105,32 +105,32 @@ static void choose_lasting(void)
 {
 	do
 		choose();
-	while (chosen.share.stride > 1 || chosen.share.count * 8 < copy->stamps[chosen.cpu]);
+	while (chosen.share.stride > 1 || chosen.share.count * 8 < copy->timestamps[chosen.cpu]);
 }
 
-static void make_zero(void *context, struct copied_stamp *stamp)
+static void make_zero(void *context, struct copied_timestamp *timestamp)
 {
 	(void)context;
-	if (is_chosen(stamp))
-		stamp->ticks = 0;
+	if (is_chosen(timestamp))
+		timestamp->ticks = 0;
 }
 
 Test(edits_etm, a_zero_fails_every_case)
 {
 	for_each_edit(ANY_CASE, 15) {
 		choose();
-		trace_copy_edit_stamps(copy, make_zero, NULL);
+		trace_copy_edit_timestamps(copy, make_zero, NULL);
 		expect(fails_as("zero"), "from %zu", chosen.share.first);
 	}
 }
 
-static void step_back(void *context, struct copied_stamp *stamp)
+static void step_back(void *context, struct copied_timestamp *timestamp)
 {
 	(void)context;
-	if (is_chosen(stamp))
-		stamp->ticks = chosen.previous_ticks - chosen.ticks;
-	else if (stamp->cpu == chosen.cpu)
-		chosen.previous_ticks = stamp->ticks;
+	if (is_chosen(timestamp))
+		timestamp->ticks = chosen.previous_ticks - chosen.ticks;
+	else if (timestamp->cpu == chosen.cpu)
+		chosen.previous_ticks = timestamp->ticks;
 }
 
 Test(edits_etm, a_timestamp_below_the_one_before_fails_every_case)
@@ -140,39 +140,39 @@ Test(edits_etm, a_timestamp_below_the_one_before_fails_every_case)
 		chosen.share.first = MAX(chosen.share.first, 1);
 		chosen.share.count = 1;
 		chosen.ticks = any_magnitude(&state, 1, 20);
-		trace_copy_edit_stamps(copy, step_back, NULL);
+		trace_copy_edit_timestamps(copy, step_back, NULL);
 		expect(fails_as("backwards"), "%" PRIu64 " ticks at %zu", chosen.ticks,
 		       chosen.share.first);
 	}
 }
 
-static void freeze(void *context, struct copied_stamp *stamp)
+static void freeze(void *context, struct copied_timestamp *timestamp)
 {
 	(void)context;
-	if (is_chosen(stamp))
-		stamp->ticks = chosen.ticks = chosen.ticks ?: stamp->ticks;
+	if (is_chosen(timestamp))
+		timestamp->ticks = chosen.ticks = chosen.ticks ?: timestamp->ticks;
 }
 
 Test(edits_etm, a_timestamp_that_is_repeated_for_long_fails_every_case)
 {
 	for_each_edit(ANY_CASE, 15) {
 		choose_lasting();
-		trace_copy_edit_stamps(copy, freeze, NULL);
+		trace_copy_edit_timestamps(copy, freeze, NULL);
 		expect(fails_as("stuck"), "%zu from %zu", chosen.share.count, chosen.share.first);
 	}
 }
 
-static void leave_out(void *context, struct copied_stamp *stamp)
+static void leave_out(void *context, struct copied_timestamp *timestamp)
 {
 	(void)context;
-	stamp->copies = !is_chosen(stamp);
+	timestamp->copies = !is_chosen(timestamp);
 }
 
 Test(edits_etm, timestamps_that_cease_for_long_never_pass)
 {
 	for_each_edit(ANY_CASE, 30) {
 		choose_lasting();
-		trace_copy_edit_stamps(copy, leave_out, NULL);
+		trace_copy_edit_timestamps(copy, leave_out, NULL);
 		expect(fails_as("missing") || result.anomaly, "%zu from %zu", chosen.share.count,
 		       chosen.share.first);
 	}
@@ -214,16 +214,17 @@ Test(edits_etm, trace_that_is_gone_with_its_aux_records_never_passes)
 }
 
 /* A counter may be updated only once a microsecond, and a unit may repeat or skip a timestamp. */
-static void add_noise(void *context, struct copied_stamp *stamp)
+static void add_noise(void *context, struct copied_timestamp *timestamp)
 {
-	stamp->ticks -= stamp->ticks % *(const uint64_t *)context;
+	timestamp->ticks -= timestamp->ticks % *(const uint64_t *)context;
 	if (one_in(&state, 8))
-		stamp->copies = random_between(&state, 0, 8);
+		timestamp->copies = random_between(&state, 0, 8);
 }
 
-static void change_clock(void *context, struct copied_stamp *stamp)
+static void change_clock(void *context, struct copied_timestamp *timestamp)
 {
-	stamp->ticks = (uint64_t)((double)stamp->ticks * *(const double *)context) + chosen.ticks;
+	timestamp->ticks =
+		(uint64_t)((double)timestamp->ticks * *(const double *)context) + chosen.ticks;
 }
 
 Test(edits_etm, legal_noise_fails_nothing_and_costs_a_pass_only_with_lost_records)
@@ -233,7 +234,7 @@ Test(edits_etm, legal_noise_fails_nothing_and_costs_a_pass_only_with_lost_record
 			&state, 1, (uint64_t)(NS_PER_US / ns_per_tick(&copy->recording->conv)));
 		bool loses = one_in(&state, 2);
 
-		trace_copy_edit_stamps(copy, add_noise, &step_ticks);
+		trace_copy_edit_timestamps(copy, add_noise, &step_ticks);
 		copy->writes_trace_first = one_in(&state, 4);
 		if (loses)
 			lose_records(&state, copy);
@@ -248,7 +249,7 @@ Test(edits_etm, a_clock_of_any_rate_and_epoch_keeps_its_order)
 		double rate = (double)any_magnitude(&state, 250, 5) / 1000;
 
 		chosen.ticks = any_magnitude(&state, 1, 50);
-		trace_copy_edit_stamps(copy, change_clock, &rate);
+		trace_copy_edit_timestamps(copy, change_clock, &rate);
 		expect(judge() == STATUS_PASS, "%.3f times the rate", rate);
 	}
 }

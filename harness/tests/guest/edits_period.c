@@ -36,11 +36,11 @@ static void pick_place(struct count_trial *trial)
 static void add_to_count(struct count_trial *trial, size_t at, double events)
 {
 	if (is_a(trial, at, ROW_OPEN) ||
-	    (is_a(trial, at, ROW_POLL) && !posting_at(trial, at)->count))
+	    (is_a(trial, at, ROW_POLL) && !sample_at(trial, at)->count))
 		return;
 	if (is_a(trial, at, ROW_SAMPLE))
-		trial->sample_ratio = 1 + events / (double)posting_at(trial, at)->count;
-	posting_at(trial, at)->count += llround(events);
+		trial->sample_ratio = 1 + events / (double)sample_at(trial, at)->count;
+	sample_at(trial, at)->count += llround(events);
 	trial->error = round(events);
 	trial->largest = fmax(trial->largest, fabs(trial->error));
 }
@@ -53,7 +53,7 @@ static void scale(struct count_trial *trial)
 	more = edit_below(&trial->random, 4) ? more : 100 * fabs(more);
 	trial->ratio = 1 + more;
 	for_each_reading(at, trial, 0) {
-		int64_t count = posting_at(trial, at)->count;
+		int64_t count = sample_at(trial, at)->count;
 
 		if (is_a(trial, at, ROW_POLL) && !count)
 			continue;
@@ -71,7 +71,7 @@ static double any_jump(struct count_trial *trial)
 
 	for_each_reading(at, trial, 0)
 		if (is_a(trial, at, ROW_SAMPLE) && (at <= trial->first || period == 1))
-			period = posting_at(trial, at)->period;
+			period = sample_at(trial, at)->period;
 	if (edit_below(&trial->random, 2))
 		return round(edit_amount(&trial->random, 0.01, 2000) * (double)period);
 	return round(edit_amount(&trial->random, 1, 2000)) * (double)period;
@@ -117,14 +117,14 @@ static void drop_or_repeat(struct count_trial *trial, bool drops)
 		    !is_a(trial, at, ROW_SAMPLE) ||
 		    (is_regular ? ++seen % one_in : edit_below(&trial->random, one_in)))
 			continue;
-		trial->error += (double)posting_at(trial, at)->period * (drops ? 1 : -1);
+		trial->error += (double)sample_at(trial, at)->period * (drops ? 1 : -1);
 		if (drops) {
 			take_sample(trial, at);
 			continue;
 		}
 		readings_repeat(&trial->readings, at);
-		posting_at(trial, at + 1)->causes = posting_at(trial, at + 1)->throttled_ns = 0;
-		posting_at(trial, at + 1)->lost = posting_at(trial, at + 1)->stops = 0;
+		sample_at(trial, at + 1)->causes = sample_at(trial, at + 1)->throttled_ns = 0;
+		sample_at(trial, at + 1)->lost = sample_at(trial, at + 1)->sched_outs = 0;
 	}
 	trial->largest = fabs(trial->error);
 	/* With every second sample gone, the count is twice the periods. */
@@ -183,7 +183,7 @@ static void check_verdict(const struct count_trial *trial)
 	}
 }
 
-static void edit_case(const char *folder, const char *name)
+static void edit_case(const char *dir, const char *name)
 {
 	static const struct {
 		const char *name;
@@ -194,7 +194,7 @@ static void edit_case(const char *folder, const char *name)
 	struct count_trial trial;
 
 	for (uint64_t number = 0; number < edit_count(EDITS); number++) {
-		trial_begin(&trial, folder, name, number);
+		trial_begin(&trial, dir, name, number);
 		trial.kind = kinds[number % ARRAY_SIZE(kinds)].name;
 		pick_place(&trial);
 		kinds[number % ARRAY_SIZE(kinds)].make(&trial);
@@ -206,12 +206,12 @@ static void edit_case(const char *folder, const char *name)
 	cr_expect_gt(failures * 3, edit_count(EDITS), "%s: %" PRIu64 " failures", name, failures);
 }
 
-static void add_noise_to_case(const char *folder, const char *name)
+static void add_noise_to_case(const char *dir, const char *name)
 {
 	struct count_trial one, *trial = &one;
 
 	for (uint64_t number = 0; number < edit_count(NOISY_RUNS); number++) {
-		trial_begin(trial, folder, name, number);
+		trial_begin(trial, dir, name, number);
 		if (number)
 			add_noise(trial);
 		readings_judge(&trial->readings, &trial->result);
@@ -224,7 +224,7 @@ static void add_noise_to_case(const char *folder, const char *name)
 /* The default guest lacks the event of one, and its driver fails the other. */
 #define OTHER_CASES "period-sum-constant-cycles period-switch"
 
-static void for_each_period_case(void (*run)(const char *folder, const char *name))
+static void for_each_period_case(void (*run)(const char *dir, const char *name))
 {
 	size_t count = 0;
 
@@ -234,7 +234,7 @@ static void for_each_period_case(void (*run)(const char *folder, const char *nam
 		if (!starts_with(name, "period-") || starts_with(name, "period-user-read-") ||
 		    !strcmp(name, "period-inherit") || strstr(OTHER_CASES, name))
 			continue;
-		run(healthy_folder(), name);
+		run(healthy_dir(), name);
 		count++;
 	}
 	cr_expect_geq(count, 20);
@@ -253,15 +253,15 @@ Test(edits_period, legal_noise_never_fails)
 Test(edits_period, the_same_for_the_cases_that_need_quirks, .init = scratch_make,
      .fini = scratch_remove)
 {
-	char *folder = xstrdup(scratch_path("run")), names[] = OTHER_CASES, *rest = names, *name;
+	char *dir = xstrdup(scratch_path("run")), names[] = OTHER_CASES, *rest = names, *name;
 
 	cr_assert_eq(scratch_shell("build/perfproof run " OTHER_CASES
 				   " --expect /dev/null -o $T/run "
 				   "--quirk count-constant-cycles --quirk period-keep-overflows"),
 		     0, "%s", scratch_output());
 	while ((name = strsep(&rest, " "))) {
-		edit_case(folder, name);
-		add_noise_to_case(folder, name);
+		edit_case(dir, name);
+		add_noise_to_case(dir, name);
 	}
-	free(folder);
+	free(dir);
 }

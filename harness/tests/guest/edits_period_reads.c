@@ -29,7 +29,7 @@ static uint64_t number, state;
 static bool begin(const char *name, const char *table_name)
 {
 	state = edit_seed() << 32 | number;
-	edited = edited_open(healthy_folder(), name);
+	edited = edited_open(healthy_dir(), name);
 	table = edited_table(edited, table_name);
 	/* After a reset a stock kernel gives 2^32 too little. */
 	for (size_t row = 0; !strcmp(name, "period-user-read-reset") && row < table->rows; row++)

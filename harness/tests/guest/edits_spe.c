@@ -68,15 +68,15 @@ static void study_phases(struct evidence *in)
 
 static void study(const char *name)
 {
-	char *folder = xasprintf("%s/%s", healthy_folder(), name);
-	struct evidence *in = evidence_in_folder(folder);
+	char *dir = xasprintf("%s/%s", healthy_dir(), name);
+	struct evidence *in = evidence_in_dir(dir);
 
 	free(healthy.places.items);
 	free(healthy.is_bracketed);
 	free(healthy.markers);
 	memset(&healthy, 0, sizeof(healthy));
 	healthy.name = name;
-	edited = edited_open(healthy_folder(), name);
+	edited = edited_open(healthy_dir(), name);
 	healthy.places = spe_places_find(edited_file(edited, PERF_DATA));
 	healthy.is_bracketed = xcalloc(healthy.places.count, sizeof(bool));
 	if (evidence_has(in, "phases.tsv"))
@@ -85,14 +85,14 @@ static void study(const char *name)
 	edited_judge(edited, LIVE_BOUND_NS, &result);
 	cr_assert_eq(result.status, STATUS_PASS, "%s: %s", name, result.reason);
 	evidence_free(in);
-	free(folder);
+	free(dir);
 }
 
 static void begin_edit(uint64_t number)
 {
 	seed = edit_seed() << 32 | number;
 	state = seed ^ healthy.places.count << 16;
-	edited = edited_open(healthy_folder(), healthy.name);
+	edited = edited_open(healthy_dir(), healthy.name);
 	data = edited_file(edited, PERF_DATA);
 }
 

@@ -33,7 +33,7 @@ static bool begin(const char *name)
 	char *rest, *line;
 
 	state = edit_seed() << 32 | number;
-	edited = edited_open(healthy_folder(), name);
+	edited = edited_open(healthy_dir(), name);
 	rest = (char *)edited_file(edited, SCRIPT_FILE)->data;
 	while ((line = strsep(&rest, "\n")) && *line)
 		strlist_add(&lines, line);

@@ -5,6 +5,7 @@
 #include "api/results.h"
 #include "bundle/replay_run.h"
 #include "tests/support/edits.h"
+#include "tests/support/sample_runs.h"
 
 static const int64_t *error_of(const struct results *results, const char *name)
 {
@@ -19,8 +20,8 @@ Test(suite, a_replay_of_a_clean_run_gives_the_same_verdicts)
 	struct results stored, again;
 	struct error error;
 
-	cr_assert(!results_load(&stored, healthy_folder(), &error) &&
-			  !replay_run(&again, healthy_folder(), &error),
+	cr_assert(!results_load(&stored, healthy_dir(), &error) &&
+			  !replay_run(&again, healthy_dir(), &error),
 		  "%s", error.text);
 	cr_assert_eq(again.count, stored.count);
 	for (size_t i = 0; i < stored.count; i++) {
@@ -32,13 +33,28 @@ Test(suite, a_replay_of_a_clean_run_gives_the_same_verdicts)
 	results_free(&again);
 }
 
+Test(suite, a_clean_run_fits_a_terminal)
+{
+	AUTO_FREE char *table = NULL;
+	struct results results;
+	struct error error;
+	size_t lines = 0;
+
+	cr_assert(!results_load(&results, healthy_dir(), &error), "%s", error.text);
+	table = written_run("table", &results);
+	for (const char *at = table; *at; at++)
+		lines += *at == '\n';
+	cr_expect_leq(lines, 24, "%s", table);
+	results_free(&results);
+}
+
 Test(suite, a_clean_run_decides_every_case_and_meets_the_headline_bounds)
 {
 	const int64_t *zero_ns, *offset_ns, *spe_ns;
 	struct results results;
 	struct error error;
 
-	cr_assert(!results_load(&results, healthy_folder(), &error), "%s", error.text);
+	cr_assert(!results_load(&results, healthy_dir(), &error), "%s", error.text);
 	cr_assert_eq(results.count, case_registry.count);
 	for (const struct result *result = results.items; result < results.items + results.count;
 	     result++) {

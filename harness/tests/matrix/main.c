@@ -11,12 +11,12 @@
 #include "tests/matrix/mutate.h"
 #include "tests/matrix/rows.h"
 
-#define FOLDER "build/matrix"
+#define OUTPUT_DIR "build/matrix"
 #define ALL_ROWS "fixtures/matrix"
 
 struct row_run {
 	const struct row *row;
-	char *folder;
+	char *dir;
 	struct text log;
 	char *complaint; /* or NULL, if the row held */
 };
@@ -25,7 +25,7 @@ static void add_command(const struct row_run *run, struct strlist *argv)
 {
 	const char *seed = getenv("SEED");
 
-	strlist_add_all(argv, "build/perfproof", "run", "--target=qemu", "-o", run->folder, NULL);
+	strlist_add_all(argv, "build/perfproof", "run", "--target=qemu", "-o", run->dir, NULL);
 	if (seed)
 		strlist_addf(argv, "--seed=%s", seed);
 	strlist_extend(argv, &run->row->flags, 0);
@@ -51,7 +51,7 @@ static void print_cases(const struct row *row, const struct results *results, bo
 {
 	for (size_t i = 0; i < results->count; i++) {
 		const struct result *result = &results->items[i];
-		char *suspects = suspects_in_words(result->suspects);
+		char *suspects = suspects_text(result->suspects);
 
 		if (result->status == STATUS_FAIL)
 			printf("%18s %-32s %-12s %s\n", "trips", result->name, result->diagnosis,
@@ -65,7 +65,7 @@ static void print_cases(const struct row *row, const struct results *results, bo
 static void finish(struct job *ended)
 {
 	struct row_run *job = ended->context;
-	AUTO_FREE char *log = xasprintf("%s.log", job->folder);
+	AUTO_FREE char *log = xasprintf("%s.log", job->dir);
 	int wanted = job->row->catch_count && !job->row->mutation ? EXIT_FAILED : EXIT_PASSED;
 	struct strlist problems = { 0 };
 	struct text said = { 0 };
@@ -73,7 +73,7 @@ static void finish(struct job *ended)
 	struct error error;
 	bool held;
 
-	if (results_load(&results, job->folder, &error) ||
+	if (results_load(&results, job->dir, &error) ||
 	    (job->row->mutation && mutate_and_judge(job->row->mutation, &results, &error)))
 		strlist_add(&problems, error.text);
 	else
@@ -91,7 +91,7 @@ static void finish(struct job *ended)
 	for (size_t i = 0; i < problems.count; i++)
 		text_add(&said, "%18s %s\n", "wrong:", problems.items[i]);
 	if (!held)
-		job->complaint = xasprintf("%s%18s %s.log\n", text_get(&said), "see", job->folder);
+		job->complaint = xasprintf("%s%18s %s.log\n", text_get(&said), "see", job->dir);
 	text_free(&said);
 	strlist_free(&problems);
 	results_free(&results);
@@ -108,7 +108,7 @@ static int run_rows(const struct rows *rows, size_t at_once)
 
 	for (size_t i = 0; i < rows->count; i++) {
 		runs[i] = (struct row_run){ &rows->items[i],
-					    .folder = xasprintf(FOLDER "/%zu", i + 1) };
+					    .dir = xasprintf(OUTPUT_DIR "/%zu", i + 1) };
 		jobs[i].context = &runs[i];
 		add_command(&runs[i], &jobs[i].argv);
 	}
@@ -119,7 +119,7 @@ static int run_rows(const struct rows *rows, size_t at_once)
 			printf("\n%s", runs[i].complaint);
 		failed += runs[i].complaint != NULL;
 		free(runs[i].complaint);
-		free(runs[i].folder);
+		free(runs[i].dir);
 	}
 	return failed;
 }
@@ -127,7 +127,7 @@ static int run_rows(const struct rows *rows, size_t at_once)
 static int read_rows(struct rows *rows, int argc, char **argv, struct error *error)
 {
 	struct strlist names = { 0 };
-	int status = argc > 1 ? 0 : folder_list(ALL_ROWS, &names, error);
+	int status = argc > 1 ? 0 : dir_list(ALL_ROWS, &names, error);
 
 	for (int i = 1; !status && i < argc; i++)
 		status = rows_read(rows, argv[i], error);
@@ -151,8 +151,8 @@ int main(int argc, char **argv)
 	struct error error;
 	int failed = -1;
 
-	if (!read_rows(&rows, argc, argv, &error) && !folder_remove(FOLDER, &error) &&
-	    !folder_make(FOLDER, &error))
+	if (!read_rows(&rows, argc, argv, &error) && !dir_remove(OUTPUT_DIR, &error) &&
+	    !dir_make(OUTPUT_DIR, &error))
 		failed = run_rows(&rows, MAX(at_once, 1));
 	if (failed < 0) {
 		progress("matrix: %s", error.text);

@@ -77,8 +77,8 @@ static int mutate_one(const struct mutation *mutation, const char *parent, struc
 		      struct error *error)
 {
 	const struct case_type *type = case_find(result->name);
-	char *folder = xasprintf("%s/%s", parent, result->name);
-	struct evidence *evidence = evidence_in_folder(folder);
+	char *dir = xasprintf("%s/%s", parent, result->name);
+	struct evidence *evidence = evidence_in_dir(dir);
 	int status = 0;
 
 	if (evidence_has(evidence, SCRIPT_FILE) && result->status == STATUS_PASS) {
@@ -91,7 +91,7 @@ static int mutate_one(const struct mutation *mutation, const char *parent, struc
 		status = fail(error, "%s has no healthy script to change", result->name);
 	}
 	evidence_free(evidence);
-	free(folder);
+	free(dir);
 	return status;
 }
 
@@ -101,7 +101,7 @@ int mutate_and_judge(const char *mutation, struct results *results, struct error
 		if (strcmp(mutations[i].name, mutation))
 			continue;
 		for (size_t j = 0; j < results->count; j++)
-			if (mutate_one(&mutations[i], results->folder, &results->items[j], error))
+			if (mutate_one(&mutations[i], results->dir, &results->items[j], error))
 				return -1;
 		return 0;
 	}

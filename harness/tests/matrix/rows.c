@@ -82,7 +82,7 @@ static void check_catch(const struct catch *catch, const struct result *result,
 			struct strlist *problems)
 {
 	const struct measurement *measured = &result->measurement;
-	char *suspects = suspects_in_words(result->suspects);
+	char *suspects = suspects_text(result->suspects);
 
 	if (result->status != STATUS_FAIL || fnmatch(catch->diagnosis, result->diagnosis, 0))
 		strlist_addf(problems, "%s should fail with %s, but is %s %s: %s", result->name,

@@ -35,19 +35,19 @@ int spe_walk(FILE *stream, void (*visit)(void *context, const struct spe_sample 
 {
 	AUTO_READER struct reader *reader = reader_from_stream(stream, error);
 	struct aux_coverage coverage;
-	struct spe_survey *survey;
+	struct spe_stats *stats;
 	int status;
 
 	if (!reader)
 		return -1;
-	survey = spe_survey_new(reader_recording(reader),
-				&(struct spe_knowledge){ .sample = visit, .context = context });
-	status = recording_walk(reader,
-				&(struct walker){ spe_survey_record, spe_survey_trace, survey },
-				&coverage, error);
-	spe_survey_finish(survey, &coverage);
+	stats = spe_stats_new(reader_recording(reader),
+			      &(struct spe_knowledge){ .sample = visit, .context = context });
+	status =
+		recording_walk(reader, &(struct walker){ spe_stats_record, spe_stats_trace, stats },
+			       &coverage, error);
+	spe_stats_finish(stats, &coverage);
 	if (totals)
-		*totals = survey->totals;
-	spe_survey_free(survey);
+		*totals = stats->totals;
+	spe_stats_free(stats);
 	return status;
 }

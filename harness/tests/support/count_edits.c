@@ -72,11 +72,11 @@ static void store_recording(const struct readings *readings)
 		if (header_at(file, at)->type != PERF_RECORD_SAMPLE)
 			fwrite(file->data + at, 1, header_at(file, at)->size, out);
 		for (; next < readings->count && readings->items[next].offset == at; next++) {
-			const struct posting *posting = &readings->items[next].row.posting;
+			const struct count_sample *sample = &readings->items[next].row.sample;
 
-			*field_after(file, at, BEFORE_TIME) = posting->time_ns;
-			field_after(file, at, BEFORE_PERIOD)[0] = posting->period;
-			field_after(file, at, BEFORE_PERIOD)[1] = posting->count;
+			*field_after(file, at, BEFORE_TIME) = sample->time_ns;
+			field_after(file, at, BEFORE_PERIOD)[0] = sample->period;
+			field_after(file, at, BEFORE_PERIOD)[1] = sample->count;
 			fwrite(file->data + at, 1, header_at(file, at)->size, out);
 		}
 	}
@@ -94,22 +94,22 @@ static bool is_recording(const char *case_name)
 	return case_find(case_name)->needs & NEED_PERF_TOOL;
 }
 
-void readings_open(struct readings *readings, const char *result_folder, const char *case_name)
+void readings_open(struct readings *readings, const char *result_dir, const char *case_name)
 {
 	const struct edited_table *table;
 	size_t width;
 
-	*readings = (struct readings){ .edited = edited_open(result_folder, case_name) };
+	*readings = (struct readings){ .edited = edited_open(result_dir, case_name) };
 	if (is_recording(case_name)) {
 		open_recording(readings);
 		return;
 	}
 	readings->source = (enum source)edited_fact(readings->edited, "source");
 	readings->rules = (unsigned int)edited_fact(readings->edited, "rules");
-	table = edited_table(readings->edited, postings_table.name);
+	table = edited_table(readings->edited, samples_table.name);
 	width = table->columns.count;
-	if (width * sizeof(int64_t) != offsetof(struct posting_row, posting.quiet))
-		errx(EXIT_BROKEN, "the postings of %s are in an older form", case_name);
+	if (width * sizeof(int64_t) != offsetof(struct sample_row, sample.events_no_sample))
+		errx(EXIT_BROKEN, "the samples of %s are in an older form", case_name);
 	readings->count = table->rows;
 	readings->items = xcalloc(table->rows, sizeof(*readings->items));
 	for (size_t i = 0; i < table->rows; i++)
@@ -132,9 +132,9 @@ void readings_repeat(struct readings *readings, size_t index)
 	memmove(at + 1, at, (readings->count++ - index) * sizeof(*at));
 }
 
-static void store_postings(const struct readings *readings)
+static void store_samples(const struct readings *readings)
 {
-	struct edited_table *table = edited_table(readings->edited, postings_table.name);
+	struct edited_table *table = edited_table(readings->edited, samples_table.name);
 	size_t width = table->columns.count;
 
 	table->rows = readings->count;
@@ -145,7 +145,7 @@ static void store_postings(const struct readings *readings)
 
 void readings_judge(struct readings *readings, struct result *result)
 {
-	(readings->rules ? store_postings : store_recording)(readings);
+	(readings->rules ? store_samples : store_recording)(readings);
 	free(readings->items);
 	edited_judge(readings->edited, LIVE_BOUND_NS, result);
 }

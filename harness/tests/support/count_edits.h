@@ -5,7 +5,7 @@
 #include "tests/support/edits.h"
 
 struct reading {
-	struct posting_row row;
+	struct sample_row row;
 	size_t offset; /* of a sample in perf.data */
 };
 
@@ -18,7 +18,7 @@ struct readings {
 	unsigned int rules;
 };
 
-void readings_open(struct readings *readings, const char *result_folder, const char *case_name);
+void readings_open(struct readings *readings, const char *result_dir, const char *case_name);
 void readings_remove(struct readings *readings, size_t index);
 /* Puts a copy of the reading after it. */
 void readings_repeat(struct readings *readings, size_t index);

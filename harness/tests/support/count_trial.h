@@ -20,9 +20,9 @@ struct count_trial {
 	struct result result;
 };
 
-static inline struct posting *posting_at(const struct count_trial *trial, size_t at)
+static inline struct count_sample *sample_at(const struct count_trial *trial, size_t at)
 {
-	return &trial->readings.items[at].row.posting;
+	return &trial->readings.items[at].row.sample;
 }
 
 static inline bool is_a(const struct count_trial *trial, size_t at, enum row_kind kind)
@@ -31,8 +31,8 @@ static inline bool is_a(const struct count_trial *trial, size_t at, enum row_kin
 }
 
 /* Opens the readings, and seeds the trial from the case and the number. */
-void trial_begin(struct count_trial *trial, const char *folder, const char *name, uint64_t number);
-/* The records that came before a sample stay in the ring without it. Gives the next posting. */
-struct posting *take_sample(struct count_trial *trial, size_t at);
+void trial_begin(struct count_trial *trial, const char *dir, const char *name, uint64_t number);
+/* The records that came before a sample stay in the ring without it. Gives the next sample. */
+struct count_sample *take_sample(struct count_trial *trial, size_t at);
 /* Late interrupts, stalls, fewer polls, a lost record, a vanished overflow and a slewed clock. */
 void add_noise(struct count_trial *trial);

@@ -26,16 +26,16 @@ struct edited {
 	size_t count;
 };
 
-const char *healthy_folder(void)
+const char *healthy_dir(void)
 {
-	const char *folder = getenv("HEALTHY");
+	const char *dir = getenv("HEALTHY");
 
-	return folder ? folder : "build/healthy";
+	return dir ? dir : "build/healthy";
 }
 
-static void load(struct edited *edited, const char *folder, const char *name)
+static void load(struct edited *edited, const char *dir, const char *name)
 {
-	char *path = xasprintf("%s/%s", folder, name);
+	char *path = xasprintf("%s/%s", dir, name);
 	struct part *part = &edited->parts[edited->count++];
 	FILE *stream = fopen(path, "re");
 	struct stat about;
@@ -78,22 +78,22 @@ static struct part *part_of(struct edited *edited, const char *name)
 	errx(EXIT_BROKEN, "the evidence of %s has no %s", edited->type->name, name);
 }
 
-struct edited *edited_open(const char *result_folder, const char *case_name)
+struct edited *edited_open(const char *result_dir, const char *case_name)
 {
-	char *folder = xasprintf("%s/%s", result_folder, case_name);
+	char *dir = xasprintf("%s/%s", result_dir, case_name);
 	struct edited *edited = xcalloc(1, sizeof(*edited));
-	DIR *listing = opendir(folder);
+	DIR *listing = opendir(dir);
 	const struct dirent *entry;
 
 	edited->type = case_find(case_name);
 	edited->evidence = evidence_in_memory();
 	if (!listing || !edited->type)
-		err(EXIT_BROKEN, "%s", folder);
+		err(EXIT_BROKEN, "%s", dir);
 	while ((entry = readdir(listing)))
 		if (entry->d_name[0] != '.' && entry->d_type != DT_DIR)
-			load(edited, folder, entry->d_name);
+			load(edited, dir, entry->d_name);
 	closedir(listing);
-	free(folder);
+	free(dir);
 	store(edited, part_of(edited, FACTS_FILE));
 	return edited;
 }

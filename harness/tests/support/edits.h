@@ -22,10 +22,10 @@ struct edited_file {
 	size_t size;
 };
 
-/* The result folder of the healthy run. */
-const char *healthy_folder(void);
+/* The result directory of the healthy run. */
+const char *healthy_dir(void);
 /* Like all that follows, these end the test if what they are asked for is not there. */
-struct edited *edited_open(const char *result_folder, const char *case_name);
+struct edited *edited_open(const char *result_dir, const char *case_name);
 struct edited_table *edited_table(struct edited *edited, const char *name);
 struct edited_file *edited_file(struct edited *edited, const char *name);
 int64_t edited_fact(struct edited *edited, const char *name);

@@ -5,7 +5,8 @@
 
 /*
  * Runs a script in $T/out (see scratch.h) and gives its exit code. It may hold no single quote, and
- * can use $count (the faults' folder), $busy (a workload) and `record FILE OPTION... -- COMMAND`.
+ * can use $count (the faults' directory), $busy (a workload) and `record FILE OPTION... --
+ * COMMAND`.
  */
 int period_guest(const char *kernel, const char *script);
 /*

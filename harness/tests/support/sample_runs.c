@@ -49,6 +49,7 @@ struct result *sample_result(struct results *results, const char *name, enum sta
 		result.evidence = xstrdup(name);
 		result.elapsed_ms = 1250;
 	}
+	result.timed_out = status == STATUS_ERROR;
 	return results_add(results, &result);
 }
 
@@ -57,7 +58,7 @@ void sample_mixed_run(struct results *results)
 	struct result *result;
 
 	sample_run(results, "juno", 0);
-	results->folder = xstrdup("out/night");
+	results->dir = xstrdup("out/night");
 	json_array_append_new(json_object_get(results->target, "modelled"), json_string("spe"));
 	sample_result(results, "clock-time-zero", STATUS_PASS, -720, 2880);
 	result = sample_result(results, "spe-alignment", STATUS_FAIL, 48200, 54100);
@@ -79,10 +80,10 @@ void sample_save(struct results *results, const char *root, int night)
 {
 	struct error error;
 
-	free(results->folder);
-	results->folder =
+	free(results->dir);
+	results->dir =
 		xasprintf("%s/night-%d/%s", root, night, json_get_text(results->run, "board", "x"));
-	if (folder_make(results->folder, &error) || results_save(results, &error))
+	if (dir_make(results->dir, &error) || results_save(results, &error))
 		give_up(&error);
 	results_free(results);
 }

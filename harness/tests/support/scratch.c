@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/process.h"
 
-static char *folder, *path;
+static char *dir, *path;
 static struct text output;
 
 static void give_up(const struct error *error)
@@ -20,28 +20,28 @@ void scratch_make(void)
 {
 	struct error error;
 
-	folder = folder_temporary(&error);
-	if (!folder)
+	dir = dir_temporary(&error);
+	if (!dir)
 		give_up(&error);
-	setenv("T", folder, 1);
+	setenv("T", dir, 1);
 }
 
 void scratch_remove(void)
 {
 	struct error error;
 
-	if (folder_remove(folder, &error))
+	if (dir_remove(dir, &error))
 		give_up(&error);
-	free(folder);
+	free(dir);
 	free(path);
-	folder = path = NULL;
+	dir = path = NULL;
 	text_free(&output);
 }
 
 const char *scratch_path(const char *relative)
 {
 	free(path);
-	path = xasprintf("%s/%s", folder, relative);
+	path = xasprintf("%s/%s", dir, relative);
 	return path;
 }
 

@@ -1,9 +1,9 @@
-/* A test's own folder, and lines of shell that work in it. */
+/* A test's own directory, and lines of shell that work in it. */
 #pragma once
 
 #include "base/text.h"
 
-/* Makes the folder, which is also $T. The test's process must end with scratch_remove(). */
+/* Makes the directory, which is also $T. The test's process must end with scratch_remove(). */
 void scratch_make(void);
 void scratch_remove(void);
 /* The path of something in it. Both of these results last until the next call of the same. */

@@ -20,12 +20,12 @@ static void must(bool done, const struct error *error)
 
 void scratch_write(const char *relative, const char *text)
 {
-	char *folder = xstrdup(scratch_path(relative));
+	char *dir = xstrdup(scratch_path(relative));
 	struct error error;
 
-	must(!folder_make(dirname(folder), &error), &error);
+	must(!dir_make(dirname(dir), &error), &error);
 	must(!file_replace(scratch_path(relative), text, strlen(text), &error), &error);
-	free(folder);
+	free(dir);
 }
 
 pid_t scratch_start(const char *format, ...)

@@ -1,11 +1,11 @@
-/* More for a test's own folder: files in it, and commands that run while the test goes on. */
+/* More for a test's own directory: files in it, and commands that run while the test goes on. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "tests/support/scratch.h"
 
-/* Writes $T/RELATIVE, with its folders. */
+/* Writes $T/RELATIVE, with its directories. */
 void scratch_write(const char *relative, const char *text);
 /* Starts a line of shell, with no output. After `exec`, the id is the program's. */
 pid_t scratch_start(const char *format, ...) PRINTF(1, 2);

@@ -17,15 +17,15 @@ static void rearm(struct sim_pmu *pmu)
 	pmu->armed = pmu->period;
 }
 
-struct posting sim_pmu_sample(struct sim_pmu *pmu)
+struct count_sample sim_pmu_sample(struct sim_pmu *pmu)
 {
 	double scale = pmu->scale > 0 ? pmu->scale : 1;
-	struct posting sample = { 0 };
+	struct count_sample sample = { 0 };
 
 	if (!pmu->armed)
 		rearm(pmu);
 	for (;;) {
-		sample.quiet += (int64_t)((double)pmu->left * scale);
+		sample.events_no_sample += (int64_t)((double)pmu->left * scale);
 		count(pmu, pmu->left + (int64_t)random_between(&pmu->random, 0, pmu->skid));
 		if (chance(pmu, pmu->stall_one_in)) {
 			int64_t stall = (int64_t)random_between(&pmu->random, 0, 10 * pmu->period);
@@ -36,7 +36,7 @@ struct posting sim_pmu_sample(struct sim_pmu *pmu)
 		sample.period = pmu->armed;
 		rearm(pmu);
 		if (chance(pmu, pmu->switch_one_in))
-			sample.stops++;
+			sample.sched_outs++;
 		else if (!pmu->drop_one_in || ++pmu->overflows % pmu->drop_one_in)
 			break;
 	}

@@ -21,4 +21,4 @@ struct sim_pmu {
 };
 
 /* The next sample, with what a witness saw. */
-struct posting sim_pmu_sample(struct sim_pmu *pmu);
+struct count_sample sim_pmu_sample(struct sim_pmu *pmu);

@@ -8,8 +8,8 @@
 #define LAPS_PER_ROUND 3
 #define STAGGER_NS (20 * NS_PER_US)
 #define RUN_NS (200 * NS_PER_US)
-#define STAMPS_PER_RUN 21
-/* From an ITRACE_START to the first stamp, and from the last to the switch. */
+#define TIMESTAMPS_PER_RUN 21
+/* From an ITRACE_START to the first timestamp, and from the last to the switch. */
 #define EDGE_NS (2 * NS_PER_US)
 #define EPOCH_NS (7 * NS_PER_S)
 #define AUX_FLAG_RAW 0x100
@@ -29,19 +29,19 @@ void put_etm_sync(struct etm_bytes *out)
 
 	for (size_t i = 0; i < sizeof(packets); i++)
 		put_etm_byte(out, packets[i]);
-	out->last_stamp = 0;
+	out->last_timestamp = 0;
 }
 
-void put_etm_stamp(struct etm_bytes *out, uint64_t stamp)
+void put_etm_timestamp(struct etm_bytes *out, uint64_t timestamp)
 {
-	uint64_t changed = stamp ^ out->last_stamp;
+	uint64_t changed = timestamp ^ out->last_timestamp;
 	unsigned int shift = 0;
 
 	put_etm_byte(out, 0x02);
 	for (; shift < 56 && changed >> (shift + 7); shift += 7)
-		put_etm_byte(out, (uint8_t)(stamp >> shift | 0x80));
-	put_etm_byte(out, (uint8_t)(stamp >> shift & (shift == 56 ? 0xff : 0x7f)));
-	out->last_stamp = stamp;
+		put_etm_byte(out, (uint8_t)(timestamp >> shift | 0x80));
+	put_etm_byte(out, (uint8_t)(timestamp >> shift & (shift == 56 ? 0xff : 0x7f)));
+	out->last_timestamp = timestamp;
 }
 
 void put_etm_address(struct etm_bytes *out, uint64_t address)
@@ -123,7 +123,7 @@ static void put_info(struct synth *synth, const struct etm_scene *scene)
 		const uint64_t parameters[] = {
 			scene->timestamps_off ? 0 : registers->config,
 			0x10 + 2 * cpu,
-			scene->short_stamps ? 0x26000ea1 : registers->idr0,
+			scene->short_timestamps ? 0x26000ea1 : registers->idr0,
 			registers->idr1,
 			registers->idr2,
 			0,
@@ -158,53 +158,55 @@ static int sink_size(const struct etm_scene *scene)
 	return scene->raw ? 1 : scene->sink_per_pair ? 2 : scene->cpus;
 }
 
-static uint64_t start_ns(int cpu, int lap)
+static uint64_t start_ns(int cpu, int round)
 {
-	return SYNTH_ETM_START_NS + lap * SYNTH_ETM_LAP_NS + cpu * STAGGER_NS;
+	return SYNTH_ETM_START_NS + round * SYNTH_ETM_ROUND_NS + cpu * STAGGER_NS;
 }
 
-static bool drains(const struct etm_scene *scene, int cpu, int lap)
+static bool drains(const struct etm_scene *scene, int cpu, int round)
 {
-	return cpu % sink_size(scene) == (scene->races ? 0 : lap % sink_size(scene));
+	return cpu % sink_size(scene) == (scene->races ? 0 : round % sink_size(scene));
 }
 
-static uint64_t stop_ns(const struct etm_scene *scene, int cpu, int lap)
+static uint64_t stop_ns(const struct etm_scene *scene, int cpu, int round)
 {
-	return start_ns(cpu, lap) + RUN_NS + (drains(scene, cpu, lap) ? RUN_NS : 0);
+	return start_ns(cpu, round) + RUN_NS + (drains(scene, cpu, round) ? RUN_NS : 0);
 }
 
-static void put_run(struct etm_bytes *out, const struct etm_scene *scene, int cpu, int lap)
+static void put_run(struct etm_bytes *out, const struct etm_scene *scene, int cpu, int round)
 {
-	uint64_t first_ns = start_ns(cpu, lap) + EDGE_NS;
-	uint64_t length_ns = stop_ns(scene, cpu, lap) - EDGE_NS - first_ns;
+	uint64_t first_ns = start_ns(cpu, round) + EDGE_NS;
+	uint64_t length_ns = stop_ns(scene, cpu, round) - EDGE_NS - first_ns;
 
 	put_etm_sync(out);
-	for (uint64_t i = 0; i < STAMPS_PER_RUN; i++) {
-		uint64_t ticks = (EPOCH_NS + first_ns + length_ns * i / (STAMPS_PER_RUN - 1)) /
+	for (uint64_t i = 0; i < TIMESTAMPS_PER_RUN; i++) {
+		uint64_t ticks = (EPOCH_NS + first_ns + length_ns * i / (TIMESTAMPS_PER_RUN - 1)) /
 				 SYNTH_ETM_TICK_NS;
 
 		put_etm_address(out, 0x400000 + 64 * i);
 		put_etm_byte(out, 0xf7);
-		if (!scene->timestamps_off && !scene->no_stamps)
-			put_etm_stamp(out, scene->stamp ? scene->stamp(cpu, lap, ticks) : ticks);
+		if (!scene->timestamps_off && !scene->no_timestamps)
+			put_etm_timestamp(out, scene->timestamp
+						       ? scene->timestamp(cpu, round, ticks)
+						       : ticks);
 	}
 }
 
-static void put_drain(struct etm_bytes *out, const struct etm_scene *scene, int drainer, int lap)
+static void put_drain(struct etm_bytes *out, const struct etm_scene *scene, int drainer, int round)
 {
 	int count = sink_size(scene), first = drainer - drainer % count;
 	struct etm_bytes sources[SYNTH_ETM_CPUS] = { 0 };
 	uint8_t ids[SYNTH_ETM_CPUS];
 
 	if (scene->raw) {
-		put_run(out, scene, drainer, lap);
+		put_run(out, scene, drainer, round);
 		return;
 	}
 	for (int i = 0; i < count; i++) {
-		put_run(&sources[i], scene, first + i, lap);
+		put_run(&sources[i], scene, first + i, round);
 		ids[i] = trace_id(scene, first + i);
 	}
-	put_etm_frames(out, sources, ids, count, scene->seed + lap);
+	put_etm_frames(out, sources, ids, count, scene->seed + round);
 	for (int i = 0; i < count; i++)
 		free(sources[i].data);
 }
@@ -214,40 +216,41 @@ static struct origin at(int cpu, uint64_t time_ns)
 	return (struct origin){ FIRST_ID + cpu, cpu, TID + cpu, time_ns };
 }
 
-static void put_start(struct synth *synth, const struct etm_scene *scene, int cpu, int lap)
+static void put_start(struct synth *synth, const struct etm_scene *scene, int cpu, int round)
 {
 	const uint64_t lost[] = { FIRST_ID + cpu, 1 };
 	uint64_t sink = 1 + cpu / sink_size(scene);
 	uint64_t hw_id = UINT64_C(1) << 56 | sink << 8 | trace_id(scene, cpu);
-	struct origin origin = at(cpu, start_ns(cpu, lap));
+	struct origin origin = at(cpu, start_ns(cpu, round));
 
-	if (cpu == 1 && lap && (scene->loses_starts || scene->races)) {
+	if (cpu == 1 && round && (scene->loses_starts || scene->races)) {
 		if (scene->races)
-			synth_itrace_start(synth, at(cpu, stop_ns(scene, 0, lap - 1) - 1));
+			synth_itrace_start(synth, at(cpu, stop_ns(scene, 0, round - 1) - 1));
 		origin.time_ns += RUN_NS / 2;
 		if (scene->loses_starts)
 			synth_record(synth, PERF_RECORD_LOST, 0, lost, sizeof(lost), &origin);
 	}
 	synth_itrace_start(synth, origin);
-	if (!lap && !scene->old_version)
+	if (!round && !scene->old_version)
 		synth_record(synth, RECORD_AUX_OUTPUT_HW_ID, 0, &hw_id, sizeof(hw_id), &origin);
 }
 
 /* As perf reads them: one CPU's records, then its trace, and only then the next CPU's records. */
-static void put_round(struct synth *synth, const struct etm_scene *scene, int cpu, int first_lap,
+static void put_round(struct synth *synth, const struct etm_scene *scene, int cpu, int first_round,
 		      uint64_t *offset)
 {
 	struct etm_bytes trace = { 0 };
 
-	for (int lap = first_lap; lap < MIN(first_lap + LAPS_PER_ROUND, scene->laps); lap++) {
-		struct origin stop = at(cpu, stop_ns(scene, cpu, lap));
+	for (int round = first_round; round < MIN(first_round + LAPS_PER_ROUND, scene->rounds);
+	     round++) {
+		struct origin stop = at(cpu, stop_ns(scene, cpu, round));
 		size_t before = trace.size;
 
-		put_start(synth, scene, cpu, lap);
+		put_start(synth, scene, cpu, round);
 		synth_switch(synth, stop, 0);
-		if (!drains(scene, cpu, lap))
+		if (!drains(scene, cpu, round))
 			continue;
-		put_drain(&trace, scene, cpu, lap);
+		put_drain(&trace, scene, cpu, round);
 		if (!scene->no_aux_records)
 			synth_aux(synth, stop, *offset + before, trace.size - before,
 				  scene->raw ? AUX_FLAG_RAW : 0);
@@ -272,16 +275,16 @@ struct synth *synth_etm(const struct etm_scene *wanted)
 	struct etm_scene scene = *wanted;
 
 	scene.cpus = scene.cpus ?: 2;
-	scene.laps = scene.laps ?: 24;
+	scene.rounds = scene.rounds ?: 24;
 	if (scene.untimed)
 		attr.sample_type &= ~PERF_SAMPLE_TIME;
 	synth_event(synth, "cs_etm/timestamp/", &attr, FIRST_ID, scene.cpus);
 	if (!scene.no_conv)
 		synth_time_conv(synth, &conv);
 	put_info(synth, &scene);
-	for (int lap = 0; lap < scene.laps; lap += LAPS_PER_ROUND) {
+	for (int round = 0; round < scene.rounds; round += LAPS_PER_ROUND) {
 		for (int cpu = 0; cpu < scene.cpus; cpu++)
-			put_round(synth, &scene, cpu, lap, &offsets[cpu]);
+			put_round(synth, &scene, cpu, round, &offsets[cpu]);
 		synth_record(synth, RECORD_FINISHED_ROUND, 0, "", 0, NULL);
 	}
 	return synth;

@@ -8,13 +8,13 @@
 struct etm_bytes {
 	uint8_t *data;
 	size_t size;
-	uint64_t last_stamp;
+	uint64_t last_timestamp;
 };
 
 void put_etm_byte(struct etm_bytes *out, uint8_t byte);
 /* A-sync and trace info. */
 void put_etm_sync(struct etm_bytes *out);
-void put_etm_stamp(struct etm_bytes *out, uint64_t stamp);
+void put_etm_timestamp(struct etm_bytes *out, uint64_t timestamp);
 void put_etm_address(struct etm_bytes *out, uint64_t address);
 /* Formats the sources' bytes, taking seeded turns of a few bytes each. */
 void put_etm_frames(struct etm_bytes *out, const struct etm_bytes *sources, const uint8_t *ids,
@@ -25,7 +25,7 @@ extern const struct etm_registers synth_etm_registers;
 
 #define SYNTH_ETM_CPUS 4
 #define SYNTH_ETM_TICK_NS 40
-#define SYNTH_ETM_LAP_NS NS_PER_MS
+#define SYNTH_ETM_ROUND_NS NS_PER_MS
 #define SYNTH_ETM_START_NS (100 * NS_PER_S)
 
 /*
@@ -35,17 +35,17 @@ extern const struct etm_registers synth_etm_registers;
  */
 struct etm_scene {
 	uint64_t seed;
-	int cpus, laps;
+	int cpus, rounds;
 	int old_version;   /* 1 or 2 before the present one, with no ts_source and no HW_ID */
 	bool raw;	   /* ETE and TRBE */
 	bool own_timebase; /* ts_source is -1 */
-	bool timestamps_off, no_stamps, untimed, no_conv, short_stamps, etm_v3;
+	bool timestamps_off, no_timestamps, untimed, no_conv, short_timestamps, etm_v3;
 	bool no_aux_records;
 	bool sink_per_pair; /* each two CPUs have a sink, and the same two trace ids */
 	bool loses_starts;  /* CPU 1 loses its first ITRACE_START of a lap, and starts again */
 	bool races;	    /* CPU 1 logs its start before the last lap's drain, and starts again */
-	/* What a CPU stamps when the counter has this value; NULL for just that. */
-	uint64_t (*stamp)(int cpu, int lap, uint64_t ticks);
+	/* What a CPU timestamps when the counter has this value; NULL for just that. */
+	uint64_t (*timestamp)(int cpu, int round, uint64_t ticks);
 };
 
 /* The caller frees it. */

@@ -23,7 +23,7 @@ struct core {
 	struct origin now;
 	uint64_t records;
 	uint8_t *trace; /* not yet written out; in snapshot mode, the ring */
-	size_t head, window_start, unwritten;
+	size_t head, aux_start, unwritten;
 	uint64_t written;
 	bool has_wrapped;
 };
@@ -34,15 +34,15 @@ struct machine {
 	uint64_t random;
 };
 
-static void end_window(struct machine *machine, struct core *core)
+static void end_aux(struct machine *machine, struct core *core)
 {
-	size_t size = core->head - core->window_start;
+	size_t size = core->head - core->aux_start;
 
 	if (size && machine->run.snapshot_bytes)
 		synth_aux(machine->synth, core->now, core->head, size, PERF_AUX_FLAG_OVERWRITE);
 	else if (size)
-		synth_aux(machine->synth, core->now, core->written + core->window_start, size, 0);
-	core->window_start = core->head;
+		synth_aux(machine->synth, core->now, core->written + core->aux_start, size, 0);
+	core->aux_start = core->head;
 }
 
 /* As the driver does: stop at the middle and at the end of the ring, and pad up to them. */
@@ -53,9 +53,9 @@ static void make_room_in_ring(struct machine *machine, struct core *core)
 
 	if (limit - core->head > SYNTH_SPE_MAX)
 		return;
-	end_window(machine, core);
+	end_aux(machine, core);
 	memset(core->trace + core->head, 0, limit - core->head);
-	core->head = core->window_start = limit % ring;
+	core->head = core->aux_start = limit % ring;
 	core->has_wrapped |= limit == ring;
 }
 
@@ -78,21 +78,21 @@ static void write_snapshot(struct machine *machine, struct core *core)
 static void write_out(struct machine *machine, struct core *core)
 {
 	if (!machine->run.trace_first)
-		end_window(machine, core);
+		end_aux(machine, core);
 	if (machine->run.snapshot_bytes)
 		write_snapshot(machine, core);
 	else
 		synth_auxtrace(machine->synth, core->now.cpu, core->written, core->trace,
 			       core->head);
-	end_window(machine, core);
+	end_aux(machine, core);
 	if (!machine->run.snapshot_bytes) {
 		core->written += core->head;
-		core->head = core->window_start = 0;
+		core->head = core->aux_start = 0;
 	}
 	core->unwritten = 0;
 }
 
-static uint64_t stamp(const struct synth_run *run, const struct core *core)
+static uint64_t timestamp(const struct synth_run *run, const struct core *core)
 {
 	int64_t elapsed_ns = run->stuck ? 0 : (int64_t)core->now.time_ns - START_NS;
 	int64_t error_ns = run->skew_ns + elapsed_ns * run->drift_ppm / 1000000;
@@ -112,7 +112,7 @@ static void add_record(struct machine *machine, struct core *core)
 	struct spe_record record = {
 		.pc = (in_kernel ? UINT64_C(0xffff800008000000) : 0x400000) + (choice >> 8 & 0xffc),
 		.el = in_kernel,
-		.ticks = stamp(run, core),
+		.ticks = timestamp(run, core),
 		.address = 0xffffc0000000 + (choice >> 20 & 0xfff8),
 		.context = (uint32_t)core->now.tid + (run->wrong_context ? 1 : 0),
 		.events = SPE_EVENT_RETIRED,
@@ -162,7 +162,7 @@ static void take_turn(struct machine *machine, struct core *core)
 	if (core->unwritten >= run->auxtrace_bytes || core->records == run->records)
 		write_out(machine, core);
 	if (!run->system_wide) {
-		end_window(machine, core);
+		end_aux(machine, core);
 		core->now.time_ns += random_between(&machine->random, 0, 4 * run->spacing_ns);
 	} else if (!run->no_switches) {
 		synth_switch(machine->synth, core->now, next_tid);

@@ -21,8 +21,8 @@
 /* Without its sample_id. */
 #define AUX_SIZE 32
 
-struct stamp_walk {
-	stamp_edit_fn *edit;
+struct timestamp_walk {
+	timestamp_edit_fn *edit;
 	void *context;
 	size_t indexes[MAX_CPUS];
 };
@@ -42,11 +42,11 @@ static void take_trace(void *context, const struct aux_piece *piece)
 {
 	struct trace_copy *copy = context;
 
-	for (size_t i = copy->count; piece->window && i--;) {
+	for (size_t i = copy->count; piece->aux_rec && i--;) {
 		struct copied_record *record = &copy->records[i];
 
 		if (record->trace_copies && record->cpu == piece->cpu &&
-		    load_u64(record->bytes + RECORD_HEADER_SIZE) == piece->window->offset) {
+		    load_u64(record->bytes + RECORD_HEADER_SIZE) == piece->aux_rec->offset) {
 			put_bytes(&record->trace, piece->bytes, piece->size);
 			cpus_add(&copy->cpus, piece->cpu);
 			return;
@@ -54,9 +54,9 @@ static void take_trace(void *context, const struct aux_piece *piece)
 	}
 }
 
-static void count_stamp(void *context, struct copied_stamp *stamp)
+static void count_timestamp(void *context, struct copied_timestamp *timestamp)
 {
-	((struct trace_copy *)context)->stamps[stamp->cpu]++;
+	((struct trace_copy *)context)->timestamps[timestamp->cpu]++;
 }
 
 static void take_record(void *context, const struct record *record)
@@ -89,16 +89,17 @@ struct trace_copy *trace_copy_new(const struct edited_file *file)
 			   &error))
 		errx(EXIT_BROKEN, "%s", error.text);
 	fclose(stream);
-	trace_copy_edit_stamps(copy, count_stamp, copy);
+	trace_copy_edit_timestamps(copy, count_timestamp, copy);
 	return copy;
 }
 
-static struct copied_stamp edited_stamp(struct stamp_walk *walk, int32_t cpu, uint64_t ticks)
+static struct copied_timestamp edited_timestamp(struct timestamp_walk *walk, int32_t cpu,
+						uint64_t ticks)
 {
-	struct copied_stamp stamp = { cpu, walk->indexes[cpu]++, ticks, 1 };
+	struct copied_timestamp timestamp = { cpu, walk->indexes[cpu]++, ticks, 1 };
 
-	walk->edit(walk->context, &stamp);
-	return stamp;
+	walk->edit(walk->context, &timestamp);
+	return timestamp;
 }
 
 static size_t spe_packet_size(const uint8_t *at)
@@ -108,22 +109,22 @@ static size_t spe_packet_size(const uint8_t *at)
 	return *at <= HEADER_END ? 1 : 1 + extension + (1U << (at[extension] >> 4 & 3));
 }
 
-static void edit_spe(struct stamp_walk *walk, const struct copied_record *aux,
+static void edit_spe(struct timestamp_walk *walk, const struct copied_record *aux,
 		     struct etm_bytes *out)
 {
 	const uint8_t *start = aux->trace.data, *end = start + aux->trace.size;
 
 	for (const uint8_t *at = start; at < end; at += spe_packet_size(at)) {
-		struct copied_stamp stamp;
+		struct copied_timestamp timestamp;
 
 		if (*at != HEADER_TIMESTAMP)
 			continue;
-		stamp = edited_stamp(walk, aux->cpu, load_u64(at + 1));
-		for (uint64_t i = 0; i < stamp.copies; i++) {
+		timestamp = edited_timestamp(walk, aux->cpu, load_u64(at + 1));
+		for (uint64_t i = 0; i < timestamp.copies; i++) {
 			put_bytes(out, start, at + 1 - start);
-			put_bytes(out, &stamp.ticks, sizeof(stamp.ticks));
+			put_bytes(out, &timestamp.ticks, sizeof(timestamp.ticks));
 		}
-		if (!stamp.copies) {
+		if (!timestamp.copies) {
 			put_bytes(out, start, at - start);
 			put_bytes(out, &(uint8_t){ HEADER_END }, 1);
 		}
@@ -151,7 +152,7 @@ static size_t ete_packet_size(const uint8_t *at)
 }
 
 /* The packet replaces the low bits of the timestamp before it. Returns its size. */
-static size_t take_ete_stamp(const uint8_t *at, uint64_t *ticks)
+static size_t take_ete_timestamp(const uint8_t *at, uint64_t *ticks)
 {
 	size_t size = 1;
 
@@ -164,37 +165,37 @@ static size_t take_ete_stamp(const uint8_t *at, uint64_t *ticks)
 	return size;
 }
 
-static void edit_ete(struct stamp_walk *walk, const struct copied_record *aux,
+static void edit_ete(struct timestamp_walk *walk, const struct copied_record *aux,
 		     struct etm_bytes *out)
 {
 	const uint8_t *end = aux->trace.data + aux->trace.size;
 	uint64_t ticks = 0;
 
 	for (const uint8_t *at = aux->trace.data; at < end;) {
-		struct etm_bytes packet = { .last_stamp = out->last_stamp };
-		struct copied_stamp stamp;
+		struct etm_bytes packet = { .last_timestamp = out->last_timestamp };
+		struct copied_timestamp timestamp;
 
 		if (*at == ETE_TRACE_INFO)
-			ticks = out->last_stamp = 0;
+			ticks = out->last_timestamp = 0;
 		if (*at != ETE_TIMESTAMP) {
 			put_bytes(out, at, MIN(ete_packet_size(at), (size_t)(end - at)));
 			at += ete_packet_size(at);
 			continue;
 		}
-		at += take_ete_stamp(at, &ticks);
-		stamp = edited_stamp(walk, aux->cpu, ticks);
-		for (uint64_t i = 0; i < stamp.copies; i++)
-			put_etm_stamp(&packet, stamp.ticks);
+		at += take_ete_timestamp(at, &ticks);
+		timestamp = edited_timestamp(walk, aux->cpu, ticks);
+		for (uint64_t i = 0; i < timestamp.copies; i++)
+			put_etm_timestamp(&packet, timestamp.ticks);
 		if (packet.size)
 			put_bytes(out, packet.data, packet.size);
-		out->last_stamp = packet.last_stamp;
+		out->last_timestamp = packet.last_timestamp;
 		free(packet.data);
 	}
 }
 
-void trace_copy_edit_stamps(struct trace_copy *copy, stamp_edit_fn *edit, void *context)
+void trace_copy_edit_timestamps(struct trace_copy *copy, timestamp_edit_fn *edit, void *context)
 {
-	struct stamp_walk walk = { .edit = edit, .context = context };
+	struct timestamp_walk walk = { .edit = edit, .context = context };
 
 	for (struct copied_record *aux = copy->records; aux < copy->records + copy->count; aux++) {
 		struct etm_bytes out = { 0 };

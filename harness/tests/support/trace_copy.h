@@ -25,24 +25,24 @@ struct copied_record {
 struct trace_copy {
 	struct copied_record *records;
 	size_t count;
-	struct cpus cpus;	 /* that have trace */
-	size_t stamps[MAX_CPUS]; /* how many timestamps each had at first */
-	bool writes_trace_first; /* all of it before any AUX record, as perf inject does */
+	struct cpus cpus;	     /* that have trace */
+	size_t timestamps[MAX_CPUS]; /* how many timestamps each had at first */
+	bool writes_trace_first;     /* all of it before any AUX record, as perf inject does */
 	const struct recording *recording;
 	struct reader *reader;
 };
 
-struct copied_stamp {
+struct copied_timestamp {
 	int32_t cpu;
 	size_t index; /* among those of its CPU */
 	uint64_t ticks;
 	uint64_t copies; /* 0 leaves it out; for SPE, more than 1 repeats the whole record */
 };
 
-typedef void stamp_edit_fn(void *context, struct copied_stamp *stamp);
+typedef void timestamp_edit_fn(void *context, struct copied_timestamp *timestamp);
 
 /* Ends the test if the file cannot be read. */
 struct trace_copy *trace_copy_new(const struct edited_file *file);
-void trace_copy_edit_stamps(struct trace_copy *copy, stamp_edit_fn *edit, void *context);
+void trace_copy_edit_timestamps(struct trace_copy *copy, timestamp_edit_fn *edit, void *context);
 /* Puts the copy in place of the file's data, and frees it. */
 void trace_copy_store(struct trace_copy *copy, struct edited_file *file);

@@ -55,12 +55,12 @@ static int64_t shift_ticks(const struct shift *shift, size_t index)
 	return shift->grows ? shift->ticks * done / (int64_t)shift->share.count : shift->ticks;
 }
 
-static void shift_stamp(void *context, struct copied_stamp *stamp)
+static void shift_timestamp(void *context, struct copied_timestamp *timestamp)
 {
 	const struct shift *shift = context;
 
-	if (stamp->cpu == shift->cpu && share_has(shift->share, stamp->index))
-		stamp->ticks += shift_ticks(shift, stamp->index);
+	if (timestamp->cpu == shift->cpu && share_has(shift->share, timestamp->index))
+		timestamp->ticks += shift_ticks(shift, timestamp->index);
 }
 
 struct time_edit edit_times(uint64_t *state, struct trace_copy *copy, int cpu)
@@ -72,12 +72,12 @@ struct time_edit edit_times(uint64_t *state, struct trace_copy *copy, int cpu)
 
 	edit.grows = shift.grows = one_in(state, 4);
 	for_each_cpu(shift.cpu, &copy->cpus) {
-		size_t eighth = howmany(copy->stamps[shift.cpu], 8), end, last;
+		size_t eighth = howmany(copy->timestamps[shift.cpu], 8), end, last;
 
 		if (cpu != EVERY_CPU && cpu != shift.cpu)
 			continue;
-		shift.share = any_share(state, copy->stamps[shift.cpu]);
-		trace_copy_edit_stamps(copy, shift_stamp, &shift);
+		shift.share = any_share(state, copy->timestamps[shift.cpu]);
+		trace_copy_edit_timestamps(copy, shift_timestamp, &shift);
 		end = shift.share.first + shift.share.count;
 		last = end - 1 - (shift.share.count - 1) % shift.share.stride;
 		edit.largest_ns = MAX(edit.largest_ns,

@@ -38,7 +38,7 @@ static void write_trial(FILE *script, const struct trial *trial)
 			is_pipe ? "| perf script -i -" : "", trial->name);
 }
 
-struct stamps {
+struct timestamps {
 	struct script_line *items;
 	size_t count;
 };
@@ -53,7 +53,7 @@ static int by_time(const void *left, const void *right)
 }
 
 struct comparison {
-	struct stamps printed;
+	struct timestamps printed;
 	size_t ours, unprinted;
 };
 

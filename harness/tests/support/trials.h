@@ -23,6 +23,7 @@ struct trial {
 	int64_t bound_ns; /* or 0 for analyze's own */
 };
 
-/* Works in the scratch folder. Adds a line to the text for each thing that is not as expected. */
+/* Works in the scratch directory. Adds a line to the text for each thing that is not as expected.
+ */
 void trials_run(const char *guest_flags, const struct trial *trials, size_t count,
 		struct text *problems);

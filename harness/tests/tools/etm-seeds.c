@@ -1,13 +1,13 @@
-/* build/tools/etm-seeds FOLDER: small CoreSight recordings and traces, for fuzzers to start from.
+/* build/tools/etm-seeds DIR: small CoreSight recordings and traces, for fuzzers to start from.
  */
 #include <stdlib.h>
 
 #include "base/files.h"
 #include "tests/support/synth_etm.h"
 
-static void save(const char *folder, const char *kind, size_t number, const void *data, size_t size)
+static void save(const char *dir, const char *kind, size_t number, const void *data, size_t size)
 {
-	char *path = xasprintf("%s/etm-%s-%zu", folder, kind, number);
+	char *path = xasprintf("%s/etm-%s-%zu", dir, kind, number);
 	struct error error;
 
 	if (file_replace(path, data, size, &error)) {
@@ -17,13 +17,13 @@ static void save(const char *folder, const char *kind, size_t number, const void
 	free(path);
 }
 
-static void save_recordings(const char *folder)
+static void save_recordings(const char *dir)
 {
 	static const struct etm_scene scenes[] = {
-		{ .laps = 4 },
-		{ .laps = 4, .raw = true },
-		{ .laps = 4, .old_version = 2, .loses_starts = true },
-		{ .laps = 2, .cpus = 4, .sink_per_pair = true, .own_timebase = true },
+		{ .rounds = 4 },
+		{ .rounds = 4, .raw = true },
+		{ .rounds = 4, .old_version = 2, .loses_starts = true },
+		{ .rounds = 2, .cpus = 4, .sink_per_pair = true, .own_timebase = true },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(scenes); i++) {
@@ -33,13 +33,13 @@ static void save_recordings(const char *folder)
 
 		synth_finish(synth);
 		bytes = synth_bytes(synth, &size);
-		save(folder, "recording", i, bytes, size);
+		save(dir, "recording", i, bytes, size);
 		synth_free(synth);
 	}
 }
 
 /* In the form that harness/tests/fuzz/etm.c reads. */
-static void save_trace(const char *folder, bool formatted)
+static void save_trace(const char *dir, bool formatted)
 {
 	const struct etm_registers *unit = &synth_etm_registers;
 	const uint64_t magic = formatted ? 0x4040404040404040 : 0x5050505050505050;
@@ -57,10 +57,10 @@ static void save_trace(const char *folder, bool formatted)
 		if (i % 8 == 0)
 			put_etm_sync(packets);
 		put_etm_address(packets, i << i);
-		put_etm_stamp(packets, i << 2 * i);
+		put_etm_timestamp(packets, i << 2 * i);
 	}
 	put_etm_frames(&out, &source, &(uint8_t){ 0x10 }, 1, 1);
-	save(folder, "trace", formatted, out.data, out.size);
+	save(dir, "trace", formatted, out.data, out.size);
 	free(out.data);
 	free(source.data);
 }
@@ -68,7 +68,7 @@ static void save_trace(const char *folder, bool formatted)
 int main(int argc, char **argv)
 {
 	if (argc != 2) {
-		progress("usage: etm-seeds FOLDER");
+		progress("usage: etm-seeds DIR");
 		return EXIT_BROKEN;
 	}
 	save_recordings(argv[1]);

@@ -1,6 +1,4 @@
 /* build/tools/guest: runs a shell script in the QEMU guest, for tests and for trying things out. */
-#include "runners/qemu/guest.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -11,8 +9,8 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "base/units.h"
 #include "cli/command.h"
+#include "runners/qemu/guest.h"
 
 #define MAX_SCRIPT_SIZE (1 << 20)
 #define DEFAULT_TIMEOUT_NS (600 * NS_PER_S)
@@ -39,7 +37,8 @@ static const struct flag flags[] = {
 	{ "package", "NAME", "a Debian package to unpack in the guest; repeatable", 0 },
 	{ "overlay", "DIR", "laid over the guest's root; repeatable", 0 },
 	{ "module", "NAME", "a module of the kernel's own to load; repeatable", 0 },
-	{ "model", "NAME", "a folder of fixtures/model to load with no fault on; repeatable", 0 },
+	{ "model", "NAME", "a directory of fixtures/model to load with no fault on; repeatable",
+	  0 },
 	{ "no-models", NULL, "a machine without SPE or ETE", 0 },
 	{ "no-perf", NULL, "a machine without the perf tool", 0 },
 	{ "export", "DIR", "boot nothing: write Image, initramfs.cpio, qemu.txt and append.txt",
@@ -75,9 +74,9 @@ static int read_flags(const struct arguments *given, struct options *options,
 	return flag_integer(given, "memory", 128, 1 << 20, &extras->memory_mib, error);
 }
 
-static int save_text(const char *folder, const char *name, char *line, struct error *error)
+static int save_text(const char *dir, const char *name, char *line, struct error *error)
 {
-	char *path = xasprintf("%s/%s", folder, name), *text = xasprintf("%s\n", line);
+	char *path = xasprintf("%s/%s", dir, name), *text = xasprintf("%s\n", line);
 	int status = file_replace(path, text, strlen(text), error);
 
 	free(path);
@@ -86,38 +85,37 @@ static int save_text(const char *folder, const char *name, char *line, struct er
 	return status;
 }
 
-/* Runs a line of shell with the folder as $1, a word as $2, and the descriptor as its input. */
-static int shell(const char *line, const char *folder, const char *word, int fd,
-		 struct error *error)
+/* Runs a line of shell with the directory as $1, a word as $2, and the descriptor as its input. */
+static int shell(const char *line, const char *dir, const char *word, int fd, struct error *error)
 {
 	struct strlist argv = { 0 };
 	int status;
 	pid_t pid;
 
-	strlist_add_all(&argv, "sh", "-c", line, "sh", folder, word, NULL);
+	strlist_add_all(&argv, "sh", "-c", line, "sh", dir, word, NULL);
 	lseek(fd, 0, SEEK_SET);
 	pid = process_start(&argv, (struct child_io){ .in = fd, .err = STDERR_FILENO }, error);
 	strlist_free(&argv);
 	close(fd);
 	if (pid < 0 || process_wait(pid, 0, &status, error))
 		return -1;
-	return status ? fail(error, "cannot write to %s", folder) : 0;
+	return status ? fail(error, "cannot write to %s", dir) : 0;
 }
 
 /* Here the script is the end of process 1, on the console. */
-static int export(const struct guest *guest, const char *script, const char *folder,
+static int export(const struct guest *guest, const char *script, const char *dir,
 		  struct error *error)
 {
 	struct strlist argv = { 0 };
 	int fd = guest_pack(guest, script, error), status;
 
-	if (fd < 0 || shell("cat >\"$1/initramfs.cpio\" && cp \"$2\" \"$1/Image\"", folder,
+	if (fd < 0 || shell("cat >\"$1/initramfs.cpio\" && cp \"$2\" \"$1/Image\"", dir,
 			    guest->kernel.image, fd, error))
 		return -1;
 	guest_machine(guest, &argv);
-	status = save_text(folder, "qemu.txt", strlist_shell_line(&argv), error);
+	status = save_text(dir, "qemu.txt", strlist_shell_line(&argv), error);
 	strlist_free(&argv);
-	return status ? -1 : save_text(folder, "append.txt", guest_kernel_arguments(guest), error);
+	return status ? -1 : save_text(dir, "append.txt", guest_kernel_arguments(guest), error);
 }
 
 struct port {
@@ -157,10 +155,10 @@ static int copy_until_mark(struct port *port, int to, struct error *error)
 	}
 }
 
-static int run_script(const struct guest *guest, const char *script, const char *folder,
+static int run_script(const struct guest *guest, const char *script, const char *dir,
 		      int64_t timeout_ns, struct error *error)
 {
-	char *console_path = xasprintf("%s/console.log", folder), *console;
+	char *console_path = xasprintf("%s/console.log", dir), *console;
 	struct port port = { .deadline_ns = monotonic_ns() + timeout_ns };
 	int out = memfd_create("out", 0), code = -1;
 	struct text job = { 0 };
@@ -185,7 +183,7 @@ static int run_script(const struct guest *guest, const char *script, const char 
 	text_free(&job);
 	free(console_path);
 	if (code >= 0 &&
-	    shell("tail -c +4 | tar -x -m --no-same-owner --no-overwrite-dir -C \"$1\"", folder, "",
+	    shell("tail -c +4 | tar -x -m --no-same-owner --no-overwrite-dir -C \"$1\"", dir, "",
 		  out, error))
 		return -1;
 	return code;
@@ -199,7 +197,7 @@ static int run(const struct arguments *given, struct error *error)
 	int64_t timeout_ns = DEFAULT_TIMEOUT_NS;
 	struct guest_extras extras = { 0 };
 	struct options options = { 0 };
-	char *script, *folder = NULL;
+	char *script, *dir = NULL;
 	struct guest guest = { 0 };
 	struct error ignored;
 	int code = -1;
@@ -213,14 +211,14 @@ static int run(const struct arguments *given, struct error *error)
 	if (script && !read_flags(given, &options, &extras, error) &&
 	    !flag_time(given, "timeout", &timeout_ns, error) &&
 	    !guest_prepare(&guest, &options, &extras, error))
-		folder = wanted ? xstrdup(wanted) : folder_temporary(error);
-	if (folder && !folder_make(folder, error))
-		code = exported ? export(&guest, script, folder, error)
-				: run_script(&guest, script, folder, timeout_ns, error);
-	if (folder && !wanted)
-		folder_remove(folder, &ignored);
+		dir = wanted ? xstrdup(wanted) : dir_temporary(error);
+	if (dir && !dir_make(dir, error))
+		code = exported ? export(&guest, script, dir, error)
+				: run_script(&guest, script, dir, timeout_ns, error);
+	if (dir && !wanted)
+		dir_remove(dir, &ignored);
 	guest_free(&guest);
-	free(folder);
+	free(dir);
 	free(script);
 	return code;
 }

@@ -10,15 +10,15 @@ static bool builds_cleanly(const struct model *model, const struct kernel *kerne
 			   struct cache *cache)
 {
 	struct error error;
-	char *folder = model_build(model, kernel, cache, &error);
-	char *warnings = folder ? file_value("%s/warnings", folder) : NULL;
-	bool clean = folder && (!warnings || !*warnings);
+	char *dir = model_build(model, kernel, cache, &error);
+	char *warnings = dir ? file_value("%s/warnings", dir) : NULL;
+	bool clean = dir && (!warnings || !*warnings);
 
 	if (!clean)
 		progress("%s on Linux %s:\n%s", model->name, kernel->release,
-			 folder ? warnings : error.text);
+			 dir ? warnings : error.text);
 	free(warnings);
-	free(folder);
+	free(dir);
 	return clean;
 }
 
@@ -29,8 +29,8 @@ int main(int argc, char **argv)
 	struct error error;
 	bool clean = true;
 
-	cache.folder = place_cache(&error);
-	if (!cache.folder)
+	cache.dir = place_cache(&error);
+	if (!cache.dir)
 		goto failed;
 	for (int k = 1; k < MAX(argc, 2); k++) {
 		if (kernel_check(argv[k], &error) ||

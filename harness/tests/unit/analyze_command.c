@@ -86,7 +86,7 @@ Test(analyze_command, neither_earlier_results_nor_the_recording_itself_are_lost)
 	expect_run(ANALYZE "-o $T/out " HEALTHY, EXIT_BROKEN, "--force");
 	expect_run(ANALYZE "-o $T/out --force " HEALTHY, EXIT_PASSED, "");
 	expect_run("cp " HEALTHY " $T/out/a; " ANALYZE "-o $T/out --force $T/out/a", EXIT_BROKEN,
-		   "a folder of its own");
+		   "a directory of its own");
 	expect_run("cmp " HEALTHY " $T/out/a", 0, "");
 }
 

@@ -100,10 +100,10 @@ Test(analyze_edits, shifted_and_scaled_spe_times_hide_no_more_than_a_pass_says)
 	check_time_edits(true, 300);
 }
 
-static void spoil_high_byte(void *context, struct copied_stamp *stamp)
+static void spoil_high_byte(void *context, struct copied_timestamp *timestamp)
 {
-	if (stamp->index % 9 == *(size_t *)context && stamp->index < 27)
-		stamp->ticks += UINT64_C(1) << 40;
+	if (timestamp->index % 9 == *(size_t *)context && timestamp->index < 27)
+		timestamp->ticks += UINT64_C(1) << 40;
 }
 
 Test(analyze_edits, three_wild_spe_timestamps_of_29_are_spikes_wherever_they_fall)
@@ -118,7 +118,7 @@ Test(analyze_edits, three_wild_spe_timestamps_of_29_are_spikes_wherever_they_fal
 		synth_run(synth,
 			  (struct synth_run){ .cpus = 1, .records = 29, .turn_records = 100 });
 		take_copy(synth);
-		trace_copy_edit_stamps(copy, spoil_high_byte, &first);
+		trace_copy_edit_timestamps(copy, spoil_high_byte, &first);
 		judge();
 		result = result_of("spe-alignment");
 		expect(!strcmp(result->diagnosis, "spike") && result->error_ns[0] <= error_ns &&
@@ -170,12 +170,12 @@ struct copying {
 	uint64_t copies;
 };
 
-static void set_copies(void *context, struct copied_stamp *stamp)
+static void set_copies(void *context, struct copied_timestamp *timestamp)
 {
 	const struct copying *copying = context;
 
-	if (stamp->cpu == copying->cpu && share_has(copying->share, stamp->index))
-		stamp->copies = copying->copies;
+	if (timestamp->cpu == copying->cpu && share_has(copying->share, timestamp->index))
+		timestamp->copies = copying->copies;
 }
 
 Test(analyze_edits, spe_records_that_are_repeated_or_lack_a_timestamp_never_pass)
@@ -184,8 +184,8 @@ Test(analyze_edits, spe_records_that_are_repeated_or_lack_a_timestamp_never_pass
 		struct copying copying = { any_cpu(&state, &copy->cpus), .copies = number % 2 * 2 };
 		const struct result *result;
 
-		copying.share = any_share(&state, copy->stamps[copying.cpu]);
-		trace_copy_edit_stamps(copy, set_copies, &copying);
+		copying.share = any_share(&state, copy->timestamps[copying.cpu]);
+		trace_copy_edit_timestamps(copy, set_copies, &copying);
 		judge();
 		result = result_of("spe-order");
 		expect(!strcmp(result->diagnosis, copying.copies ? "repeated" : "missing") ||
@@ -198,11 +198,11 @@ Test(analyze_edits, etm_timestamps_that_cease_are_missing)
 {
 	for_each_edit(false, 12) {
 		struct copying copying = { .cpu = any_cpu(&state, &copy->cpus) };
-		size_t stamps = copy->stamps[copying.cpu];
+		size_t timestamps = copy->timestamps[copying.cpu];
 
-		copying.share =
-			(struct share){ random_between(&state, 1, stamps * 3 / 4), stamps, 1 };
-		trace_copy_edit_stamps(copy, set_copies, &copying);
+		copying.share = (struct share){ random_between(&state, 1, timestamps * 3 / 4),
+						timestamps, 1 };
+		trace_copy_edit_timestamps(copy, set_copies, &copying);
 		judge();
 		for (size_t i = 0; i < analysis.result_count; i++) {
 			const struct result *result = analysis.results[i];
@@ -216,9 +216,9 @@ Test(analyze_edits, etm_timestamps_that_cease_are_missing)
 }
 
 /* A counter may be updated only once a microsecond. */
-static void coarsen(void *context, struct copied_stamp *stamp)
+static void coarsen(void *context, struct copied_timestamp *timestamp)
 {
-	stamp->ticks -= stamp->ticks % *(const uint64_t *)context;
+	timestamp->ticks -= timestamp->ticks % *(const uint64_t *)context;
 }
 
 Test(analyze_edits, a_coarse_counter_lost_records_and_perf_inject_fail_nothing)
@@ -229,7 +229,7 @@ Test(analyze_edits, a_coarse_counter_lost_records_and_perf_inject_fail_nothing)
 		uint64_t step_ticks = random_between(
 			&state, 1, (uint64_t)(NS_PER_US / ns_per_tick(&copy->recording->conv)));
 
-		trace_copy_edit_stamps(copy, coarsen, &step_ticks);
+		trace_copy_edit_timestamps(copy, coarsen, &step_ticks);
 		copy->writes_trace_first = one_in(&state, 4);
 		if (one_in(&state, 2))
 			lose_records(&state, copy);

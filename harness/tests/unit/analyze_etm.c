@@ -50,13 +50,15 @@ static const char *outcome(const struct result *result)
 
 static void expect(const char *timestamps, const char *alignment, const char *order)
 {
+	static const char *const names[] = { "etm-timestamps", "etm-alignment", "etm-cpu-order" };
 	const char *wanted[] = { timestamps, alignment, order };
 
-	cr_assert_eq(analysis.result_count, ARRAY_SIZE(wanted));
-	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
-		cr_assert_str_eq(outcome(analysis.results[i]), wanted[i], "%s is %s, not %s: %s",
-				 analysis.results[i]->name, outcome(analysis.results[i]), wanted[i],
-				 analysis.results[i]->reason);
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+		const struct result *result = analysis_find(&analysis, names[i]);
+
+		cr_assert(result, "%s", names[i]);
+		cr_assert_str_eq(outcome(result), wanted[i], "%s is %s, not %s: %s", names[i], outcome(result), wanted[i], result->reason);
+	}
 }
 
 #define TIMESTAMPS analysis_find(&analysis, "etm-timestamps")
@@ -105,17 +107,17 @@ Test(analyze_etm, passes_healthy_trace_in_every_kind_of_sink)
 
 static int bad_cpu;
 
-static uint64_t zero_on_one(int cpu, int lap, uint64_t ticks)
+static uint64_t zero_on_one(int cpu, int round, uint64_t ticks)
 {
-	(void)lap;
+	(void)round;
 	return cpu == bad_cpu ? 0 : ticks;
 }
 
-Test(analyze_etm, names_the_cpu_whose_stamps_are_zero_in_a_shared_sink)
+Test(analyze_etm, names_the_cpu_whose_timestamps_are_zero_in_a_shared_sink)
 {
 	for (int old_version = 0; old_version <= 2; old_version++) {
 		for (bad_cpu = 0; bad_cpu < 2; bad_cpu++) {
-			SCENE(.old_version = old_version, .stamp = zero_on_one);
+			SCENE(.old_version = old_version, .timestamp = zero_on_one);
 			expect("zero", old_version ? "skip" : "zero", "zero");
 			cr_assert_str_eq(TIMESTAMPS->cpus, bad_cpu ? "1" : "0");
 			expect_words(TIMESTAMPS->reason, "504 of 504, in 24 of 24");
@@ -125,18 +127,18 @@ Test(analyze_etm, names_the_cpu_whose_stamps_are_zero_in_a_shared_sink)
 		expect("pass", old_version ? "skip" : "pass", "pass");
 	}
 	bad_cpu = 2;
-	SCENE(.cpus = 4, .sink_per_pair = true, .stamp = zero_on_one);
+	SCENE(.cpus = 4, .sink_per_pair = true, .timestamp = zero_on_one);
 	cr_assert_str_eq(TIMESTAMPS->cpus, "2");
 }
 
-static uint64_t zero_at_times(int cpu, int lap, uint64_t ticks)
+static uint64_t zero_at_times(int cpu, int round, uint64_t ticks)
 {
-	return cpu == 1 && lap % 8 == 5 ? 0 : ticks;
+	return cpu == 1 && round % 8 == 5 ? 0 : ticks;
 }
 
-Test(analyze_etm, says_how_often_stamps_are_zero)
+Test(analyze_etm, says_how_often_timestamps_are_zero)
 {
-	SCENE(.stamp = zero_at_times);
+	SCENE(.timestamp = zero_at_times);
 	expect_words(TIMESTAMPS->reason, "CPU 1: 63 of 504, in 3 of 24");
 }
 
@@ -145,7 +147,7 @@ Test(analyze_etm, draws_zeros_under_the_counter_however_long_the_recording)
 	json_t *series, *points, *point;
 	size_t at, zeros = 0;
 
-	SCENE(.laps = 600, .stamp = zero_at_times);
+	SCENE(.rounds = 600, .timestamp = zero_at_times);
 	series = json_object_get(json_array_get(json_object_get(TIMESTAMPS->detail, "plots"), 0),
 				 "series");
 	cr_assert_str_eq(json_get_text(json_array_get(series, 0), "label", ""), "the counter");
@@ -158,67 +160,67 @@ Test(analyze_etm, draws_zeros_under_the_counter_however_long_the_recording)
 	cr_assert_eq(json_array_size(json_object_get(TIMESTAMPS->detail, "violations")), 10);
 }
 
-static uint64_t stuck_late_on_one(int cpu, int lap, uint64_t ticks)
+static uint64_t stuck_late_on_one(int cpu, int round, uint64_t ticks)
 {
 	static uint64_t last;
 
-	if (cpu == 1 && lap < 12)
+	if (cpu == 1 && round < 12)
 		last = ticks;
 	return cpu == 1 ? last : ticks;
 }
 
-static uint64_t constant(int cpu, int lap, uint64_t ticks)
+static uint64_t constant(int cpu, int round, uint64_t ticks)
 {
-	(void)cpu, (void)lap, (void)ticks;
+	(void)cpu, (void)round, (void)ticks;
 	return 12345;
 }
 
-Test(analyze_etm, names_stamps_that_stand_still)
+Test(analyze_etm, names_timestamps_that_stand_still)
 {
-	SCENE(.raw = true, .stamp = stuck_late_on_one);
+	SCENE(.raw = true, .timestamp = stuck_late_on_one);
 	expect("stuck", "stuck", "stuck");
 	cr_assert_str_eq(TIMESTAMPS->cpus, "1");
-	SCENE(.own_timebase = true, .stamp = constant);
+	SCENE(.own_timebase = true, .timestamp = constant);
 	expect("stuck", "skip", "stuck");
-	SCENE(.untimed = true, .laps = 40, .stamp = constant);
+	SCENE(.untimed = true, .rounds = 40, .timestamp = constant);
 	expect("stuck", "stuck", "stuck");
 }
 
 Test(analyze_etm, cannot_tell_one_short_burst_from_a_stuck_clock)
 {
-	SCENE(.own_timebase = true, .laps = 1, .stamp = constant);
+	SCENE(.own_timebase = true, .rounds = 1, .timestamp = constant);
 	expect("inconclusive", "skip", "inconclusive");
 }
 
-static uint64_t restarts(int cpu, int lap, uint64_t ticks)
+static uint64_t restarts(int cpu, int round, uint64_t ticks)
 {
-	return cpu == 0 && lap >= 13 ? ticks - TICKS(NS_PER_S) : ticks;
+	return cpu == 0 && round >= 13 ? ticks - TICKS(NS_PER_S) : ticks;
 }
 
-static uint64_t dips(int cpu, int lap, uint64_t ticks)
+static uint64_t dips(int cpu, int round, uint64_t ticks)
 {
 	static int calls;
 
-	return cpu == 1 && lap == 7 && ++calls == 10 ? ticks - TICKS(30 * NS_PER_US) : ticks;
+	return cpu == 1 && round == 7 && ++calls == 10 ? ticks - TICKS(30 * NS_PER_US) : ticks;
 }
 
-Test(analyze_etm, names_stamps_that_fall_within_a_window_or_between_two)
+Test(analyze_etm, names_timestamps_that_fall_within_a_aux_or_between_two)
 {
-	SCENE(.stamp = dips);
+	SCENE(.timestamp = dips);
 	expect("backwards", "backwards", "backwards");
 	cr_assert_str_eq(TIMESTAMPS->cpus, "1");
-	SCENE(.stamp = restarts);
+	SCENE(.timestamp = restarts);
 	expect("backwards", "backwards", "backwards");
 	cr_assert_str_eq(TIMESTAMPS->cpus, "0");
-	SCENE(.raw = true, .untimed = true, .stamp = restarts);
+	SCENE(.raw = true, .untimed = true, .timestamp = restarts);
 	expect("backwards", "backwards", "backwards");
 }
 
 static int64_t skew_ns[2];
 
-static uint64_t skewed(int cpu, int lap, uint64_t ticks)
+static uint64_t skewed(int cpu, int round, uint64_t ticks)
 {
-	(void)lap;
+	(void)round;
 	return ticks + TICKS(skew_ns[cpu]);
 }
 
@@ -226,7 +228,7 @@ Test(analyze_etm, measures_an_offset_through_a_shared_sink)
 {
 	for (int64_t ns = -200 * NS_PER_US; ns <= 200 * NS_PER_US; ns += 80 * NS_PER_US) {
 		skew_ns[0] = skew_ns[1] = ns;
-		SCENE(.stamp = skewed);
+		SCENE(.timestamp = skewed);
 		expect("pass", "offset", "pass");
 		/* Only a CPU that drains the sink shows a small lateness, and that is in one lap of
 		 * two. */
@@ -241,14 +243,14 @@ Test(analyze_etm, measures_an_offset_through_a_shared_sink)
 Test(analyze_etm, names_cpus_that_disagree)
 {
 	skew_ns[1] = 900 * NS_PER_US;
-	SCENE(.stamp = skewed);
+	SCENE(.timestamp = skewed);
 	expect("pass", "cpu-offset", "cpu-offset");
 	expect_error(skew_ns[1]);
 	cr_assert_not(ALIGNMENT->suspects & SUSPECT_PERF);
-	SCENE(.own_timebase = true, .stamp = skewed);
+	SCENE(.own_timebase = true, .timestamp = skewed);
 	expect("pass", "skip", "cpu-offset");
 	skew_ns[1] = 40 * NS_PER_US;
-	SCENE(.own_timebase = true, .stamp = skewed);
+	SCENE(.own_timebase = true, .timestamp = skewed);
 	expect("pass", "skip", "inconclusive");
 }
 
@@ -262,50 +264,50 @@ Test(analyze_etm, blames_nothing_on_starts_that_were_lost_or_raced_a_drain)
 	expect_error(0);
 }
 
-static uint64_t slower(int cpu, int lap, uint64_t ticks)
+static uint64_t slower(int cpu, int round, uint64_t ticks)
 {
-	(void)cpu, (void)lap;
+	(void)cpu, (void)round;
 	return ticks / 25 * 19 + ticks % 25 * 19 / 25 + 0x82f9d00000;
 }
 
-static uint64_t coarse(int cpu, int lap, uint64_t ticks)
+static uint64_t coarse(int cpu, int round, uint64_t ticks)
 {
-	(void)cpu, (void)lap;
+	(void)cpu, (void)round;
 	return ticks / 763 * 763;
 }
 
-static uint64_t pausing(int cpu, int lap, uint64_t ticks)
+static uint64_t pausing(int cpu, int round, uint64_t ticks)
 {
 	(void)cpu;
-	return ticks - (uint64_t)(lap / 5) * TICKS(400 * NS_PER_US);
+	return ticks - (uint64_t)(round / 5) * TICKS(400 * NS_PER_US);
 }
 
-static uint64_t wrapping(int cpu, int lap, uint64_t ticks)
+static uint64_t wrapping(int cpu, int round, uint64_t ticks)
 {
-	(void)cpu, (void)lap;
+	(void)cpu, (void)round;
 	return (ticks - TICKS(107 * NS_PER_S + 9100 * NS_PER_US) + 7) & ((UINT64_C(1) << 48) - 1);
 }
 
 Test(analyze_etm, allows_a_timebase_of_any_rate_and_epoch)
 {
-	SCENE(.own_timebase = true, .stamp = slower);
+	SCENE(.own_timebase = true, .timestamp = slower);
 	expect("pass", "skip", "pass");
-	SCENE(.own_timebase = true, .short_stamps = true, .stamp = wrapping);
+	SCENE(.own_timebase = true, .short_timestamps = true, .timestamp = wrapping);
 	expect("pass", "skip", "pass");
-	SCENE(.own_timebase = true, .stamp = coarse);
+	SCENE(.own_timebase = true, .timestamp = coarse);
 	expect("pass", "skip", "inconclusive");
-	SCENE(.own_timebase = true, .stamp = pausing);
+	SCENE(.own_timebase = true, .timestamp = pausing);
 	expect("pass", "skip", "inconclusive");
-	SCENE(.stamp = slower);
+	SCENE(.timestamp = slower);
 	expect("pass", "drift", "pass");
 }
 
-Test(analyze_etm, tells_stamps_that_are_off_from_stamps_that_are_missing)
+Test(analyze_etm, tells_timestamps_that_are_off_from_timestamps_that_are_missing)
 {
 	SCENE(.timestamps_off = true);
 	expect("skip", "skip", "skip");
 	expect_words(TIMESTAMPS->reason, "timestamps are off");
-	SCENE(.no_stamps = true);
+	SCENE(.no_timestamps = true);
 	expect("missing", "missing", "missing");
 }
 
@@ -356,8 +358,8 @@ Test(analyze_etm, finds_one_crossing_among_more_spans_than_it_keeps)
 	for (int64_t i = 1; i < 2 * ORDER_SPANS; i++) {
 		int64_t early = i == ORDER_SPANS + 1 ? 700 : 0;
 
-		order_add(order, &(struct span){ (int32_t)(i % 2), 1000 * i, 1000 * i + 600,
-						 1000 * i + 50 - early, 1000 * i + 550, 2 });
+		order_add(order, &(struct tick_span){ (int32_t)(i % 2), 1000 * i, 1000 * i + 600,
+						      1000 * i + 50 - early, 1000 * i + 550, 2 });
 	}
 	found = order_finish(order);
 	cr_assert_eq(found->crossed.count, 1);

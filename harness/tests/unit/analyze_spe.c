@@ -188,8 +188,8 @@ Test(analyze_spe, what_a_file_cannot_show_is_no_pass)
 }
 
 /* One window from 10 s to 11 s of 100 records, and then these bytes. */
-static void add_window_with_tail(struct synth *synth, const uint8_t *tail, size_t tail_size,
-				 uint64_t flags)
+static void add_aux_with_tail(struct synth *synth, const uint8_t *tail, size_t tail_size,
+			      uint64_t flags)
 {
 	struct origin origin = { .id = 1, .tid = 7, .time_ns = 10 * NS_PER_S };
 	static uint8_t trace[102 * SYNTH_SPE_MAX];
@@ -214,11 +214,11 @@ static void run_with_tail(const uint8_t *tail, size_t tail_size, uint64_t flags)
 {
 	struct synth *synth = synth_new(FORM_FILE);
 
-	add_window_with_tail(synth, tail, tail_size, flags);
+	add_aux_with_tail(synth, tail, tail_size, flags);
 	analyze_synth(synth);
 }
 
-Test(analyze_spe, a_stale_last_record_is_excused_only_in_a_partial_window)
+Test(analyze_spe, a_stale_last_record_is_excused_only_in_a_partial_aux)
 {
 	const struct spe_record stale = { .ticks = 300000000, .has = SPE_HAS_TIMESTAMP };
 	uint8_t tail[SYNTH_SPE_MAX];
@@ -237,13 +237,13 @@ static void count_doubt(void *context, const struct spe_sample *sample)
 	((size_t *)context)[sample->in_doubt]++;
 }
 
-Test(analyze_spe, a_walk_marks_the_last_records_of_a_partial_window)
+Test(analyze_spe, a_walk_marks_the_last_records_of_a_partial_aux)
 {
 	struct synth *synth = synth_new(FORM_FILE);
 	size_t counts[2] = { 0 };
 	struct error error;
 
-	add_window_with_tail(synth, (const uint8_t *)"", 0, PERF_AUX_FLAG_PARTIAL);
+	add_aux_with_tail(synth, (const uint8_t *)"", 0, PERF_AUX_FLAG_PARTIAL);
 	cr_assert_eq(spe_walk(synth_finish(synth), count_doubt, counts, NULL, &error), 0);
 	cr_expect(counts[0] == 68 && counts[1] == 32, "%zu and %zu", counts[0], counts[1]);
 	synth_free(synth);
@@ -302,7 +302,7 @@ Test(analyze_spe, a_snapshot_leaves_out_what_was_written_past_a_partial_stop)
 }
 
 /* The buffer fills at once, in mid-record, right after perf has read it and padded what it read. */
-Test(analyze_spe, a_window_that_fits_in_the_padding_before_it_is_not_taken_from_there)
+Test(analyze_spe, a_aux_that_fits_in_the_padding_before_it_is_not_taken_from_there)
 {
 	static uint8_t trace[HALF + PADDED_RECORD];
 
@@ -373,11 +373,11 @@ static void count_sample(void *context, const struct spe_sample *sample)
 {
 	uint64_t *counts = context;
 
-	counts[sample->cpu] += sample->window->after_ns <= sample->time_ns &&
-			       sample->time_ns <= sample->window->before_ns;
+	counts[sample->cpu] += sample->aux_rec->after_ns <= sample->time_ns &&
+			       sample->time_ns <= sample->aux_rec->before_ns;
 }
 
-Test(analyze_spe, the_walk_gives_every_record_of_256_cpus_in_its_window)
+Test(analyze_spe, the_walk_gives_every_record_of_256_cpus_in_its_aux)
 {
 	struct synth *synth = synth_new(FORM_FILE);
 	uint64_t counts[256] = { 0 };

@@ -9,7 +9,7 @@
 
 static struct error error;
 
-/* Runs it in the test's own folder. */
+/* Runs it in the test's own directory. */
 static int shell(const char *script)
 {
 	return scratch_shell("cd $T; %s", script);
@@ -33,13 +33,13 @@ TestSuite(archive, .init = pack, .fini = scratch_remove);
 
 static int unpack_stream(FILE *in)
 {
-	char *folder = xstrdup(scratch_path("deep/out"));
+	char *dir = xstrdup(scratch_path("deep/out"));
 	int status;
 
-	cr_assert(!folder_remove(folder, &error) && !folder_make(folder, &error));
-	status = archive_unpack(in, folder, &error);
+	cr_assert(!dir_remove(dir, &error) && !dir_make(dir, &error));
+	status = archive_unpack(in, dir, &error);
 	fclose(in);
-	free(folder);
+	free(dir);
 	return status;
 }
 

@@ -1,7 +1,6 @@
 /* What goes wrong around a case: crashes, hangs, sysctls and the kernel's log. */
 #include <criterion/criterion.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,7 +46,7 @@ static void expect_attempt(const char *order, enum status status, const char *re
 	int64_t timeout_ns = strcmp(order, "hang") ? 60 * NS_PER_S : 100 * NS_PER_MS;
 	struct result result;
 
-	cr_assert(!folder_make(scratch_path(order), &error));
+	cr_assert(!dir_make(scratch_path(order), &error));
 	cr_assert(!attempt_run(&(struct attempt){ &type, &plan, scratch_path(order), 1, timeout_ns,
 						  -1, DEFAULT_COUNT_BOUND },
 			       &result, &error));

@@ -6,6 +6,7 @@
 #include "base/cpus.h"
 #include "base/escape.h"
 #include "base/lines.h"
+#include "base/pool.h"
 #include "base/process.h"
 #include "base/units.h"
 
@@ -121,4 +122,28 @@ Test(base, a_child_that_hangs_or_is_missing_is_an_error)
 	cr_expect_str_eq(error.text, "cannot run no-such-program: No such file or directory");
 	strlist_free(&sleeper);
 	strlist_free(&absent);
+}
+
+static void note_line(struct job *job, const char *line)
+{
+	text_add(job->context, "[%s]", line);
+}
+
+static void note_end(struct job *job)
+{
+	text_add(job->context, "%d ", job->code);
+}
+
+Test(base, a_pool_hands_on_each_line_and_each_ending)
+{
+	const struct pool pool = { .at_once = 1, .line = note_line, .ended = note_end };
+	AUTO_TEXT struct text seen = { 0 };
+	struct job jobs[3] = { { .context = &seen }, { .context = &seen }, { .context = &seen } };
+
+	strlist_add_all(&jobs[0].argv, "sh", "-c", "echo out; printf 'a\\nb' >&2; exit 3", NULL);
+	strlist_add(&jobs[1].argv, "/nonexistent");
+	strlist_add_all(&jobs[2].argv, "sh", "-c", "echo c >&2; kill -9 $$", NULL);
+	pool_run(&pool, jobs, ARRAY_SIZE(jobs));
+	cr_expect_str_eq(text_get(&seen), "[a][b]3 -1 [c]-1 ");
+	cr_expect(strstr(jobs[1].ending.text, "cannot run /nonexistent"), "%s", jobs[1].ending.text);
 }

@@ -69,7 +69,7 @@ Test(board_list, a_mistake_gets_its_line_and_a_suggestion)
 		  "boards.txt:3: unknown keyword 'expcet'; did you mean 'expect'?" },
 		{ "a cases=clock-time-zeor", "did you mean 'clock-time-zero'?" },
 		{ "a require=clock-time-zeor", "did you mean 'clock-time-zero'?" },
-		{ "shh:juno", "boards.txt:1: unknown target 'shh:juno'; " },
+		{ "shh:juno", "boards.txt:1: unknown target 'shh'; did you mean 'ssh'?" },
 		{ "a expect=none.txt", "none.txt: No such file" },
 		{ "a expect", "expect needs a value" },
 		{ "a intrusive=no", "intrusive takes no value" },

@@ -131,8 +131,8 @@ static void collect(void *context, const struct spe_sample *sample)
 {
 	text_add(context, "%d %llx %llx %llx %llx\n", sample->cpu,
 		 (unsigned long long)sample->record->ticks, (unsigned long long)sample->record->pc,
-		 (unsigned long long)sample->window->after_ns,
-		 (unsigned long long)sample->window->before_ns);
+		 (unsigned long long)sample->aux_rec->after_ns,
+		 (unsigned long long)sample->aux_rec->before_ns);
 }
 
 static void list_samples(const char *recording, const char *name)
@@ -302,8 +302,8 @@ static void run_rows(int64_t skew_ns, enum status status)
 
 	if (!case_find(type.name))
 		registry_add(&case_registry, &type);
-	cr_assert(!folder_remove(at("out"), &error) && !folder_make(at("out/clock-rows"), &error));
-	evidence = evidence_in_folder(at("out/clock-rows"));
+	cr_assert(!dir_remove(at("out"), &error) && !dir_make(at("out/clock-rows"), &error));
+	evidence = evidence_in_dir(at("out/clock-rows"));
 	table = table_create(evidence, &rows);
 	for (uint64_t ns = NS_PER_S; ns < 2 * NS_PER_S; ns += 20000)
 		table_add(table, &(struct row){ ns - random_between(&state, 50, 900), ns + skew_ns,
@@ -316,7 +316,7 @@ static void run_rows(int64_t skew_ns, enum status status)
 		result_fail(&result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel warned");
 	result.status = status;
 	sample_run(&results, "board", 0);
-	results.folder = xstrdup(at("out"));
+	results.dir = xstrdup(at("out"));
 	results_add(&results, &result);
 	cr_assert(!results_save(&results, &error) &&
 		  !detail_save(at("out"), results.items, &error));

@@ -37,7 +37,7 @@ Test(cli, a_mistake_exits_99_and_names_itself)
 	expect("run --target local --expect absent", 99, "cannot read absent");
 	expect("run --resume", 99, "-o DIR");
 	expect("run --bisect --format xml", 125, "unknown format");
-	cr_expect(!scratch_shell("test ! -e \"$T/out\""), "a refused run left a folder");
+	cr_expect(!scratch_shell("test ! -e \"$T/out\""), "a refused run left a directory");
 }
 
 Test(cli, help_and_lists_exit_0)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cases/clock/readings.h"
-#include "cases/clock/stamps.h"
+#include "cases/clock/timestamps.h"
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
 #include "live/outside.h"
@@ -34,7 +34,7 @@ static void expect(const char *name, enum status status, const char *diagnosis, 
 }
 
 /* A 24 MHz counter after a year of uptime; every marker of one CPU may be lost. */
-static void stamp_256_cpus(int lost_cpu)
+static void timestamp_256_cpus(int lost_cpu)
 {
 	const struct time_conv conv = { .shift = 22,
 					.mult = 174762667,
@@ -44,9 +44,9 @@ static void stamp_256_cpus(int lost_cpu)
 
 	begin("0-255");
 	fact_set_conv(evidence, &conv, 1);
-	table = table_create(evidence, &stamp_table);
+	table = table_create(evidence, &timestamp_table);
 	for (int i = 0; i < 256 * 32; i++, ticks += 100)
-		table_add(table, &(struct stamp_row){
+		table_add(table, &(struct timestamp_row){
 					 i % 256, ticks,
 					 i % 256 == lost_cpu ? 0 : ticks_to_ns(&conv, ticks - 9),
 					 ticks_to_ns(&conv, ticks + 9), conv.zero, conv.mult,
@@ -55,9 +55,9 @@ static void stamp_256_cpus(int lost_cpu)
 
 Test(clock_cases, every_one_of_256_cpus_needs_evidence)
 {
-	stamp_256_cpus(-1);
+	timestamp_256_cpus(-1);
 	expect("clock-time-zero", STATUS_PASS, "", NULL);
-	stamp_256_cpus(200);
+	timestamp_256_cpus(200);
 	expect("clock-time-zero", STATUS_SKIP, "", NULL);
 	cr_expect(was_anomaly);
 }

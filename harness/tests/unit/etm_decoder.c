@@ -12,7 +12,7 @@
 static struct etm_unit units[2];
 static struct etm_info info = { .units = units, .count = 2 };
 static struct seen {
-	uint64_t stamps[4096], last_address;
+	uint64_t timestamps[4096], last_address;
 	size_t count, bad;
 } seen[2];
 
@@ -24,8 +24,8 @@ static void collect(void *context, const struct etm_packet *packet)
 	own->bad += packet->kind == ETM_BAD;
 	if (packet->kind == ETM_ADDRESS)
 		own->last_address = packet->value;
-	if (packet->kind == ETM_TIMESTAMP && own->count < ARRAY_SIZE(own->stamps))
-		own->stamps[own->count++] = packet->value;
+	if (packet->kind == ETM_TIMESTAMP && own->count < ARRAY_SIZE(own->timestamps))
+		own->timestamps[own->count++] = packet->value;
 }
 
 static void two_units(void)
@@ -67,7 +67,7 @@ static uint32_t register_in(const char *ini, const char *name)
 	return (uint32_t)strtoul(strstr(ini, name) + strlen(name), NULL, 0);
 }
 
-static void expect_listed_stamps(const char *name)
+static void expect_listed_timestamps(const char *name)
 {
 	static const char label[] = "Updated val = ";
 	size_t size, count = 0;
@@ -86,8 +86,8 @@ static void expect_listed_stamps(const char *name)
 	};
 	decode(false, (const uint8_t *)trace, size, size);
 	for (char *at = listing; (at = strstr(at, label)); count++)
-		cr_assert_eq(seen[0].stamps[count], strtoull(at + strlen(label), &at, 0),
-			     "stamp %zu", count);
+		cr_assert_eq(seen[0].timestamps[count], strtoull(at + strlen(label), &at, 0),
+			     "timestamp %zu", count);
 	cr_assert_gt(count, 100);
 	cr_assert_eq(seen[0].count, count);
 	cr_assert_eq(seen[0].bad, 0);
@@ -96,39 +96,40 @@ static void expect_listed_stamps(const char *name)
 	free(trace);
 }
 
-Test(etm_decoder, gives_the_listed_stamps_of_a_trace_with_markers)
+Test(etm_decoder, gives_the_listed_timestamps_of_a_trace_with_markers)
 {
-	expect_listed_stamps("etmraw-ete-ts-marker");
+	expect_listed_timestamps("etmraw-ete-ts-marker");
 }
 
-Test(etm_decoder, gives_the_listed_stamps_of_a_trace_with_bit_63_set)
+Test(etm_decoder, gives_the_listed_timestamps_of_a_trace_with_bit_63_set)
 {
-	expect_listed_stamps("etmraw-ete-ts-bit63");
+	expect_listed_timestamps("etmraw-ete-ts-bit63");
 }
 
 Test(etm_decoder, parts_two_sources_however_their_frames_are_split)
 {
-	static uint64_t stamps[2][1000];
+	static uint64_t timestamps[2][1000];
 
 	for (uint64_t seed = 1; seed <= 20; seed++) {
 		struct etm_bytes sources[2] = { 0 }, frames = { 0 };
 		uint64_t state = seed;
 
 		for (size_t cpu = 0; cpu < 2; cpu++) {
-			for (size_t i = 0; i < ARRAY_SIZE(stamps[0]); i++) {
+			for (size_t i = 0; i < ARRAY_SIZE(timestamps[0]); i++) {
 				if (i % 300 == 0)
 					put_etm_sync(&sources[cpu]);
-				stamps[cpu][i] = random_next(&state);
-				stamps[cpu][i] >>= random_between(&state, 0, 63);
-				put_etm_stamp(&sources[cpu], stamps[cpu][i]);
+				timestamps[cpu][i] = random_next(&state);
+				timestamps[cpu][i] >>= random_between(&state, 0, 63);
+				put_etm_timestamp(&sources[cpu], timestamps[cpu][i]);
 			}
 			put_etm_address(&sources[cpu], 0xffff800012345678 + 4 * cpu);
 		}
 		put_etm_frames(&frames, sources, (const uint8_t[]){ 0x10, 0x12 }, 2, seed);
 		decode(true, frames.data, frames.size, seed % 2 ? seed * seed : frames.size);
 		for (size_t cpu = 0; cpu < 2; cpu++) {
-			cr_assert_eq(seen[cpu].count, ARRAY_SIZE(stamps[0]));
-			cr_assert_arr_eq(seen[cpu].stamps, stamps[cpu], sizeof(stamps[0]));
+			cr_assert_eq(seen[cpu].count, ARRAY_SIZE(timestamps[0]));
+			cr_assert_arr_eq(seen[cpu].timestamps, timestamps[cpu],
+					 sizeof(timestamps[0]));
 			cr_assert_eq(seen[cpu].last_address, 0xffff800012345678 + 4 * cpu);
 			cr_assert_eq(seen[cpu].bad, 0);
 			free(sources[cpu].data);
@@ -137,32 +138,32 @@ Test(etm_decoder, parts_two_sources_however_their_frames_are_split)
 	}
 }
 
-/* The middle stamp has only its low bits, and the packets that they build on are in doubt. */
+/* The middle timestamp has only its low bits, and the packets that they build on are in doubt. */
 static void expect_silence_after(const uint8_t *damage, size_t size)
 {
 	struct etm_bytes raw = { 0 };
 
-	put_etm_stamp(&raw, 0x50);
+	put_etm_timestamp(&raw, 0x50);
 	put_etm_sync(&raw);
-	put_etm_stamp(&raw, 0x100001);
+	put_etm_timestamp(&raw, 0x100001);
 	for (size_t i = 0; i < size; i++)
 		put_etm_byte(&raw, damage[i]);
-	put_etm_stamp(&raw, 0x100002);
+	put_etm_timestamp(&raw, 0x100002);
 	put_etm_sync(&raw);
-	put_etm_stamp(&raw, 0x100003);
+	put_etm_timestamp(&raw, 0x100003);
 	decode(false, raw.data, raw.size, 1);
 	cr_assert_eq(seen[0].count, 2);
-	cr_assert_arr_eq(seen[0].stamps, ((uint64_t[]){ 0x100001, 0x100003 }), 16);
+	cr_assert_arr_eq(seen[0].timestamps, ((uint64_t[]){ 0x100001, 0x100003 }), 16);
 	free(raw.data);
 }
 
-Test(etm_decoder, trusts_no_stamp_before_a_sync_or_after_a_reserved_header)
+Test(etm_decoder, trusts_no_timestamp_before_a_sync_or_after_a_reserved_header)
 {
 	expect_silence_after((const uint8_t[]){ 0x08 }, 1);
 	cr_assert_eq(seen[0].bad, 1);
 }
 
-Test(etm_decoder, trusts_no_stamp_after_an_overflow)
+Test(etm_decoder, trusts_no_timestamp_after_an_overflow)
 {
 	expect_silence_after((const uint8_t[]){ 0x00, 0x05 }, 2);
 	cr_assert_eq(seen[0].bad, 0);
@@ -174,17 +175,17 @@ static void expect_fresh_start_after(const uint8_t frame[16])
 	const uint8_t id = 0x10;
 
 	put_etm_sync(&before);
-	put_etm_stamp(&before, 0x100001);
-	put_etm_stamp(&after, 0);
+	put_etm_timestamp(&before, 0x100001);
+	put_etm_timestamp(&after, 0);
 	put_etm_sync(&after);
-	put_etm_stamp(&after, 0x100003);
+	put_etm_timestamp(&after, 0x100003);
 	put_etm_frames(&frames, &before, &id, 1, 1);
 	for (size_t i = 0; i < 16; i++)
 		put_etm_byte(&frames, frame[i]);
 	put_etm_frames(&frames, &after, &id, 1, 1);
 	decode(true, frames.data, frames.size, frames.size);
 	cr_assert_eq(seen[0].count, 2);
-	cr_assert_arr_eq(seen[0].stamps, ((uint64_t[]){ 0x100001, 0x100003 }), 16);
+	cr_assert_arr_eq(seen[0].timestamps, ((uint64_t[]){ 0x100001, 0x100003 }), 16);
 	free(before.data);
 	free(after.data);
 	free(frames.data);

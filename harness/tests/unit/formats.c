@@ -7,6 +7,7 @@
 #include "reports/target.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
+#include "base/progress.h"
 #include "tests/support/scratch_jobs.h"
 
 #define KCIDB_SCHEMA "../shared/schemas/kcidb-5.3.json"
@@ -52,7 +53,7 @@ static void make_hostile(void)
 	json_object_set_new(results.run, "started", json_text(HOSTILE));
 	json_array_append_new(json_object_get(results.target, "modelled"), json_text(HOSTILE));
 	strlist_add(&results.warnings, HOSTILE);
-	replace(&results.folder, HOSTILE);
+	replace(&results.dir, HOSTILE);
 	for (size_t i = 0; i < results.count; i++) {
 		struct result *result = &results.items[i];
 
@@ -104,6 +105,9 @@ Test(formats, all_label_what_was_modelled)
 {
 	static const char *const names[] = { "table", "ktap", "junit", "lava", "kcidb" };
 
+	render("table");
+	assert_has(text, "spe (" MODELLED_MEANS ")");
+	verbosity = VERBOSITY_FULL;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		render(names[i]);
 		assert_has(text, "spe (" MODELLED_MEANS ")");
@@ -119,10 +123,11 @@ Test(formats, table_has_a_row_for_each_and_fits)
 
 	for (int i = 0; i < 20; i++)
 		result_term(&results.items[0], (char[]){ 't', (char)('a' + i), 0 }, 123456789);
+	verbosity = VERBOSITY_FULL;
 	render("table");
 	assert_has(text,
-		   "\nspe-alignment      FAIL    [+48.2, +54.1] µs  ±10 µs    3,962  offset\n");
-	assert_has(text, "\nFAIL spe-alignment\n    time is 48.2 to 54.1 µs late\n");
+		   "\nspe-alignment      FAIL    [+48.2, +54.1] µs            3,962  offset\n");
+	assert_has(text, "\nFAIL spe-alignment (offset)\n    time is 48.2 to 54.1 µs late\n");
 	assert_has(text, "tt 123,456,789\n");
 	assert_has(text, "\n1 pass, 1 fail, 1 error, 1 xfail, 1 xpass, 1 skip\n");
 	for (const char *at = text; *at; at++) {
@@ -136,9 +141,57 @@ Test(formats, table_tells_a_shared_cause_once)
 	sample_result(&results, "spe-rate", STATUS_SKIP, 0, 0);
 	results.items[2].evidence = xstrdup("only-of-the-first");
 	render("table");
+	assert_has(text, "(also spe-rate)\n");
+	cr_assert_eq(occurrences("no SPE here"), 1);
+	verbosity = VERBOSITY_FULL;
+	render("table");
 	assert_has(text, "\nskip spe-snapshot, spe-rate\n    no SPE here\n");
 	cr_assert_eq(occurrences("no SPE here"), 1);
 	assert_lacks(text, "only-of-the-first");
+}
+
+Test(formats, table_is_brief_about_all_but_failures_which_come_last)
+{
+	render("table");
+	assert_lacks(text, results.items[0].name);
+	assert_lacks(text, "±10 µs");
+	cr_assert_eq(occurrences("48.2"), 1, "%s", text);
+	cr_assert(strstr(text, "\nxfail ") && strstr(text, "\nxfail ") < strstr(text, "\nFAIL spe-alignment"), "%s", text);
+	verbosity = VERBOSITY_QUIET;
+	render("table");
+	cr_assert_str_eq(text, "1 pass, 1 fail, 1 error, 1 xfail, 1 xpass, 1 skip\n");
+}
+
+Test(formats, table_gives_a_recording_s_failure_once_and_before_its_skips)
+{
+	const char *output;
+
+	assert_exit(1, "build/perfproof analyze fixtures/recordings/spe-late.data --format table");
+	output = scratch_output();
+	cr_assert(strstr(output, "\nFAIL spe-alignment") && strstr(output, "\nFAIL spe-alignment") < strstr(output, "\nskip "), "%s", output);
+	cr_assert_null(strstr(strstr(output, "spe-alignment") + 1, "spe-alignment"), "%s", output);
+}
+
+Test(formats, a_timeout_is_known_by_its_flag_or_by_the_first_release_s_sentence)
+{
+	static const struct {
+		const char *members;
+		bool timed_out;
+	} rows[] = {
+		{ "\"reason\": \"timed out after 2 s\"", true },
+		{ "\"reason\": \"perf said: timed out\", \"timed_out\": false", false },
+		{ "\"reason\": \"too slow\", \"timed_out\": true", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		AUTO_FREE char *json = xasprintf("{\"name\": \"a\", \"status\": \"error\", %s}", rows[i].members);
+		AUTO_JSON json_t *stored = json_loads(json, 0, NULL);
+		AUTO_RESULT struct result result = { 0 };
+		struct error error;
+
+		cr_assert(!result_from_json(stored, &result, &error), "%s", error.text);
+		cr_expect_eq(result.timed_out, rows[i].timed_out, "%s", json);
+	}
 }
 
 Test(formats, ktap_has_the_directives)

@@ -37,12 +37,12 @@ static void save_nights(const char *board, const char *nights)
 
 static void load(void)
 {
-	struct strlist folders = { 0 };
+	struct strlist dirs = { 0 };
 	struct error error;
 
-	cr_assert_eq(history_find(getenv("T"), &folders, &error), 0, "%s", error.text);
-	cr_assert_eq(history_load(&history, &folders, run_load, 1, &error), 0, "%s", error.text);
-	strlist_free(&folders);
+	cr_assert_eq(history_find(getenv("T"), &dirs, &error), 0, "%s", error.text);
+	cr_assert_eq(history_load(&history, &dirs, run_load, 1, &error), 0, "%s", error.text);
+	strlist_free(&dirs);
 	text = written_history("table", &history);
 }
 
@@ -63,7 +63,7 @@ Test(history, flaky_is_told_from_a_regression_and_from_a_dead_board)
 	load();
 	cr_assert_eq(history.board_count, ARRAY_SIZE(rows));
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		const struct track *track = history.boards[i].tracks;
+		const struct case_history *track = history.boards[i].tracks;
 
 		cr_expect_eq(track->flaky, rows[i].flaky, "%s", rows[i].nights);
 		cr_expect_eq(track->failures, rows[i].failures, "%s", rows[i].nights);
@@ -129,7 +129,7 @@ Test(history, trends_have_a_direction_and_ignore_one_outlier)
 		   "  d  a  ▁▂▂▃▄▄▅▅▆▇▇█  widening: [-0.10, +1.90] µs -> [-0.10, +9.10] µs\n");
 }
 
-Test(history, a_damaged_folder_costs_only_itself_and_links_count_once)
+Test(history, a_damaged_dir_costs_only_itself_and_links_count_once)
 {
 	save_nights("a", "..");
 	scratch_write("night-1/b/results.json", "{\"format\": 1, \"resu");

@@ -111,9 +111,9 @@ Test(html, thinning_keeps_every_extreme_and_the_order)
 		uint64_t state = seed;
 		size_t count = random_between(&state, 1, 5000),
 		       limit = random_between(&state, 8, 300);
-		struct series series = { "", xcalloc(count, sizeof(struct point)), count };
-		struct range before[2] = { EMPTY_RANGE, EMPTY_RANGE };
-		struct range after[2] = { EMPTY_RANGE, EMPTY_RANGE };
+		struct plot_series series = { "", xcalloc(count, sizeof(struct point)), count };
+		struct axis_range before[2] = { EMPTY_AXIS_RANGE, EMPTY_AXIS_RANGE };
+		struct axis_range after[2] = { EMPTY_AXIS_RANGE, EMPTY_AXIS_RANGE };
 
 		for (size_t i = 0; i < count; i++) {
 			series.points[i] = (struct point){ (double)i, (double)random_next(&state),
@@ -208,7 +208,7 @@ Test(html, any_numbers_make_a_sound_plot)
 Test(html, a_lab_s_page_marks_each_night_and_keeps_a_board_s_name_as_text, .init = scratch_make,
      .fini = scratch_remove)
 {
-	struct strlist folders = { 0 };
+	struct strlist dirs = { 0 };
 	struct history history;
 	struct error error;
 	char *page;
@@ -220,13 +220,13 @@ Test(html, a_lab_s_page_marks_each_night_and_keeps_a_board_s_name_as_text, .init
 		sample_result(&results, "spe-x", night == 2 ? STATUS_FAIL : STATUS_PASS, -1, 1);
 		sample_save(&results, scratch_path("lab"), night);
 	}
-	cr_assert(!history_find(scratch_path("lab"), &folders, &error) &&
-		  !history_load(&history, &folders, run_load, 1, &error));
+	cr_assert(!history_find(scratch_path("lab"), &dirs, &error) &&
+		  !history_load(&history, &dirs, run_load, 1, &error));
 	page = written_history("html", &history);
 	cr_assert(strstr(page, "0 of 1 board passed") && strstr(page, "New failures (1)"));
 	cr_assert(strstr(page, "1 fail\">✗1<") && occurrences(page, "1 pass\">✓<") == 2);
 	cr_assert(strstr(page, "&#60;i&#62;") && !strstr(page, "<i"));
 	free(page);
 	history_free(&history);
-	strlist_free(&folders);
+	strlist_free(&dirs);
 }

@@ -37,13 +37,13 @@ Test(injected, every_format_names_it_in_a_run_and_on_either_side_of_a_comparison
 	make_run(&runs[2], 2, false);
 	json_object_set_new(runs[2].run, "settings", json_pack("{s[s]}", "faults", FAULT));
 	cr_assert_geq(formats.count, 7);
-	for (size_t i = 0; i < formats.count; i++) {
-		const char *name = ((const struct format *)formats.items[i])->name;
+	for_each_registered(struct format, format, &formats) {
+		const char *name = format->name;
 
 		for (size_t run = 0; run < ARRAY_SIZE(runs); run++)
 			expect_named(written_run(name, &runs[run]), name, run);
 		for (size_t pair = 0;
-		     ((const struct format *)formats.items[i])->write_comparison && pair < 3;
+		     format->write_comparison && pair < 3;
 		     pair++) {
 			struct comparison comparison;
 
@@ -70,7 +70,7 @@ Test(injected, lava_has_it_in_a_signal_since_it_drops_the_comments)
 
 static void expect_in_history(int faulted_night)
 {
-	struct strlist folders = { 0 };
+	struct strlist dirs = { 0 };
 	struct history history;
 	struct error error;
 
@@ -81,10 +81,9 @@ static void expect_in_history(int faulted_night)
 		make_run(&results, night, night == faulted_night);
 		sample_save(&results, scratch_path("lab"), night);
 	}
-	cr_assert(!history_find(scratch_path("lab"), &folders, &error) &&
-		  !history_load(&history, &folders, run_load, 1, &error));
-	for (size_t i = 0; i < formats.count; i++) {
-		const struct format *format = ((const struct format *)formats.items[i]);
+	cr_assert(!history_find(scratch_path("lab"), &dirs, &error) &&
+		  !history_load(&history, &dirs, run_load, 1, &error));
+	for_each_registered(struct format, format, &formats) {
 		/* The others give only the latest run. */
 		bool shows_all = format->write_comparison && strcmp(format->name, "ktap");
 
@@ -93,7 +92,7 @@ static void expect_in_history(int faulted_night)
 				     faulted_night == 2 || (faulted_night >= 0 && shows_all));
 	}
 	history_free(&history);
-	strlist_free(&folders);
+	strlist_free(&dirs);
 }
 
 Test(injected, a_history_names_it_for_every_run_that_it_shows)

@@ -15,7 +15,7 @@ static struct result *start(struct bundle *bundle, const char *name, const char 
 
 	*bundle = (struct bundle){ .file = "b.tar" };
 	sample_run(&bundle->results, "board", 0);
-	bundle->results.folder = xstrdup("nowhere");
+	bundle->results.dir = xstrdup("nowhere");
 	result = sample_result(&bundle->results, name, STATUS_FAIL, 48200, 54100);
 	result_fail(result, diagnosis_find(diagnosis), SUSPECT_HARDWARE | SUSPECT_KERNEL,
 		    "it is 48 µs late");

@@ -2,12 +2,12 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "check/period/account_ledger.h"
+#include "check/period/event_state.h"
 #include "tests/support/sim_pmu.h"
 
 #define PERIOD INT64_C(500000)
 #define TIMED (RULE_TIMED | RULE_CYCLES)
-#define LIVE (TIMED | RULE_WITNESSED | RULE_STOPS_KNOWN)
+#define LIVE (TIMED | RULE_READ_POLLS | RULE_SCHED_OUTS_KNOWN)
 #define WRAP (INT64_C(1) << 32)
 
 static struct result result;
@@ -45,15 +45,15 @@ static void conclude(struct account *account)
 
 static void add_cpu(struct account *account, int cpu, struct sim_pmu pmu, int samples, bool live)
 {
-	struct posting start = { .period = pmu.period };
-	struct ledger *ledger = ledger_open(account, cpu, live ? &start : NULL);
+	struct count_sample start = { .period = pmu.period };
+	struct event_state *state = state_open(account, cpu, live ? &start : NULL);
 
 	while (samples--) {
-		struct posting sample = sim_pmu_sample(&pmu);
+		struct count_sample sample = sim_pmu_sample(&pmu);
 
-		ledger_sample(ledger, &sample);
+		state_sample(state, &sample);
 	}
-	ledger_close(ledger, NULL);
+	state_close(state, NULL);
 }
 
 static void simulate(struct sim_pmu pmu, unsigned int rules)
@@ -61,35 +61,35 @@ static void simulate(struct sim_pmu pmu, unsigned int rules)
 	struct account *account = account_new("cycles", SOURCE_COUNTER,
 					      rules | TIMED | (pmu.wanders ? RULE_FREQUENCY : 0));
 
-	add_cpu(account, 0, pmu, 200, rules & RULE_WITNESSED);
+	add_cpu(account, 0, pmu, 200, rules & RULE_READ_POLLS);
 	conclude(account);
 }
 
-/* The last posting is the closing read(). One with no time counts an event a nanosecond. */
+/* The last sample is the closing read(). One with no time counts an event a nanosecond. */
 static void post_all(enum source source, unsigned int rules, int64_t period,
-		     const struct posting *postings, size_t count)
+		     const struct count_sample *samples, size_t count)
 {
 	struct account *account = account_new("event", source, rules);
-	struct posting start = { .period = period };
-	struct ledger *ledger = ledger_open(account, 0, &start);
+	struct count_sample start = { .period = period };
+	struct event_state *state = state_open(account, 0, &start);
 
 	for (size_t i = 0; i < count; i++) {
-		struct posting posting = postings[i];
+		struct count_sample sample = samples[i];
 
-		posting.period = posting.period ? posting.period : period;
-		posting.time_ns = posting.time_ns ? posting.time_ns : posting.count;
+		sample.period = sample.period ? sample.period : period;
+		sample.time_ns = sample.time_ns ? sample.time_ns : sample.count;
 		if (i + 1 < count)
-			ledger_sample(ledger, &posting);
+			state_sample(state, &sample);
 		else
-			ledger_close(ledger, &posting);
+			state_close(state, &sample);
 	}
 	conclude(account);
 }
 
-#define POST(source, rules, period, ...)                                         \
-	do {                                                                     \
-		const struct posting postings[] = { __VA_ARGS__ };               \
-		post_all(source, rules, period, postings, ARRAY_SIZE(postings)); \
+#define POST(source, rules, period, ...)                                       \
+	do {                                                                   \
+		const struct count_sample samples[] = { __VA_ARGS__ };         \
+		post_all(source, rules, period, samples, ARRAY_SIZE(samples)); \
 	} while (0)
 
 /* So few samples are seldom enough for a pass. */
@@ -109,7 +109,7 @@ static void assert_fails(const char *diagnosis, double size)
 
 Test(period_account, noise_never_fails)
 {
-	static const unsigned int rules[] = { LIVE | RULE_TWIN, RULE_STOPS_KNOWN, 0 };
+	static const unsigned int rules[] = { LIVE | RULE_TWIN, RULE_SCHED_OUTS_KNOWN, 0 };
 	uint64_t random = 1;
 
 	for (int i = 0; i < 3000; i++) {
@@ -160,7 +160,7 @@ Test(period_account, dropped_samples_are_counted)
 
 	simulate(pmu, LIVE);
 	assert_fails("dropped", 9 * PERIOD);
-	simulate(pmu, RULE_STOPS_KNOWN);
+	simulate(pmu, RULE_SCHED_OUTS_KNOWN);
 	assert_fails("dropped", 9 * PERIOD);
 	/* Context switches could have taken them. */
 	simulate(pmu, 0);
@@ -180,9 +180,9 @@ Test(period_account, vanished_overflows_fail_only_their_owner)
 	vanished = term("vanished_overflows");
 	cr_assert_gt(vanished, 20 * PERIOD);
 	assert_balances_with("late_interrupts", 0);
-	simulate(pmu, RULE_STOPS_KNOWN);
+	simulate(pmu, RULE_SCHED_OUTS_KNOWN);
 	assert_balances_with("late_interrupts", 0);
-	simulate(pmu, LIVE | RULE_OWNS_STOPS);
+	simulate(pmu, LIVE | RULE_OWNS_SCHED_OUTS);
 	assert_fails("dropped", (double)vanished);
 }
 
@@ -222,7 +222,7 @@ Test(period_account, a_sample_one_event_early_fails)
 	assert_fails("diverged", -1);
 }
 
-Test(period_account, a_late_interrupt_drops_the_backlog)
+Test(period_account, a_late_interrupt_drops_the_deferred)
 {
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 4 * PERIOD + 7 },
 	     { .count = 5 * PERIOD + 7 }, { .count = 5 * PERIOD + 9 });
@@ -278,7 +278,7 @@ Test(period_account, a_pass_states_what_could_hide_and_needs_it_within_the_bound
 Test(period_account, a_count_with_no_samples)
 {
 	POST(SOURCE_COUNTER, LIVE, PERIOD,
-	     { .count = 90 * PERIOD, .quiet = 89 * PERIOD, .stops = 3 });
+	     { .count = 90 * PERIOD, .events_no_sample = 89 * PERIOD, .sched_outs = 3 });
 	assert_fails("dropped", 90 * PERIOD);
 	cr_assert(result.suspects & SUSPECT_FIRMWARE);
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = 0 });
@@ -298,11 +298,14 @@ Test(period_account, wraps_either_way)
 Test(period_account, a_new_period_discards_the_unfinished_one)
 {
 	POST(SOURCE_COUNTER, LIVE, 1000, { .count = 1000 },
-	     { .count = 5600, .period = 4000, .asked = 4000, .causes = CAUSE_NEW_PERIOD },
-	     { .count = 9600, .period = 4000, .asked = 4000 }, { .count = 9600 });
+	     { .count = 5600,
+	       .period = 4000,
+	       .requested_period = 4000,
+	       .causes = CAUSE_NEW_PERIOD },
+	     { .count = 9600, .period = 4000, .requested_period = 4000 }, { .count = 9600 });
 	assert_balances_with("period_changes", 600);
 	POST(SOURCE_TIMER, LIVE, PERIOD, { .count = PERIOD },
-	     { .count = 5 * PERIOD, .asked = 4 * PERIOD, .causes = CAUSE_NEW_PERIOD },
+	     { .count = 5 * PERIOD, .requested_period = 4 * PERIOD, .causes = CAUSE_NEW_PERIOD },
 	     { .count = 5 * PERIOD });
 	assert_fails("scaled", 4);
 }
@@ -339,7 +342,7 @@ Test(period_account, clocks_have_a_floor_skip_expiries_and_may_exclude_the_kerne
 	     { .count = 5 * PERIOD }, { .count = 5 * PERIOD });
 	assert_balances_with("late_interrupts", 2 * PERIOD);
 	POST(SOURCE_TIMER, LIVE | RULE_USER_ONLY, PERIOD, { .count = PERIOD },
-	     { .count = 4 * PERIOD, .quiet = 3 * PERIOD }, { .count = 5 * PERIOD },
+	     { .count = 4 * PERIOD, .events_no_sample = 3 * PERIOD }, { .count = 5 * PERIOD },
 	     { .count = 5 * PERIOD });
 	assert_balances_with("excluded_kernel_time", 2 * PERIOD);
 }
@@ -364,17 +367,17 @@ Test(period_account, any_numbers_are_safe)
 	uint64_t random = 2;
 
 	for (int i = 0; i < 2000; i++) {
-		struct posting postings[24];
+		struct count_sample samples[24];
 
-		for (size_t at = 0; at < sizeof(postings); at += sizeof(int64_t)) {
+		for (size_t at = 0; at < sizeof(samples); at += sizeof(int64_t)) {
 			int64_t value = random_next(&random) % 2
 						? 0
 						: odd[random_next(&random) % ARRAY_SIZE(odd)];
 
-			memcpy((char *)postings + at, &value, sizeof(value));
+			memcpy((char *)samples + at, &value, sizeof(value));
 		}
-		post_all(i % 3, random_next(&random) % 32768, odd[i % ARRAY_SIZE(odd)], postings,
-			 ARRAY_SIZE(postings));
+		post_all(i % 3, random_next(&random) % 32768, odd[i % ARRAY_SIZE(odd)], samples,
+			 ARRAY_SIZE(samples));
 		cr_assert_neq(result.status, STATUS_ERROR);
 	}
 }
@@ -397,12 +400,16 @@ Test(period_account, a_twin_that_gains_more_than_fits_in_the_time)
 Test(period_account, a_stall_before_a_vanished_overflow)
 {
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
-	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1, .delay_ns = 7 * PERIOD },
+	     { .count = 11 * PERIOD,
+	       .events_no_sample = 8 * PERIOD,
+	       .sched_outs = 1,
+	       .delay_ns = 7 * PERIOD },
 	     { .count = 11 * PERIOD });
 	assert_balances_with("vanished_overflows", 8 * PERIOD);
 	/* A switch alone takes one period. */
 	POST(SOURCE_COUNTER, LIVE, PERIOD, { .count = PERIOD }, { .count = 2 * PERIOD },
-	     { .count = 11 * PERIOD, .quiet = 8 * PERIOD, .stops = 1 }, { .count = 11 * PERIOD });
+	     { .count = 11 * PERIOD, .events_no_sample = 8 * PERIOD, .sched_outs = 1 },
+	     { .count = 11 * PERIOD });
 	assert_fails("dropped", 7 * PERIOD);
 }
 
@@ -410,10 +417,10 @@ Test(period_account, a_stall_before_a_vanished_overflow)
  */
 Test(period_account, the_sample_after_a_vanished_overflow_is_not_blamed)
 {
-	POST(SOURCE_COUNTER, LIVE | RULE_OWNS_STOPS, PERIOD, { .count = PERIOD },
-	     { .count = 3 * PERIOD + PERIOD / 2, .stops = 1 }, { .count = 4 * PERIOD },
-	     { .count = 6 * PERIOD, .quiet = 2 * PERIOD, .stops = 1 }, { .count = 7 * PERIOD },
-	     { .count = 7 * PERIOD });
+	POST(SOURCE_COUNTER, LIVE | RULE_OWNS_SCHED_OUTS, PERIOD, { .count = PERIOD },
+	     { .count = 3 * PERIOD + PERIOD / 2, .sched_outs = 1 }, { .count = 4 * PERIOD },
+	     { .count = 6 * PERIOD, .events_no_sample = 2 * PERIOD, .sched_outs = 1 },
+	     { .count = 7 * PERIOD }, { .count = 7 * PERIOD });
 	assert_fails("dropped", PERIOD);
 }
 
@@ -423,10 +430,10 @@ Test(period_account, vanishing_overflows_neither_hide_a_scale_nor_look_like_one)
 		for (uint64_t one_in = 2; one_in <= 5; one_in++) {
 			struct sim_pmu pmu = { seed, PERIOD, 500, .switch_one_in = one_in };
 
-			simulate(pmu, LIVE | RULE_OWNS_STOPS);
+			simulate(pmu, LIVE | RULE_OWNS_SCHED_OUTS);
 			cr_assert_str_eq(result.diagnosis, "dropped", "%s", result.reason);
 			pmu.scale = 4;
-			simulate(pmu, LIVE | RULE_OWNS_STOPS);
+			simulate(pmu, LIVE | RULE_OWNS_SCHED_OUTS);
 			assert_fails("scaled", 4);
 		}
 	}
@@ -435,43 +442,43 @@ Test(period_account, vanishing_overflows_neither_hide_a_scale_nor_look_like_one)
 Test(period_account, many_missing_samples_are_not_a_scale)
 {
 	for (int64_t one_in = 2; one_in <= 8; one_in++) {
-		static const unsigned int rules[] = { 0, LIVE, LIVE | RULE_OWNS_STOPS };
+		static const unsigned int rules[] = { 0, LIVE, LIVE | RULE_OWNS_SCHED_OUTS };
 
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
 			struct account *account = account_new("cycles", SOURCE_COUNTER, rules[i]);
-			struct ledger *ledger = ledger_open(account, 0, NULL);
-			struct posting sample = { .period = PERIOD, .stops = 10 };
+			struct event_state *state = state_open(account, 0, NULL);
+			struct count_sample sample = { .period = PERIOD, .sched_outs = 10 };
 
 			/* All intervals but one in so many are twice as long as their period. */
 			for (int64_t at = 0; at < 96; at++) {
-				sample.quiet = at % one_in ? 2 * PERIOD : PERIOD;
-				sample.time_ns = sample.count += sample.quiet;
-				ledger_sample(ledger, &sample);
+				sample.events_no_sample = at % one_in ? 2 * PERIOD : PERIOD;
+				sample.time_ns = sample.count += sample.events_no_sample;
+				state_sample(state, &sample);
 			}
-			ledger_close(ledger, NULL);
+			state_close(state, NULL);
 			conclude(account);
 			cr_assert_str_eq(result.diagnosis,
-					 rules[i] & RULE_OWNS_STOPS ? "dropped" : "");
+					 rules[i] & RULE_OWNS_SCHED_OUTS ? "dropped" : "");
 		}
 	}
 }
 
 /* Polls while the event counts on to a value, at an event a nanosecond. */
-static void poll_until(struct ledger *ledger, struct posting *now, int64_t count)
+static void poll_until(struct event_state *state, struct count_sample *now, int64_t count)
 {
 	while (now->count < count) {
 		now->count = now->running_ns += PERIOD / 20;
 		now->time_ns += PERIOD / 20;
-		ledger_poll(ledger, now);
+		state_poll(state, now);
 		now->causes = 0;
 	}
 }
 
-static void sample_now(struct ledger *ledger, struct posting now)
+static void sample_now(struct event_state *state, struct count_sample now)
 {
 	now.period = PERIOD;
 	now.causes = CAUSE_MULTIPLEXED;
-	ledger_sample(ledger, &now);
+	state_sample(state, &now);
 }
 
 /* The counter overflows in a long tick, and the sample comes after ten polls that find none. */
@@ -479,24 +486,24 @@ static void sample_late(bool is_rotated_out)
 {
 	struct account *account =
 		account_new("cycles", SOURCE_COUNTER, LIVE | RULE_POLLS | RULE_RUNNING);
-	struct posting now = { .period = PERIOD };
-	struct ledger *ledger = ledger_open(account, 0, &now);
+	struct count_sample now = { .period = PERIOD };
+	struct event_state *state = state_open(account, 0, &now);
 
 	for (int64_t number = 1; number <= 400; number++) {
 		if (number == 200) {
-			poll_until(ledger, &now, number * PERIOD - PERIOD / 10);
+			poll_until(state, &now, number * PERIOD - PERIOD / 10);
 			now.count = now.running_ns += PERIOD / 2;
 			now.time_ns += PERIOD / 2;
 			now.causes = is_rotated_out ? CAUSE_MULTIPLEXED : 0;
 			for (int i = 0; i < 10; i++) {
 				now.time_ns += PERIOD / 20;
-				ledger_poll(ledger, &now);
+				state_poll(state, &now);
 			}
 		}
-		poll_until(ledger, &now, MAX(number * PERIOD, now.count + 1));
-		sample_now(ledger, now);
+		poll_until(state, &now, MAX(number * PERIOD, now.count + 1));
+		sample_now(state, now);
 	}
-	ledger_close(ledger, NULL);
+	state_close(state, NULL);
 	conclude(account);
 }
 

@@ -45,30 +45,30 @@ static void add_lost(const struct origin *origin, int64_t records)
 	synth_record(synth, PERF_RECORD_LOST, 0, (uint64_t[]){ origin->id, records }, 16, origin);
 }
 
-static void add(int cpu, int tid, struct posting posting)
+static void add(int cpu, int tid, struct count_sample counted)
 {
-	struct read_value value = { .value = posting.count, .id = ID + cpu };
+	struct read_value value = { .value = counted.count, .id = ID + cpu };
 	struct sample sample = { .fields = fields,
 				 .pid = pid ? pid : tid,
 				 .tid = tid,
 				 .cpu = cpu,
-				 .time_ns = posting.time_ns,
+				 .time_ns = counted.time_ns,
 				 .id = value.id,
-				 .period = posting.period,
-				 .read = { posting.count + idle_ns, posting.count, 1, &value } };
-	struct origin origin = { value.id, cpu, tid, posting.time_ns };
+				 .period = counted.period,
+				 .read = { counted.count + idle_ns, counted.count, 1, &value } };
+	struct origin origin = { value.id, cpu, tid, counted.time_ns };
 
-	if (posting.stops)
+	if (counted.sched_outs)
 		synth_record(synth, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, "", 0,
 			     &origin);
-	if (posting.lost && !is_sorted)
-		add_lost(&origin, posting.lost);
-	if (posting.causes)
+	if (counted.lost && !is_sorted)
+		add_lost(&origin, counted.lost);
+	if (counted.causes)
 		synth_record(synth, PERF_RECORD_UNTHROTTLE, 0,
-			     (uint64_t[]){ posting.time_ns, value.id, value.id }, 24, &origin);
+			     (uint64_t[]){ counted.time_ns, value.id, value.id }, 24, &origin);
 	synth_sample(synth, &sample);
-	if (posting.lost && is_sorted)
-		add_lost(&origin, posting.lost);
+	if (counted.lost && is_sorted)
+		add_lost(&origin, counted.lost);
 }
 
 static void add_fork(int32_t process, int32_t tid, uint64_t time_ns)
@@ -130,7 +130,7 @@ Test(period_analyze, each_inherited_thread_has_its_own_account)
 	expect("period-samples", STATUS_PASS, "");
 }
 
-static void add_late(bool is_witnessed)
+static void add_late(bool has_read_polls)
 {
 	struct sim_pmu pmu = { .period = PERIOD, .skid = 900, .stall_one_in = 9 };
 	static struct stall items[200];
@@ -138,13 +138,13 @@ static void add_late(bool is_witnessed)
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	stalls = (struct stalls){ items, 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(items); i++) {
-		struct posting posting = sim_pmu_sample(&pmu);
+		struct count_sample sample = sim_pmu_sample(&pmu);
 
-		if (is_witnessed && posting.delay_ns)
+		if (has_read_polls && sample.delay_ns)
 			items[stalls.count++] =
-				(struct stall){ posting.time_ns - posting.delay_ns - 900,
-						posting.time_ns };
-		add(0, 10, posting);
+				(struct stall){ sample.time_ns - sample.delay_ns - 900,
+						sample.time_ns };
+		add(0, 10, sample);
 	}
 }
 
@@ -167,10 +167,10 @@ Test(period_analyze, samples_that_are_gone_never_pass_wherever_they_were)
 
 		begin((struct perf_event_attr){ .context_switch = i % 2 });
 		for (int at = 0; at < 200; at++) {
-			struct posting posting = sim_pmu_sample(&pmu);
+			struct count_sample sample = sim_pmu_sample(&pmu);
 
 			if (at < gone[i / 2].from || at >= gone[i / 2].to || at % gone[i / 2].every)
-				add(0, 10, posting);
+				add(0, 10, sample);
 		}
 		judge("period-samples");
 		cr_assert(result.anomaly || !strcmp(result.diagnosis, "dropped"), "%zu: %s", i,
@@ -183,7 +183,7 @@ Test(period_analyze, a_cpu_wide_event_has_one_account_for_each_cpu)
 {
 	const uint64_t places[] = { 2, ID, 0, 0, UINT64_MAX, ID + 1, 1, 1, UINT64_MAX };
 	struct sim_pmu pmu = { .period = PERIOD, .skid = 900 };
-	struct posting last;
+	struct count_sample last;
 
 	begin((struct perf_event_attr){ .inherit = 1 });
 	synth_record(synth, RECORD_ID_INDEX, 0, places, sizeof(places), NULL);
@@ -202,7 +202,7 @@ Test(period_analyze, a_tracepoint_that_counts_for_the_task_that_it_wakes_does_no
 		begin((struct perf_event_attr){ PERF_TYPE_TRACEPOINT, .sample_period = 1,
 						.inherit = 1 });
 		for (int at = 1; at <= 100; at++)
-			add(0, 10, (struct posting){ at, 1, .count = at + at / 10 });
+			add(0, 10, (struct count_sample){ at, 1, .count = at + at / 10 });
 		expect("period-samples", i ? STATUS_FAIL : STATUS_SKIP, i ? "dropped" : "");
 	}
 }
@@ -218,7 +218,7 @@ Test(period_analyze, a_thread_that_calls_exec_takes_its_count_to_the_leaders_tid
 				     (uint32_t[]){ 10, 10, 'x', 0 }, 16,
 				     &(struct origin){ ID, 0, 10, at });
 		add(0, at > 20 && at <= 60 ? 11 : 10,
-		    (struct posting){ at, 1, .count = at > 20 ? at - 20 : at });
+		    (struct count_sample){ at, 1, .count = at > 20 ? at - 20 : at });
 	}
 	expect("period-samples", STATUS_PASS, "");
 }
@@ -241,11 +241,11 @@ Test(period_analyze, time_on_another_cpu_excuses_no_dropped_sample)
 
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	for (int i = 0; i < 200; i++) {
-		struct posting posting = sim_pmu_sample(&pmu);
+		struct count_sample sample = sim_pmu_sample(&pmu);
 
-		posting.stops = i == 100;
+		sample.sched_outs = i == 100;
 		idle_ns += i % 100 ? 0 : NS_PER_MS;
-		add(0, 10, posting);
+		add(0, 10, sample);
 	}
 	expect("period-samples", STATUS_FAIL, "dropped");
 }
@@ -253,14 +253,14 @@ Test(period_analyze, time_on_another_cpu_excuses_no_dropped_sample)
 /* The event loses its counter in every eighth interval, and a whole period in some. */
 static void add_rotated(int gap_every, int gap_at)
 {
-	struct posting posting = { .period = PERIOD };
+	struct count_sample sample = { .period = PERIOD };
 
 	begin((struct perf_event_attr){ .context_switch = 1 });
 	for (int i = 0; i < 400; i++) {
 		idle_ns += i % 8 == 1 ? 4 * NS_PER_MS : 0;
-		posting.count += i % gap_every == gap_at ? 2 * PERIOD : PERIOD;
-		posting.time_ns = posting.count + (int64_t)idle_ns;
-		add(0, 10, posting);
+		sample.count += i % gap_every == gap_at ? 2 * PERIOD : PERIOD;
+		sample.time_ns = sample.count + (int64_t)idle_ns;
+		add(0, 10, sample);
 	}
 }
 
@@ -280,8 +280,8 @@ static void add_faults(int64_t lost)
 	begin((struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS });
 	for (int i = 1; i <= 30; i++)
 		add(0, 10,
-		    (struct posting){ i, 1, .count = i + (i >= 20 ? 5 : 0),
-				      .lost = i == 20 ? lost : 0 });
+		    (struct count_sample){ i, 1, .count = i + (i >= 20 ? 5 : 0),
+					   .lost = i == 20 ? lost : 0 });
 }
 
 Test(period_analyze, lost_samples_are_a_term)
@@ -303,14 +303,14 @@ Test(period_analyze, lost_samples_are_a_term)
 
 static void add_throttled_clock(int64_t gap_counted_ns)
 {
-	struct posting posting = { .period = PERIOD };
+	struct count_sample sample = { .period = PERIOD };
 
 	begin((struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK });
 	for (int i = 1; i <= 100; i++) {
-		posting.causes = i % 4 ? 0 : CAUSE_UNTHROTTLE;
-		posting.time_ns += PERIOD + (posting.causes ? 2 * NS_PER_MS : 0);
-		posting.count += PERIOD + (posting.causes ? gap_counted_ns : 0);
-		add(0, 10, posting);
+		sample.causes = i % 4 ? 0 : CAUSE_UNTHROTTLE;
+		sample.time_ns += PERIOD + (sample.causes ? 2 * NS_PER_MS : 0);
+		sample.count += PERIOD + (sample.causes ? gap_counted_ns : 0);
+		add(0, 10, sample);
 	}
 }
 
@@ -327,7 +327,7 @@ Test(period_analyze, a_throttled_clock_may_lose_the_gap_but_not_outrun_time)
 static void add_thread(struct sim_pmu pmu)
 {
 	struct read_value value = { .id = ID };
-	struct posting last;
+	struct count_sample last;
 
 	begin((struct perf_event_attr){ .inherit = 1, .inherit_stat = 1 });
 	if (!is_split)

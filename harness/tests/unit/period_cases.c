@@ -21,8 +21,8 @@ static void judge(const char *name, enum source source, int64_t gap, int64_t los
 {
 	struct evidence *evidence = evidence_in_memory();
 	struct table *table =
-		postings_create(evidence, "event", source, RULE_WITNESSED | RULE_STOPS_KNOWN);
-	struct posting_row row = { ROW_OPEN, 0, { .period = PERIOD } };
+		samples_create(evidence, "event", source, RULE_READ_POLLS | RULE_SCHED_OUTS_KNOWN);
+	struct sample_row row = { ROW_OPEN, 0, { .period = PERIOD } };
 	struct error error;
 
 	fact_set(evidence, "resets", 0);
@@ -30,9 +30,9 @@ static void judge(const char *name, enum source source, int64_t gap, int64_t los
 	table_add(table, &row);
 	row.kind = ROW_SAMPLE;
 	for (int i = 0; i < SAMPLES; i++) {
-		row.posting.count += PERIOD * (1 + (i == SAMPLES / 2 ? gap : 0));
-		row.posting.time_ns = row.posting.count;
-		row.posting.lost = i == SAMPLES / 2 ? lost : 0;
+		row.sample.count += PERIOD * (1 + (i == SAMPLES / 2 ? gap : 0));
+		row.sample.time_ns = row.sample.count;
+		row.sample.lost = i == SAMPLES / 2 ? lost : 0;
 		table_add(table, &row);
 	}
 	row.kind = ROW_CLOSE;

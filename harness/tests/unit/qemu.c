@@ -154,14 +154,14 @@ Test(qemu, cpio_reads_the_initramfs)
 static char *get_part(struct cache *cache, const char *module)
 {
 	struct recipe recipe = { .name = "part", .action = "making a part", .script = "stock.sh" };
-	char *folder, *order;
+	char *dir, *order;
 
-	if (!cache->folder)
-		cache->folder = xstrdup(scratch_path("cache"));
+	if (!cache->dir)
+		cache->dir = xstrdup(scratch_path("cache"));
 	strlist_add_all(&recipe.arguments, scratch_path("modules"), module, NULL);
-	folder = cache_get(cache, &recipe, &error);
-	order = folder ? file_value("%s/order", folder) : NULL;
-	free(folder);
+	dir = cache_get(cache, &recipe, &error);
+	order = dir ? file_value("%s/order", dir) : NULL;
+	free(dir);
 	return order;
 }
 

@@ -1,4 +1,4 @@
-/* replay of a result folder, on copies of a stored run and on analyses of made-up recordings. */
+/* replay of a result directory, on copies of a stored run and on analyses of made-up recordings. */
 #include <criterion/criterion.h>
 #include <string.h>
 
@@ -47,8 +47,8 @@ static const struct result *expect_again(const char *name, enum status status, e
 	const struct result *result;
 
 	results_free(&again);
-	cr_assert(!results_save(&stored, &error) && !replay_run(&again, stored.folder, &error),
-		  "%s", error.text);
+	cr_assert(!results_save(&stored, &error) && !replay_run(&again, stored.dir, &error), "%s",
+		  error.text);
 	result = results_find(&again, name);
 	cr_assert(result, "%s", name);
 	cr_assert_eq(result->status, status, "%s: %s", status_name(result->status), result->reason);
@@ -56,7 +56,7 @@ static const struct result *expect_again(const char *name, enum status status, e
 	return result;
 }
 
-Test(replay, a_stored_pass_that_now_fails_exits_1_and_the_folder_is_untouched)
+Test(replay, a_stored_pass_that_now_fails_exits_1_and_the_dir_is_untouched)
 {
 	keep_only("counter-frequency");
 	expect_again("counter-frequency", STATUS_PASS, EXIT_PASSED);

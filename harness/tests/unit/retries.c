@@ -9,6 +9,7 @@
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
+#include "base/progress.h"
 
 static struct result result;
 
@@ -53,23 +54,23 @@ static void expect_reported(const char *script, int64_t repeat, int made, const 
 	const struct attempt attempt = {
 		&type, &(struct plan){ .seed = 1 }, NULL, 1, 60 * NS_PER_S, -1, 0.25
 	};
-	char *folder = xstrdup(scratch_path("clock-test"));
+	char *dir = xstrdup(scratch_path("clock-test"));
 	struct error error;
 
-	cr_assert(!folder_remove(scratch_path("done"), &error));
+	cr_assert(!dir_remove(scratch_path("done"), &error));
 	result_free(&result);
 	result_init(&result, type.name, 1);
-	cr_assert(!repeat_case(attempt, &(struct options){ .repeat = repeat }, folder, &result,
-			       &error),
-		  "%s", error.text);
+	cr_assert(
+		!repeat_case(attempt, &(struct options){ .repeat = repeat }, dir, &result, &error),
+		"%s", error.text);
 	cr_expect_eq(file_number(0, "%s", scratch_path("done")), made, "%s", script);
 	cr_expect_str_eq(result.reason, reason);
 	cr_expect_eq(result.count_bound, attempt.count_bound);
 	cr_expect_eq(result.attempt_count, made > 1 ? (size_t)made : 0);
-	cr_expect(!scratch_shell("grep -qx 'number.%s' %s/facts.tsv", strrchr(reason, ' ') + 1,
-				 folder),
-		  "%s keeps another attempt's evidence", script);
-	free(folder);
+	cr_expect(
+		!scratch_shell("grep -qx 'number.%s' %s/facts.tsv", strrchr(reason, ' ') + 1, dir),
+		"%s keeps another attempt's evidence", script);
+	free(dir);
 }
 
 Test(retries, only_too_little_evidence_is_recorded_again)
@@ -103,8 +104,9 @@ Test(retries, every_format_gives_each_attempts_reason_after_it_was_stored)
 	cr_assert(!result_from_json(stored, &loaded, &error));
 	sample_run(&results, "board", 0);
 	results_add(&results, &loaded);
-	for (size_t i = 0; i < formats.count; i++) {
-		char *text = written_run(((const struct format *)formats.items[i])->name, &results);
+	verbosity = VERBOSITY_FULL;
+	for_each_registered(struct format, format, &formats) {
+		char *text = written_run(format->name, &results);
 
 		assert_has(text, "too wide in try 1");
 		assert_has(text, "too wide in try 2");

@@ -27,7 +27,7 @@ static void set_up(void)
 {
 	scratch_make();
 	cr_redirect_stderr();
-	options.folder = xstrdup(scratch_path("run"));
+	options.dir = xstrdup(scratch_path("run"));
 	strlist_add_all(&options.globs, "clock-time-zero", "counter-skew", "spe-alignment", NULL);
 	cr_assert(!session_open(&session, &options, &options.globs, &error), "%s", error.text);
 }
@@ -57,7 +57,7 @@ static void expect_stored(const char *statuses, enum exit_code code)
 	struct text found = { 0 };
 	struct results results;
 
-	cr_assert(!run_load(&results, options.folder, &error), "%s", error.text);
+	cr_assert(!run_load(&results, options.dir, &error), "%s", error.text);
 	for (size_t i = 0; i < results.count; i++)
 		text_add(&found, "%s%s", i ? " " : "", status_name(results.items[i].status));
 	cr_expect_str_eq(text_get(&found), statuses);
@@ -66,15 +66,15 @@ static void expect_stored(const char *statuses, enum exit_code code)
 	results_free(&results);
 }
 
-/* In a copy, since this process still holds the lock on the folder. */
+/* In a copy, since this process still holds the lock on the directory. */
 static int resume(void)
 {
-	char *folder = xstrdup(scratch_path("copy"));
+	char *dir = xstrdup(scratch_path("copy"));
 
 	session_close(&session);
 	cr_assert(!scratch_shell("cp -r \"$T/run\" \"$T/copy\""));
-	free((char *)options.folder);
-	options.folder = folder;
+	free((char *)options.dir);
+	options.dir = dir;
 	options.resume = true;
 	return session_open(&session, &options, &options.globs, &error);
 }
@@ -87,7 +87,7 @@ Test(session, evidence_and_results_arrive)
 			     SKIP("spe-alignment") "{\"end\":true}\n"),
 		STREAM_COMPLETE, "%s", error.text);
 	cr_assert(!session_finish(&session, NULL, &error));
-	cr_expect_eq(file_number(0, "%s/clock-time-zero/a.tsv", options.folder), 42);
+	cr_expect_eq(file_number(0, "%s/clock-time-zero/a.tsv", options.dir), 42);
 	expect_stored("pass pass skip", EXIT_PASSED);
 }
 
@@ -183,8 +183,7 @@ Test(session, a_journal_cut_at_any_length_keeps_its_whole_results)
 
 		cr_assert(!truncate(scratch_path("run/journal.jsonl"), (off_t)length));
 		results_init(&results, &options.globs);
-		cr_assert(!journal_read(options.folder, &results, &state, &error), "%s",
-			  error.text);
+		cr_assert(!journal_read(options.dir, &results, &state, &error), "%s", error.text);
 		known = 0;
 		for (char *at = whole; (at = strstr(at + 1, "{\"result\""));)
 			known += strchr(at, '\n') < whole + length;

@@ -1,4 +1,5 @@
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 #include "base/files.h"
 #include "tests/support/synth.h"
@@ -19,12 +20,12 @@ static void collect(void *context, const struct spe_record *records, size_t coun
 		*APPEND(decoded->records, decoded->count) = records[i];
 }
 
-static struct decoded decode(const uint8_t *bytes, size_t size, size_t step, bool headless)
+static struct decoded decode(const uint8_t *bytes, size_t size, size_t step, bool unsynced)
 {
 	struct spe_decoder decoder = { 0 };
 	struct decoded decoded = { 0 };
 
-	spe_decoder_restart(&decoder, headless);
+	spe_decoder_restart(&decoder, unsynced);
 	for (size_t at = 0; at < size; at += step)
 		spe_decode(&decoder, bytes + at, MIN(step, size - at), collect, &decoded);
 	spe_decoder_restart(&decoder, false);

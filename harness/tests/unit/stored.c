@@ -16,8 +16,8 @@ static struct error error;
 
 static void judge_again(const char *run, const struct result *stored)
 {
-	char *folder = xasprintf("%s/%s", run, stored->evidence);
-	struct evidence *evidence = evidence_in_folder(folder);
+	char *dir = xasprintf("%s/%s", run, stored->evidence);
+	struct evidence *evidence = evidence_in_dir(dir);
 	struct result fresh;
 
 	result_init_like(&fresh, stored);
@@ -28,7 +28,7 @@ static void judge_again(const char *run, const struct result *stored)
 	cr_expect_eq(fresh.samples, stored->samples);
 	result_free(&fresh);
 	evidence_free(evidence);
-	free(folder);
+	free(dir);
 }
 
 static void open_and_judge(const char *run)
@@ -42,7 +42,7 @@ static void open_and_judge(const char *run)
 	results_free(&results);
 }
 
-Test(stored, a_result_folder_opens_with_or_without_its_summary)
+Test(stored, a_result_dir_opens_with_or_without_its_summary)
 {
 	open_and_judge(STORED "/run");
 	cr_assert(!scratch_shell("cp -r " STORED "/run \"$T\"; rm \"$T/run/results.json\""));
@@ -58,7 +58,7 @@ Test(stored, healthy_evidence_still_passes)
 
 	cr_assert(!scratch_shell("tar -xf " STORED "/healthy.tar.xz -C \"$T\""));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct evidence *evidence = evidence_in_folder(scratch_path(names[i]));
+		struct evidence *evidence = evidence_in_dir(scratch_path(names[i]));
 		struct result result;
 
 		result_init(&result, names[i], LIVE_BOUND_NS);

@@ -150,7 +150,7 @@ Test(timing, too_little_is_never_a_pass)
 	}
 }
 
-Test(timing, a_small_error_is_not_cut_down_by_the_right_stamps)
+Test(timing, a_small_error_is_not_cut_down_by_the_right_timestamps)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct world one_cpu = usual(seed), second_half = usual(seed);
@@ -163,8 +163,8 @@ Test(timing, a_small_error_is_not_cut_down_by_the_right_stamps)
 	}
 }
 
-/* Windows of 100 µs with ten stamps each, and then one of 10 ms. */
-static void judge_windows(int32_t long_cpu, uint64_t long_stamps, struct result *result)
+/* Windows of 100 µs with ten timestamps each, and then one of 10 ms. */
+static void judge_windows(int32_t long_cpu, uint64_t long_timestamps, struct result *result)
 {
 	struct timing *timing = timing_new();
 	uint64_t now_ns = START_NS;
@@ -177,7 +177,7 @@ static void judge_windows(int32_t long_cpu, uint64_t long_stamps, struct result 
 		struct observation greatest = least;
 
 		greatest.time_ns = end_ns - 1000;
-		timing_add_run(timing, &least, &greatest, i < 100 ? 10 : long_stamps);
+		timing_add_run(timing, &least, &greatest, i < 100 ? 10 : long_timestamps);
 		now_ns = end_ns;
 	}
 	result_init(result, "spe-test", NS_PER_MS);
@@ -204,7 +204,7 @@ Test(timing, the_ends_of_a_long_window_do_not_vouch_for_its_inside)
 	}
 }
 
-Test(timing, three_wild_stamps_of_29_in_one_window_are_spikes)
+Test(timing, three_wild_timestamps_of_29_in_one_window_are_spikes)
 {
 	struct timing *timing = timing_new();
 	struct result result;
@@ -222,8 +222,8 @@ Test(timing, three_wild_stamps_of_29_in_one_window_are_spikes)
 	timing_free(timing);
 }
 
-static void judge_stamps(uint64_t first_ticks, int64_t ticks_step, uint64_t scale,
-			 const char *diagnosis)
+static void judge_timestamps(uint64_t first_ticks, int64_t ticks_step, uint64_t scale,
+			     const char *diagnosis)
 {
 	struct timing *timing = timing_new();
 	struct result result;
@@ -242,13 +242,13 @@ static void judge_stamps(uint64_t first_ticks, int64_t ticks_step, uint64_t scal
 	timing_free(timing);
 }
 
-Test(timing, degenerate_stamps_have_their_own_names)
+Test(timing, degenerate_timestamps_have_their_own_names)
 {
-	judge_stamps(START_NS / 16, 1000, 16, "");
-	judge_stamps(0, 0, 16, "zero");
-	judge_stamps(START_NS / 16, 0, 16, "stuck");
-	judge_stamps(START_NS / 16, -1000, 16, "backwards");
-	judge_stamps(START_NS / 16, 1000, 1, "raw-ticks");
+	judge_timestamps(START_NS / 16, 1000, 16, "");
+	judge_timestamps(0, 0, 16, "zero");
+	judge_timestamps(START_NS / 16, 0, 16, "stuck");
+	judge_timestamps(START_NS / 16, -1000, 16, "backwards");
+	judge_timestamps(START_NS / 16, 1000, 1, "raw-ticks");
 }
 
 /* From real hardware at 100 MHz: linux-perf-users, June 2021. */

@@ -12,13 +12,13 @@
 struct trial {
 	uint64_t seed, random;
 	int cpus;
-	uint64_t stamps;	   /* on each CPU */
+	uint64_t timestamps;	   /* on each CPU */
 	uint64_t gap_ns, width_ns; /* each side of a bracket is the first, plus up to the second */
-	uint64_t per_run;	   /* stamps that share a bracket */
+	uint64_t per_run;	   /* timestamps that share a bracket */
 	int cpu;		   /* that is edited; -1 for all */
-	uint64_t first, count, stride; /* of the edited stamps */
+	uint64_t first, count, stride; /* of the edited timestamps */
 	int64_t error_ns;
-	bool grows; /* from nothing to that error, along the edited stamps */
+	bool grows; /* from nothing to that error, along the edited timestamps */
 };
 
 static struct trial any_trial(uint64_t seed)
@@ -27,14 +27,14 @@ static struct trial any_trial(uint64_t seed)
 	uint64_t *random = &trial.random;
 
 	trial.cpus = (int)random_between(random, 1, MOST_CPUS);
-	trial.stamps = any_magnitude(random, 32, 5);
+	trial.timestamps = any_magnitude(random, 32, 5);
 	trial.gap_ns = any_magnitude(random, 20, 6);
 	trial.width_ns = any_magnitude(random, 100, 9);
 	trial.per_run = random_between(random, 0, 2) ? 1 : any_magnitude(random, 2, 2);
 	trial.cpu = (int)random_between(random, 0, trial.cpus) - 1;
 	trial.count = any_magnitude(random, 1, 11);
-	trial.count = MIN(trial.count, trial.stamps);
-	trial.first = random_between(random, 0, trial.stamps - trial.count);
+	trial.count = MIN(trial.count, trial.timestamps);
+	trial.first = random_between(random, 0, trial.timestamps - trial.count);
 	trial.stride = random_between(random, 0, 2) ? 1 : any_magnitude(random, 2, 6);
 	trial.error_ns =
 		(int64_t)any_magnitude(random, 100, 12) * (random_next(random) & 1 ? 1 : -1);
@@ -54,15 +54,15 @@ static int64_t error_at(const struct trial *trial, int cpu, uint64_t index)
 /* One time in fifty it is stretched, as by a preemption. */
 static uint64_t any_side_ns(struct trial *trial)
 {
-	uint64_t stretch = random_between(&trial->random, 0, 49) ? 1 : 100;
+	uint64_t run = random_between(&trial->random, 0, 49) ? 1 : 100;
 
-	return trial->gap_ns + random_between(&trial->random, 0, stretch * trial->width_ns);
+	return trial->gap_ns + random_between(&trial->random, 0, run * trial->width_ns);
 }
 
 static void add_run(struct trial *trial, struct timing *timing, int cpu, uint64_t first,
 		    uint64_t *now_ns)
 {
-	uint64_t count = MIN(trial->per_run, trial->stamps - first);
+	uint64_t count = MIN(trial->per_run, trial->timestamps - first);
 	struct observation least = { cpu, 1, UINT64_MAX, *now_ns, 0, 0 }, greatest = least;
 
 	greatest.time_ns = 0;
@@ -82,7 +82,7 @@ static void judge(struct trial *trial, struct result *result)
 	uint64_t now_ns = 100 * NS_PER_S;
 	struct cpus cpus = { 0 };
 
-	for (uint64_t first = 0; first < trial->stamps; first += trial->per_run)
+	for (uint64_t first = 0; first < trial->timestamps; first += trial->per_run)
 		for (int cpu = 0; cpu < trial->cpus; cpu++) {
 			cpus_add(&cpus, cpu);
 			add_run(trial, timing, cpu, first, &now_ns);
@@ -112,15 +112,15 @@ Test(timing_edits, a_pass_hides_no_more_than_it_says_and_a_failure_holds_the_err
 	for (uint64_t i = 0; i < edit_count(1500); i++) {
 		struct trial trial = any_trial(edit_seed() << 32 | i);
 		int64_t size_ns = MAX(trial.error_ns, -trial.error_ns);
-		bool lasts = trial.stride == 1 && trial.count * 8 >= trial.stamps;
+		bool lasts = trial.stride == 1 && trial.count * 8 >= trial.timestamps;
 		struct result result;
 
 		/* A run shows only its ends, so what happens inside one is for the order check. */
 		if (trial.per_run > 1) {
 			trial.stride = 1;
-			trial.count = MIN(roundup(trial.count, trial.per_run), trial.stamps);
-			trial.first = MIN(trial.first, trial.stamps - trial.count) / trial.per_run *
-				      trial.per_run;
+			trial.count = MIN(roundup(trial.count, trial.per_run), trial.timestamps);
+			trial.first = MIN(trial.first, trial.timestamps - trial.count) /
+				      trial.per_run * trial.per_run;
 			trial.count = roundup(trial.count, trial.per_run);
 		}
 		judge(&trial, &result);
@@ -149,8 +149,8 @@ Test(timing_edits, an_error_that_grows_is_limited_too)
 
 		trial.grows = true;
 		trial.stride = trial.per_run = 1;
-		trial.count = MAX(trial.count, howmany(trial.stamps, 4) + 1);
-		trial.first = MIN(trial.first, trial.stamps - trial.count);
+		trial.count = MAX(trial.count, howmany(trial.timestamps, 4) + 1);
+		trial.first = MIN(trial.first, trial.timestamps - trial.count);
 		judge(&trial, &result);
 		if (result.status == STATUS_PASS)
 			CHECK_TRIAL(MAX(trial.error_ns, -trial.error_ns) / 2 <=
@@ -162,7 +162,7 @@ Test(timing_edits, an_error_that_grows_is_limited_too)
 	}
 }
 
-Test(timing_edits, right_stamps_never_fail_whatever_their_brackets)
+Test(timing_edits, right_timestamps_never_fail_whatever_their_brackets)
 {
 	for (uint64_t i = 0; i < edit_count(300); i++) {
 		struct trial trial = any_trial(edit_seed() << 32 | i);

@@ -2,9 +2,9 @@
 # Getting Debian's arm64 packages without root. The scripts beside this one source it.
 # shellcheck disable=SC2016 # mmdebstrap expands its hooks
 
-# debian SUITE FOLDER [MMDEBSTRAP_FLAG...] unpacks packages, and leaves apt's lists in FOLDER.
+# debian SUITE DIR [MMDEBSTRAP_FLAG...] unpacks packages, and leaves apt's lists in DIR.
 debian() {
-	suite=$1 folder=$2
+	suite=$1 dir=$2
 	shift 2
 	# Bullseye's updates have left the mirrors, though their indexes are still served.
 	[ "$suite" != bullseye ] || set -- "$@" --setup-hook='sed -i "2,\$d" "$1/etc/apt/sources.list"'
@@ -15,7 +15,7 @@ debian() {
 		$(apt-config dump --no-empty | grep -E '^Acquire::(https?::|Check-|Retries)')
 	END
 	mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless,cleanup \
-		"$@" "$suite" "$folder" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
+		"$@" "$suite" "$dir" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
 		echo "Could not fetch from Debian $suite. PERFPROOF_MIRROR names another mirror."
 		return 1
 	}

@@ -14,12 +14,12 @@ require() {
 	done
 }
 
-# plain FOLDER...
+# plain DIR...
 plain() {
-	for folder; do
-		case $folder in
+	for dir; do
+		case $dir in
 		*[!A-Za-z0-9_./+@~-]*)
-			echo "The kernel's make cannot work in '$folder', which has a space or the like."
+			echo "The kernel's make cannot work in '$dir', which has a space or the like."
 			echo "Move the tree, or name another cache with PERFPROOF_CACHE."
 			return 1
 			;;

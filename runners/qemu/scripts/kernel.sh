@@ -1,6 +1,6 @@
 #!/bin/sh
 # kernel.sh SUITE SERIES: Debian's newest arm64 kernel of a series. Leaves Image, release and config,
-# and in bulk/ its modules, the build folder for ours, and the source of exactly that version.
+# and in bulk/ its modules, the build directory for ours, and the source of exactly that version.
 # shellcheck disable=SC2016 # mmdebstrap expands its hooks
 set -eu
 # shellcheck source=runners/qemu/scripts/debian.sh

@@ -1,19 +1,19 @@
 #!/bin/sh
-# module.sh FOLDER HEADERS BUILD SOURCE [GLOB...]: builds the modules of a model's folder against a
+# module.sh DIR HEADERS BUILD SOURCE [GLOB...]: builds the modules of a model's directory against a
 # kernel, with copies of the files under SOURCE that the globs name, and leaves them here.
 set -eu
 # shellcheck source=runners/qemu/scripts/kbuild.sh
 . "$(dirname "$0")/kbuild.sh"
-folder=$1 headers=$(realpath "$2") build=$(realpath "$3") source=$4
+dir=$1 headers=$(realpath "$2") build=$(realpath "$3") source=$4
 shift 4
 out=$PWD
 work=$(mktemp -d /tmp/perfproof-module.XXXXXX)
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' TERM INT
-model=$work/$(basename "$folder")
+model=$work/$(basename "$dir")
 
-cp -R "$folder" "$model"
-cp "$folder"/../*.h "$work"
+cp -R "$dir" "$model"
+cp "$dir"/../*.h "$work"
 for glob; do
 	# shellcheck disable=SC2086 # a glob
 	(cd "$source" && cp $glob "$model")

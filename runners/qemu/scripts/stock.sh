@@ -1,8 +1,8 @@
 #!/bin/sh
-# stock.sh FOLDER NAME...: copies those modules of a kernel here, with what they depend on, and
+# stock.sh DIR NAME...: copies those modules of a kernel here, with what they depend on, and
 # lists them in "order" as they must be loaded. One that is built in needs nothing.
 set -eu
-folder=$1
+dir=$1
 shift
 : >order
 
@@ -10,8 +10,8 @@ add() (
 	name=$(echo "$1" | tr - _)
 	pattern=$(echo "$name" | sed 's/_/[-_]/g')
 	[ ! -e "$name.ko" ] || return 0
-	! grep -qs "/$pattern\.ko\$" "$folder/modules.builtin" || return 0
-	file=$(find "$folder/" -name "$pattern.ko" -o -name "$pattern.ko.xz" | head -n 1)
+	! grep -qs "/$pattern\.ko\$" "$dir/modules.builtin" || return 0
+	file=$(find "$dir/" -name "$pattern.ko" -o -name "$pattern.ko.xz" | head -n 1)
 	case $file in
 	*.xz) xz -dc "$file" >"$name.ko" ;;
 	*) cp "${file:?the kernel has no module $name}" "$name.ko" ;;

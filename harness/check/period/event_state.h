@@ -1,7 +1,7 @@
 /* One instance's running state, and the interval that the parts of the account judge work on. */
 #pragma once
 
-#include "check/period/account_books.h"
+#include "check/period/account_stats.h"
 
 /* Keeps sums of a few values from overflowing. No real interval comes near it. */
 #define LARGEST (INT64_C(1) << 59)
@@ -14,8 +14,8 @@
 #define FASTEST_SHRINKING (8.0 / 7)
 
 /* What the polls between two samples showed. */
-struct silence {
-	int64_t time_ns, running_ns; /* that posting.quiet took */
+struct poll_summary {
+	int64_t time_ns, running_ns; /* that events_no_sample took */
 	int64_t tail_ns;	     /* from its end to the sample */
 	int64_t longest_ns;	     /* the longest that the event ran with no poll */
 	int64_t since_poll;	     /* the events since the last poll that found no sample */
@@ -23,8 +23,8 @@ struct silence {
 };
 
 struct queued {
-	struct posting posting;
-	struct silence silence;
+	struct count_sample sample;
+	struct poll_summary no_sample;
 	int64_t lost_behind;
 };
 
@@ -32,7 +32,7 @@ struct queued {
 struct neighbour {
 	float events, elapsed_ns;
 	float rate;	/* events a nanosecond: between polls if there are any, or over all of it */
-	float polls_ns; /* the time outside posting.quiet */
+	float polls_ns; /* the time outside events_no_sample */
 };
 
 struct rates {
@@ -51,7 +51,8 @@ struct rate_doubt {
 };
 
 struct polls {
-	struct posting last, first, armed; /* the last of all, and the two ends of the silence */
+	struct count_sample last, first,
+		armed; /* the last of all, and the two ends of the time with no sample */
 	bool has_last, is_silent, has_first;
 	int64_t shortest_ns, last_delay_ns, least_count;
 	int64_t timer_ns, vouched_ns; /* the last two polls that found its own timer expired */
@@ -79,50 +80,50 @@ struct offset {
 	uint64_t violations;
 };
 
-struct ledger {
+struct event_state {
 	struct account *account;
 	int cpu;
 	bool begun, period_varies;
-	struct posting start, arrived, last;
+	struct count_sample start, arrived, last;
 	struct queued queue[LOOKAHEAD + 1];
 	size_t queued;
 	struct polls polls;
 	struct rates rates;
 
 	/* The events of the next period that were over at the last sample: its skid. */
-	struct span carried; /* by the limits of the terms */
-	int64_t residue;     /* by the books */
-	enum book refund;    /* the term that takes a correction */
+	struct span carried;	   /* by the limits of the terms */
+	int64_t residue;	   /* by the terms */
+	enum term_kind correction; /* the term that takes a correction */
 	double most_skid;
 	/* Of the count, by the periods and the time: up to the last gap, and since then. */
 	struct span error, run_error;
 	struct rate_doubt fast, slow;
 	double timed_events, timed_rates; /* that rest on the rate, and their sum times it */
-	double early;			  /* by how much samples came sooner than the books said */
+	double early;			  /* by how much samples came sooner than the terms said */
 	double suspicious; /* the events of the error that a defect would explain as well */
 
 	struct offset twin;
 	struct span ahead_ns; /* of a clock, over the time that passed */
 	double last_wall_ns;
 	double slew_ns, slewed_ns;
-	struct tally tally;
+	struct interval_stats stats;
 };
 
-/* From one posting to the next. */
+/* From one sample to the next. */
 struct interval {
-	const struct posting *end;
-	const struct silence *silence;
+	const struct count_sample *end;
+	const struct poll_summary *no_sample;
 	bool is_first, is_last; /* the last ends in a read(), not in a sample */
 	bool throttled;
 	int64_t events;
 	int64_t due;	  /* the events after which a sample was owed */
 	int64_t next_due; /* the same for the interval after it */
-	int64_t lost, stops;
+	int64_t lost, sched_outs;
 	double wall_ns, next_wall_ns; /* infinite when not known */
 	double free_ns;	   /* the part for which it is known not to have been throttled */
 	double elapsed_ns; /* the part for which the event ran, as far as is known */
 	double delay_ns;   /* for how long the workload was seen to be held up */
-	double held_ns;	   /* the longest that its interrupt can have waited */
+	double delayed_ns; /* the longest that its interrupt can have waited */
 
 	int64_t residue;
 	bool restarts; /* as its limits say */
@@ -154,78 +155,78 @@ static inline int64_t difference(int64_t later, int64_t earlier)
 }
 
 /* A THROTTLE record comes before the last sample that is let through. */
-static inline bool was_throttled(const struct posting *last, const struct posting *end)
+static inline bool was_throttled(const struct count_sample *last, const struct count_sample *end)
 {
 	return (last->causes & CAUSE_THROTTLE) || (end->causes & CAUSE_UNTHROTTLE);
 }
 
-static inline bool has_rule(const struct ledger *ledger, unsigned int rule)
+static inline bool has_rule(const struct event_state *state, unsigned int rule)
 {
-	return ledger->account->rules & rule;
+	return state->account->rules & rule;
 }
 
-static inline bool is_timer(const struct ledger *ledger)
+static inline bool is_timer(const struct event_state *state)
 {
-	return ledger->account->source == SOURCE_TIMER;
+	return state->account->source == SOURCE_TIMER;
 }
 
-static inline bool is_exact(const struct ledger *ledger)
+static inline bool is_exact(const struct event_state *state)
 {
-	return ledger->account->source == SOURCE_SOFTWARE;
+	return state->account->source == SOURCE_SOFTWARE;
 }
 
 /* Whether the workload recorded it, and not perf. */
-static inline bool is_live(const struct ledger *ledger)
+static inline bool is_live(const struct event_state *state)
 {
-	return has_rule(ledger, RULE_WITNESSED | RULE_POLLS);
+	return has_rule(state, RULE_READ_POLLS | RULE_POLLS);
 }
 
-static inline void book(struct account *account, enum book which, int64_t events)
+static inline void add_term(struct account *account, enum term_kind which, int64_t events)
 {
-	account->books[which] += (uint64_t)events;
+	account->terms[which] += (uint64_t)events;
 }
 
-/* account_polls.c: the posting, with what the polls since the last one showed. */
-struct queued polls_take(struct ledger *ledger, const struct posting *end, bool is_last);
+/* account_polls.c: the sample, with what the polls since the last one showed. */
+struct queued polls_take(struct event_state *state, const struct count_sample *end, bool is_last);
 
 /* account_rates.c */
-void rates_add(struct ledger *ledger, const struct queued *arrived);
+void rates_add(struct event_state *state, const struct queued *arrived);
 /* The most events that fit in a time. It may be infinite. */
-double events_that_fit(const struct ledger *ledger, const struct interval *interval, double ns);
+double events_that_fit(const struct event_state *state, const struct interval *interval, double ns);
 /* Events a nanosecond around this interval, or 0 if nothing measured them. */
-double measured_rate(const struct ledger *ledger);
+double measured_rate(const struct event_state *state);
 /* The events in this interval if the event ran at that rate; false if nothing measured it. */
-bool expected_events(const struct ledger *ledger, const struct interval *interval,
+bool expected_events(const struct event_state *state, const struct interval *interval,
 		     struct span *events);
-/* For how long a neighbour was outside its silence. It may be infinite. */
-double usual_polls_ns(const struct ledger *ledger);
+/* For how long a neighbour was outside its time with no sample. It may be infinite. */
+double usual_polls_ns(const struct event_state *state);
 
 /* account_limits.c */
-struct limits limits_of(const struct ledger *ledger, const struct interval *interval);
+struct limits limits_of(const struct event_state *state, const struct interval *interval);
 
-/* account_terms.c: holds the interval against its limits, and books its terms. */
-void balance_interval(struct ledger *ledger, struct interval *interval);
+/* account_terms.c: holds the interval against its limits, and adds up its terms. */
+void balance_interval(struct event_state *state, struct interval *interval);
 
 /* account_error.c: each adds the doubt that such an interval leaves to the count's error. */
-void weigh_on_time(struct ledger *ledger, const struct interval *interval);
-void weigh_gap(struct ledger *ledger, const struct interval *interval);
-/* Its sample came sooner than the books said, and no sooner than the limits allow. */
-void weigh_early(struct ledger *ledger, const struct interval *interval);
-void weigh_unfinished(struct ledger *ledger, const struct interval *interval);
-void weigh_last_skid(struct ledger *ledger);
+void weigh_on_time(struct event_state *state, const struct interval *interval);
+void weigh_gap(struct event_state *state, const struct interval *interval);
+/* Its sample came sooner than the terms said, and no sooner than the limits allow. */
+void weigh_early(struct event_state *state, const struct interval *interval);
+void weigh_unfinished(struct event_state *state, const struct interval *interval);
+void weigh_last_skid(struct event_state *state);
 /* Later periods cannot vouch for what was counted before now. */
-void end_run(struct ledger *ledger);
+void end_run(struct event_state *state);
 
 /* account_twin.c */
-void compare_with_twin(struct ledger *ledger, struct interval *interval);
+void compare_with_twin(struct event_state *state, struct interval *interval);
 /* Gives the count's error by the twin; false if there is none. */
-bool settle_twin(struct ledger *ledger, struct span *error);
+bool settle_twin(struct event_state *state, struct span *error);
 
-/* account_tally.c. It adds to the ledger's tally and the account's, as does this. */
-void tally_interval(struct ledger *ledger, const struct interval *interval);
-#define for_each_tally(each, ledger)                           \
-	for (struct tally * (each) = &(ledger)->tally; (each); \
-	     (each) = (each) == &(ledger)->tally ? &(ledger)->account->all : NULL)
+/* account_stats.c. It adds to the instance's statistics and the account's, as does this. */
+void stats_interval(struct event_state *state, const struct interval *interval);
+#define for_each_stats(each, state)                                    \
+	for (struct interval_stats * (each) = &(state)->stats; (each); \
+	     (each) = (each) == &(state)->stats ? &(state)->account->all : NULL)
 
 static inline void add_violation(struct violations *violations, struct span size)
 {

@@ -3,15 +3,16 @@
 
 #include "api/case.h"
 
-struct stamp_row {
+struct timestamp_row {
 	int64_t cpu;
 	uint64_t ticks, after_ns, before_ns;
 	uint64_t time_zero, time_mult, time_shift, time_cycles;
 };
 
-extern const struct table_type stamp_table;
+extern const struct table_type timestamp_table;
 
-int record_stamps(struct evidence *out, const struct plan *plan, int laps, int64_t duration_ns,
-		  struct error *error);
+int record_timestamps(struct evidence *out, const struct plan *plan, int rounds,
+		      int64_t duration_ns, struct error *error);
 /* With first_page, all are converted with the parameters from the start, as perf does. */
-void judge_stamps(struct evidence *in, const char *subject, bool first_page, struct result *result);
+void judge_timestamps(struct evidence *in, const char *subject, bool first_page,
+		      struct result *result);

@@ -1,8 +1,8 @@
-#include "cases/clock/stamps.h"
+#include "cases/clock/timestamps.h"
 
 #include <string.h>
 
-#include "cases/clock/voids.h"
+#include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
 #include "check/time/timing_state.h"
@@ -10,16 +10,16 @@
 #include "live/event.h"
 #include "live/workload/markers.h"
 
-#define STAMPS_PER_VISIT 16
-#define MARKERS (STAMPS_PER_VISIT + 1)
+#define TIMESTAMPS_PER_ROUND 16
+#define MARKERS (TIMESTAMPS_PER_ROUND + 1)
 #define RING_BYTES (16 << 10)
-#define MIN_STAMPS 32
+#define MIN_TIMESTAMPS 32
 /* The kernel moves its epoch once an hour, and drops a fraction of a nanosecond each time. */
 #define EPOCH_LIFE_NS (3600 * NS_PER_S)
 
-const struct table_type stamp_table = {
+const struct table_type timestamp_table = {
 	"stamps", "cpu ticks after_ns before_ns time_zero time_mult time_shift time_cycles",
-	sizeof(struct stamp_row)
+	sizeof(struct timestamp_row)
 };
 
 static int open_fault_event(struct event *event, uint64_t config, struct error *error)
@@ -48,32 +48,34 @@ static void drain(struct event *event, const struct markers *markers, struct mar
 	}
 }
 
-static void visit(struct table *table, int cpu, struct event events[2],
-		  const struct markers *markers)
+static void run_on_cpu(struct table *table, int cpu, struct event events[2],
+		       const struct markers *markers)
 {
 	struct marker_time times[MARKERS] = { 0 };
-	struct page_time pages[STAMPS_PER_VISIT];
+	struct page_time pages[TIMESTAMPS_PER_ROUND];
 
 	markers_rearm(markers);
 	marker_hit(markers, 0);
-	for (size_t i = 0; i < STAMPS_PER_VISIT; i++) {
+	for (size_t i = 0; i < TIMESTAMPS_PER_ROUND; i++) {
 		event_page_time(&events[0], &pages[i]);
 		marker_hit(markers, i + 1);
 	}
 	drain(&events[0], markers, times);
 	drain(&events[1], markers, times);
-	for (size_t i = 0; i < STAMPS_PER_VISIT; i++)
-		table_add(table, &(struct stamp_row){ cpu, pages[i].ticks, times[i].last_ns,
-						      times[i + 1].first_ns, pages[i].conv.zero,
-						      pages[i].conv.mult, pages[i].conv.shift,
-						      pages[i].conv.cycles });
+	for (size_t i = 0; i < TIMESTAMPS_PER_ROUND; i++)
+		table_add(table, &(struct timestamp_row){ cpu, pages[i].ticks, times[i].last_ns,
+							  times[i + 1].first_ns, pages[i].conv.zero,
+							  pages[i].conv.mult, pages[i].conv.shift,
+							  pages[i].conv.cycles });
 }
 
-int record_stamps(struct evidence *out, const struct plan *plan, int laps, int64_t duration_ns,
-		  struct error *error)
+int record_timestamps(struct evidence *out, const struct plan *plan, int rounds,
+		      int64_t duration_ns, struct error *error)
 {
-	struct tour tour = { .cpus = &plan->cpus, .laps = laps, .duration_ns = duration_ns };
-	struct table *table = table_create(out, &stamp_table);
+	struct cpu_loop loop = { .cpus = &plan->cpus,
+				 .rounds = rounds,
+				 .duration_ns = duration_ns };
+	struct table *table = table_create(out, &timestamp_table);
 	struct markers markers = { 0 };
 	struct event events[2] = { 0 };
 	int status = -1;
@@ -83,8 +85,8 @@ int record_stamps(struct evidence *out, const struct plan *plan, int laps, int64
 	    open_fault_event(&events[0], PERF_COUNT_SW_PAGE_FAULTS, error) ||
 	    open_fault_event(&events[1], PERF_COUNT_SW_PAGE_FAULTS_MIN, error))
 		goto out;
-	while ((status = tour_next(&tour, error)) > 0)
-		visit(table, tour.cpu, events, &markers);
+	while ((status = cpu_loop_next(&loop, error)) > 0)
+		run_on_cpu(table, loop.cpu, events, &markers);
 out:
 	event_close(&events[0]);
 	event_close(&events[1]);
@@ -92,15 +94,16 @@ out:
 	return status;
 }
 
-void judge_stamps(struct evidence *in, const char *subject, bool first_page, struct result *result)
+void judge_timestamps(struct evidence *in, const char *subject, bool first_page,
+		      struct result *result)
 {
-	struct table *table = table_open(in, &stamp_table);
+	struct table *table = table_open(in, &timestamp_table);
 	int64_t allowance_ns = fact_allowance_ns(in);
 	struct time_conv conv = fact_conv(in);
 	struct timing *timing = timing_new();
-	struct voids voids = { 0 };
+	struct unusable_readings unusable = { 0 };
 	uint64_t start_ns = 0;
-	struct stamp_row row;
+	struct timestamp_row row;
 	struct cpus cpus;
 
 	fact_cpus(in, &cpus);
@@ -108,8 +111,8 @@ void judge_stamps(struct evidence *in, const char *subject, bool first_page, str
 		bool lacks_marker = !row.after_ns || !row.before_ns;
 		uint64_t epochs = 0;
 
-		/* A lost marker voids its own brackets, and no others. */
-		voids_count(&voids, row.cpu, lacks_marker);
+		/* A lost marker costs its own brackets, and no others. */
+		unusable_count(&unusable, row.cpu, lacks_marker);
 		if (lacks_marker)
 			continue;
 		start_ns = start_ns ? start_ns : row.after_ns;
@@ -126,11 +129,12 @@ void judge_stamps(struct evidence *in, const char *subject, bool first_page, str
 						  ticks_to_ns(&conv, row.ticks), row.after_ns,
 						  row.before_ns, allowance_ns + (int64_t)epochs });
 	}
-	timing_judge(timing,
-		     &(struct timing_claim){ subject, &conv, &cpus, MIN_STAMPS, SUSPECT_KERNEL },
-		     result);
-	voids_judge(&voids, "a page fault gave no sample with a time, though the ring had room",
-		    result);
+	timing_judge(
+		timing,
+		&(struct timing_claim){ subject, &conv, &cpus, MIN_TIMESTAMPS, SUSPECT_KERNEL },
+		result);
+	unusable_judge(&unusable,
+		       "a page fault gave no sample with a time, though the ring had room", result);
 	/* Both sides read the same counter, so only a read that goes wrong by itself is its fault.
 	 */
 	if (result_is(result, DIAGNOSIS_SPIKE) || result_is(result, DIAGNOSIS_ZERO))

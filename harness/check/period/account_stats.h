@@ -1,46 +1,46 @@
-/* What the ledgers add up, and the verdict reads. */
+/* What the events' states add up, and the verdict reads. */
 #pragma once
 
 #include "check/period/account.h"
 
 /* The count is the sum of all the others. */
-enum book {
-	BOOK_COUNT,
-	BOOK_PERIODS,
-	BOOK_UNFINISHED,
-	BOOK_SKID,
-	BOOK_BEFORE,
-	BOOK_AHEAD,
-	BOOK_LOST,
-	BOOK_THROTTLED,
-	BOOK_LATE,
-	BOOK_VANISHED,
-	BOOK_FREQUENCY,
-	BOOK_NEW_PERIOD,
-	BOOK_TIMER,
-	BOOK_KERNEL_TIME,
-	BOOK_SLEW,
-	BOOK_UNEXPLAINED,
-	BOOKS
+enum term_kind {
+	TERM_COUNT,
+	TERM_PERIODS,
+	TERM_UNFINISHED,
+	TERM_SKID,
+	TERM_BEFORE,
+	TERM_AHEAD,
+	TERM_LOST,
+	TERM_THROTTLED,
+	TERM_LATE,
+	TERM_VANISHED,
+	TERM_FREQUENCY,
+	TERM_NEW_PERIOD,
+	TERM_TIMER,
+	TERM_KERNEL_TIME,
+	TERM_SLEW,
+	TERM_UNEXPLAINED,
+	TERM_KINDS
 };
 
 /* As results.json has them. */
-extern const char *const book_names[BOOKS];
+extern const char *const term_names[TERM_KINDS];
 
 /* In rising order of precedence: a later one explains the signs of an earlier one. */
-enum flaw {
-	FLAW_NONE,
-	FLAW_TWIN_JUMP,
-	FLAW_TWIN_TOTAL,
-	FLAW_UNBALANCED,
-	FLAW_TWIN_THROTTLED,
-	FLAW_DROPPED,
-	FLAW_SILENT,
-	FLAW_TWIN_RATIO,
-	FLAW_SCALED,
-	FLAW_STALE_PERIOD,
-	FLAW_LAGGED,
-	FLAW_WRAPPED,
+enum failure_kind {
+	FAILURE_NONE,
+	FAILURE_TWIN_JUMP,
+	FAILURE_TWIN_TOTAL,
+	FAILURE_UNBALANCED,
+	FAILURE_TWIN_THROTTLED,
+	FAILURE_DROPPED,
+	FAILURE_SILENT,
+	FAILURE_TWIN_RATIO,
+	FAILURE_SCALED,
+	FAILURE_STALE_PERIOD,
+	FAILURE_LAGGED,
+	FAILURE_WRAPPED,
 };
 
 /* Intervals that lie outside their limits in one way, and by how many events in all. */
@@ -49,8 +49,8 @@ struct violations {
 	struct span size;
 };
 
-/* What the intervals between samples showed, of one ledger or of all. */
-struct tally {
+/* What the intervals between samples showed, of one instance or of all. */
+struct interval_stats {
 	uint64_t samples;
 	uint64_t on_time;
 	uint64_t
@@ -65,7 +65,7 @@ struct tally {
 	uint64_t wraps;
 	struct span wrap; /* the first */
 	uint64_t stale;
-	int64_t stale_period, stale_asked;
+	int64_t stale_period, stale_requested;
 
 	/* Gaps in a recording with no stop in them, and how unlikely their phases are by chance. */
 	uint64_t bare_gaps;
@@ -86,20 +86,20 @@ struct tally {
 	double single;	   /* the most by which one sample's count could be wrong */
 };
 
-struct verdict {
-	enum flaw flaw;
+struct account_finding {
+	enum failure_kind failure;
 	struct span size;
-	struct tally tally;
+	struct interval_stats stats;
 };
 
 struct account {
 	char *subject;
 	enum source source;
 	unsigned int rules;
-	uint64_t books[BOOKS]; /* signed; they wrap, as a file may hold any numbers */
-	struct tally all;
-	struct verdict worst; /* of any one ledger */
-	struct cpus flawed, starved;
+	uint64_t terms[TERM_KINDS]; /* signed; they wrap, as a file may hold any numbers */
+	struct interval_stats all;
+	struct account_finding worst; /* of any one instance */
+	struct cpus failed_cpus, starved;
 	double points[SERIES_POINTS][2];
 	size_t point_count;
 	uint64_t point_stride;
@@ -112,7 +112,7 @@ struct account {
 /* The same for one instance, of which there may be thousands. */
 #define INSTANCE_CHANCE 1e-10
 
-void tally_diagnose(const struct account *account, const struct tally *tally, double chance,
-		    struct verdict *verdict);
-void report_flaw(const struct account *account, const struct verdict *verdict,
-		 struct result *result);
+void stats_diagnose(const struct account *account, const struct interval_stats *stats,
+		    double chance, struct account_finding *verdict);
+void report_failure(const struct account *account, const struct account_finding *verdict,
+		    struct result *result);
