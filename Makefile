@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make run, make test, make, make arm64, make lint. Directories add targets in their own *.mk.
 
 VERSION := 0.1.0

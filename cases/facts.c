@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/facts.h"
 
 #include "live/event.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Facts that many cases record: the CPUs, the counter's step, and the mmap page's conversion. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/recorded.h"
 
 struct reader *read_recorded(struct evidence *in, record_fn *visit, void *context)

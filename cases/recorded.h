@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* One pass over the perf.data in a piece of evidence. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What changed between two runs. Plain data, which the formats draw. */
 #pragma once
 

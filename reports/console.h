@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Lines for a program that reads them off a serial console, which printk shares. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "reports/explain.h"
 
 #include <stdio.h>

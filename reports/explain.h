@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A result as lines of text, for the formats that people read. Each is clean and on one line. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What a full report quotes of a failure, from its result and its detail (judge/detail.h). */
 #pragma once
 

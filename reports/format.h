@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A format writes results for a reader or a program. Formats register here. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Many runs, sorted into boards and nights. Plain data, which the formats draw. */
 #pragma once
 
@@ -59,7 +60,7 @@ struct history {
 
 /* Adds the path if it is a result directory or file, else the result directories below it. */
 int history_find(const char *path, struct strlist *dirs, struct error *error);
-/* The same, with the results that this function gives for each directory. */
+/* Gives the results of one directory: as stored, or judged again. */
 typedef int (*results_loader)(struct results *results, const char *dir, struct error *error);
 /* Threads is 0 unless the loader is safe in threads, and keeps no JSON for later. */
 int history_load(struct history *history, const struct strlist *dirs, results_loader load,

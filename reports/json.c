@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* JSON: a run as in results.json; a comparison and a history as README.md describes them. */
 #include "reports/format.h"
 #include "reports/history.h"

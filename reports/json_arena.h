@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Cheap memory for JSON that is parsed, read and thrown away, thousands of times over. */
 #pragma once
 

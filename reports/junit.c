@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* JUnit XML, in the dialect that Jenkins, GitLab and pytest share. */
 #include <string.h>
 

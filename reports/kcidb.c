@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A submission to KernelCI's database, schema 5.3. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* KTAP version 1, flat, as the kernel's Documentation/dev-tools/ktap.rst gives it. */
 #include <string.h>
 

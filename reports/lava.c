@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* LAVA's test signals. It silently drops a case that has any field it does not expect. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "reports/layout.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Laying out text for a reader: aligned columns, wrapped paragraphs, and colour on a terminal. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Names of boards and results that other programs can take. The caller frees them. */
 #pragma once
 

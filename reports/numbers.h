@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Measurements, totals and dates, as every format shows them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Keeps the kernel's messages from cutting into a report on the console that they share. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The table for a reader. By default it is brief about all but failures; -v gives every result. */
 #include "reports/table.h"
 

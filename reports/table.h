@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The parts of the table format that show more than one run. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof compare` for a reader. */
 #include "reports/comparison.h"
 #include "reports/explain.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The page that a lab reads in the morning. */
 #include <math.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The target of a run, told to someone who has never seen it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Whether a case is flaky on a board, and which way its measurement goes. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The mmap page's parameters agree with each other and with the counter's rate, on every CPU. */
 #include <inttypes.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/clock/readings.h"
 
 #include "base/process.h"
@@ -5,7 +6,6 @@
 #include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"

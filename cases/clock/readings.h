@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* An event's enabled and running time from its mmap page, between two read()s of it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * The page's parameters at the start still convert rightly at the end. perf writes them into a
  * recording once, so a later drift or step is an error in every trace.

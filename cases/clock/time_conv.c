@@ -1,9 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The TIME_CONV record that perf writes converts ticks as the mmap page does. */
 #include "api/case.h"
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
 #include "live/workload/workload.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Running time computed from the mmap page agrees with read(). */
 #include "cases/clock/readings.h"
 

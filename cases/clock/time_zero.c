@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A counter value converted with the mmap page falls between the software events around it. */
 #include "cases/clock/timestamps.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/clock/timestamps.h"
 
 #include <string.h>
@@ -5,7 +6,6 @@
 #include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/workload/markers.h"

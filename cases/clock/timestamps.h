@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Reads of the counter between two markers, each with the page's parameters of the moment. */
 #pragma once
 

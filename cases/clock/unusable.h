@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Counts the brackets that cannot be used. Chance spoils one now and then. Many on one CPU are no
  * shortage of samples, which another recording could make up for, but an anomaly.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Firmware set CNTFRQ, and to the same value on every CPU. */
 #include <inttypes.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* On each CPU the counter never reads lower than it did before. */
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * The counter runs at the rate that CNTFRQ says, by a clock that does not depend on it. That clock
  * may be set at any moment, which spoils an interval or two between readings. A wrong rate shows in

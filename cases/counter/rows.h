@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The evidence of the counter cases. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Every CPU reads the same counter: each one's reads fall between two of the first CPU's. */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -6,7 +7,6 @@
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/machine.h"
 
 #define ROUNDS 4

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Where ts_source is 1, each ETM timestamp lies between the software events around it. */
 #include "cases/etm/traced.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Whatever their clock, ETM timestamps put the trace of different CPUs in its true order. */
 #include "cases/etm/traced.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* On every CPU, ETM timestamps are there when asked for, are not zero, advance and never fall. */
 #include "cases/etm/traced.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the etm-* cases share: `perf record -e cs_etm/timestamp=1/` of the hopping workload. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Each sample carries the period of its own interval, also while the period is changing. */
 
 #include "cases/period/sampler.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A sampling event keeps its own account as the sibling of another that samples. */
 
 #include "cases/period/sampler.h"

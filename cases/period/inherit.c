@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The samples of threads and child processes add up to the count that they hand to their parent. */
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* After PERF_EVENT_IOC_PERIOD samples come at the new period, and say so. */
 
 #include "api/defect.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* PERF_EVENT_IOC_RESET clears the count, and leaves the unfinished period as it is. */
 
 #include "base/units.h"

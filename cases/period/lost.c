@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* When the ring is full, LOST records count exactly the samples that did not fit. */
 
 #include <inttypes.h>

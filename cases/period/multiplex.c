@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The raw count of a multiplexed event still balances its periods and its twin. */
 
 #include "cases/period/sampler.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Records a sampling event on each CPU while it works. Between short steps it calls read() and
  * empties the ring. These polls show how far the count ran, with interrupts enabled, without a

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/period/samples.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The evidence of a sampling event, and its way into the account judge. */
 #pragma once
 

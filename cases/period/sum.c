@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The periods of an event's samples add up to what read() says, at every sample. */
 
 #include "cases/period/sampler.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Constant-rate cycles (CNT_CYCLES, Armv8.4) have one scale, whether sampled or counted. */
 
 #include "cases/period/sampler.h"

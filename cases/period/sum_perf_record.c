@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* In what perf record writes, the periods of cycles add up to the counts in the same samples. */
 
 #include <unistd.h>
@@ -13,7 +14,8 @@
 #define RUN_NS (60 * NS_PER_MS)
 #define PERIOD (USUAL_PERIOD / 2)
 
-/* An iteration that is shorter cannot have kept an interrupt waiting for a period, on a core of 4 GHz. */
+/* An iteration that is shorter cannot have kept an interrupt waiting for a period, on a core of 4
+ * GHz. */
 #define SHORTEST_STALL_NS (PERIOD / 4)
 
 struct busy {

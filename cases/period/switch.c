@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* An overflow gives a sample even if the task is switched out before the interrupt is taken. */
 
 #include <sys/prctl.h>

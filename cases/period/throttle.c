@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * Throttling withholds samples and says so. It may stop the count too, but it never adds to the
  * count, and never stops only a part of a group.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A sampling event counts the same as a twin in its group that only counts. */
 
 #include "cases/period/sampler.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * A counter read in user space, and extended by the mmap page, lies between the read() before it
  * and the one after.

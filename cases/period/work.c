@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/period/work.h"
 
 #include <sys/mman.h>

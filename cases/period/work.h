@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the period cases make the machine do, and where and when. */
 #pragma once
 

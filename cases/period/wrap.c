@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A count and a period go past 2^32 on a counter that is 32 bits wide. */
 
 #include "base/process.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Each SPE sample's time lies between the software events around the code that it sampled. */
 #include "cases/spe/phased.h"
 

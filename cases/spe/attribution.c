@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The trace and perf script give each SPE sample to the task that ran it, across fork and exec. */
 #include <inttypes.h>
 #include <stdlib.h>

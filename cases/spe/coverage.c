@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Every CPU of every SPE PMU writes records of the code that ran on it. */
 #include "cases/spe/phased.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the cases share that record the phased workload in one of perf's other modes. */
 #pragma once
 

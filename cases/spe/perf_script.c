@@ -1,9 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perf script prints each SPE record and software event once, with its own time, and in order. */
 #include "base/units.h"
 #include "cases/spe/phased.h"
 #include "cases/spe/recorded_samples.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 
 #define MIN_SAMPLES 20

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/spe/phased.h"
 
 #include <string.h>
@@ -5,7 +6,6 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
 #include "live/spin.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* An SPE recording of the phased workload: making one, and finding the phase of each record. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* SPE writes one record for each interval of operations, as the driver rounds that interval. */
 #include <math.h>
 

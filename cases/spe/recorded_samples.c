@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cases/spe/recorded_samples.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Every sample that perf script should print for a recording, to check its lines against. */
 #pragma once
 

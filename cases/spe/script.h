@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Reads what `perf script --ns -F SCRIPT_FIELDS` printed about the phased workload. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A snapshot of a buffer that has wrapped holds whole records, in order and with right times. */
 #include "cases/spe/modes.h"
 #include "live/perf_tool.h"

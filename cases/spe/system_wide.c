@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* SPE time is right when whole CPUs are traced, across switches and in the kernel too. */
 #include "cases/spe/modes.h"
 

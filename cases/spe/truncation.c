@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* After its buffer has overflowed, SPE goes on with whole records and right times. */
 #include "cases/spe/modes.h"
 

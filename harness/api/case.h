@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A case: one claim, how to record evidence for it, and how to judge that. Cases register here. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "api/defect.h"
 
 #include <stdlib.h>
@@ -64,21 +65,28 @@ const char *defect_file(const struct defect *defect, const char *name)
 	return embedded_file(PARENT "/%s/%s", defect->id, name);
 }
 
+static const char *next_line(const char *text)
+{
+	const char *end = strchrnul(text, '\n');
+
+	return end + (*end == '\n');
+}
+
 char *defect_program(const struct defect *defect)
 {
 	static const char shared[] = "#include \"../";
-	const char *rest = defect_file(defect, "reproducer.c") ?: "";
+	const char *source = defect_file(defect, "reproducer.c") ?: "", *rest = next_line(source);
 	struct text whole = { 0 };
 
-	while (starts_with(rest, shared)) {
+	/* Every file's first line is its SPDX line, which the whole needs once. */
+	text_add(&whole, "%.*s", (int)(rest - source), source);
+	for (; starts_with(rest, shared); rest = next_line(rest)) {
 		const char *name = rest + strlen(shared);
+		const char *header = embedded_file(PARENT "/%.*s", (int)strcspn(name, "\""), name);
 
-		text_add(&whole, "%s%s", whole.length ? "\n" : "",
-			 embedded_file(PARENT "/%.*s", (int)strcspn(name, "\""), name) ?: "");
-		rest = strchrnul(rest, '\n');
-		rest += *rest == '\n';
+		text_add(&whole, "%s\n", next_line(header ?: ""));
 	}
-	text_add(&whole, "%s", rest);
+	text_add(&whole, "%s", rest + (*rest == '\n'));
 	return text_take(&whole);
 }
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Known defects and errata: the directories of fixtures/defects, whose README.md has the format. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a judge leaves for reports to draw and quote, so that no report needs to know a case.
  * It is stored as detail.json in the case's directory:

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The kinds of failure. Their names are stored in results, and users match on them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The files and facts of a piece of evidence. Its tables are in table.c. */
 #include "api/evidence.h"
 

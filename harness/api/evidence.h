@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a case records and its judge reads: named facts, tables of integers, and whole files.
  * On disk it is a flat directory with facts.tsv, NAME.tsv for each table, and the files.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Which failures an expectation or a defect is about. fixtures/expectations has the syntax. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What a case can need of a machine. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the user and the machine decide about a recording. */
 #pragma once
 

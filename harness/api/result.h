@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What a judge says about one claim, and its form in results.json. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A result to and from its form in results.json, which reports/README.md describes. */
 #include <math.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "api/results.h"
 
 #include <stdlib.h>

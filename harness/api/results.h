@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* results.json: everything that one run or one analysis found. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Tables of evidence: a line of column names, then rows of signed decimals, separated by tabs. */
 #include <errno.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What every file uses: small macros, errors that carry their cause, and allocation. */
 #pragma once
 

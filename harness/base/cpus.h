@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Sets of CPUs, and the kernel's list notation for them ("0-3,6"). */
 #pragma once
 

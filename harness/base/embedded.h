@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The text files that the program carries, so that it works alone on a board. base.mk lists them.
  */
 #pragma once

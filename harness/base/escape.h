@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Makes text from a recording or a user safe to store and to show. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Text and files to and from Jansson's JSON. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Text files that people type: one entry a line, with comments, saved by any editor. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Where the QEMU runner's own files are, in a checkout or once installed. The caller frees each. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Runs programs side by side, and hands on what each prints, line by line. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Child processes that never outlive us, deadlines, and Ctrl-C. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* How much is printed, and the progress bar on standard error. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Lists of named things that add themselves: cases, checks, commands, formats, runners and so on.
  */
 #pragma once

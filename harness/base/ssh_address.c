@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "base/ssh_address.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The HOST of --target ssh:HOST: [USER@]NAME[:PORT], where NAME may be an alias or an address. */
 #pragma once
 

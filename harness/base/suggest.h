@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Suggestions for a mistyped word. */
 #pragma once
 

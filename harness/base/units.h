@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Numbers and times, as users type them and as reports show them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A bundle's container: a ustar archive of one directory, which holds plain files and one level of
  * directories of them, and a SHA256SUMS that covers every file. Anything else is refused.

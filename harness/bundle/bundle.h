@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A bundle: failures, their evidence and a mail for each, in one archive. README.md has its form.
  */
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Choosing the anchors, and cutting tables. Recordings are in cut_recording.c. */
 #include "bundle/cut.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Cuts evidence down to what lies at its anchors: the observations whose brackets bind. No
  * timestamp and no reference time is ever changed, so a cut can only know less than the whole.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The second pass of a cut: the records around the kept trace, written as a new perf.data. */
 #include <stdlib.h>
 

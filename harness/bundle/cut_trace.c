@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "bundle/cut_trace.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The first pass of cut_recording(): the trace that is to be kept, AUX record by AUX record. */
 #pragma once
 
@@ -26,7 +27,8 @@ struct kept_trace {
 
 struct reader;
 
-/* Reads the recording to its end. Of SPE trace single records are kept, of other kinds AUX records. */
+/* Reads the recording to its end. Of SPE trace single records are kept, of other kinds AUX records.
+ */
 int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *kept,
 	       struct error *error);
 /* The trace of this AUX record, or NULL if it is not kept. */

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "bundle/gather.h"
 
 #include <fnmatch.h>
@@ -5,13 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "api/evidence.h"
 #include "api/results.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "base/registry.h"
 #include "bundle/archive.h"
 #include "bundle/cut.h"
-#include "live/perf_tool.h"
 #include "perfdata/reader.h"
 
 /* A file up to this size travels whole, as untouched evidence convinces best. */

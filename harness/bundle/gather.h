@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Puts one failure's evidence into a bundle: as little of it as gives the same verdict. */
 #pragma once
 

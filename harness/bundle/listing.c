@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* README.txt: what a bundle holds, for its sender to check and its reader to start from. */
 #include <fnmatch.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* mail.txt: one failure, told so that a maintainer or a vendor can act without our tool. */
 #include <stdlib.h>
 #include <string.h>

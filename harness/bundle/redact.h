@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Leaves host names, command lines and kernel addresses out of text and JSON. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Judges a bundle's evidence again. Everything in a bundle is data: none of it is ever run. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "bundle/replay_run.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Judging the evidence in a result directory again. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Judging a result's evidence again, and whether the verdict stands. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The paragraphs, headings and commands of a mail. */
 #pragma once
 

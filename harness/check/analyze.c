@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/analyze.h"
 
 #include <stdlib.h>

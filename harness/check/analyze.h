@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Runs every check over a recording, for `perfproof analyze` and for replay. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A check judges a recording with no knowledge of its workload. All checks share one pass over it,
  * so a pipe serves as well as a file, and each must keep its memory bounded. Checks register here.

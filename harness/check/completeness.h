@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The verdict on whether a recording's AUX records and trace bytes cover each other. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Analyses whole recordings into the results that reports read. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof agent`: what a runner starts on its target. See run/stream.h. */
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perfproof analyze: judges recordings that were made anywhere. */
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "cli/board_list.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The boards of a lab, from --target flags and from the file that README.md describes. */
 #pragma once
 

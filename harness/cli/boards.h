@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* `perfproof run` on several targets at once, each into a directory of its own. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perfproof bundle, and perfproof replay. */
 #include <string.h>
 #include <sys/stat.h>

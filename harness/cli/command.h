@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The commands of the program and their flags. Commands register here. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perfproof compare: what changed between two runs. */
 #include "cli/command.h"
 #include "reports/format.h"

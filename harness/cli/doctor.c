@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof doctor`. */
 #include <stdio.h>
 

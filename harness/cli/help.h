@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* --help, made from the commands' own descriptions. */
 #pragma once
 

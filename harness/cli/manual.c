@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof manual`: the man page, made from the commands' own descriptions for `make install`. */
 #include <stdio.h>
 #include <string.h>

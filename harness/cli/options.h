@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The flags that say how cases run, which `run`, `agent` and `doctor` share. */
 #pragma once
 

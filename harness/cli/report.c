@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perfproof report: stored results in any format, for one run or for a lab's history. */
 #include "cli/report.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What `report` and `replay` share: showing the runs in the directories that a command names. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof run`. */
 #include <string.h>
 

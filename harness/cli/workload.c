@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `perfproof workload`: what the cases give perf to record. */
 #include <signal.h>
 #include <sys/prctl.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "decode/etm.h"
 
 #include <opencsd/c_api/opencsd_c_api.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* ETMv4 and ETE packets, parsed by OpenCSD, from raw (TRBE) or formatted (ETF, ETR) buffers. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The layout is that of tools/perf/util/cs-etm.h and include/linux/coresight-pmu.h. */
 #include "decode/etm_info.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What a recording says about its CoreSight trace units: AUXTRACE_INFO and HW_ID records. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * Walking packets is a chain of dependent loads and of branches that cannot be predicted. But a
  * core writes only a few layouts, so the decoder remembers those as patterns, and checks all the

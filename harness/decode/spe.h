@@ -1,10 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Decodes the records of the Statistical Profiling Extension, from bytes cut anywhere. */
 #pragma once
 
-#include "base/base.h"
-
-/* PMSIDR_EL1.MaxSize can name no more. */
-#define SPE_MAX_RECORD 2048
+#include "perfdata/aux.h"
 
 /* An operation may be timestamped anywhere in its latency. This takes a core at 250 MHz. */
 #define SLOWEST_CYCLE_NS 4

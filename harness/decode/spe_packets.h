@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * SPE's packets, by the Arm ARM's chapter "Statistical Profiling Extension Sample Record
  * Specification". A header's own bits give the size of its payload, so unknown packets are skipped.

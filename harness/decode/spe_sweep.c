@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Walks packets with no branch on what they are, for trace in which no two records are alike. */
 #include "decode/spe_packets.h"
 

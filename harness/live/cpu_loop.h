@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A loop over the CPUs, in several rounds: one run on each would make a step in time look like an
  * offset between them. A soak spreads the same runs over its duration, so its evidence is no

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The description of a target that goes into every result directory. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* This machine's CoreSight trace units, and the sink that most of them can reach. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A perf event of our own: opening it, its mmap page and its ring of records. */
 #pragma once
 

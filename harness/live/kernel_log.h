@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the kernel logged, and whether it complained, while something ran. */
 #pragma once
 

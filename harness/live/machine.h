@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* This machine's CPUs, PMUs and counter. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The guest modules of fixtures/model, with their faults and quirks, as each model.conf declares
  * them. A fault is a defect that some case must catch; a quirk is legal, and none may flag it.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Whether this machine has what a case needs, and how to get it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "live/needs_trace.h"
 
 #include <stdlib.h>

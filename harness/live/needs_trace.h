@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Why a machine has no SPE or no ETM, worked out as far as user space can see. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A clock that does not come from this machine's counter: its RTC, or the runner's host. */
 #pragma once
 

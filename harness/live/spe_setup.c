@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "live/spe_setup.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Choosing an SPE interval for this machine, and naming its SPE events to perf. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Many copies of one tiny loop, so that a sampled PC says which copy was running. */
 #pragma once
 
@@ -12,5 +13,6 @@
 void spin(size_t copy, uint64_t loops);
 /* Where copy 0 is. */
 uint64_t spin_base(void);
-/* How many iterations take this long on this CPU. It measures that once, without running any copy. */
+/* How many iterations take this long on this CPU. It measures that once, without running any copy.
+ */
 uint64_t spin_loops_for(int64_t ns);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux.h"
 
 #include "perfdata/aux.h"
@@ -142,7 +143,8 @@ static int64_t ahead(const struct buffer *buffer, uint64_t offset)
 	return (int64_t)(offset - buffer->position);
 }
 
-/* How many bytes from the position on are known to belong together, and whether to an AUX record. */
+/* How many bytes from the position on are known to belong together, and whether to an AUX record.
+ */
 static uint64_t next_run(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
 			 bool *is_covered)
 {
@@ -162,7 +164,8 @@ static uint64_t next_run(struct aux_tracker *tracker, struct buffer *buffer, boo
 			drop_aux_records(tracker, buffer, 1);
 			continue;
 		}
-		/* No padding comes before an AUX record's end, unless the whole AUX record could be padding.
+		/* No padding comes before an AUX record's end, unless the whole AUX record could be
+		 * padding.
 		 */
 		if (to_start < to_padding && to_end <= ahead(buffer, buffer->end))
 			certain = to_end;

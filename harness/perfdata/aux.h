@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Pairs trace bytes with the AUX records that cover them, for any kind of trace. This hides the
  * order of AUX and AUXTRACE records in the file, AUXTRACE padding, and the wraps and repeats of
@@ -7,6 +8,9 @@
 
 #include "perfdata/aux_coverage.h"
 #include "perfdata/recording.h"
+
+/* PMSIDR_EL1.MaxSize can name no more. */
+#define SPE_MAX_RECORD 2048
 
 struct aux_record {
 	uint64_t offset, size, flags; /* of the AUX record, as it gives them */

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux_coverage.h"
 
 /* The drivers fill what they skip with SPE's PAD or ETE's Ignore packet, and perf with zeros. */

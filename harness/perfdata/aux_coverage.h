@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* How far AUX records and trace bytes cover each other. aux.c keeps the counts as it pairs them. */
 #pragma once
 

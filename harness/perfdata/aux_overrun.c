@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux_overrun.h"
 
 void overrun_follow(struct overrun *overrun, const struct record *aux)

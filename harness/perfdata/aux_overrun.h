@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * After a PARTIAL stop the SPE driver clears the status but leaves the buffer enabled. The unit
  * then writes on from the head to the next half of a snapshot buffer, and no AUX record says so.

@@ -1,8 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux_queue.h"
 
 #include <stdlib.h>
-
-#include "decode/spe.h"
 
 #define SMALLEST_PAGE 4096
 #define KEPT_CAPACITY 16
@@ -47,7 +46,8 @@ static bool is_head(uint64_t head, uint64_t end, uint64_t size)
 	return !length || (powerof2(length) && length >= MAX(size, SMALLEST_PAGE) && length > head);
 }
 
-/* The bytes between the end of an AUX record and the end of the AUXTRACE, or -1 if it is not last. */
+/* The bytes between the end of an AUX record and the end of the AUXTRACE, or -1 if it is not last.
+ */
 static int64_t distance_to_end(const struct aux_record *aux_rec, uint64_t end, uint64_t size)
 {
 	uint64_t padding = padding_after(aux_rec->offset);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The AUX records of one buffer whose bytes are still to come, and where those bytes will lie. */
 #pragma once
 
@@ -22,9 +23,9 @@ struct aux_queue {
 struct queued_aux *aux_queue_push(struct aux_queue *queue);
 void aux_queue_drop(struct aux_queue *queue, size_t count);
 /*
- * In snapshot mode an AUX record gives the end of its bytes, and SPE's wraps at the buffer's end. If the
- * newest AUX record is the one that ends an AUXTRACE of this size, this places it and those before it,
- * drops any that cannot be placed, and returns true.
+ * In snapshot mode an AUX record gives the end of its bytes, and SPE's wraps at the buffer's end.
+ * If the newest AUX record is the one that ends an AUXTRACE of this size, this places it and those
+ * before it, drops any that cannot be placed, and returns true.
  */
 bool aux_queue_place_snapshot(struct aux_queue *queue, uint64_t end, uint64_t size);
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux_spill.h"
 
 #include <stdlib.h>

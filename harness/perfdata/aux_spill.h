@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Trace bytes that wait for their AUX record: in memory while they are few, else on disk. */
 #pragma once
 

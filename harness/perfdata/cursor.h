@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Takes fields from bytes that cannot be trusted. Past the end it gives zeros, and remembers. */
 #pragma once
 

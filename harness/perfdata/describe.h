@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* For the reader: builds up what is known of a recording from its attrs, features and records. */
 #pragma once
 

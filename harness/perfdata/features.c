@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The feature sections that we use. tools/perf/Documentation/perf.data-file-format.txt has them. */
 #include <inttypes.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The header of a perf.data in file form, which leads to its attrs, data and features. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A window of bytes onto a stream, so that records are parsed where they lie. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* For the reader: the meaning of one record's bytes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The kernel's records, as include/uapi/linux/perf_event.h lays them out. */
 #include "perfdata/parse.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The records that perf adds, as tools/lib/perf/include/perf/event.h lays them out. */
 #include "perfdata/parse.h"
 

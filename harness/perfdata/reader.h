@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Reads a perf.data of any form, in one pass and in bounded memory. Records come in the order of
  * the file: by time within one ring buffer, give or take, and in no order across buffers.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The events and records of a perf.data, parsed. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What is known about a recording as a whole. A piped one tells it as its records go by. */
 #pragma once
 

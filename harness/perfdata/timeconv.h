@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Counter ticks to perf time, with the parameters of the mmap page or of a TIME_CONV record. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The records inside COMPRESSED records: one zstd stream a file, cut without regard to them. */
 #pragma once
 

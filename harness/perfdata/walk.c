@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "perfdata/walk.h"
 
 int recording_walk(struct reader *reader, const struct walker *walker,

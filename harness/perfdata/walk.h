@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The one pass over a recording: its records, and its trace paired with AUX records. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Writes a perf.data that stock perf reads: events and features first, then records. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* One attempt at a case: recorded and judged in a child, so that a crash or hang is one error. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Runs cases on this machine, each in a process of its own. */
 #pragma once
 

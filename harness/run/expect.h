@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Known failures: --expect. fixtures/expectations/README.md has the file's format. */
 #pragma once
 

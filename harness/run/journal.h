@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * journal.jsonl: a line of JSON for each step of a run, on disk before the next step starts.
  *

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* --target local: the cases run on this machine. */
 #include "run/executor.h"
 #include "run/probe.h"

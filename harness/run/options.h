@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What `perfproof run` was asked to do. Strings are as typed, and NULL when not given. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "run/output_dir.h"
 
 #include <errno.h>

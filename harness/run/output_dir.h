@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The directory that receives a run's results and evidence. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What this machine can run, and on which CPUs. */
 #pragma once
 

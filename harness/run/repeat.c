@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "run/repeat.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Records a case again, under --repeat or after an inconclusive result. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Lost coverage must not look green, so some skips are failures. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A runner gets the cases to a target and their results back. Runners register here. */
 #pragma once
 

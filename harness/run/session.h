@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A run as its owner sees it: which cases are left, and each result journalled as it comes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* How much of a case's evidence stays on the disk. */
 #pragma once
 

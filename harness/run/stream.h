@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * How results and evidence leave a target. `perfproof agent` writes this to its standard output,
  * which a runner carries home by any means. After a greeting line come lines of JSON:

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The host's side of a stream. It trusts no name or size in it. */
 #include <errno.h>
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The agent's side of a stream. */
 #include <errno.h>
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Sysctls that a case changes, put back by a process that outlives even kill -9 of the run. */
 #pragma once
 

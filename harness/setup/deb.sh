@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # deb.sh VERSION: packs the built checkout as build/perfproof_VERSION_ARCH.deb. Needs no root.
 set -eu
 umask 022
@@ -10,6 +11,11 @@ package=build/perfproof_$1_$arch.deb
 rm -rf build/deb
 "$here/install.sh" "$stage/usr"
 gzip -9n "$stage/usr/share/man/man1/perfproof.1"
+cat >"$stage/usr/share/doc/perfproof/copyright" <<END
+perfproof is free software under the GNU General Public License, version 2 (SPDX: GPL-2.0).
+The text is in COPYING here, and in /usr/share/common-licenses/GPL-2.
+The notices of the libraries in the static arm64 program are in notices/.
+END
 mkdir "$stage/DEBIAN"
 : >build/deb/debian/control
 libraries=$(cd build/deb && dpkg-shlibdeps -O debian/perfproof/usr/bin/perfproof)
@@ -21,7 +27,7 @@ cat >"$stage/DEBIAN/control" <<END
 Package: perfproof
 Version: $1
 Architecture: $arch
-Maintainer: ${DEBFULLNAME:-perfproof maintainers} <${DEBEMAIL:-root@localhost}>
+Maintainer: ${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@localhost}>
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/usr" | cut -f 1)

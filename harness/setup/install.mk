@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make install (PREFIX, DESTDIR), make uninstall, make deb, and make dist for a board.
 
 .PHONY: install uninstall deb dist
@@ -23,5 +24,6 @@ deb: $(INSTALLED) | packages-deb
 DIST := perfproof-$(VERSION)-arm64
 dist: build/arm64/perfproof build/perfproof.1
 	@rm -rf build/$(DIST) && mkdir build/$(DIST) && cp $^ README.md build/$(DIST)
+	@harness/setup/notices.sh build/$(DIST)
 	@tar -C build --owner=0 --group=0 --sort=name -czf build/$(DIST).tar.gz $(DIST)
 	@echo build/$(DIST).tar.gz

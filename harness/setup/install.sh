@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # install.sh [--remove] ROOT: copies the built checkout under ROOT, or takes it away again.
 set -eu
 umask 022
@@ -25,6 +26,7 @@ install -D build/arm64/perfproof "$root/lib/perfproof/build/arm64/perfproof"
 	install -D -m $mode "$file" "$root/lib/perfproof/$file"
 done
 
+"$(dirname "$0")/notices.sh" "$root/share/doc/perfproof"
 find README.md harness cases fixtures runners reports -name README.md | while read -r file; do
 	install -D -m 644 "$file" "$root/share/doc/perfproof/$file"
 done

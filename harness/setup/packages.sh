@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # Installs the Debian packages of a group that are missing. PERFPROOF_INSTALL=0 only names them.
 set -eu
 lists=$(dirname "$0")/packages

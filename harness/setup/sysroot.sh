@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # Unpacks the arm64 static libraries into the directory $1. Needs no root.
 set -eu
 # shellcheck source=runners/qemu/scripts/debian.sh

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make bench: perfproof analyze and perf script, side by side on large SPE recordings.
 
 .PHONY: bench

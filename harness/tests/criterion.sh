@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # Runs a Criterion program. Criterion exits 0 when it finds no test, so the count is checked here.
 set -eu
 report=$(mktemp)

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # includes.sh [ROOT]: fails on an include that layers.txt does not allow, and on a cycle among
 # headers or among directories.
 set -eu

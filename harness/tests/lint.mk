@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # The linters. A stamp per file makes a second run check only what changed.
 
 .PHONY: lint lint-includes lint-licence lint-format lint-shell lint-tidy format
@@ -18,7 +19,7 @@ lint-licence:
 	@! grep -L 'SPDX-License-Identifier: GPL-2.0' $(ALL_SOURCE) | sed 's/$$/ lacks its SPDX line/' | grep .
 
 format: | packages-lint
-	clang-format -i $(ALL_C)
+	@clang-format -i $(ALL_C)
 
 lint-format: | packages-lint
 	@clang-format --dry-run --Werror $(ALL_C)

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # The tests: unit/ under ASan and UBSan, guest/ in QEMU, and full/ for what is too slow for CI.
 
 .PHONY: test test-unit test-guest test-full test-slow

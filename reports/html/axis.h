@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The axis of a plot: from values to pixels, with round ticks in a unit that suits them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Intervals that hold an error, against time: a panel for each series, all on the same scale. */
 #include <math.h>
 #include <stdlib.h>

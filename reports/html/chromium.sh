@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # Runs headless Chromium with a fresh profile and no traffic of its own. CHROMIUM names another.
 set -eu
 profile=$(mktemp -d)

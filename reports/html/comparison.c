@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The page for two runs: what changed, and the plots of each change before and after. */
 #include "reports/html/html.h"
 #include "reports/html/markup.h"

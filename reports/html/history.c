@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The page for a lab: boards by nights, and then for each board what failed, moved or changed. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "reports/html/html.h"
 
 #include "reports/format.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Self-contained HTML pages: no script, no network, and plots as inline SVG. */
 #pragma once
 

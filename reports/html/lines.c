@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Curves on one pair of axes, each with a dash of its own and named where it ends. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What every HTML page shares: the frame, the style, and the one way in which text gets in. */
 #pragma once
 

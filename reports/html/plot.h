@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The plots that judges describe (judge/detail.h), drawn as inline SVG. */
 #pragma once
 

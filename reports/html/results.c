@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The page for one run or analysis: the verdict, its cause, the target, and then the evidence. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Timestamps against the software events around them: a row for each bracket, near the first miss.
  */
 #include <math.h>

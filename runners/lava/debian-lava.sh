@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # debian-lava.sh PROGRAM [ARGUMENT...]: runs a program of Debian's LAVA, such as bin/lava-run.
 # LAVA is unpacked under build/, since installing it would start a worker and replace the init system.
 set -eu

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make lava-guest ARGS='--kernel 6.12': the images of qemu-job.yaml, in LAVA_GUEST.
 
 .PHONY: lava-guest

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # run-job.sh GUEST DIR [CASES]: runs qemu-job.yaml in lava-run, with no server and no network, on
 # the images in GUEST. LAVA's log goes to standard error, with a mapping for each result.
 set -eu

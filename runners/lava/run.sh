@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # The step of perfproof.yaml, on the board. Its variables are that definition's parameters.
 set -fu
 program=perfproof

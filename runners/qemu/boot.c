@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Starting and ending QEMU. */
 #include <errno.h>
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "runners/qemu/cache.h"
 
 #include <errno.h>
@@ -80,7 +81,8 @@ static char *part_name(const struct recipe *recipe)
 	return xasprintf("%s-%016" PRIx64, recipe->name, digest);
 }
 
-/* Only directories with a checksum are touched, as the cache may be a directory that holds other things too.
+/* Only directories with a checksum are touched, as the cache may be a directory that holds other
+ * things too.
  */
 static void remove_unused(const struct cache *cache)
 {

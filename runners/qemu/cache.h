@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The parts of a guest, each made once by a script of runners/qemu/scripts and kept in a directory
  * named after everything that went into it. A part appears whole or not at all, under a lock, and

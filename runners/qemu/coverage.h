@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What a guest must be able to run, so that a case which gives no verdict there fails the run. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* 64-bit digests that tell when something changed. They guard against accident, not forgery. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Gathering a guest's parts, and packing them. */
 #include "runners/qemu/guest.h"
 

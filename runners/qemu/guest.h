@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* An emulated arm64 machine: its kernel, its files and its QEMU command. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Writes an initramfs: an uncompressed "newc" cpio archive, in which a later entry wins. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The guest's kernel: one of Debian's, a developer's source tree, or a finished build. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "runners/qemu/model.h"
 
 #include <glob.h>

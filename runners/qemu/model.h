@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Builds the modules of a directory of fixtures/model. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Which kernel modules a guest loads, and with what parameters. */
 #pragma once
 

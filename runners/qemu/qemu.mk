@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # Guest modules are linted by the kernel's own W=1. KERNELS='5.10 6.12 DIR' tries others.
 
 .PHONY: lint-models

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* --target qemu: runs the cases in a guest, and boots another when one of them takes it down. */
 #include <string.h>
 

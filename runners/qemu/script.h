@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Running the scripts of runners/qemu/scripts, which fetch and build the parts of a guest. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * With a thread for each CPU, QEMU 7.2 can miss a change to code that another CPU is translating.
  * The kernel patches its perf hooks in at the first event and out after the last, so a hook can

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* --kernel DIR and --perf tree: a developer's source tree, or a finished arm64 build of one. */
 #pragma once
 

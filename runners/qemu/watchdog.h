@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Ends a guest whose kernel has hung, long before the timeout of the case that it was running. */
 #pragma once
 

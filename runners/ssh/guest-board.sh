@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # guest-board.sh DIR PORT [FLAG...]: a QEMU guest that stands in for a board, with sshd on
 # 127.0.0.1:PORT, until it is killed. `ssh -F DIR/config` reaches it once DIR/PORT/ready is not
 # empty. The flags are those of build/tools/guest, such as --fault.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * --target ssh:HOST. One connection carries the static program out and the stream back, so a board
  * needs no scp, sftp or tar, and the program's directory lives exactly as long as its remote shell.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/etm/curve.h"
 
 #include <stdlib.h>

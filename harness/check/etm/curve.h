@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* One CPU's timestamps against perf time, thinned evenly, for a report to draw. */
 #pragma once
 

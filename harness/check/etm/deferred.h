@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Pieces of trace that wait, in order, for a record that says how to read them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The etm-* results of `perfproof analyze`, and the same pass for a live case. */
 #include "check/etm/etm.h"
 

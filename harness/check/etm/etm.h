@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The verdicts on CoreSight timestamps, for `perfproof analyze` and for the live cases alike. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/etm/gaps.h"
 
 /* A timestamp is due right after each synchronisation, so this many branches are ample time. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The runs of packets between one CPU's timestamps, and whether a timestamp was due in them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * When a CPU's trace in a shared sink (ETF, ETR) can have begun. Only the last CPU to stop drains
  * such a sink, so an AUX record holds other CPUs' trace, and its time is only an upper bound.

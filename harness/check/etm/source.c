@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/etm/source.h"
 
 /* A recording of one value in all may be one short burst, unless it is this large and this long. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The defects of an ETM timestamp source, and the groups of CPUs that verdicts speak of. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/etm/stats.h"
 #include "check/etm/deferred.h"
 #include "check/etm/sinks.h"
@@ -10,7 +11,8 @@
 #define COUNTER_UPDATE_NS NS_PER_US
 #define AUXTRACE_INFO_HEAD 16
 #define AUX_FLAG_RAW 0x100
-/* Only an AUX record that two AUXTRACE records share stays open, so real files need one a buffer. */
+/* Only an AUX record that two AUXTRACE records share stays open, so real files need one a buffer.
+ */
 #define MOST_OPEN_AUX_RECORDS 1024
 #define MOST_KEPT_DECODERS 64
 #define MOST_DEFERRED_BYTES (16 << 20)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What one pass over a recording gathers about its CoreSight trace, for the verdicts in etm.h. */
 #pragma once
 
@@ -55,7 +56,7 @@ struct etm_stats {
 	bool has_other_clock;
 	struct violation first_zeros[DETAIL_VIOLATIONS];
 	size_t first_zero_count;
-	struct timing *timing; /* of the CPUs whose time is the virtual counter */
+	struct timing *timing;		    /* of the CPUs whose time is the virtual counter */
 	const struct order_findings *order; /* once finished */
 
 	struct etm_pass *pass;

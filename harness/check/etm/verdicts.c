@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/completeness.h"
 #include "check/etm/etm.h"
 #include "check/etm/source.h"
@@ -278,8 +279,9 @@ void etm_judge_cpu_order(const struct etm_stats *stats, struct result *result)
 			show_limit(MAX(order->widest_ns, order->apart_ns)).text,
 			show_ns(result->bound_ns).text);
 	} else {
-		result_inconclusive(result,
-				    "the trace moves between CPUs too seldom to compare their timestamps");
+		result_inconclusive(
+			result,
+			"the trace moves between CPUs too seldom to compare their timestamps");
 	}
 }
 
@@ -294,10 +296,11 @@ static void judge_untraced(const struct etm_stats *stats, struct result *result)
 	    stats->recording->is_cut)
 		return;
 	result_note(result, "as for the rest: %s", result->reason);
-	result_anomaly(result,
-		       "%s times the workload ran on %s and left no trace, and none is reported lost",
-		       show_unsigned(knowledge->untraced_rounds).text,
-		       show_cpus(knowledge->untraced_cpus).text);
+	result_anomaly(
+		result,
+		"%s times the workload ran on %s and left no trace, and none is reported lost",
+		show_unsigned(knowledge->untraced_rounds).text,
+		show_cpus(knowledge->untraced_cpus).text);
 	result_cpus(result, knowledge->untraced_cpus);
 }
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Follows each instance from sample to sample, and hands on the intervals between them. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The account judge. For each instance of an event (a CPU, a thread) the count must equal the sum
  * of the sample periods and of terms whose size is limited by evidence of their own. It works in

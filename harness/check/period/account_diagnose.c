@@ -1,6 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
- * Finds what is wrong in the statistics. A failure rests on a violation, or on a pattern that chance
- * cannot have made. The other numbers here only choose its name.
+ * Finds what is wrong in the statistics. A failure rests on a violation, or on a pattern that
+ * chance cannot have made. The other numbers here only choose its name.
  */
 #include <math.h>
 

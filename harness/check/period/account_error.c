@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * How wrong a count that balances could still be. While samples come on time the periods vouch for
  * it, to within a skid. Across a gap only time does: it should grow at the measured rate.

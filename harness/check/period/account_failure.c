@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What does not balance in an account, in words. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The most that each term can be in one interval, by the evidence for it. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * What the workload's polls show: how far the count ran, with interrupts enabled, while no sample
  * came. That tells a missing sample from a late one. If the workload is preempted it cannot tell

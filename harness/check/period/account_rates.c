@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* How fast an event counts: as its neighbouring intervals measure it, and at the very most. */
 #include <math.h>
 #include <stdlib.h>

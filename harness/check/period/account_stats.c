@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Counts what each interval shows, for the verdict. */
 #include <math.h>
 #include <stdlib.h>

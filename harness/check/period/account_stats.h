@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the events' states add up, and the verdict reads. */
 #pragma once
 

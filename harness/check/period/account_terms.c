@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * The identity for one interval between two samples:
  *
@@ -89,7 +90,8 @@ static double events_shown_held(const struct event_state *state, const struct in
 		    ns > 0 ? events_held_up(state, interval, ns) : 0);
 }
 
-/* The driver gives up the overdue periods of an interrupt that is a period late. A timer keeps its beat. */
+/* The driver gives up the overdue periods of an interrupt that is a period late. A timer keeps its
+ * beat. */
 static void explain_late(struct event_state *state, struct interval *interval)
 {
 	int64_t late = is_timer(state) ? whole_periods(interval) : interval->residue;

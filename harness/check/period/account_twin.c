@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Holds a count against another of the same thing, and a clock against the time that passed. */
 #include <math.h>
 

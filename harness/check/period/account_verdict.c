@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The verdict on an account: how well it balances, with its terms and its plot. */
 #include <math.h>
 
@@ -95,7 +96,8 @@ static void draw(const struct account *account, struct result *result)
 	series_point(ideal, count, count);
 }
 
-/* Gaps were given terms as they came. Once they prove to be a pattern, chance does not explain them. */
+/* Gaps were given terms as they came. Once they prove to be a pattern, chance does not explain
+ * them. */
 static void list_terms(const struct account *account, const struct account_finding *verdict,
 		       struct result *result)
 {

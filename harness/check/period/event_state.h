@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* One instance's running state, and the interval that the parts of the account judge work on. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/period/file_events.h"
 
 #define MISC_LOST_SAMPLES_BPF (1 << 15)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the two period checks share: which events have an account, and one verdict for several. */
 #pragma once
 

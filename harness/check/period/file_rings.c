@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/period/file_rings.h"
 
 struct ring *ring_of(struct rings *rings, const struct recording *recording, uint64_t id)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the other records in a ring say of the samples in it: losses, switches and time on a CPU. */
 #pragma once
 

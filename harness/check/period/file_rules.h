@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What an event's attr, and the rest of its recording, say about how it counts. */
 #pragma once
 

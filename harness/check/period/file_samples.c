@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* period-samples: the periods of a recording against the counts in the same samples. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/period/file_tasks.h"
 
 #include <stdlib.h>

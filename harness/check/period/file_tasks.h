@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a recording says of the lives of its tasks. An inherited event is known only by its task's
  * tid, and a tid can pass from one task to another.

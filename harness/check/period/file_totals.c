@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* period-totals: each thread's sum of periods against the READ records that it left at its exit. */
 
 #include <math.h>

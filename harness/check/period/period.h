@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The account of a recording's samples, for a live case. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* An even selection from a stream of ratios, in constant memory, and where their middle lies. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The times for which a workload of ours saw that it was held up. */
 #pragma once
 

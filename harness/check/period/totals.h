@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The account where only totals are known: a count against the sum of its sample periods. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Holds SPE timestamps against a workload's markers, and against its own reads of the counter. */
 #pragma once
 

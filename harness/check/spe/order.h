@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Follows each buffer's SPE timestamps from record to record: zeros, repeats and steps back. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/spe/schedule.h"
 
 #include <stdlib.h>
@@ -10,7 +11,8 @@ struct cpu_schedule {
 	struct time_slice *slices;
 	size_t first, count, capacity;
 	bool has_switches;
-	/* Who started the trace, in a time slice that no switch record has opened yet; or ANY_TASK. */
+	/* Who started the trace, in a time slice that no switch record has opened yet; or ANY_TASK.
+	 */
 	int32_t starter;
 };
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Which task each CPU ran and when, by the switch records, for as long as trace may refer to it. */
 #pragma once
 

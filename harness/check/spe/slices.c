@@ -1,9 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "check/spe/slices.h"
 
 /* Trace has been seen to run this far beyond a switch record. */
 #define SWITCH_ALLOWANCE_NS (2 * NS_PER_US)
 
-/* A lasting error is limited only by groups that it covers, so a short AUX record gets small ones. */
+/* A lasting error is limited only by groups that it covers, so a short AUX record gets small ones.
+ */
 #define GROUP_RECORDS 256
 #define SMALLEST_GROUP 32
 #define GROUPS_PER_AUX 24
@@ -11,8 +13,8 @@
 #define MIN_RUN_RECORDS 16
 #define MAX_CANDIDATES 128
 /*
- * Every record is held against the time slice at its own time. The wider search is rationed, to keep the
- * whole linear and quick: it covers a short file in full, and a share of a long one.
+ * Every record is held against the time slice at its own time. The wider search is rationed, to
+ * keep the whole linear and quick: it covers a short file in full, and a share of a long one.
  */
 #define FREE_SEARCHES 200000
 #define SEARCHES_PER_GROUP 8

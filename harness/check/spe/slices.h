@@ -1,7 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Holds the EL0 records of one AUX record against the schedule. A task has many time slices, and picking
- * one by the timestamp under test would hide an error. So this finds every constant error under
- * which a run of records all fall in time slices of their own tasks, and reports the range of those.
+ * Holds the EL0 records of one AUX record against the schedule. A task has many time slices, and
+ * picking one by the timestamp under test would hide an error. So this finds every constant error
+ * under which a run of records all fall in time slices of their own tasks, and reports the range of
+ * those.
  */
 #pragma once
 
@@ -22,7 +24,8 @@ struct attribution {
 	uint64_t foreign; /* of the wrong ones: their task had no time slice anywhere near */
 	struct cpus wrong_cpus;
 	struct {
-		int32_t cpu, named_tid, running_tid; /* running_tid is ANY_TASK between time slices */
+		int32_t cpu, named_tid,
+			running_tid; /* running_tid is ANY_TASK between time slices */
 		uint64_t time_ns;
 	} first_wrong;
 };

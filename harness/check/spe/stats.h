@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What one pass over a recording gathers about its SPE trace, for the verdicts in spe.c. */
 #pragma once
 

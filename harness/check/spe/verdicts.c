@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The verdicts on SPE trace: it decodes, its times are in order and aligned, its tasks are right.
  */
 #include <inttypes.h>
@@ -6,7 +7,6 @@
 #include "check/completeness.h"
 #include "check/spe/spe.h"
 #include "check/spe/stats.h"
-#include "check/time/timing_state.h"
 
 #define CONFIG_TS_ENABLE (UINT64_C(1) << 0)
 #define CONFIG_PCT_ENABLE (UINT64_C(1) << 2)
@@ -326,8 +326,9 @@ static void judge_within_aux(const struct spe_stats *stats, struct result *resul
 		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
 				    "a workload that often sleeps all narrow the brackets");
 	if (result->status == STATUS_FAIL && spe_config(stats->recording).any & CONFIG_PCT_ENABLE)
-		result_note(result, "pct_enable takes time from the physical counter, while TIME_CONV "
-				    "describes the virtual one; record without it");
+		result_note(result,
+			    "pct_enable takes time from the physical counter, while TIME_CONV "
+			    "describes the virtual one; record without it");
 }
 
 void spe_judge_alignment(const struct spe_stats *stats, struct result *result)

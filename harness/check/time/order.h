@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Whether timestamps keep the order of events, within a CPU and across CPUs. It needs no
  * conversion, so it holds for a clock of any rate and epoch.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The recording has a TIME_CONV record, and that can describe a real counter. */
 #include <inttypes.h>
 #include <stdlib.h>

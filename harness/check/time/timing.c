@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Takes in observations. The verdict is in timing_verdict.c. */
 #include <stdlib.h>
 

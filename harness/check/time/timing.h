@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The time judge. Each observation brackets a timestamp between two reference times, which limits
  * the timestamp's error to an interval. This intersects them per CPU and per slice of time, in

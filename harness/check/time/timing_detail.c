@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The time judge's plots, violations and binding observations. */
 #include "check/time/timing_state.h"
 

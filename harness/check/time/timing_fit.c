@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The shapes of an error that is not constant, and the sizes that give a cause away. */
 #include <math.h>
 

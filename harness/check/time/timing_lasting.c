@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * The largest lasting error that a CPU's brackets could hide. An error that is at least so large in
  * each of some timestamps in a row must fit all of their brackets, and so their intersection.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What the time judge keeps of its observations, and the shapes that it fits to that. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The time judge's verdict: the shape and size of an error, or else what could hide. */
 #include <math.h>
 #include <stdio.h>

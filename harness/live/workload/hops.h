@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The workload for instruction trace. It hops from CPU to CPU and runs short stubs, each between
  * two markers and once on each CPU. A stub begins and ends with an indirect branch, whose target

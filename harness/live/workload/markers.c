@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "live/workload/markers.h"
 
 #include <sys/mman.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Markers: page faults whose address names them. The kernel timestamps a page-faults event as the
  * fault begins and a minor-faults event as it ends, so what runs between two markers is bracketed

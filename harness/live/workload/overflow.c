@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * overflow CPUS NS WORKLOAD...: on each CPU, keeps perf, our parent, from draining the trace buffer
  * for that long, since on a quiet machine it would always be in time. Then it lets perf catch up,

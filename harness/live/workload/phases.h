@@ -1,7 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The phased workload. It goes from CPU to CPU and runs phases of seeded order and length, with a marker
- * between each two. A phase is one copy of the spin loop, and no copy runs twice on a CPU: so a
- * sample's CPU and PC say which two markers it must lie between, whatever its timestamp claims.
+ * The phased workload. It goes from CPU to CPU and runs phases of seeded order and length, with a
+ * marker between each two. A phase is one copy of the spin loop, and no copy runs twice on a CPU:
+ * so a sample's CPU and PC say which two markers it must lie between, whatever its timestamp
+ * claims.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A workload of tasks that take turns. On each CPU a parent forks a child, the two hand the CPU
  * back and forth, and the child execs and does so again. Each role spins in code of its own, so a

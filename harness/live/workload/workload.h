@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Workloads that perf records: `perfproof workload NAME ARGUMENT...`. They register here. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* analyze on recordings made in every ordinary way, and under each fault that it must name. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* --target local and doctor, inside guests that resemble boards. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The HTML report as headless Chromium parses it and lays it out. */
 #include <criterion/criterion.h>
 

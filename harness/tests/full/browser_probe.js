@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Appended to a report by browser.c. It measures what was drawn, and leaves that in the title.
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Bundles at full size, and their mails' commands run as a reader would run them. */
 #include <criterion/criterion.h>
 

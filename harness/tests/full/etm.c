@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* CoreSight in the guest, beyond the rows of fixtures/matrix/etm.txt. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Debian's other kernels and perf tools, with nothing injected. */
 #include <criterion/criterion.h>
 

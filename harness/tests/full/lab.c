@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Boards that die, disks that fill, and Debian's own LAVA. */
 #include <criterion/criterion.h>
 #include <signal.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* No false alarm with free timing on a busy host. NOISY_RUNS sets how many runs. */
 #include <criterion/criterion.h>
 #include <stdlib.h>

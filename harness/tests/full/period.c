@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Period checks on what perf really writes: READ records, and files that it sorts or splits. */
 #include <criterion/criterion.h>
 

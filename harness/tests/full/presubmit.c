@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* --kernel DIR, --perf tree and --bisect, on real edits to Debian's source trees. */
 #include <criterion/criterion.h>
 #include <stdlib.h>

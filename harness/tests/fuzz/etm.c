@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /*
  * Any bytes, as CoreSight metadata and then as raw and as formatted trace of the units that it
  * describes. The first byte is the metadata's length in words.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make fuzz: libFuzzer on the perf.data reader and on the trace decoders, under ASan and UBSan.
 
 .PHONY: fuzz fuzz-reader fuzz-spe fuzz-etm

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Any bytes, as a recording, through the reader and every check. */
 #include <stdlib.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Any bytes, as SPE trace. Where they are cut must make no difference to what they decode to. */
 #include <stdlib.h>
 #include <string.h>

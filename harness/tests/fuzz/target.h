@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* What libFuzzer calls. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* analyze on what the real driver and perf write. The full tests have every mode and fault. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Random edits and legal noise in the evidence of the clock and counter cases that use brackets. */
 #include <criterion/criterion.h>
 #include <inttypes.h>

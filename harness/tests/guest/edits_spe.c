@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The SPE cases, on the evidence of a healthy run that is edited at any place and share. */
 #include <criterion/criterion.h>
 #include <inttypes.h>

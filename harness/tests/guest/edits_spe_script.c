@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The SPE cases that read perf script's output, on that of a healthy run edited at any place. */
 #include <criterion/criterion.h>
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* counter-rate while its outside clock is adjusted. The matrix has the quirks' own rows. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What the matrix cannot show of the period family: ordinary recordings, and the guest's insides.
  */
 #include <criterion/criterion.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* How the QEMU runner fails. */
 #include <criterion/criterion.h>
 #include <string.h>

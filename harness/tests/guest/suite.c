@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The whole suite on the default guest, as `make run` runs it. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* `make matrix`: runs each row of the files given in a guest, and prints faults against cases. */
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # make matrix: every fault against the cases. ROWS=FILE... picks files of rows, JOBS=N guests run at once,
 # and SEED=N is their --seed.
 

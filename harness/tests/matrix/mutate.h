@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Defects of the perf tool, which no guest module can inject: made in a healthy run's evidence. */
 #pragma once
 

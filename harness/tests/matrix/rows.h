@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The rows of fixtures/matrix, and whether a run's results bear one out. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/analysis.h"
 
 int analyze_stream(FILE *stream, const struct analyze_options *options, struct analysis *analysis,

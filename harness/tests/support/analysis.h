@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The checks of analyze, and the SPE engine's records, from a stream. */
 #pragma once
 

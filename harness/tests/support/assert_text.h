@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Assertions on text that show the text when they fail. For tests, after criterion.h. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/count_edits.h"
 
 #include <err.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* The readings of a period case as rows that a test may change, whichever file holds them. */
 #pragma once
 

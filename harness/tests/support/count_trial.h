@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* One trial of a period case that samples: its readings, and the legal noise that they can get. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A copy in memory of the evidence of a healthy run, for a test to edit and judge again.
  * `make build/healthy` records that run; HEALTHY=DIR names another.

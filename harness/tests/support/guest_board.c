@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/guest_board.h"
 
 #include <netinet/in.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Guests on loopback that stand in for boards. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/period_guest.h"
 
 #include "tests/support/analysis.h"

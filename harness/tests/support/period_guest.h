@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Recordings made in a guest that has the count faults at hand, and analyze's word on them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Made-up runs, for testing and timing the reports. */
 #pragma once
 

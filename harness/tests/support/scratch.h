@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A test's own directory, and lines of shell that work in it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* More for a test's own directory: files in it, and commands that run while the test goes on. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/sim_pmu.h"
 
 static bool chance(struct sim_pmu *pmu, uint64_t one_in)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A sampling counter as arm_pmu runs it, with noise and faults, for tests of the account judge. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "tests/support/spe_edits.h"
 
 #include <err.h>

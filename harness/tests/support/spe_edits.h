@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Finds the SPE records of a perf.data in memory, so that a test can change them in place. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Synthetic recordings for tests, built in memory. */
 #pragma once
 

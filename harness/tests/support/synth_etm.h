@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Synthetic CoreSight trace, and recordings of it with the shared sink that the model lacks. */
 #pragma once
 

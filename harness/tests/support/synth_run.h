@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* A made-up SPE recording of tasks that take turns, with whatever is wrong with it as options. */
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Encodes SPE records. It shares nothing with the decoder, so that each tests the other. */
 #include "tests/support/synth.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A perf.data with SPE or raw ETE trace, taken apart so that a test can drop, repeat or change its
  * records and timestamps. It must be in file form, with a buffer for each CPU and no snapshots.

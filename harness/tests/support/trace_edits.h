@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Seeded edits of a copied recording, at any place and share, and what a verdict owes them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* Ordinary recordings, many to a boot of the guest, and what analyze must say of each. */
 #pragma once
 

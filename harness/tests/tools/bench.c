@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* bench PERFPROOF SCRATCH_FILE: holds analyze to its promises of speed and memory. */
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* build/tools/etm-seeds DIR: small CoreSight recordings and traces, for fuzzers to start from.
  */
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* build/tools/fake-lab RUN DIR BOARDS NIGHTS: copies a run as a lab's history, to time a report. */
 #include "base/units.h"
 #include "reports/numbers.h"

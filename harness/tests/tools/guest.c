@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* build/tools/guest: runs a shell script in the QEMU guest, for tests and for trying things out. */
 #include <errno.h>
 #include <poll.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* build/tools/models [KERNEL...]: builds every guest module, and fails on a compiler's warning. */
 #include <stdio.h>
 #include <stdlib.h>

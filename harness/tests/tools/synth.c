@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* synth FILE [NAME=VALUE...]: writes a made-up SPE recording. The names are struct synth_run's. */
 #include <stdlib.h>
 

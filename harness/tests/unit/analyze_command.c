@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* perfproof analyze as a user meets it, on recordings of the guest. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* analyze on made-up SPE and ETM recordings that are edited at any place and share. */
 #include <criterion/criterion.h>
 #include <inttypes.h>

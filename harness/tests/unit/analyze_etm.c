@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
@@ -57,7 +58,8 @@ static void expect(const char *timestamps, const char *alignment, const char *or
 		const struct result *result = analysis_find(&analysis, names[i]);
 
 		cr_assert(result, "%s", names[i]);
-		cr_assert_str_eq(outcome(result), wanted[i], "%s is %s, not %s: %s", names[i], outcome(result), wanted[i], result->reason);
+		cr_assert_str_eq(outcome(result), wanted[i], "%s is %s, not %s: %s", names[i],
+				 outcome(result), wanted[i], result->reason);
 	}
 }
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What goes wrong around a case: crashes, hangs, sysctls and the kernel's log. */
 #include <criterion/criterion.h>
 #include <signal.h>

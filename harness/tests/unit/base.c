@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Text, numbers, CPU lists, typed files and child processes. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -145,5 +146,6 @@ Test(base, a_pool_hands_on_each_line_and_each_ending)
 	strlist_add_all(&jobs[2].argv, "sh", "-c", "echo c >&2; kill -9 $$", NULL);
 	pool_run(&pool, jobs, ARRAY_SIZE(jobs));
 	cr_expect_str_eq(text_get(&seen), "[a][b]3 -1 [c]-1 ");
-	cr_expect(strstr(jobs[1].ending.text, "cannot run /nonexistent"), "%s", jobs[1].ending.text);
+	cr_expect(strstr(jobs[1].ending.text, "cannot run /nonexistent"), "%s",
+		  jobs[1].ending.text);
 }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* bundle and replay, called in this process so that the sanitizers see them. */
 #include <criterion/criterion.h>
 #include <glob.h>
@@ -9,7 +10,6 @@
 #include "bundle/bundle.h"
 #include "bundle/cut.h"
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "perfdata/reader.h"
 #include "tests/support/analysis.h"
 #include "tests/support/assert_text.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The command line, as a user meets it. */
 #include <criterion/criterion.h>
 #include <string.h>

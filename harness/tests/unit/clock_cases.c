@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The clock and counter judges, on evidence that no guest can make. */
 #include <criterion/criterion.h>
 #include <string.h>

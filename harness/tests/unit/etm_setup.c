@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Why a board's ETM cases are skipped, on a made-up sysfs. */
 #include <criterion/criterion.h>
 #include <string.h>

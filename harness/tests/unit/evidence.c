@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Evidence and results, to their stored forms and back. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* Expectations: which failures they excuse, and how a wrong file is refused. */
 #include <criterion/criterion.h>
 #include <string.h>

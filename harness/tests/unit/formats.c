@@ -1,13 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
 #include <criterion/criterion.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "base/progress.h"
 #include "reports/numbers.h"
 #include "reports/target.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
-#include "base/progress.h"
 #include "tests/support/scratch_jobs.h"
 
 #define KCIDB_SCHEMA "../shared/schemas/kcidb-5.3.json"
@@ -156,7 +157,9 @@ Test(formats, table_is_brief_about_all_but_failures_which_come_last)
 	assert_lacks(text, results.items[0].name);
 	assert_lacks(text, "±10 µs");
 	cr_assert_eq(occurrences("48.2"), 1, "%s", text);
-	cr_assert(strstr(text, "\nxfail ") && strstr(text, "\nxfail ") < strstr(text, "\nFAIL spe-alignment"), "%s", text);
+	cr_assert(strstr(text, "\nxfail ") &&
+			  strstr(text, "\nxfail ") < strstr(text, "\nFAIL spe-alignment"),
+		  "%s", text);
 	verbosity = VERBOSITY_QUIET;
 	render("table");
 	cr_assert_str_eq(text, "1 pass, 1 fail, 1 error, 1 xfail, 1 xpass, 1 skip\n");
@@ -168,7 +171,9 @@ Test(formats, table_gives_a_recording_s_failure_once_and_before_its_skips)
 
 	assert_exit(1, "build/perfproof analyze fixtures/recordings/spe-late.data --format table");
 	output = scratch_output();
-	cr_assert(strstr(output, "\nFAIL spe-alignment") && strstr(output, "\nFAIL spe-alignment") < strstr(output, "\nskip "), "%s", output);
+	cr_assert(strstr(output, "\nFAIL spe-alignment") &&
+			  strstr(output, "\nFAIL spe-alignment") < strstr(output, "\nskip "),
+		  "%s", output);
 	cr_assert_null(strstr(strstr(output, "spe-alignment") + 1, "spe-alignment"), "%s", output);
 }
 
@@ -184,7 +189,8 @@ Test(formats, a_timeout_is_known_by_its_flag_or_by_the_first_release_s_sentence)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		AUTO_FREE char *json = xasprintf("{\"name\": \"a\", \"status\": \"error\", %s}", rows[i].members);
+		AUTO_FREE char *json =
+			xasprintf("{\"name\": \"a\", \"status\": \"error\", %s}", rows[i].members);
 		AUTO_JSON json_t *stored = json_loads(json, 0, NULL);
 		AUTO_RESULT struct result result = { 0 };
 		struct error error;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include <criterion/criterion.h>
 #include <stdlib.h>
 

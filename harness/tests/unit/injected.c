@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* No report lets a run with an injected fault pass for a real one. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -42,9 +43,7 @@ Test(injected, every_format_names_it_in_a_run_and_on_either_side_of_a_comparison
 
 		for (size_t run = 0; run < ARRAY_SIZE(runs); run++)
 			expect_named(written_run(name, &runs[run]), name, run);
-		for (size_t pair = 0;
-		     format->write_comparison && pair < 3;
-		     pair++) {
+		for (size_t pair = 0; format->write_comparison && pair < 3; pair++) {
 			struct comparison comparison;
 
 			comparison_make(&comparison, &runs[pair & 1], &runs[pair >> 1]);

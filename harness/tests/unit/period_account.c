@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The account judge: legal behaviour never fails, and each defect gets its name and its size. */
 #include <criterion/criterion.h>
 #include <string.h>

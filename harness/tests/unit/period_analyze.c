@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* analyze's period checks, on synthetic recordings. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What the period cases ask of their evidence, beyond an account that balances. */
 #include <criterion/criterion.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The judges of the phased workload, on a board with 256 CPUs and two SPE PMUs. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The QEMU runner's parts that need no guest and no mirror. */
 #include <criterion/criterion.h>
 #include <stdlib.h>

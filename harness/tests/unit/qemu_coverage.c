@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What each kind of guest must be able to decide. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* replay of a result directory, on copies of a stored run and on analyses of made-up recordings. */
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,15 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0
 /* When a case is recorded again, which attempt is reported, and what is kept of the others. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "base/progress.h"
 #include "reports/format.h"
 #include "run/repeat.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/sample_runs.h"
 #include "tests/support/scratch.h"
-#include "base/progress.h"
 
 static struct result result;
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* A session fed by streams that end well, badly or not at all; and its journal. */
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>

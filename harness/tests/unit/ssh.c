@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The ssh runner and the journal, against a mock ssh that runs a mock agent on this machine. */
 #include <criterion/criterion.h>
 #include <signal.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 /* What users stored with format 1 still opens whole. These fixtures are never made again. */
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The time judge, against clocks whose true error is known. */
 #include <criterion/criterion.h>
 #include <string.h>
 
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 
 #define START_NS (100 * NS_PER_S)
 #define SEEDS 40

@@ -1,9 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
 /* The time judge's promises, on made-up brackets with errors of any size, place and share. */
 #include <criterion/criterion.h>
 #include <inttypes.h>
 
 #include "check/time/timing.h"
-#include "check/time/timing_state.h"
 #include "tests/support/trace_edits.h"
 
 #define BOUND_NS (10 * NS_PER_US)

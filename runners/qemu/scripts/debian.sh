@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 # Getting Debian's arm64 packages without root. The scripts beside this one source it.
 # shellcheck disable=SC2016 # mmdebstrap expands its hooks

@@ -1,4 +1,5 @@
 #!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0
 # The guest's first process. The host writes /perfproof/modules and /perfproof/job for each boot.
 # shellcheck shell=sh
 export PATH=/usr/local/bin:/usr/bin:/usr/sbin HOME=/root

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 # Running a kernel tree's make for arm64. The scripts beside this one source it.
 

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # kernel.sh SUITE SERIES: Debian's newest arm64 kernel of a series. Leaves Image, release and config,
 # and in bulk/ its modules, the build directory for ours, and the source of exactly that version.
 # shellcheck disable=SC2016 # mmdebstrap expands its hooks

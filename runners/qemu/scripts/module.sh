@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # module.sh DIR HEADERS BUILD SOURCE [GLOB...]: builds the modules of a model's directory against a
 # kernel, with copies of the files under SOURCE that the globs name, and leaves them here.
 set -eu

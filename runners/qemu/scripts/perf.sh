@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # perf.sh SOURCE LIBRARIES: builds a static arm64 perf here from a tree's tools/perf, with no Python.
 set -eu
 # shellcheck source=runners/qemu/scripts/kbuild.sh

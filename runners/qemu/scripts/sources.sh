@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # sources.sh TARBALL GLOB...: unpacks those files of a kernel's source. Some may not be in it.
 set -eu
 tarball=$1

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # stock.sh DIR NAME...: copies those modules of a kernel here, with what they depend on, and
 # lists them in "order" as they must be loaded. One that is built in needs nothing.
 set -eu

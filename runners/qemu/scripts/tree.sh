@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # tree.sh SOURCE: builds a kernel here from a tree, into which nothing is written.
 set -eu
 # shellcheck source=runners/qemu/scripts/kbuild.sh

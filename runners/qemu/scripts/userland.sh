@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
 # userland.sh SUITE PACKAGES [PROGRAM NAME]: leaves in root/ what the guest needs of the packages.
 # That is all of them, or with PROGRAM only that file, as /usr/bin/NAME, and its libraries.
 set -eu
