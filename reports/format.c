@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "reports/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ const struct format *format_find(const char *name, struct error *error)
 		name = isatty(STDOUT_FILENO) ? "table" : "ktap";
 	for_each_registered(struct format, format, &formats)
 		if (!strcasecmp(format->name, name))
-			return format;
+			return format->check && format->check(error) ? NULL : format;
 	return registry_find(&formats, name, error);
 }
 
@@ -31,12 +32,12 @@ static void begin_output(const struct format *format, struct printk_hold *hold)
 		printk_hold(hold, stdout);
 }
 
-static int end_output(struct printk_hold *hold, int status, struct error *error)
+static int end_output(struct printk_hold *hold, struct error *error)
 {
 	printk_release(hold, stdout);
-	if (!status && (fflush(stdout) || ferror(stdout)))
+	if (fflush(stdout) || ferror(stdout))
 		return fail_errno(error, "cannot write to standard output");
-	return status;
+	return 0;
 }
 
 static int print_unannounced(const struct format *format, const struct results *results,
@@ -52,7 +53,8 @@ static int print_unannounced(const struct format *format, const struct results *
 		rest.count -= announced;
 	}
 	begin_output(format, &hold);
-	return end_output(&hold, format->write(&rest, stdout, error), error);
+	format->write(&rest, stdout);
+	return end_output(&hold, error);
 }
 
 void format_announce(const void *format, const struct results *results)
@@ -77,7 +79,8 @@ int format_print_history(const struct format *format, const struct history *hist
 	if (!format->write_history)
 		return fail(error, "the %s format cannot show more than one run", format->name);
 	begin_output(format, &hold);
-	return end_output(&hold, format->write_history(history, stdout, error), error);
+	format->write_history(history, stdout);
+	return end_output(&hold, error);
 }
 
 int format_print_comparison(const struct format *format, const struct comparison *comparison,
@@ -88,16 +91,18 @@ int format_print_comparison(const struct format *format, const struct comparison
 	if (!format->write_comparison)
 		return fail(error, "the %s format cannot show a comparison", format->name);
 	begin_output(format, &hold);
-	return end_output(&hold, format->write_comparison(comparison, stdout, error), error);
+	format->write_comparison(comparison, stdout);
+	return end_output(&hold, error);
 }
 
-int format_put_json(json_t *document, FILE *out, struct error *error)
+void format_put_json(json_t *document, FILE *out)
 {
 	AUTO_FREE char *text = json_encode(document, JSON_INDENT(1));
-	int status = 0;
 
-	if (!text || fputs(text, out) == EOF)
-		status = fail_errno(error, "cannot write the JSON");
+	if (!text) {
+		progress("perfproof: the report holds a value that JSON cannot express");
+		exit(EXIT_BROKEN);
+	}
+	fputs(text, out);
 	json_decref(document);
-	return status;
 }

@@ -10,18 +10,16 @@
 struct comparison;
 struct history;
 
-/* Each writer returns 0, or -1 with the error. */
 struct format {
 	const char *name;
 	bool needs_detail; /* call details_load() first */
-	bool for_console;  /* a program may read it off a serial console, so printk must not cut in
-			    */
+	bool for_console;  /* a program may read it off a serial console, so printk is held */
 	bool piecewise;	   /* the output for a run is that for each of its results in turn */
-	int (*write)(const struct results *results, FILE *out, struct error *error);
-	/* These two may be NULL. */
-	int (*write_history)(const struct history *history, FILE *out, struct error *error);
-	int (*write_comparison)(const struct comparison *comparison, FILE *out,
-				struct error *error);
+	void (*write)(const struct results *results, FILE *out);
+	/* These may be NULL. The check of its settings comes before any work is done. */
+	void (*write_history)(const struct history *history, FILE *out);
+	void (*write_comparison)(const struct comparison *comparison, FILE *out);
+	int (*check)(struct error *error);
 };
 
 extern struct registry formats;
@@ -41,4 +39,4 @@ int format_print_history(const struct format *format, const struct history *hist
 int format_print_comparison(const struct format *format, const struct comparison *comparison,
 			    struct error *error);
 /* For writers: puts out the document and releases it. */
-int format_put_json(json_t *document, FILE *out, struct error *error);
+void format_put_json(json_t *document, FILE *out);

@@ -3,9 +3,9 @@
 #include "reports/format.h"
 #include "reports/history.h"
 
-static int write_json(const struct results *results, FILE *out, struct error *error)
+static void write_json(const struct results *results, FILE *out)
 {
-	return format_put_json(results_to_json(results), out, error);
+	format_put_json(results_to_json(results), out);
 }
 
 static json_t *side_to_json(const struct results *results)
@@ -41,9 +41,9 @@ static json_t *comparison_to_json(const struct comparison *comparison)
 			 (json_int_t)comparison->tally[CHANGE_NONE], "changes", changes);
 }
 
-static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
+static void write_comparison(const struct comparison *comparison, FILE *out)
 {
-	return format_put_json(comparison_to_json(comparison), out, error);
+	format_put_json(comparison_to_json(comparison), out);
 }
 
 static json_t *track_to_json(const struct case_history *track, const struct outcome *latest)
@@ -94,15 +94,15 @@ static json_t *board_to_json(const struct board *board, const struct strlist *na
 			 results_to_json(&board->latest));
 }
 
-static int write_history(const struct history *history, FILE *out, struct error *error)
+static void write_history(const struct history *history, FILE *out)
 {
 	json_t *boards = json_array();
 
 	for (size_t i = 0; i < history->board_count; i++)
 		json_array_append_new(boards, board_to_json(&history->boards[i], &history->cases));
-	return format_put_json(json_pack("{si so so}", "format", RESULTS_FORMAT, "boards", boards,
-					 "warnings", strlist_to_json(&history->warnings)),
-			       out, error);
+	format_put_json(json_pack("{si so so}", "format", RESULTS_FORMAT, "boards", boards,
+				  "warnings", strlist_to_json(&history->warnings)),
+			out);
 }
 
 FORMAT(json) = {

@@ -105,18 +105,15 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 #define OPENING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"perfproof\">\n"
 #define CLOSING "</testsuites>\n"
 
-static int write_junit(const struct results *results, FILE *out, struct error *error)
+static void write_junit(const struct results *results, FILE *out)
 {
-	(void)error;
 	fputs(OPENING, out);
 	write_suite(results, "perfproof", out);
 	fputs(CLOSING, out);
-	return 0;
 }
 
-static int write_boards(const struct history *history, FILE *out, struct error *error)
+static void write_boards(const struct history *history, FILE *out)
 {
-	(void)error;
 	fputs(OPENING, out);
 	for (size_t i = 0; i < history->board_count; i++) {
 		AUTO_FREE char *board = plain_name(history->boards[i].name);
@@ -125,7 +122,6 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 		write_suite(&history->boards[i].latest, suite, out);
 	}
 	fputs(CLOSING, out);
-	return 0;
 }
 
 FORMAT(junit) = { .name = "junit", .write = write_junit, .write_history = write_boards };

@@ -34,7 +34,7 @@ static const char *setting(const char *name, const char *fallback)
 	return value && *value ? value : fallback;
 }
 
-static int submission_open(struct submission *submission, struct error *error)
+static int check_settings(struct error *error)
 {
 	const char *origin = setting(ORIGIN_VARIABLE, "perfproof");
 	const char *build_id = setting(BUILD_VARIABLE, NULL);
@@ -43,9 +43,14 @@ static int submission_open(struct submission *submission, struct error *error)
 		return fail(error, ORIGIN_VARIABLE " may hold only a-z, 0-9 and _");
 	if (build_id && (*build_id == ':' || build_id[strspn(build_id, ORIGIN_LETTERS)] != ':'))
 		return fail(error, BUILD_VARIABLE " must have the form origin:id");
-	*submission =
-		(struct submission){ origin, build_id, json_object(), json_object(), json_array() };
 	return 0;
+}
+
+static struct submission submission_new(void)
+{
+	return (struct submission){ setting(ORIGIN_VARIABLE, "perfproof"),
+				    setting(BUILD_VARIABLE, NULL), json_object(), json_object(),
+				    json_array() };
 }
 
 /* With no build to refer to, the kernel is known only by what it says of itself. */
@@ -154,33 +159,32 @@ static json_t *values_of(json_t *object)
 	return values;
 }
 
-static int submission_close(struct submission *submission, FILE *out, struct error *error)
+static void submission_close(struct submission *submission, FILE *out)
 {
-	return format_put_json(json_pack("{s{si si} so so so}", "version", "major", 5, "minor", 3,
-					 "checkouts", values_of(submission->checkouts), "builds",
-					 values_of(submission->builds), "tests", submission->tests),
-			       out, error);
+	format_put_json(json_pack("{s{si si} so so so}", "version", "major", 5, "minor", 3,
+				  "checkouts", values_of(submission->checkouts), "builds",
+				  values_of(submission->builds), "tests", submission->tests),
+			out);
 }
 
-static int write_kcidb(const struct results *results, FILE *out, struct error *error)
+static void write_kcidb(const struct results *results, FILE *out)
 {
-	struct submission submission;
+	struct submission submission = submission_new();
 
-	if (submission_open(&submission, error))
-		return -1;
 	add_tests(&submission, results);
-	return submission_close(&submission, out, error);
+	submission_close(&submission, out);
 }
 
-static int write_boards(const struct history *history, FILE *out, struct error *error)
+static void write_boards(const struct history *history, FILE *out)
 {
-	struct submission submission;
+	struct submission submission = submission_new();
 
-	if (submission_open(&submission, error))
-		return -1;
 	for (size_t i = 0; i < history->board_count; i++)
 		add_tests(&submission, &history->boards[i].latest);
-	return submission_close(&submission, out, error);
+	submission_close(&submission, out);
 }
 
-FORMAT(kcidb) = { .name = "kcidb", .write = write_kcidb, .write_history = write_boards };
+FORMAT(kcidb) = { .name = "kcidb",
+		  .write = write_kcidb,
+		  .write_history = write_boards,
+		  .check = check_settings };

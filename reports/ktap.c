@@ -68,19 +68,16 @@ static void write_results(const struct results *results, const char *board, size
 		     tally[STATUS_XPASS], tally[STATUS_SKIP], tally[STATUS_ERROR]);
 }
 
-static int write_ktap(const struct results *results, FILE *out, struct error *error)
+static void write_ktap(const struct results *results, FILE *out)
 {
-	(void)error;
 	write_plan(results->count, out);
 	write_results(results, NULL, 0, out);
-	return 0;
 }
 
-static int write_boards(const struct history *history, FILE *out, struct error *error)
+static void write_boards(const struct history *history, FILE *out)
 {
 	size_t count = 0;
 
-	(void)error;
 	for (size_t i = 0; i < history->board_count; i++)
 		count += history->boards[i].latest.count;
 	write_plan(count, out);
@@ -94,14 +91,12 @@ static int write_boards(const struct history *history, FILE *out, struct error *
 		write_results(&board->latest, board->name, count, out);
 		count += board->latest.count;
 	}
-	return 0;
 }
 
-static int write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
+static void write_comparison(const struct comparison *comparison, FILE *out)
 {
 	AUTO_FREE char *injected = injected_text(comparison->old);
 
-	(void)error;
 	write_plan(comparison->count, out);
 	console_preamble(out, comparison->new);
 	if (*injected)
@@ -118,7 +113,6 @@ static int write_comparison(const struct comparison *comparison, FILE *out, stru
 		if (regression && change->new)
 			console_explain(out, comparison->new, change->new);
 	}
-	return 0;
 }
 
 FORMAT(ktap) = {

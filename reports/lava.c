@@ -62,19 +62,15 @@ static void write_set(const struct results *results, const char *board, FILE *ou
 		fputs("<LAVA_SIGNAL_TESTSET STOP>\n", out);
 }
 
-static int write_lava(const struct results *results, FILE *out, struct error *error)
+static void write_lava(const struct results *results, FILE *out)
 {
-	(void)error;
 	write_set(results, NULL, out);
-	return 0;
 }
 
-static int write_boards(const struct history *history, FILE *out, struct error *error)
+static void write_boards(const struct history *history, FILE *out)
 {
-	(void)error;
 	for (size_t i = 0; i < history->board_count; i++)
 		write_set(&history->boards[i].latest, history->boards[i].name, out);
-	return 0;
 }
 
 FORMAT(lava) = {

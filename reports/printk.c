@@ -112,6 +112,5 @@ void printk_release(struct printk_hold *hold, FILE *out)
 		klogctl(SYSLOG_CONSOLE_ON, NULL, 0);
 		sigprocmask(SIG_SETMASK, &hold->signals, NULL);
 	}
-	if (hold->log >= 0)
-		close(hold->log);
+	fd_close(&hold->log);
 }

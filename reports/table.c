@@ -290,9 +290,8 @@ static void write_cases(const struct results *results, FILE *out)
 	write_statuses(results, failures, true, out);
 }
 
-static int write_table(const struct results *results, FILE *out, struct error *error)
+static void write_table(const struct results *results, FILE *out)
 {
-	(void)error;
 	if (verbosity != VERBOSITY_QUIET) {
 		write_target(results, out);
 		(json_array_size(results->recordings) ? write_recordings : write_cases)(results,
@@ -300,7 +299,6 @@ static int write_table(const struct results *results, FILE *out, struct error *e
 		fputc('\n', out);
 	}
 	write_totals(results, out);
-	return 0;
 }
 
 FORMAT(table) = {

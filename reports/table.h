@@ -4,5 +4,5 @@
 
 #include "reports/format.h"
 
-int table_write_comparison(const struct comparison *comparison, FILE *out, struct error *error);
-int table_write_history(const struct history *history, FILE *out, struct error *error);
+void table_write_comparison(const struct comparison *comparison, FILE *out);
+void table_write_history(const struct history *history, FILE *out);

@@ -57,14 +57,13 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 	}
 }
 
-int table_write_comparison(const struct comparison *comparison, FILE *out, struct error *error)
+void table_write_comparison(const struct comparison *comparison, FILE *out)
 {
 	size_t regressions = comparison_regressions(comparison);
 	enum exit_code code = comparison_exit_code(comparison);
 	struct grid grid = { .alignment = "ll" };
 	AUTO_TEXT struct text counts = { 0 };
 
-	(void)error;
 	write_sides(comparison, out);
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
 		if (!comparison->tally[kind])
@@ -87,5 +86,4 @@ int table_write_comparison(const struct comparison *comparison, FILE *out, struc
 		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&counts));
 	else
 		layout_paragraph(out, COLOUR_RED, 0, "neither run checked anything");
-	return 0;
 }

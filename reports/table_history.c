@@ -21,7 +21,7 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-static enum colour board_ink(const struct board *board)
+static enum colour board_colour(const struct board *board)
 {
 	return board->overdue || results_exit_code(&board->latest) != EXIT_PASSED ? COLOUR_RED
 										  : COLOUR_GREEN;
@@ -43,7 +43,7 @@ static void write_boards(const struct history *history, FILE *out)
 		grid_add(&grid, COLOUR_PLAIN, "%.10s %.5s", night->started, night->started + 11);
 		grid_add(&grid, COLOUR_PLAIN, "%s", night->kernel);
 		grid_add(&grid, COLOUR_PLAIN, "%zu", board->night_count);
-		grid_add(&grid, board_ink(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
+		grid_add(&grid, board_colour(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
 			 show_tally(night->tally).text, *modelled ? "; modelled: " : "", modelled);
 		any_modelled |= *modelled;
 	}
@@ -383,9 +383,8 @@ static void write_summary(const struct history *history, FILE *out)
 	fputc('\n', out);
 }
 
-int table_write_history(const struct history *history, FILE *out, struct error *error)
+void table_write_history(const struct history *history, FILE *out)
 {
-	(void)error;
 	write_summary(history, out);
 	write_boards(history, out);
 	write_changes(history, out);
@@ -393,5 +392,4 @@ int table_write_history(const struct history *history, FILE *out, struct error *
 	write_flaky(history, out);
 	write_matrix(history, out);
 	write_trends(history, out);
-	return 0;
 }

@@ -6,6 +6,7 @@
 #include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"

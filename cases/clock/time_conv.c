@@ -4,6 +4,7 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
 #include "live/workload/workload.h"

@@ -7,6 +7,7 @@
 #include "cases/counter/rows.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/machine.h"
 
 #define ROUNDS 4

@@ -448,8 +448,7 @@ static int run_on_cpu(void *context, int cpu, struct error *error)
 				     config->event->name);
 	if (!status)
 		status = sample(&sampler, run, error);
-	if (sampler.timer >= 0)
-		close(sampler.timer);
+	fd_close(&sampler.timer);
 	event_close(&sampler.other);
 	event_close(&sampler.event);
 	return status;

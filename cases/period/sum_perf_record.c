@@ -54,8 +54,7 @@ static int run_busy(const struct strlist *arguments, struct error *error)
 	int status;
 
 	if (arguments->count != 2 && arguments->count != 4)
-		return fail(error,
-			    "usage: perfproof workload busy CPUS DURATION_NS [VISIT_NS DIR]");
+		return fail(error, "usage: perfproof workload busy CPUS DURATION_NS [CPU_NS DIR]");
 	if (cpus_parse(arguments->items[0], &cpus, error) ||
 	    parse_integer(arguments->items[1], 0, INT64_MAX / 2, &duration_ns, error) ||
 	    (arguments->count == 4 &&

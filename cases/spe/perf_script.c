@@ -4,6 +4,7 @@
 #include "cases/spe/phased.h"
 #include "cases/spe/recorded_samples.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 
 #define MIN_SAMPLES 20

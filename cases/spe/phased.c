@@ -6,6 +6,7 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 #include "live/spe_setup.h"
 #include "live/spin.h"

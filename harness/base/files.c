@@ -17,9 +17,36 @@
 
 #define VALUE_LIMIT (1 << 20)
 
+void fd_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+void stream_close(FILE **stream)
+{
+	if (*stream)
+		fclose(*stream);
+	*stream = NULL;
+}
+
+void dir_discard(char **path)
+{
+	if (*path)
+		dir_remove(*path, &(struct error){ "" });
+	free(*path);
+	*path = NULL;
+}
+
+int stream_flush(FILE *stream, const char *path, struct error *error)
+{
+	return fflush(stream) || ferror(stream) ? fail_errno(error, "cannot write %s", path) : 0;
+}
+
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	size_t used = 0, capacity = 0;
 	char *data = NULL;
 	ssize_t got;
@@ -40,7 +67,6 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
 		error_format(error, errno, "cannot read %s", path);
 	else if (got > 0)
 		error_format(error, 0, "%s is larger than the limit of %zu bytes", path, limit);
-	close(fd);
 	if (got) {
 		free(data);
 		return NULL;
@@ -109,44 +135,33 @@ int write_all(int fd, const void *data, size_t size)
 
 int file_set(const char *path, const char *value, struct error *error)
 {
-	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	int status = 0;
+	AUTO_FD int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
 	if (fd < 0 || write_all(fd, value, strlen(value)))
-		status = fail_errno(error, "cannot write %s to %s", value, path);
-	if (fd >= 0)
-		close(fd);
-	return status;
+		return fail_errno(error, "cannot write %s to %s", value, path);
+	return 0;
 }
 
 int dir_sync(const char *path, struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int status = 0;
+	AUTO_FD int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	/* Some file systems cannot sync a directory, and say EINVAL. */
 	if (fd < 0 || (fsync(fd) && errno != EINVAL))
-		status = fail_errno(error, "cannot sync %s", path);
-	if (fd >= 0)
-		close(fd);
-	return status;
+		return fail_errno(error, "cannot sync %s", path);
+	return 0;
 }
 
 int file_replace(const char *path, const void *data, size_t size, struct error *error)
 {
 	AUTO_FREE char *part = xasprintf("%s.%d.part", path, getpid());
-	int fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-	int status;
+	AUTO_FD int fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
 
-	if (fd < 0 || write_all(fd, data, size) || fsync(fd) || rename(part, path)) {
-		status = fail_errno(error, "cannot write %s", path);
-		unlink(part);
-	} else {
-		status = dir_sync(dirname(part), error);
-	}
-	if (fd >= 0)
-		close(fd);
-	return status;
+	if (fd >= 0 && !write_all(fd, data, size) && !fsync(fd) && !rename(part, path))
+		return dir_sync(dirname(part), error);
+	error_format(error, errno, "cannot write %s", path);
+	unlink(part);
+	return -1;
 }
 
 bool file_exists(const char *path)

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 static void start(const struct pool *pool, struct job *job)
 {
 	int ends[2];
@@ -50,8 +52,7 @@ static void finish(const struct pool *pool, struct job *job)
 {
 	int status;
 
-	if (job->output >= 0)
-		close(job->output);
+	fd_close(&job->output);
 	job->output = -1;
 	text_free(&job->line);
 	if (job->pid > 0 && TEMP_FAILURE_RETRY(waitpid(job->pid, &status, 0)) > 0) {

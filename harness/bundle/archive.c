@@ -2,6 +2,7 @@
 #include "bundle/archive.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <sha2.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,28 +123,25 @@ static int pack_file(const char *dir, const char *top, const char *name, FILE *o
 				     .version = { '0', '0' } };
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	uint64_t bytes = file_bytes(path);
-	FILE *in = fopen(path, "re");
+	AUTO_STREAM FILE *in = fopen(path, "re");
 	int status;
 
 	if (!in)
 		return fail_errno(error, "cannot read %s", name);
 	*total += bytes;
-	if (*total > ARCHIVE_MAX_BYTES || bytes > ARCHIVE_MAX_BYTES) {
-		status = fail(error, "%s takes the bundle past its limit of %" PRIu64 " GiB", name,
-			      ARCHIVE_MAX_BYTES >> 30);
-	} else if (strlen(name) > sizeof(header.name) || strlen(top) > sizeof(header.prefix)) {
-		status = fail(error, "the path %s/%s is too long for a tar archive", top, name);
-	} else {
-		memcpy(header.name, name, strlen(name));
-		memcpy(header.prefix, top, strlen(top));
-		snprintf(header.size, sizeof(header.size), "%011" PRIo64, bytes);
-		snprintf(header.mtime, sizeof(header.mtime), "%011" PRIo32, (uint32_t)time(NULL));
-		snprintf(header.checksum, sizeof(header.checksum), "%06o", header_sum(header));
-		fwrite(&header, BLOCK, 1, out);
-		status = stream_copy(in, out, bytes, name, error);
-		fwrite(zeros, 1, padding(bytes), out);
-	}
-	fclose(in);
+	if (*total > ARCHIVE_MAX_BYTES || bytes > ARCHIVE_MAX_BYTES)
+		return fail(error, "%s takes the bundle past its limit of %" PRIu64 " GiB", name,
+			    ARCHIVE_MAX_BYTES >> 30);
+	if (strlen(name) > sizeof(header.name) || strlen(top) > sizeof(header.prefix))
+		return fail(error, "the path %s/%s is too long for a tar archive", top, name);
+	memcpy(header.name, name, strlen(name));
+	memcpy(header.prefix, top, strlen(top));
+	snprintf(header.size, sizeof(header.size), "%011" PRIo64, bytes);
+	snprintf(header.mtime, sizeof(header.mtime), "%011" PRIo32, (uint32_t)time(NULL));
+	snprintf(header.checksum, sizeof(header.checksum), "%06o", header_sum(header));
+	fwrite(&header, BLOCK, 1, out);
+	status = stream_copy(in, out, bytes, name, error);
+	fwrite(zeros, 1, padding(bytes), out);
 	return status;
 }
 
@@ -165,9 +163,7 @@ int archive_pack(const char *dir, const char *top, FILE *out, struct error *erro
 	for (size_t i = 0; !status && i < paths.count; i++)
 		status = pack_file(dir, top, paths.items[i], out, &total, error);
 	fwrite(zeros, sizeof(zeros), 1, out);
-	if (!status && (fflush(out) || ferror(out)))
-		status = fail_errno(error, "cannot write the archive");
-	return status;
+	return status ?: stream_flush(out, "the archive", error);
 }
 
 /* UINT64_MAX if it is not one. */
@@ -192,26 +188,22 @@ static int unpack_file(struct unpacking *state, const char *name, uint64_t bytes
 		       struct error *error)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", state->dir, name);
-	char *slash = strrchr(path, '/');
+	AUTO_FREE char *parent = xstrdup(path);
+	AUTO_STREAM FILE *out = NULL;
 	char skipped[BLOCK];
-	FILE *out = NULL;
-	int status;
 
-	*slash = '\0';
-	status = dir_make(path, error);
-	*slash = '/';
-	if (!status && file_exists(path))
-		status = fail(error, "it holds %s twice", name);
-	else if (!status && !(out = fopen(path, "wxe")))
-		status = fail_errno(error, "cannot write %s", path);
-	if (out) {
-		status = stream_copy(state->in, out, bytes, name, error);
-		if (fclose(out) && !status)
-			status = fail_errno(error, "cannot write %s", path);
-	}
-	if (!status && fread(skipped, 1, padding(bytes), state->in) != padding(bytes))
-		status = fail(error, "%s is cut short", name);
-	return status;
+	if (dir_make(dirname(parent), error))
+		return -1;
+	if (file_exists(path))
+		return fail(error, "it holds %s twice", name);
+	out = fopen(path, "wxe");
+	if (!out)
+		return fail_errno(error, "cannot write %s", path);
+	if (stream_copy(state->in, out, bytes, name, error) || stream_flush(out, path, error))
+		return -1;
+	if (fread(skipped, 1, padding(bytes), state->in) != padding(bytes))
+		return fail(error, "%s is cut short", name);
+	return 0;
 }
 
 static int unpack_member(struct unpacking *state, const struct tar_header *header, char *path,

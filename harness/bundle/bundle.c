@@ -180,14 +180,12 @@ static int put_results(struct bundle *bundle, const struct results *whole, const
 static int put_page(const struct bundle *bundle, struct error *error)
 {
 	AUTO_FREE char *path = xasprintf("%s/" PAGE_FILE, bundle->results.dir);
-	FILE *out = fopen(path, "we");
-	int status = 0;
+	AUTO_STREAM FILE *out = fopen(path, "we");
 
-	if (out)
-		html_write_results(&bundle->results, out);
-	if (!out || (ferror(out) | fclose(out)))
-		status = fail_errno(error, "cannot write %s", path);
-	return status;
+	if (!out)
+		return fail_errno(error, "cannot write %s", path);
+	html_write_results(&bundle->results, out);
+	return stream_flush(out, path, error);
 }
 
 static void add_log_tail(struct text *log, const char *dir, const char *name)
@@ -278,19 +276,15 @@ static int put_archive(const struct bundle *bundle, const char *file, struct err
 	AUTO_FREE char *top = xasprintf("%.*s%s", dot ? (int)MIN(dot - bundle->file, 64) : 64,
 					bundle->file, dot ? "" : ".d");
 	AUTO_FREE char *part = xasprintf("%s.%d.part", file, getpid());
-	FILE *out = fopen(part, "wxe");
+	AUTO_STREAM FILE *out = fopen(part, "wxe");
 	int status;
 
-	if (!out) {
+	if (!out)
+		return fail_errno(error, "cannot write %s", file);
+	status = archive_pack(bundle->results.dir, name_is_plain(top) ? top : "bundle", out, error);
+	if (!status && (fsync(fileno(out)) || rename(part, file)))
 		status = fail_errno(error, "cannot write %s", file);
-	} else {
-		status = archive_pack(bundle->results.dir, name_is_plain(top) ? top : "bundle", out,
-				      error);
-		if (!status && (fsync(fileno(out)) || rename(part, file)))
-			status = fail_errno(error, "cannot write %s", file);
-		fclose(out);
-		unlink(part);
-	}
+	unlink(part);
 	return status;
 }
 
@@ -315,15 +309,20 @@ static int assemble(struct bundle *bundle, const struct results *whole, const ch
 	return status ?: put_file(stage, ".", LISTING_FILE, text_get(listing), error);
 }
 
+static void bundle_free(struct bundle *bundle)
+{
+	results_free(&bundle->results);
+	redaction_free(&bundle->redaction);
+	free(bundle->failures);
+}
+
 int bundle_make(const char *dir, const char *file, const struct bundle_options *options, FILE *out,
 		struct error *error)
 {
-	struct bundle bundle = { .file = basename(file) };
-	struct results whole = { 0 };
+	AUTO(bundle_free) struct bundle bundle = { .file = basename(file) };
+	AUTO_RESULTS struct results whole = { 0 };
 	AUTO_TEXT struct text listing = { 0 };
-	struct error ignored;
-	AUTO_FREE char *stage = NULL;
-	int status = -1;
+	AUTO_TEMPORARY char *stage = NULL;
 
 	for (size_t i = 0; i < options->redact.count; i++)
 		if (redaction_parse(&bundle.redaction, options->redact.items[i], error))
@@ -334,15 +333,7 @@ int bundle_make(const char *dir, const char *file, const struct bundle_options *
 	bundle.judge = json_array_size(whole.recordings) ? JUDGED_BY_ANALYZE : JUDGED_BY_CASE;
 	if (choose(&bundle, &whole, &options->cases, error) || !(stage = dir_temporary(error)) ||
 	    assemble(&bundle, &whole, stage, &listing, error) || put_archive(&bundle, file, error))
-		goto done;
+		return -1;
 	fputs(text_get(&listing), out);
-	status = 0;
-done:
-	if (stage)
-		dir_remove(stage, &ignored);
-	results_free(&whole);
-	results_free(&bundle.results);
-	redaction_free(&bundle.redaction);
-	free(bundle.failures);
-	return status;
+	return 0;
 }

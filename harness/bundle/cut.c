@@ -145,11 +145,9 @@ static void copy_rows(const struct cut *cut, const struct marks *marks, FILE *in
 	free(recent);
 }
 
-int cut_table(const struct cut *cut, const char *from, const char *to, struct error *error)
+void cut_table(const struct cut *cut, FILE *in, FILE *out)
 {
-	FILE *in = fopen(from, "re"), *out = in ? fopen(to, "we") : NULL;
 	struct marks marks = { 0 };
-	bool failed = !out;
 
 	for (size_t i = 0; i < cut->count; i++) {
 		marks_add(&marks, cut->anchors[i].ticks);
@@ -158,15 +156,6 @@ int cut_table(const struct cut *cut, const char *from, const char *to, struct er
 		marks_add(&marks, cut->anchors[i].before_ns);
 	}
 	marks_sort(&marks);
-	if (out) {
-		copy_rows(cut, &marks, in, out);
-		failed = ferror(in) || ferror(out);
-		failed = fclose(out) || failed;
-	}
-	if (failed)
-		error_format(error, error_errno(), "cannot copy %s", from);
-	if (in)
-		fclose(in);
+	copy_rows(cut, &marks, in, out);
 	free(marks.values);
-	return failed ? -1 : 0;
 }

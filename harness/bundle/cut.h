@@ -42,7 +42,7 @@ void cut_choose(struct cut *cut, const struct result *result, size_t limit);
  */
 int cut_recording(const struct cut *cut, const char *from, const char *to, struct error *error);
 /* Writes a table of evidence (judge/evidence.h). */
-int cut_table(const struct cut *cut, const char *from, const char *to, struct error *error);
+void cut_table(const struct cut *cut, FILE *in, FILE *out);
 
 /* A set of times or ticks. Sort it between adding and asking. */
 struct marks {

@@ -415,9 +415,8 @@ int cut_recording(const struct cut *cut, const char *from, const char *to, struc
 	if (cut->interval_bytes) {
 		own.anchors = &interval;
 		own.count = 1;
-	}
-	if (cut->interval_bytes)
 		status = find_interval(cut, from, &interval, error);
+	}
 	if (!status)
 		status = write_cut(&own, from, to, error);
 	return status < 0 ? fail(error, "%s: %s", from, error->text) : status;

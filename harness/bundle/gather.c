@@ -34,14 +34,10 @@ struct evidence_files {
 
 static bool is_recording(const char *path)
 {
-	FILE *in = fopen(path, "re");
+	AUTO_STREAM FILE *in = fopen(path, "re");
 	char magic[sizeof("PERFILE2")] = "";
 
-	if (in && fread(magic, 1, sizeof(magic) - 1, in) != sizeof(magic) - 1)
-		*magic = '\0';
-	if (in)
-		fclose(in);
-	return !strcmp(magic, "PERFILE2");
+	return in && fread(magic, sizeof(magic) - 1, 1, in) && !strcmp(magic, "PERFILE2");
 }
 
 /* Links are not followed: a result directory from elsewhere must not pull our files into a mail. */
@@ -102,16 +98,14 @@ static void learn_recording(const char *path, struct redaction *redaction)
 
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction)
 {
-	struct evidence_files source = { .judge = judge };
+	AUTO(source_free) struct evidence_files source = { .judge = judge };
 
 	source_list(&source, path);
 	for (size_t i = 0; i < source.paths.count; i++)
 		learn_recording(source.paths.items[i], redaction);
-	source_free(&source);
 }
 
-static int copy_lines(FILE *in, FILE *out, const char *name, const struct redaction *redaction,
-		      struct error *error)
+static void copy_lines(FILE *in, FILE *out, const struct redaction *redaction)
 {
 	size_t capacity = 0;
 	AUTO_FREE char *line = NULL;
@@ -126,26 +120,23 @@ static int copy_lines(FILE *in, FILE *out, const char *name, const struct redact
 		clean = redact_text(redaction, line);
 		fputs(clean, out);
 	}
-	return ferror(in) || ferror(out) ? fail_errno(error, "cannot copy %s", name) : 0;
 }
 
-int copy_redacted(const char *from, const char *to, const struct redaction *redaction,
-		  struct error *error)
+static int copy_text(const struct cut *cut, bool is_table, const char *from, const char *to,
+		     struct error *error)
 {
-	FILE *in = fopen(from, "re"), *out = in ? fopen(to, "we") : NULL;
-	int status;
+	AUTO_STREAM FILE *in = fopen(from, "re"), *out = in ? fopen(to, "we") : NULL;
 
 	if (!out)
-		status = fail_errno(error, "cannot copy %s", from);
-	else if (redaction->secrets)
-		status = copy_lines(in, out, from, redaction, error);
-	else
-		status = stream_copy(in, out, file_bytes(from), from, error);
-	if (out && fclose(out) && !status)
-		status = fail_errno(error, "cannot write %s", to);
-	if (in)
-		fclose(in);
-	return status;
+		return fail_errno(error, "cannot copy %s", from);
+	if (is_table)
+		cut_table(cut, in, out);
+	else if (cut->redaction->secrets)
+		copy_lines(in, out, cut->redaction);
+	else if (stream_copy(in, out, file_bytes(from), from, error))
+		return -1;
+	return ferror(in) ? fail_errno(error, "cannot read %s", from)
+			  : stream_flush(out, to, error);
 }
 
 static int copy_file(const char *from, const char *dir, const char *name, struct cut cut,
@@ -164,11 +155,9 @@ static int copy_file(const char *from, const char *dir, const char *name, struct
 		status = cut_recording(&cut, from, to, error);
 		gathered->is_withheld |= status == CUT_WITHHELD;
 		gathered->is_cut |= !status && !cut_keeps_all(&cut);
-	} else if (is_table) {
-		gathered->is_cut |= !cut_keeps_all(&cut);
-		status = cut_table(&cut, from, to, error);
 	} else if (strcmp(name, PERF_LOG) || !(secrets & SECRET_COMMANDS)) {
-		status = copy_redacted(from, to, cut.redaction, error);
+		gathered->is_cut |= is_table && !cut_keeps_all(&cut);
+		status = copy_text(&cut, is_table, from, to, error);
 	}
 	return MIN(status, 0);
 }
@@ -247,7 +236,7 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 		    const char *dir, const struct redaction *redaction, struct gathered *gathered,
 		    struct error *error)
 {
-	struct evidence_files source = { .judge = judge };
+	AUTO(source_free) struct evidence_files source = { .judge = judge };
 	AUTO_RESULT struct result whole = { 0 };
 	int status;
 
@@ -273,6 +262,5 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 				 gathered, error);
 		gathered->replays = false;
 	}
-	source_free(&source);
 	return status;
 }

@@ -24,6 +24,3 @@ int gather_evidence(const struct result *stored, enum judged_by judge, const cha
 		    struct error *error);
 /* Learns the host name and the command line of each recording at such a path. */
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction);
-/* Copies a text file without its secrets. */
-int copy_redacted(const char *from, const char *to, const struct redaction *redaction,
-		  struct error *error);

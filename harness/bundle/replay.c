@@ -84,22 +84,14 @@ bool bundle_is_unpacked(const char *path)
 
 static int replay_archive(const char *file, struct results *results, struct error *error)
 {
-	FILE *in = fopen(file, "re");
-	struct error ignored;
-	AUTO_FREE char *dir = NULL;
-	int status = 0;
+	AUTO_STREAM FILE *in = fopen(file, "re");
+	AUTO_TEMPORARY char *dir = in ? dir_temporary(error) : NULL;
 
-	if (!in)
-		return fail_errno(error, "cannot read %s", file);
-	dir = dir_temporary(error);
 	if (!dir)
-		status = -1;
-	else if (archive_unpack(in, dir, error) || replay_dir(dir, results, error))
-		status = fail(error, "%s is refused: %s", file, error->text);
-	if (dir)
-		dir_remove(dir, &ignored);
-	fclose(in);
-	return status;
+		return in ? -1 : fail_errno(error, "cannot read %s", file);
+	if (archive_unpack(in, dir, error) || replay_dir(dir, results, error))
+		return fail(error, "%s is refused: %s", file, error->text);
+	return 0;
 }
 
 int bundle_replay(const char *file, const struct strlist *command, struct results *results,

@@ -42,22 +42,20 @@ static int run_one_target(const struct arguments *arguments, struct error *error
 {
 	const struct runner *runner;
 	const struct format *format;
-	struct options options;
+	AUTO(options_free) struct options options = { 0 };
 	struct session session;
 	int code = -1;
 
 	if (options_parse(&options, arguments, error))
-		goto out;
+		return -1;
 	format = format_find(flag_value(arguments, "format"), error);
 	runner = format ? runner_find(options.target, error) : NULL;
 	if (!runner || (runner->check && runner->check(&options, error)))
-		goto out;
+		return -1;
 	interrupts_catch();
 	if (!session_open(&session, &options, &arguments->line, error))
 		code = run_session(&session, runner, format, error);
 	session_close(&session);
-out:
-	options_free(&options);
 	return code;
 }
 

@@ -111,13 +111,10 @@ void kernel_news_free(struct kernel_news *news)
 bool kernel_log_mentions(const char *text)
 {
 	char record[RECORD_BYTES];
-	int fd = open_log();
+	AUTO_FD int fd = open_log();
 	bool found = false;
 
-	if (fd < 0)
-		return false;
-	for (int i = 0; !found && i < RECORD_LIMIT && next_record(fd, record); i++)
+	for (int i = 0; fd >= 0 && !found && i < RECORD_LIMIT && next_record(fd, record); i++)
 		found = strstr(record, text);
-	close(fd);
 	return found;
 }

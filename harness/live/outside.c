@@ -126,7 +126,7 @@ static int read_host(struct outside_reading *reading, struct error *error)
 int outside_read(struct outside_reading *reading, const struct outside_reading *previous,
 		 struct error *error)
 {
-	int fd, status;
+	AUTO_FD int fd = -1;
 
 	if (host.question) {
 		sleep_ns(previous ? NS_PER_S : 0);
@@ -135,7 +135,5 @@ int outside_read(struct outside_reading *reading, const struct outside_reading *
 	fd = open(RTC_SECONDS, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fail_errno(error, "cannot open " RTC_SECONDS);
-	status = await_rtc_second(fd, reading, previous, error);
-	close(fd);
-	return status;
+	return await_rtc_second(fd, reading, previous, error);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/files.h"
 #include "base/process.h"
 
 #define QUOTED_BYTES 1500
@@ -27,13 +28,11 @@ static void keep_log(struct evidence *out, const struct strlist *argv, int print
 	AUTO_FREE char *line = strlist_shell_line(argv);
 	off_t size = lseek(printed, 0, SEEK_END);
 	ssize_t got = pread(printed, tail, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0));
-	FILE *log = fopen(path, "ae");
+	AUTO_STREAM FILE *log = fopen(path, "ae");
 
 	tail[MAX(got, 0)] = '\0';
-	if (log) {
+	if (log)
 		fprintf(log, "$ %s\n%s", line, tail);
-		fclose(log);
-	}
 }
 
 static int run_perf(struct evidence *out, const struct strlist *argv, int output,
@@ -60,12 +59,6 @@ static int run_perf(struct evidence *out, const struct strlist *argv, int output
 	return -1;
 }
 
-static void add_words(struct strlist *argv, const struct strlist *words)
-{
-	for (size_t i = 0; words && i < words->count; i++)
-		strlist_add(argv, words->items[i]);
-}
-
 int perf_record(struct evidence *out, const struct plan *plan, const char *file,
 		const struct strlist *options, const struct strlist *workload, struct error *error)
 {
@@ -76,9 +69,9 @@ int perf_record(struct evidence *out, const struct plan *plan, const char *file,
 	/* Build ids and BPF events tell nothing about time, and cost seconds in an emulator. */
 	strlist_add_all(&argv, plan->perf, "record", "--no-buildid", "--no-buildid-cache",
 			"--no-bpf-event", NULL);
-	add_words(&argv, options);
+	strlist_extend(&argv, options, 0);
 	strlist_add_all(&argv, "-o", path, "--", self, "workload", "--", NULL);
-	add_words(&argv, workload);
+	strlist_extend(&argv, workload, 0);
 	return run_perf(out, &argv, 0, error);
 }
 
@@ -93,7 +86,7 @@ int perf_script(struct evidence *out, const struct plan *plan, const char *file,
 		return fail(error, "%s", evidence_trouble(out));
 	path = evidence_path(out, file);
 	strlist_add_all(&argv, plan->perf, "script", "-i", path, NULL);
-	add_words(&argv, options);
+	strlist_extend(&argv, options, 0);
 	return run_perf(out, &argv, fileno(stream), error);
 }
 
@@ -102,8 +95,8 @@ char *perf_version(const char *perf)
 	static const char prefix[] = "perf version ";
 	/* Starting perf is slow in an emulator, and every run asks twice. */
 	static char *asked, *answer;
-	struct strlist argv = { 0 };
-	struct text printed = { 0 };
+	AUTO_STRLIST struct strlist argv = { 0 };
+	AUTO_TEXT struct text printed = { 0 };
 	struct error ignored;
 
 	if (!asked || strcmp(asked, perf)) {
@@ -115,8 +108,6 @@ char *perf_version(const char *perf)
 		if (!process_capture(&argv, 60 * NS_PER_S, &printed, NULL, &ignored) &&
 		    starts_with(text_get(&printed), prefix))
 			answer = text_clean(text_trim(printed.data + strlen(prefix)), true);
-		strlist_free(&argv);
-		text_free(&printed);
 	}
 	return answer ? xstrdup(answer) : NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "perfdata/input.h"
 
 #define MEMORY_LIMIT ((size_t)12 << 20)
@@ -70,7 +71,6 @@ void spill_clear(struct spill_store *store, struct spill_buffer *spill)
 
 void spill_store_free(struct spill_store *store)
 {
-	if (store->file)
-		fclose(store->file);
+	stream_close(&store->file);
 	free(store->chunk);
 }

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 void input_attach(struct input *input, FILE *stream)
 {
 	off_t size = fseeko(stream, 0, SEEK_END) ? -1 : ftello(stream);
@@ -78,19 +80,12 @@ FILE *input_spool(struct input *input, struct error *error)
 {
 	FILE *copy = scratch_file(error);
 
-	while (copy && input_available(input)) {
-		size_t size = input_available(input);
-
-		if (fwrite(input_bytes(input), 1, size, copy) != size || fflush(copy)) {
-			error_format(error, error_errno(), "cannot copy the input to $TMPDIR");
-			goto close;
-		}
+	for (size_t size; copy && (size = input_available(input));) {
+		fwrite(input_bytes(input), 1, size, copy);
 		input_take(input, size);
-		if (input_refill(input, error))
-			goto close;
+		if (stream_flush(copy, "a copy of the input to $TMPDIR", error) ||
+		    input_refill(input, error))
+			stream_close(&copy);
 	}
 	return copy;
-close:
-	fclose(copy);
-	return NULL;
 }

@@ -62,8 +62,7 @@ static void end_early(struct reader *reader)
 
 static void attach(struct reader *reader, FILE *stream)
 {
-	if (reader->owned)
-		fclose(reader->owned);
+	stream_close(&reader->owned);
 	reader->owned = stream;
 	input_attach(&reader->input, stream);
 }
@@ -192,8 +191,7 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->owned)
-		fclose(reader->owned);
+	stream_close(&reader->owned);
 	input_free(&reader->input);
 	unpacker_free(reader->unpacker);
 	recording_free(&reader->recording);

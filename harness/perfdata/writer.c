@@ -61,22 +61,6 @@ void writer_feature(struct writer *writer, enum feature_bit bit, const void *byt
 	writer->features[bit] = (struct feature){ memcpy(xcalloc(1, size), bytes, size), size };
 }
 
-void writer_describe_as(struct writer *writer, const struct recording *recording)
-{
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct recorded_event *event = recording->events[i];
-
-		writer_event(writer, event->raw_attr, event->raw_attr_size, event->ids,
-			     event->id_count);
-	}
-	for (unsigned int bit = 0; bit < FEATURE_BITS; bit++) {
-		const struct feature *feature = &recording->features[bit];
-
-		if (feature->bytes && bit != FEATURE_COMPRESSED && bit != FEATURE_DIR_FORMAT)
-			writer_feature(writer, bit, feature->bytes, feature->size);
-	}
-}
-
 /* In a pipe, what describes the recording is records too: of two parts, padded to 8 bytes. */
 static void put_description(struct writer *writer, uint32_t type, const void *first,
 			    size_t first_size, const void *second, size_t second_size)

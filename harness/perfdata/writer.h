@@ -14,8 +14,6 @@ struct writer *writer_new(FILE *out, enum recording_form form);
 void writer_event(struct writer *writer, const void *attr, size_t attr_size, const uint64_t *ids,
 		  size_t id_count);
 void writer_feature(struct writer *writer, enum feature_bit bit, const void *bytes, size_t size);
-/* The events of a recording, and those of its features that hold for an unpacked part of it. */
-void writer_describe_as(struct writer *writer, const struct recording *recording);
 /* Adds to the data: a whole record, or the payload that follows an AUXTRACE. */
 void writer_data(struct writer *writer, const void *bytes, size_t size);
 /* Completes the file and frees the writer. Any failed write is reported here. */

@@ -18,9 +18,7 @@ int journal_open(const char *dir, size_t keep_bytes, struct error *error)
 
 	if (fd < 0 || ftruncate(fd, (off_t)keep_bytes) || dir_sync(dir, error)) {
 		error_format(error, error_errno(), "cannot write %s", path);
-		if (fd >= 0)
-			close(fd);
-		fd = -1;
+		fd_close(&fd);
 	}
 	return fd;
 }

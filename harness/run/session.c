@@ -183,8 +183,7 @@ int session_finish(struct session *session, const char *trouble, struct error *e
 
 void session_close(struct session *session)
 {
-	if (session->journal >= 0)
-		close(session->journal);
+	fd_close(&session->journal);
 	for (size_t i = 0; i < NEED_COUNT; i++)
 		free(session->offer.broken[i]);
 	expectations_free(session->expectations);

@@ -74,11 +74,9 @@ void sync_evidence(const char *parent, const char *name)
 	strlist_add_all(&names, ".", "..", NULL);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
-		int fd = open(path, O_RDONLY | O_CLOEXEC);
+		AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-		if (fd >= 0) {
+		if (fd >= 0)
 			fsync(fd);
-			close(fd);
-		}
 	}
 }

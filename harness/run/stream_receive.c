@@ -101,8 +101,7 @@ static int receive_file(struct receiver *receiver, const char *name, int64_t siz
 		if (size)
 			status = fill(receiver, error);
 	}
-	if (fd >= 0)
-		close(fd);
+	fd_close(&fd);
 	if (cause || status)
 		unlink(path);
 	if (cause)

@@ -2,7 +2,6 @@
 /* The agent's side of a stream. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,7 +30,7 @@ static int send_line(const struct sender *sender, json_t *entry, struct error *e
 static int send_file(const struct sender *sender, const char *path, const char *name,
 		     struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	static char block[1 << 16];
 	struct stat about;
 	int status = 0;
@@ -39,7 +38,7 @@ static int send_file(const struct sender *sender, const char *path, const char *
 	if (fd < 0)
 		return fail_errno(error, "cannot read %s", path);
 	if (fstat(fd, &about) || !S_ISREG(about.st_mode))
-		goto out;
+		return 0;
 	status = send_line(sender,
 			   json_pack("{ss sI}", "file", name, "size", (json_int_t)about.st_size),
 			   error);
@@ -50,8 +49,6 @@ static int send_file(const struct sender *sender, const char *path, const char *
 			status = fail_errno(error, "cannot send %s", path);
 		left -= got;
 	}
-out:
-	close(fd);
 	return status;
 }
 
@@ -106,8 +103,7 @@ int stream_send(const struct options *options, const struct strlist *names, int 
 		};
 
 		status = execute_cases(options, names, &sink, error);
-		dir_remove(sender.dir, &ignored);
-		free(sender.dir);
+		dir_discard(&sender.dir);
 	}
 	if (!status)
 		return send_line(&sender, json_pack("{sb}", "end", true), error);

@@ -106,8 +106,8 @@ static size_t choose_panels(struct panel *panels, size_t count, size_t limit)
 }
 
 /*
- * The side of an interval that faces zero is what convicts, and is always in view. The other side
- * only says how loose the bracket was, so the loosest few may run off the plot.
+ * The side of an interval that faces zero is the one that shows an error, and is always in view.
+ * The other side only says how loose the bracket was, so the loosest few may run off the plot.
  */
 static struct axis_range error_range(const struct plot_series *series)
 {

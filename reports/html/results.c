@@ -6,6 +6,7 @@
 #include "api/case.h"
 #include "reports/explain.h"
 #include "reports/failure.h"
+#include "reports/format.h"
 #include "reports/html/html.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
@@ -272,3 +273,11 @@ void html_write_results(const struct results *results, FILE *out)
 	write_sections(out, results, 0, "Measurements");
 	html_end(out);
 }
+
+FORMAT(html) = {
+	.name = "html",
+	.needs_detail = true,
+	.write = html_write_results,
+	.write_history = html_write_history,
+	.write_comparison = html_write_comparison,
+};

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/process.h"
 #include "runners/qemu/guest.h"
 #include "runners/qemu/script.h"
@@ -75,18 +76,17 @@ static void add_devices(const struct guest *guest, int initramfs, int echo, stru
 	fcntl(echo, F_SETFD, 0);
 }
 
-static void close_once(int *fd)
+static void pair_close(int (*pair)[2])
 {
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
+	fd_close(&(*pair)[0]);
+	fd_close(&(*pair)[1]);
 }
 
 int guest_boot(const struct guest *guest, const char *job, const char *console_path,
 	       struct boot *boot, struct error *error)
 {
-	int initramfs = guest_pack(guest, job, error), console = -1, status = -1;
-	int port[] = { -1, -1 }, echo[] = { -1, -1 };
+	AUTO_FD int initramfs = guest_pack(guest, job, error), console = -1;
+	AUTO(pair_close) int port[] = { -1, -1 }, echo[] = { -1, -1 };
 	AUTO_STRLIST struct strlist argv = { 0 };
 
 	*boot = (struct boot){ .console_path = console_path };
@@ -94,44 +94,32 @@ int guest_boot(const struct guest *guest, const char *job, const char *console_p
 		return -1;
 	console = open(console_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 	if (console < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, port) ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, echo)) {
-		error_format(error, errno, "cannot create %s", console_path);
-		goto out;
-	}
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, echo))
+		return fail_errno(error, "cannot create %s", console_path);
 	boot->console_start = lseek(console, 0, SEEK_END);
 
 	guest_machine(guest, &argv);
 	add_devices(guest, initramfs, echo[1], &argv);
 	boot->qemu = process_start(&argv, (struct child_io){ port[1], port[1], console }, error);
-	if (boot->qemu < 0) {
-		error_format(error, 0, "%s; Debian has it in qemu-system-arm", error->text);
-		goto out;
-	}
+	if (boot->qemu < 0)
+		return fail(error, "%s; Debian has it in qemu-system-arm", error->text);
 	/* Before the watchdog inherits them, or QEMU's end would not close them. */
-	close_once(&port[1]);
-	close_once(&echo[1]);
-	close_once(&initramfs);
+	fd_close(&port[1]);
+	fd_close(&echo[1]);
+	fd_close(&initramfs);
 	boot->watchdog = watchdog_start(boot->qemu, echo[0], console, error);
 	if (boot->watchdog < 0) {
 		process_stop(boot->qemu);
-		goto out;
+		return -1;
 	}
 	boot->port = port[0];
 	port[0] = -1;
-	status = 0;
-out:
-	for (int i = 0; i < 2; i++) {
-		close_once(&port[i]);
-		close_once(&echo[i]);
-	}
-	close_once(&initramfs);
-	close_once(&console);
-	return status;
+	return 0;
 }
 
 static char *read_console(const struct boot *boot)
 {
-	int fd = open(boot->console_path, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int fd = open(boot->console_path, O_RDONLY | O_CLOEXEC);
 	char *log = xcalloc(CONSOLE_TAIL_SIZE + 1, 1);
 	ssize_t got;
 
@@ -142,7 +130,6 @@ static char *read_console(const struct boot *boot)
 	for (ssize_t i = 0; i < got; i++)
 		if (!log[i])
 			log[i] = ' ';
-	close(fd);
 	return log;
 }
 

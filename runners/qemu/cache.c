@@ -126,15 +126,13 @@ char *cache_get(struct cache *cache, struct recipe *recipe, struct error *error)
 	char *dir = xasprintf("%s/%s", cache->dir, name);
 
 	if (!checksum_holds(dir, DIGEST_SIZES)) {
-		int lock = cache_lock(cache, name, recipe->action, error);
+		AUTO_FD int lock = cache_lock(cache, name, recipe->action, error);
 
 		if (lock < 0 ||
 		    (!checksum_holds(dir, DIGEST_SIZES) && make_part(recipe, dir, error))) {
 			free(dir);
 			dir = NULL;
 		}
-		if (lock >= 0)
-			close(lock);
 	}
 	/* Its time says when it was last of use. */
 	if (dir) {

@@ -33,15 +33,12 @@ void digest_text(uint64_t *digest, const char *text)
 
 static void add_content(uint64_t *digest, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char block[1 << 16];
 	ssize_t got;
 
-	if (fd < 0)
-		return;
-	while ((got = read(fd, block, sizeof(block))) > 0)
+	while (fd >= 0 && (got = read(fd, block, sizeof(block))) > 0)
 		add_bytes(digest, block, got);
-	close(fd);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the directories, with no link followed */

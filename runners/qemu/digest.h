@@ -10,6 +10,5 @@ enum digest_depth {
 };
 
 void digest_text(uint64_t *digest, const char *text);
-/* A file, or a directory with all that it holds but dot files. One that is missing counts as that.
- */
+/* A file, or a directory with all that it holds but dot files. A missing one counts as missing. */
 void digest_path(uint64_t *digest, const char *path, enum digest_depth depth);

@@ -53,7 +53,7 @@ static void add_entry(struct initramfs *archive, const char *name, mode_t mode, 
 
 static void add_file(struct initramfs *archive, const char *name, mode_t mode, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status = { 0 };
 
 	errno = fd < 0 ? errno : EFBIG;
@@ -63,8 +63,6 @@ static void add_file(struct initramfs *archive, const char *name, mode_t mode, c
 	for (off_t done = 0; !archive->failed && done < status.st_size;)
 		if (sendfile(archive->fd, fd, &done, status.st_size - done) <= 0)
 			give_up(archive, path);
-	if (fd >= 0)
-		close(fd);
 }
 
 void initramfs_begin(struct initramfs *archive, struct error *error)
@@ -145,7 +143,6 @@ int initramfs_end(struct initramfs *archive)
 	add_entry(archive, "TRAILER!!!", 0, "");
 	if (!archive->failed)
 		return archive->fd;
-	if (archive->fd >= 0)
-		close(archive->fd);
+	fd_close(&archive->fd);
 	return -1;
 }

@@ -97,11 +97,10 @@ static void ssh_arguments(const struct ssh_address *address, const char *command
 	strlist_add_all(argv, "--", address->destination, command, NULL);
 }
 
-static void close_all(const int *fds, size_t count)
+static void close_all(int *fds, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
+		fd_close(&fds[i]);
 }
 
 static int connect_to(struct connection *connection, const struct ssh_address *address,

@@ -7,6 +7,7 @@
 #include "check/completeness.h"
 #include "check/spe/spe.h"
 #include "check/spe/stats.h"
+#include "check/time/timing_state.h"
 
 #define CONFIG_TS_ENABLE (UINT64_C(1) << 0)
 #define CONFIG_PCT_ENABLE (UINT64_C(1) << 2)

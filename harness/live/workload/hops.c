@@ -89,7 +89,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	int status;
 
 	if (arguments->count != 4)
-		return fail(error, "usage: hops DIR CPUS DURATION_NS STUBS_PER_VISIT");
+		return fail(error, "usage: hops DIR CPUS DURATION_NS STUBS_PER_ROUND");
 	if (cpus_parse(arguments->items[1], &cpus, error) ||
 	    parse_integer(arguments->items[2], 0, INT64_MAX, &loop.duration_ns, error) ||
 	    parse_integer(arguments->items[3], 1, HOP_STUBS_PER_ROUND, &per_round, error) ||

@@ -69,7 +69,7 @@ static int parse_request(const struct strlist *arguments, struct walk *walk, str
 	if (arguments->count != 9)
 		return fail(
 			error,
-			"usage: phases DIR CPUS PHASES MEAN_NS DURATION_NS SEED COUNT SLOW TURNS_PER_MS");
+			"usage: phases DIR CPUS PHASES MEAN_NS DURATION_NS SEED COUNT SLOW LOOPS_PER_MS");
 	if (cpus_parse(word[1], &request->cpus, error) ||
 	    parse_integer(word[2], PHASE_ROUNDS, MAX_PHASES, &request->per_cpu, error) ||
 	    parse_integer(word[3], 1, NS_PER_S, &request->mean_ns, error) ||

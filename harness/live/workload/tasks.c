@@ -127,7 +127,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	int cpu, status = 0;
 
 	if (arguments->count != 3)
-		return fail(error, "usage: tasks DIR CPUS TURN_NS");
+		return fail(error, "usage: tasks DIR CPUS SLICE_NS");
 	if (cpus_parse(arguments->items[1], &cpus, error) ||
 	    parse_integer(arguments->items[2], 1, NS_PER_S, &slice_ns, error))
 		return -1;

@@ -98,10 +98,14 @@ static char *written(const char *name, const struct results *results, const stru
 	char *text;
 	FILE *out = open_memstream(&text, &size);
 
-	if (!format || (results && format->write(results, out, &error)) ||
-	    (history && format->write_history(history, out, &error)) ||
-	    (comparison && format->write_comparison(comparison, out, &error)))
+	if (!format)
 		give_up(&error);
+	if (results)
+		format->write(results, out);
+	if (history)
+		format->write_history(history, out);
+	if (comparison)
+		format->write_comparison(comparison, out);
 	fclose(out);
 	return text;
 }

@@ -284,6 +284,22 @@ static void write_records(struct writer *writer, const struct trace_copy *copy)
 	}
 }
 
+static void describe_as(struct writer *writer, const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct recorded_event *event = recording->events[i];
+
+		writer_event(writer, event->raw_attr, event->raw_attr_size, event->ids,
+			     event->id_count);
+	}
+	for (unsigned int bit = 0; bit < FEATURE_BITS; bit++) {
+		const struct feature *feature = &recording->features[bit];
+
+		if (feature->bytes && bit != FEATURE_COMPRESSED && bit != FEATURE_DIR_FORMAT)
+			writer_feature(writer, bit, feature->bytes, feature->size);
+	}
+}
+
 void trace_copy_store(struct trace_copy *copy, struct edited_file *file)
 {
 	struct copied_record *end = copy->records + copy->count;
@@ -294,7 +310,7 @@ void trace_copy_store(struct trace_copy *copy, struct edited_file *file)
 	free(file->data);
 	stream = open_memstream((char **)&file->data, &file->size);
 	writer = writer_new(stream, FORM_FILE);
-	writer_describe_as(writer, copy->recording);
+	describe_as(writer, copy->recording);
 	place_trace(copy);
 	write_records(writer, copy);
 	if (writer_finish(writer, &error))

@@ -10,6 +10,7 @@
 #include "bundle/bundle.h"
 #include "bundle/cut.h"
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "perfdata/reader.h"
 #include "tests/support/analysis.h"
 #include "tests/support/assert_text.h"

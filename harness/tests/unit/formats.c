@@ -236,7 +236,6 @@ Test(formats, junit_counts_and_has_unique_names)
 
 Test(formats, kcidb_refers_to_the_labs_build)
 {
-	const struct format *format = format_find("kcidb", &(struct error){ "" });
 	struct error error;
 
 	render("kcidb");
@@ -249,7 +248,7 @@ Test(formats, kcidb_refers_to_the_labs_build)
 	assert_has(text, "\"builds\": []");
 	cr_assert_eq(occurrences("\"build_id\": \"maestro:123\""), 6);
 	setenv("PERFPROOF_KCIDB_ORIGIN", "My Lab", 1);
-	cr_assert_eq(format->write(&results, stdout, &error), -1);
+	cr_assert_null(format_find("kcidb", &error));
 	assert_has(error.text, "PERFPROOF_KCIDB_ORIGIN");
 }
 

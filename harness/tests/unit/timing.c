@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 
 #define START_NS (100 * NS_PER_S)
 #define SEEDS 40

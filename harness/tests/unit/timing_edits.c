@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "check/time/timing.h"
+#include "check/time/timing_state.h"
 #include "tests/support/trace_edits.h"
 
 #define BOUND_NS (10 * NS_PER_US)
