@@ -62,8 +62,7 @@ static void search_level(struct strlist *level, json_t *visited, struct strlist 
 
 		if (!is_dir(path) || !first_visit(visited, path))
 			continue;
-		/* One that cannot be listed may hold a run, and loading it will say what is wrong.
-		 */
+		/* One that cannot be listed may hold a run; loading it will say what is wrong. */
 		if (dir_holds(path, RESULTS_FILE) || dir_holds(path, JOURNAL_FILE) ||
 		    dir_list(path, &names, &ignored))
 			strlist_add(found, path);

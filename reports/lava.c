@@ -30,8 +30,7 @@ static void write_case(const struct result *result, const char *name, FILE *out)
 	fputs(">\n", out);
 }
 
-/* A set's name is all that LAVA keeps beside its cases, so it says what was modelled or injected.
- */
+/* LAVA keeps only a set's name beside its cases, so that says what was modelled or injected. */
 static void write_set(const struct results *results, const char *board, FILE *out)
 {
 	const json_t *modelled = json_object_get(results->target, "modelled");

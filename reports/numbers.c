@@ -48,7 +48,8 @@ static struct shown show_number(double value, int decimals, double (*direction)(
 struct shown show_measurement(const struct measurement *measurement)
 {
 	double low = measurement->low, high = measurement->high;
-	const char *unit = measurement->unit;
+	/* Stored results have the shorter name. */
+	const char *unit = strcmp(measurement->unit, "stamps") ? measurement->unit : "timestamps";
 	int decimals = decimals_for(fmax(fabs(low), fabs(high)), high - low);
 
 	if (!*unit)

@@ -50,7 +50,7 @@ static void add_change(struct grid *grid, const struct comparison *comparison,
 	grid_add(grid, regression ? COLOUR_RED : COLOUR_PLAIN, "%s", change->name);
 	grid_add(grid, COLOUR_PLAIN, "%s", words);
 	if (change->new && (regression || change->kind == CHANGE_NOW_EXPECTED))
-		result_explain(comparison->new, change->new, true, &lines);
+		result_explain(comparison->new, change->new, false, &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		grid_headings(grid, "", NULL);
 		grid_add(grid, COLOUR_PLAIN, "%s", lines.items[i]);

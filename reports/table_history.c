@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "reports/history.h"
 #include "reports/layout.h"
 #include "reports/numbers.h"
@@ -380,12 +381,14 @@ static void write_summary(const struct history *history, FILE *out)
 		history->board_count, plural(history->board_count), show_count((int64_t)runs).text,
 		plural(runs), history->board_count - failed - broken - unchecked - overdue, failed,
 		broken, unchecked, overdue);
-	fputc('\n', out);
 }
 
 void table_write_history(const struct history *history, FILE *out)
 {
 	write_summary(history, out);
+	if (verbosity == VERBOSITY_QUIET)
+		return;
+	fputc('\n', out);
 	write_boards(history, out);
 	write_changes(history, out);
 	write_troubles(history, out);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The page's parameters at the start still convert rightly at the end. perf writes them into a
+ * The page's parameters at the start still convert correctly at the end. perf writes them into a
  * recording once, so a later drift or step is an error in every trace.
  */
 #include "cases/clock/timestamps.h"

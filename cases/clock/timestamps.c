@@ -136,8 +136,7 @@ void judge_timestamps(struct evidence *in, const char *subject, bool first_page,
 		result);
 	unusable_judge(&unusable,
 		       "a page fault gave no sample with a time, though the ring had room", result);
-	/* Both sides read the same counter, so only a read that goes wrong by itself is its fault.
-	 */
+	/* Both sides read the same counter, so only a single wrong read can be its fault. */
 	if (result_is(result, DIAGNOSIS_SPIKE) || result_is(result, DIAGNOSIS_ZERO))
 		result->suspects |= SUSPECT_HARDWARE;
 	timing_free(timing);

@@ -12,7 +12,8 @@ static int step(struct sampler *sampler, struct error *error)
 {
 	bool changed = sampler->period >= FACTOR * sampler->config->period;
 
-	if (!changed && sampler->samples >= SAMPLES_BEFORE &&
+	/* Only the next interval tells a late sample from a dropped one, so leave that alone. */
+	if (!changed && sampler->samples >= SAMPLES_BEFORE * (sampler->was_late ? 2 : 1) &&
 	    sampler_set_period(sampler, FACTOR * sampler->period, error))
 		return -1;
 	return sampler_work(sampler, error);

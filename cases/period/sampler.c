@@ -104,7 +104,8 @@ static void count_long_interval(struct sampler *sampler)
 	int64_t period = sampler->next.period, long_events = period + period / 2;
 	int64_t events = sampler->next.count - sampler->sample_count;
 
-	if (period < STEADY_PERIOD || events <= long_events ||
+	sampler->was_late = events > long_events;
+	if (period < STEADY_PERIOD || !sampler->was_late ||
 	    (sampler->next.causes & (CAUSE_UNTHROTTLE | CAUSE_NEW_PERIOD)))
 		return;
 	if (sampler->no_polling || sampler->no_sample.count - sampler->sample_count > long_events)
@@ -370,8 +371,7 @@ static int start_timer(struct sampler *sampler, const struct sampler_run *run, s
 	struct timespec interval = { 0, USUAL_PERIOD / 16 };
 	struct itimerspec setting = { interval, interval };
 
-	/* Reading it is a system call, in which a clock that leaves out the kernel has no sample.
-	 */
+	/* Reading it is a system call, in which a clock with exclude_kernel has no sample. */
 	if (sampler->config->event->source != SOURCE_TIMER || !run->kernel)
 		return 0;
 	sampler->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);

@@ -71,6 +71,7 @@ struct sampler {
 	int cpu;
 	bool no_polling;
 	unsigned int samples, late_samples;
+	bool was_late;	      /* the last sample came well after its period was over */
 	uint64_t unsampled;   /* periods */
 	int64_t sample_count; /* at the last sample */
 	int64_t throttle_ns;  /* when it was throttled, if it is */

@@ -96,8 +96,7 @@ static void take_sample(void *context, const struct spe_sample *sample)
 		state->zero_contexts += !!(sample->record->has & SPE_HAS_CONTEXT);
 }
 
-/* "       pp-forked    93 [001]            4012a0". A comm may hold anything, so start at the end.
- */
+/* "       pp-forked    93 [001]            4012a0". A comm can be any text: start at the end. */
 static void take_line(struct task_check *state, char *line)
 {
 	char *bracket = strrchr(line, '['), *rest, *tid_text;
@@ -203,8 +202,7 @@ static void judge(struct evidence *in, struct result *result)
 		if (row.role < ROLE_COUNT)
 			state->tasks[state->task_count++] = row;
 	state->script_file = evidence_open(in, SCRIPT_FILE);
-	/* In older evidence the parent took its first name wherever it began, perhaps unrecorded.
-	 */
+	/* In older evidence the parent may have set its first comm on an unrecorded CPU. */
 	state->may_be_unnamed = !fact_or(in, "named_on_recorded_cpu", false);
 	spe_judge_stream(evidence_open(in, PERF_DATA),
 			 &(struct spe_knowledge){ NULL, count_parent_name, take_sample, state },

@@ -37,8 +37,7 @@ static void judge_counts(const struct rate_counts *counts, double interval, stru
 	for_each_cpu(cpu, &counts->phased->cpus) {
 		double instructions = fmax((double)counts->instructions[cpu], 1);
 		double records = (double)counts->records[cpu], phases = (double)counts->phases[cpu];
-		/* Each phase begins and ends inside an interval, so it may gain or lose a record.
-		 */
+		/* A phase begins and ends in mid-interval, so it may gain or lose a record. */
 		double low = fmax(records - phases, 0) * interval / instructions;
 		double high = (records + phases) * (interval + JITTER_OPERATIONS) / instructions;
 

@@ -117,8 +117,7 @@ enum match recorded_samples_match(struct recorded_samples *samples, struct candi
 	if (line->is_trace && !event_bit(samples, line->event) &&
 	    samples->events.count < MOST_EVENTS)
 		strlist_add(&samples->events, line->event);
-	/* One record of the trace is a sample of each event that it has; any other is one sample.
-	 */
+	/* An SPE record is a sample of each event that it has; any other is one sample. */
 	bit = line->is_trace ? event_bit(samples, line->event) : 1;
 	for (struct recorded_sample *sample =
 		     samples->items + first_from(samples, line, line->time_ns);

@@ -58,8 +58,7 @@ bool table_next(struct table *table, void *row);
 FILE *evidence_create(struct evidence *out, const char *name);
 FILE *evidence_open(struct evidence *in, const char *name);
 bool evidence_has(struct evidence *in, const char *name);
-/* For a program that writes the file itself; only for evidence in a directory. The caller frees it.
- */
+/* For a program that writes the file itself; only for evidence on disk. The caller frees it. */
 char *evidence_path(const struct evidence *out, const char *name);
 /* Zeroed memory that lasts as long as the evidence. */
 void *evidence_allocate(struct evidence *evidence, size_t size) ALLOCATES;

@@ -50,8 +50,7 @@ bool results_started(const struct results *results, time_t *started_s);
 char *evidence_location(const struct results *results, const struct result *result);
 /* The same for an analysis: where the recording of that name is now, if it can be found. */
 char *recording_location(const struct results *results, const struct result *result);
-/* These add the words of the command that made the results, and the word after each use of a flag.
- */
+/* These add the words of the command that made the results, and each value of a flag in it. */
 void results_command_line(const struct results *results, struct strlist *words);
 void results_flag_values(const struct results *results, const char *flag, struct strlist *values);
 /* Of several recordings, each result has its recording's number after its name. Else it is 0. */

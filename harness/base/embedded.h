@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The text files that the program carries, so that it works alone on a board. base.mk lists them.
- */
+/* Text files built into the program, so that it works alone on a board. base.mk lists them. */
 #pragma once
 
 #include "base/lines.h"

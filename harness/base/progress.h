@@ -17,8 +17,7 @@ extern enum verbosity verbosity;
 bool progress_has_bar(void);
 /* Unless it must show, it is drawn only now and then, and not at all for quick work. */
 void progress_bar(double share, bool must_show, const char *label);
-/* A step that takes a moment: on the bar if there is one, else on a line, and with -q not at all.
- */
+/* A step that takes a moment: on the bar if there is one, else on a line; never with -q. */
 void progress_step(const char *format, ...) PRINTF(1, 2);
 /* Call it before anything else goes to the terminal. progress() does so itself. */
 void progress_clear(void);

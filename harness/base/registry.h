@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lists of named things that add themselves: cases, checks, commands, formats, runners and so on.
- */
+/* Lists of named things that add themselves, such as cases, checks, commands and formats. */
 #pragma once
 
 #include "base/suggest.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A bundle: failures, their evidence and a mail for each, in one archive. README.md has its form.
- */
+/* A bundle: failures, their evidence and a mail for each, in one archive. See README.md. */
 #pragma once
 
 #include <stdio.h>

@@ -9,8 +9,7 @@
 #include "perfdata/reader.h"
 #include "perfdata/walk.h"
 
-/* Packet headers, from chapter D of the Arm ARM ("Statistical Profiling Extension Sample Record").
- */
+/* Packet headers, from the Arm ARM ("Statistical Profiling Extension Sample Record"). */
 #define SPE_END 0x01
 #define SPE_TIMESTAMP 0x71
 #define SPE_EXTENDED_MASK 0xfc

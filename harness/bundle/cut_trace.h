@@ -27,8 +27,7 @@ struct kept_trace {
 
 struct reader;
 
-/* Reads the recording to its end. Of SPE trace single records are kept, of other kinds AUX records.
- */
+/* Reads to the end. It keeps single records of SPE trace, and whole AUX records of other trace. */
 int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *kept,
 	       struct error *error);
 /* The trace of this AUX record, or NULL if it is not kept. */

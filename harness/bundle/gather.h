@@ -17,8 +17,7 @@ struct gathered {
 	const struct defect *defect; /* whose signature the judge sees in it, or NULL */
 };
 
-/* The path is a case's directory or a recording; the directory that receives it must not exist yet.
- */
+/* The path is a case's directory or a recording; the output directory must not exist yet. */
 int gather_evidence(const struct result *stored, enum judged_by judge, const char *path,
 		    const char *dir, const struct redaction *redaction, struct gathered *gathered,
 		    struct error *error);

@@ -13,9 +13,8 @@
 struct analysis {
 	const struct recording *recording; /* complete only by finish() */
 	struct aux_coverage coverage;	   /* known by finish() */
-	bool has_trace; /* by its bytes; a check that decodes them may find that they hold nothing
-			 */
-	struct strlist warnings; /* beside those of the recording */
+	bool has_trace;			   /* it has AUX data, though that may decode to nothing */
+	struct strlist warnings;	   /* beside those of the recording */
 	int64_t bound_ns;
 	double count_bound;
 	struct result *time_conv; /* the one result that needs no sample and no trace */

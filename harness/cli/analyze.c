@@ -124,7 +124,7 @@ static const struct flag flags[] = {
 	COUNT_BOUND_FLAG,
 	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
 	{ "force", NULL, "replace earlier results in that directory", 0 },
-	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+	FORMAT_FLAGS,
 	{ 0 },
 };
 

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "bundle/bundle.h"
 #include "bundle/replay_run.h"
+#include "cli/options.h"
 #include "cli/report.h"
 #include "reports/format.h"
 
@@ -77,7 +78,7 @@ COMMAND(replay) = {
 	.summary = "judge the evidence in a result directory or a bundle again",
 	.flags =
 		(const struct flag[]){
-			{ "format", "F", "table, ktap, json, junit, lava, kcidb or html", 0 },
+			FORMAT_FLAGS,
 			{ 0 },
 		},
 	.examples = "perfproof replay out/tonight --format json\n"

@@ -4,7 +4,7 @@
 
 #include <sys/sysinfo.h>
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "reports/format.h"
 #include "reports/history.h"
 #include "run/journal.h"
@@ -72,7 +72,7 @@ COMMAND(report) = {
 	.summary = "show a stored run; or, for many, the boards, changes, flaky cases and trends",
 	.flags =
 		(const struct flag[]){
-			{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+			FORMAT_FLAGS,
 			{ "history", NULL, "use the form for many runs, even if there is only one",
 			  0 },
 			{ 0 },

@@ -97,7 +97,7 @@ static const struct flag flags[] = {
 	{ "resume", NULL, "go on with the run in the -o directory", 0 },
 	{ "output", "DIR", "the directory for results and evidence (out/DATE)", 'o' },
 	{ "force", NULL, "replace an earlier run in that directory", 0 },
-	{ "format", "FORMAT", "table, ktap, json, junit, lava, kcidb or html", 0 },
+	FORMAT_FLAGS,
 	{ 0 },
 };
 

@@ -6,8 +6,7 @@
 
 /* Trace ids have seven bits; 0 and those from 0x70 up name no source. */
 #define ETM_TRACE_IDS 0x70
-/* The ts_source of a unit that uses the virtual counter, which perf time is made from.
- */
+/* The ts_source of a unit that uses the virtual counter, which perf time is made from. */
 #define ETM_SOURCE_VIRTUAL 1
 
 enum etm_protocol {

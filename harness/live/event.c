@@ -116,8 +116,7 @@ void event_page_time(const struct event *event, struct page_time *time)
 	const volatile struct perf_event_mmap_page *page = event->page;
 	uint32_t sequence;
 
-	/* The kernel updates the page only on the CPU where the task runs, so no fence is needed.
-	 */
+	/* The kernel updates the page only on the CPU where the task runs, so it needs no fence. */
 	do {
 		sequence = page->lock;
 		time->has_time = page->cap_user_time;

@@ -13,6 +13,5 @@
 void spin(size_t copy, uint64_t loops);
 /* Where copy 0 is. */
 uint64_t spin_base(void);
-/* How many iterations take this long on this CPU. It measures that once, without running any copy.
- */
+/* How many iterations take this long on this CPU. It is measured once, on no copy of the loop. */
 uint64_t spin_loops_for(int64_t ns);

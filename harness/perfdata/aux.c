@@ -143,8 +143,7 @@ static int64_t ahead(const struct buffer *buffer, uint64_t offset)
 	return (int64_t)(offset - buffer->position);
 }
 
-/* How many bytes from the position on are known to belong together, and whether to an AUX record.
- */
+/* How many bytes from the position on belong together, and whether to an AUX record. */
 static uint64_t next_run(struct aux_tracker *tracker, struct buffer *buffer, bool is_final,
 			 bool *is_covered)
 {
@@ -288,8 +287,7 @@ static struct buffer *buffer_of(struct aux_tracker *tracker, const struct record
 	instance = recording_instance(tracker->recording, sample->id);
 	if (instance && instance->is_placed)
 		return find_buffer(tracker, instance->cpu, instance->tid);
-	/* Older perf writes no ID_INDEX, and with --sample-cpu a CPU does not mean a CPU's buffer.
-	 */
+	/* Older perf writes no ID_INDEX; with --sample-cpu a CPU need not mean a CPU's buffer. */
 	if (!tracker->per_thread_option)
 		tracker->per_thread_option =
 			strlist_has(&tracker->recording->command, "--per-thread") ? 1 : -1;

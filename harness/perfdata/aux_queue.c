@@ -46,8 +46,7 @@ static bool is_head(uint64_t head, uint64_t end, uint64_t size)
 	return !length || (powerof2(length) && length >= MAX(size, SMALLEST_PAGE) && length > head);
 }
 
-/* The bytes between the end of an AUX record and the end of the AUXTRACE, or -1 if it is not last.
- */
+/* The bytes from the end of an AUX record to the end of the AUXTRACE, or -1 if it is not last. */
 static int64_t distance_to_end(const struct aux_record *aux_rec, uint64_t end, uint64_t size)
 {
 	uint64_t padding = padding_after(aux_rec->offset);

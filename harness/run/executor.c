@@ -20,8 +20,7 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		.plan = plan,
 		.bound_ns = options->bound_ns,
 		.count_bound = options->count_bound,
-		/* A case takes well under a second a CPU; the rest is for slow disks and emulators.
-		 */
+		/* A case takes under a second a CPU; the rest is for slow disks and emulators. */
 		.timeout_ns = (60 + 2 * cpus_count(&plan->cpus)) * NS_PER_S + 4 * plan->duration_ns,
 		.watch_fd = sink->watch_fd,
 	};
@@ -63,8 +62,7 @@ int execute_cases(const struct options *options, const struct strlist *names,
 				    names->items[i]);
 		if (interrupted())
 			return fail(error, "interrupted");
-		/* The cases left are then not journalled as errors, and --resume still runs them.
-		 */
+		/* The cases left are then not journalled as errors, so --resume runs them. */
 		if (free_bytes(sink->dir) < FULL_BYTES)
 			return fail(error,
 				    "the disk is full; free some space in %s, then add --resume",

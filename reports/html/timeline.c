@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Timestamps against the software events around them: a row for each bracket, near the first miss.
- */
+/* Timestamps between their software events: a row for each bracket near the first violation. */
 #include <math.h>
 
 #include "reports/html/markup.h"

@@ -155,8 +155,7 @@ char *guest_halt(struct boot *boot)
 	process_stop(boot->qemu);
 	close(boot->port);
 
-	/* A crash's cause comes before its long backtraces. An oops that was survived is old news.
-	 */
+	/* A crash's cause comes before its long backtraces. Skip an oops that was survived. */
 	log = read_console(boot);
 	panic = strstr(log, "Kernel panic");
 	oops = strstr(log, "Fatal exception") ? console_oops(log) : NULL;

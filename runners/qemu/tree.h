@@ -8,6 +8,5 @@
 int tree_check(const char *dir, struct error *error);
 /* Builds a source tree, incrementally and outside it. Leaves the kernel's config to the caller. */
 int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, struct error *error);
-/* Builds the tools/perf of the kernel's tree, and gives the program's path for the caller to free.
- */
+/* Builds the tools/perf of the kernel's tree, and gives the program's path, to be freed. */
 char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error);

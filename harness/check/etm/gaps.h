@@ -9,8 +9,7 @@ struct etm_gaps {
 	uint64_t overdue_packets; /* in all the runs in which one was due */
 	bool ends_overdue;
 	uint64_t other_packets, longest_packets; /* in the other runs, and in the longest of them */
-	bool is_sparse; /* the unit goes on for long until a periodic synchronisation asks for one
-			 */
+	bool is_sparse; /* timestamps come only with the periodic synchronisation */
 
 	struct {
 		uint64_t packets, branches_since_sync;

@@ -26,6 +26,5 @@ bool etm_owes_timestamps(const struct etm_stats *stats, const struct etm_cpu_sta
 bool etm_is_required(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats);
 /* Enough timestamps, and nothing wrong with them. */
 bool etm_is_sound(const struct etm_stats *stats, const struct etm_cpu_stats *cpu_stats);
-/* Fails the result for zero, missing, stuck or backwards timestamps, which void every use of them.
- */
+/* Fails the result for zero, missing, stuck or backwards timestamps, which are of no use at all. */
 bool etm_source_fails(const struct etm_stats *stats, struct result *result);

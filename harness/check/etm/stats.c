@@ -11,8 +11,7 @@
 #define COUNTER_UPDATE_NS NS_PER_US
 #define AUXTRACE_INFO_HEAD 16
 #define AUX_FLAG_RAW 0x100
-/* Only an AUX record that two AUXTRACE records share stays open, so real files need one a buffer.
- */
+/* Only an AUX record that two AUXTRACE records share stays open, so each buffer needs one. */
 #define MOST_OPEN_AUX_RECORDS 1024
 #define MOST_KEPT_DECODERS 64
 #define MOST_DEFERRED_BYTES (16 << 20)

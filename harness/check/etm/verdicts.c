@@ -219,8 +219,7 @@ static bool is_unresolved(const struct etm_stats *stats, const struct etm_cpu_st
 	return !cpus_has(&stats->order->resolved, cpu_stats->cpu);
 }
 
-/* As in the time judge, an error in all the timestamps that are left out must be too few to last.
- */
+/* As in the time judge, the timestamps left out must be too few to hide a lasting error. */
 static bool enough_is_resolved(const struct etm_stats *stats, const struct etm_group *all,
 			       int64_t bound_ns)
 {

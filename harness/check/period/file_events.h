@@ -15,8 +15,7 @@
 /* False for an event that does not sample, or whose periods follow rules that we do not know. */
 bool period_source(const struct recording *recording, const struct recorded_event *event,
 		   enum source *source);
-/* The node of a tree that equals the key, or a new copy of the key; NULL beyond PERIOD_INSTANCES.
- */
+/* The tree's node that equals the key, or a new copy of the key; NULL beyond PERIOD_INSTANCES. */
 void *period_find_or_add(void **tree, size_t *count, const void *key, size_t size,
 			 comparison_fn_t compare);
 /* Whether perf says here that a BPF filter has discarded samples, which leaves no other trace. */

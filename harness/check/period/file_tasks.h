@@ -17,6 +17,5 @@ void task_lives_add(struct task_lives *lives, const struct record *record);
 void task_lives_free(struct task_lives *lives);
 /* How many tasks with this tid began within the recording. */
 uint64_t task_births(const struct task_lives *lives, int32_t tid);
-/* Whether the process called exec after it had a second thread, which may then have taken its tid.
- */
+/* Whether the process called exec after it had a second thread, which may have taken its tid. */
 bool task_may_have_changed(const struct task_lives *lives, int32_t pid);

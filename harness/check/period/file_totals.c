@@ -121,8 +121,7 @@ static void add_thread(const void *node, VISIT order, void *state)
 
 	if ((order != postorder && order != leaf) || !thread->was_read)
 		return;
-	/* Some of its samples may be in an earlier file, or under the tid that it had before exec.
-	 */
+	/* Some of its samples may be in an earlier file, or under its tid from before exec. */
 	if (!task_births(&check->lives, thread->tid) ||
 	    task_may_have_changed(&check->lives, thread->tid)) {
 		check->left_out++;

@@ -91,8 +91,7 @@ void spe_markers_add(struct spe_markers *markers, const struct spe_sample *sampl
 		timing_add(markers->by_markers, &seen);
 	if (!phase.before_ticks)
 		return;
-	/* The reads are closer to the loop than the markers, but share the conversion under test.
-	 */
+	/* The reads are closer to the loop than markers, but use the conversion under test. */
 	seen.after_ns = ticks_to_ns(&markers->recording->conv, phase.after_ticks);
 	seen.before_ns = ticks_to_ns(&markers->recording->conv, phase.before_ticks);
 	timing_add(markers->by_reads, &seen);
@@ -158,7 +157,7 @@ static enum status test_conversion(const struct spe_phases *phases, const struct
 
 /* What the workload's own reads of the counter show. */
 struct counter_findings {
-	enum status written; /* whether perf's TIME_CONV converts them rightly */
+	enum status written; /* whether perf's TIME_CONV converts them correctly */
 	bool spe_differs;    /* SPE's ticks lie outside them */
 };
 
@@ -173,7 +172,7 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 			result,
 			"%s, so the timestamps themselves are wrong: suspect the trace's timestamp source, or how the driver sets it up",
 			written == STATUS_PASS
-				? "the same TIME_CONV converts the workload's own reads of the counter rightly"
+				? "the workload's own reads of the counter convert correctly with the same TIME_CONV"
 				: "no conversion is involved");
 	} else if (written != STATUS_FAIL) {
 		result->suspects |= counter.spe_differs ? 0 : SUSPECT_PERF;
@@ -186,7 +185,7 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 		result->suspects = SUSPECT_KERNEL | SUSPECT_PERF | trace_suspects;
 		result_note(
 			result,
-			"the workload's own reads of the counter convert rightly by the mmap page but not by perf's TIME_CONV");
+			"the workload's own reads of the counter convert correctly by the mmap page but not by perf's TIME_CONV");
 	}
 }
 

@@ -11,8 +11,7 @@ struct cpu_schedule {
 	struct time_slice *slices;
 	size_t first, count, capacity;
 	bool has_switches;
-	/* Who started the trace, in a time slice that no switch record has opened yet; or ANY_TASK.
-	 */
+	/* Who started the trace, before any switch record opened a time slice; or ANY_TASK. */
 	int32_t starter;
 };
 

@@ -4,8 +4,7 @@
 /* Trace has been seen to run this far beyond a switch record. */
 #define SWITCH_ALLOWANCE_NS (2 * NS_PER_US)
 
-/* A lasting error is limited only by groups that it covers, so a short AUX record gets small ones.
- */
+/* Only groups that a lasting error covers can limit it, so short AUX records get small groups. */
 #define GROUP_RECORDS 256
 #define SMALLEST_GROUP 32
 #define GROUPS_PER_AUX 24

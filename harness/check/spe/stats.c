@@ -269,8 +269,7 @@ static void bracket_aux(struct spe_stats *stats, const struct aux_piece *piece,
 	timing_add_run(stats->by_slices.timing, &zero, &zero, timestamps->zeros);
 	if (!timestamps->count)
 		return;
-	/* An AUX record may be long, so its two ends go in apart, with what lies between in order.
-	 */
+	/* An AUX record may be long, so its two ends are added apart, and the rest in order. */
 	timing_begin_run(stats->by_aux, &least);
 	timing_begin_run(stats->by_slices.timing, &least);
 	if (pass->user_buffer == piece->buffer && aux_rec.slices.count &&

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The verdicts on SPE trace: it decodes, its times are in order and aligned, its tasks are right.
- */
+/* The verdicts on SPE trace: decoding, the order and alignment of times, and context ids. */
 #include <inttypes.h>
 
 #include "base/units.h"
@@ -266,8 +265,7 @@ static void judge_timing(const struct spe_stats *stats, const struct timing *tim
 	result->samples = stats->bracketed;
 	if (result->status != STATUS_FAIL)
 		return;
-	/* One conversion serves every CPU and every record, so it can only shift or tilt them all.
-	 */
+	/* One conversion serves every CPU and every record, so it can only affect them all. */
 	if (result_is(result, DIAGNOSIS_RAW_TICKS))
 		result->suspects = SUSPECT_KERNEL | SUSPECT_PERF;
 	else if (!result_is(result, DIAGNOSIS_OFFSET) && !result_is(result, DIAGNOSIS_DRIFT))

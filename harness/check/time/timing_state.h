@@ -95,8 +95,7 @@ struct timing {
 	struct track *by_cpu[MAX_CPUS + 1]; /* the first is for an unknown CPU */
 	struct track **tracks;		    /* in order of CPU */
 	size_t track_count;
-	int64_t unjudged_ns; /* the largest error that a timestamp left out of the tracks could have
-			      */
+	int64_t unjudged_ns; /* the largest possible error of a timestamp outside the tracks */
 	bool converted;	     /* some timestamp differs from its ticks */
 	struct observation violations[DETAIL_VIOLATIONS];
 	size_t violation_count;
@@ -113,8 +112,7 @@ struct range slices_error(const struct track *track, size_t from, size_t to);
 bool fit_drift(const struct track *track, double *low_ppm, double *high_ppm);
 bool fit_step(const struct track *track, struct range *size, uint64_t *at_ns);
 bool fit_spike(const struct track *track, struct range *worst);
-/* An interval that holds the error of the track's wrong timestamps, however few of them are wrong.
- */
+/* An interval that holds the error of the track's wrong timestamps, however few they are. */
 struct range wrong_timestamps_error(const struct track *track);
 
 /* Limits the error of the timestamps from first to last, counted from 0. */

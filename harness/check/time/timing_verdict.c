@@ -458,8 +458,7 @@ static void judge_resolution(struct time_verdict *verdict)
 
 	resolve(verdict, &found);
 	whole = found.resolved_samples == result->samples && !cpus_count(&found.sparse);
-	/* An error in all the timestamps that are left out must be too short to count as lasting.
-	 */
+	/* The timestamps that are left out must be too few to hide a lasting error. */
 	nearly_whole =
 		result->samples - found.resolved_samples < howmany(result->samples, LASTING_SHARE);
 	wide = on_cpus(&found.wide);

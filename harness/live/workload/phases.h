@@ -18,8 +18,7 @@
 
 struct phases_request {
 	struct cpus cpus;
-	/* A multiple of PHASE_ROUNDS. Slow markers may turn more than FEW_PHASES into MAX_PHASES.
-	 */
+	/* A multiple of PHASE_ROUNDS. Above FEW_PHASES, slow markers raise it to MAX_PHASES. */
 	int64_t per_cpu;
 	int64_t mean_ns; /* or longer, on a machine whose markers are slow */
 	int64_t duration_ns;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the matrix cannot show of the period family: ordinary recordings, and the guest's insides.
- */
+/* What the matrix cannot show of periods: ordinary recordings, and the guest's insides. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
 #include <string.h>

@@ -16,8 +16,7 @@ struct time_edit {
 	int64_t error_ns;
 	bool grows; /* from nothing to that, as when the rate is scaled */
 	int64_t largest_ns;
-	int64_t lasting_ns; /* the most that it came to throughout an eighth of a CPU's timestamps
-			     */
+	int64_t lasting_ns; /* the most that it held through an eighth of a CPU's timestamps */
 };
 
 enum trace_damage {

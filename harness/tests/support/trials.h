@@ -15,8 +15,7 @@ struct trial {
 	/* A model's parameter, set for this recording alone: "spe/parameters/zero". Or NULL. */
 	const char *parameter;
 	int64_t value;
-	/* "RESULT:VERDICT ...", each a status or a diagnosis. Without a parameter nothing may fail.
-	 */
+	/* "RESULT:VERDICT ...", each a status or a diagnosis. With no parameter none may fail. */
 	const char *verdicts;
 	double size;	  /* if not 0, the first result's measurement holds it */
 	const char *note; /* part of a note of the first result, or NULL */
@@ -24,7 +23,6 @@ struct trial {
 	int64_t bound_ns; /* or 0 for analyze's own */
 };
 
-/* Works in the scratch directory. Adds a line to the text for each thing that is not as expected.
- */
+/* Works in the scratch directory. Adds a line to the text for each thing that is unexpected. */
 void trials_run(const char *guest_flags, const struct trial *trials, size_t count,
 		struct text *problems);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* build/tools/etm-seeds DIR: small CoreSight recordings and traces, for fuzzers to start from.
- */
+/* build/tools/etm-seeds DIR: small CoreSight recordings and traces, as seeds for the fuzzers. */
 #include <stdlib.h>
 
 #include "base/files.h"

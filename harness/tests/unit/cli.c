@@ -48,6 +48,24 @@ Test(cli, help_and_lists_exit_0)
 	expect("list", 0, "spe-skew[=NS]");
 }
 
+Test(cli, every_command_that_prints_the_table_takes_verbose_and_quiet)
+{
+	static const char *const commands[] = {
+		"run counter-frequency clock-parameters --target local -o $T/run --force",
+		"report fixtures/recordings/format-1/run",
+		"replay fixtures/recordings/format-1/run",
+		"analyze fixtures/recordings/spe-late.data",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		cr_expect(!scratch_shell(
+				  "lines() { build/perfproof %s --format table \"$@\" | wc -l; }\n"
+				  "test $(lines -q) = 1 && test $(lines) -gt 1 &&"
+				  " test $(lines -v) -gt $(lines)",
+				  commands[i]),
+			  "%s: %s", commands[i], scratch_output());
+}
+
 #ifndef __aarch64__
 Test(cli, off_arm64_every_case_skips_with_a_reason)
 {

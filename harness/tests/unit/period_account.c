@@ -414,8 +414,7 @@ Test(period_account, a_stall_before_a_vanished_overflow)
 	assert_fails("dropped", 7 * PERIOD);
 }
 
-/* The first gap could be a late interrupt. It is a vanished overflow and a skid, which is carried.
- */
+/* The first gap looks like a late interrupt, but is a vanished overflow and a carried skid. */
 Test(period_account, the_sample_after_a_vanished_overflow_is_not_blamed)
 {
 	POST(SOURCE_COUNTER, LIVE | RULE_OWNS_SCHED_OUTS, PERIOD, { .count = PERIOD },
