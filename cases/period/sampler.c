@@ -102,16 +102,18 @@ static void sampler_post(struct sampler *sampler, enum row_kind kind)
 static void count_long_interval(struct sampler *sampler)
 {
 	int64_t period = sampler->next.period, long_events = period + period / 2;
-	int64_t events = sampler->next.count - sampler->sample_count;
+	int64_t start = MAX(sampler->sample_count, sampler->change_count);
+	int64_t events = sampler->next.count - start;
 
 	sampler->was_late = events > long_events;
-	if (period < STEADY_PERIOD || !sampler->was_late ||
-	    (sampler->next.causes & (CAUSE_UNTHROTTLE | CAUSE_NEW_PERIOD)))
+	if (period < STEADY_PERIOD || !sampler->was_late || sampler->next.causes & CAUSE_UNTHROTTLE)
 		return;
-	if (sampler->no_polling || sampler->no_sample.count - sampler->sample_count > long_events)
+	if (sampler->no_polling || sampler->no_sample.count - start > long_events) {
 		sampler->unsampled += (events - period / 2) / period;
-	else
+		sampler->unsampled_events += events - period;
+	} else {
 		sampler->late_samples++;
+	}
 }
 
 static void take_sample(struct sampler *sampler, const uint64_t *field)
@@ -202,6 +204,7 @@ int sampler_set_period(struct sampler *sampler, int64_t value, struct error *err
 	sampler->next.causes |= CAUSE_NEW_PERIOD;
 	sampler_drain(sampler);
 	sampler->period = value;
+	sampler->change_count = sampler->count;
 	sampler->next.requested_period = sampler->config->hz ? 0 : value;
 	sampler->next.causes |= CAUSE_NEW_PERIOD;
 	return 0;
@@ -290,8 +293,10 @@ static bool has_enough(const struct sampler *sampler)
 		return sampler->done;
 	if (sampler->samples >= most || diluted > most)
 		return true;
+	/* In frequency mode a period with no sample may be far longer than most. */
 	return sampler->samples >= diluted &&
-	       (is_exact || sampler->sample_count >= RESOLUTION * 2 * SKID_EVENTS);
+	       (is_exact || sampler->sample_count / RESOLUTION >=
+				    MAX(2 * SKID_EVENTS, sampler->unsampled_events));
 }
 
 static int work_and_poll(struct sampler *sampler, struct error *error)

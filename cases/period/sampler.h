@@ -71,8 +71,10 @@ struct sampler {
 	int cpu;
 	bool no_polling;
 	unsigned int samples, late_samples;
-	bool was_late;	      /* the last sample came well after its period was over */
-	uint64_t unsampled;   /* periods */
+	bool was_late;	    /* the last sample came well after its period was over */
+	uint64_t unsampled; /* periods */
+	int64_t unsampled_events;
+	int64_t change_count; /* at the last poll before the period was changed */
 	int64_t sample_count; /* at the last sample */
 	int64_t throttle_ns;  /* when it was throttled, if it is */
 	bool was_stopped;     /* before or after any of the samples that are in the ring */
