@@ -114,10 +114,13 @@ static int add_expectations(const struct reading *reading, struct listed_board *
 	const char *slash = strrchr(reading->path, '/');
 	int prefix = slash && *value != '/' ? (int)(slash + 1 - reading->path) : 0;
 	AUTO_FREE char *path = xasprintf("%.*s%s", prefix, reading->path, value);
-	int status = file_exists(path) ? 0 : fail_errno(error, "cannot read %s", path);
 
+	if (!strcmp(value, "default")) {
+		strlist_add(&board->flags, "--expect=default");
+		return 0;
+	}
 	strlist_addf(&board->flags, "--expect=%s", path);
-	return status;
+	return file_exists(path) ? 0 : fail_errno(error, "cannot read %s", path);
 }
 
 static int apply(const struct reading *reading, struct listed_board *board,

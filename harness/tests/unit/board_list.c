@@ -63,6 +63,14 @@ Test(board_list, reads_the_same_however_it_is_typed)
 	}
 }
 
+Test(board_list, a_board_can_keep_the_built_in_expectations)
+{
+	cr_assert_eq(read_list("juno expect=\"juno fails.txt\" expect=default"), 0, "%s",
+		     error.text);
+	cr_assert_eq(list.boards[0].flags.count, 2);
+	cr_assert_str_eq(list.boards[0].flags.items[1], "--expect=default");
+}
+
 Test(board_list, a_mistake_gets_its_line_and_a_suggestion)
 {
 	static const char *const rows[][2] = {
