@@ -48,20 +48,22 @@ static void add_to_count(struct count_trial *trial, size_t at, double events)
 
 static void scale(struct count_trial *trial)
 {
-	double more = edit_amount(&trial->random, 0.001, 0.9), error = 0;
-	int64_t last = 0;
+	double more = edit_amount(&trial->random, 0.001, 0.9);
+	int64_t from = 0, to = 0;
 
 	more = edit_below(&trial->random, 4) ? more : 100 * fabs(more);
 	trial->ratio = 1 + more;
+	/* By the count, and not by the row: a sample may be older than the poll before it. */
+	for_each_reading(at, trial, 0) {
+		if (at < trial->first)
+			from = MAX(from, sample_at(trial, at)->count);
+		if (at < trial->last)
+			to = MAX(to, sample_at(trial, at)->count);
+	}
 	for_each_reading(at, trial, 0) {
 		int64_t count = sample_at(trial, at)->count;
 
-		if (is_a(trial, at, ROW_POLL) && !count)
-			continue;
-		if (at >= trial->first && at < trial->last)
-			error += more * (double)(count - last);
-		last = count;
-		add_to_count(trial, at, error);
+		add_to_count(trial, at, more * (double)MAX(0, MIN(count, to) - from));
 	}
 }
 
@@ -112,8 +114,12 @@ static void drop_or_repeat(struct count_trial *trial, bool drops)
 {
 	size_t one_in = (size_t)fabs(edit_amount(&trial->random, 1, 200)), seen = 0;
 	bool is_regular = edit_below(&trial->random, 2);
+	size_t closing = 0;
 
-	for (size_t at = MIN(trial->last, trial->readings.count); at-- > trial->first;) {
+	/* A perf.data has no closing read(), so without its last sample it is only shorter. */
+	for_each_reading(at, trial, 0)
+		closing = at;
+	for (size_t at = MIN(trial->last, closing + !drops); at-- > trial->first;) {
 		if (trial->readings.items[at].row.cpu != trial->cpu ||
 		    !is_a(trial, at, ROW_SAMPLE) ||
 		    (is_regular ? ++seen % one_in : edit_below(&trial->random, one_in)))
