@@ -32,7 +32,8 @@ static bool is_kernel_console(int fd)
 	if (!isatty(fd) || ioctl(fd, TIOCGDEV, &device))
 		return false;
 	ours = xasprintf("%u:%u", major(device), minor(device));
-	rest = active = file_value(ACTIVE_CONSOLES);
+	active = file_value(ACTIVE_CONSOLES);
+	rest = active;
 	while (!found && (name = strsep(&rest, " "))) {
 		AUTO_FREE char *theirs = file_value("/sys/class/tty/%s/dev", name);
 

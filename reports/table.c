@@ -197,7 +197,7 @@ static void add_brief_row(struct grid *grid, const struct result *result,
 			  const struct strlist *names)
 {
 	grid_add(grid, status_colour(result->status), "%s", label_of(result));
-	grid_add(grid, COLOUR_PLAIN, "%s", names->items[0]);
+	grid_add(grid, COLOUR_PLAIN, "%s", result->name);
 	grid_add(grid, COLOUR_PLAIN, "%s%s",
 		 result->status == STATUS_XPASS ? "passed, though this was expected: " : "",
 		 result->expected ?: result->reason);

@@ -69,15 +69,15 @@ struct sampler {
 	const struct sampler_config *config;
 	struct table *table;
 	int cpu;
-	bool no_polling;
+	bool no_polling, has_period;
+	bool was_late;	  /* the last sample came well after its period was over */
+	bool was_stopped; /* before or after any of the samples that are in the ring */
 	unsigned int samples, late_samples;
-	bool was_late;	    /* the last sample came well after its period was over */
 	uint64_t unsampled; /* periods */
 	int64_t unsampled_events;
 	int64_t change_count; /* at the last poll before the period was changed */
 	int64_t sample_count; /* at the last sample */
 	int64_t throttle_ns;  /* when it was throttled, if it is */
-	bool was_stopped;     /* before or after any of the samples that are in the ring */
 	uint64_t polls;
 	int64_t count, twin; /* at the last poll */
 	uint64_t off_ns;     /* time_enabled less time_running, then */
@@ -85,7 +85,6 @@ struct sampler {
 	struct event other;
 	int timer;
 	uint64_t loops;
-	bool has_period;
 	struct {
 		uint64_t polls;
 		int64_t since_ns, count;

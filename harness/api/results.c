@@ -260,17 +260,18 @@ void results_command_line(const struct results *results, struct strlist *words)
 
 void results_flag_values(const struct results *results, const char *flag, struct strlist *values)
 {
-	AUTO_STRLIST struct strlist words = { 0 };
+	const json_t *words = json_object_get(results->run, "command");
 	size_t length = strlen(flag);
 
-	results_command_line(results, &words);
-	for (size_t i = 0; i < words.count; i++) {
-		if (!starts_with(words.items[i], flag))
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		const char *word = json_string_value(json_array_get(words, i)) ?: "";
+
+		if (!starts_with(word, flag))
 			continue;
-		if (words.items[i][length] == '=')
-			strlist_add(values, words.items[i] + length + 1);
-		else if (!words.items[i][length])
-			strlist_add(values, words.items[i + 1] ?: "");
+		if (word[length] == '=')
+			strlist_add(values, word + length + 1);
+		else if (!word[length])
+			strlist_add(values, json_string_value(json_array_get(words, i + 1)) ?: "");
 	}
 }
 
