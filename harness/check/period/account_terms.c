@@ -166,6 +166,19 @@ static void explain_discarded(struct event_state *state, struct interval *interv
 		interval->unsampled -= fmin(waited, (double)(events - interval->due));
 }
 
+/*
+ * If a timer's first sample came late, a gap after it is a little short of two periods. The polls
+ * tell that from a skid.
+ */
+static void doubt_timer_skid(const struct event_state *state, struct interval *interval)
+{
+	double grown = (double)(interval->residue - state->residue);
+
+	if (is_timer(state) && has_rule(state, RULE_POLLS) &&
+	    grown - events_shown_late(state, interval) > (double)interval->due / 2)
+		interval->unsampled += (double)interval->due;
+}
+
 static void explain_residue(struct event_state *state, struct interval *interval, double most_skid)
 {
 	bool restarted = (interval->end->causes & CAUSE_NEW_PERIOD) ||
@@ -188,6 +201,8 @@ static void explain_residue(struct event_state *state, struct interval *interval
 	}
 	if (interval->residue >= interval->next_due)
 		explain_late(state, interval);
+	else
+		doubt_timer_skid(state, interval);
 	interval->gap = interval->residue != before && !restarted;
 	interval->on_time = !interval->gap && !interval->lost && !restarted;
 	interval->bare = interval->gap && !is_live(state) && !interval->restarts &&

@@ -514,3 +514,26 @@ Test(period_account, an_interrupt_may_wait_while_its_event_is_off_the_pmu)
 	sample_late(false);
 	cr_assert_eq(result.status, STATUS_FAIL, "%s", result.reason);
 }
+
+Test(period_account, a_sample_dropped_after_a_late_first_one_is_in_doubt)
+{
+	struct account *account = account_new("task-clock", SOURCE_TIMER,
+					      TIMED | RULE_POLLS | RULE_RUNNING | RULE_TWIN);
+	struct count_sample now = { .period = PERIOD };
+	struct event_state *state = state_open(account, 0, &now);
+
+	for (int64_t step = 1; step <= 3000; step++) {
+		now.causes = CAUSE_TIMER;
+		now.time_ns = now.count = now.twin = now.running_ns = step * PERIOD / 10;
+		state_poll(state, &now);
+		if (step % 10 || step == 1010)
+			continue;
+		/* The timer starts again after a throttle, and its first sample is 800 ns late. */
+		now.causes = step == 1000 ? CAUSE_UNTHROTTLE : 0;
+		now.time_ns = now.count = now.twin = now.running_ns += step == 1000 ? 800 : 0;
+		state_sample(state, &now);
+	}
+	state_close(state, NULL);
+	conclude(account);
+	cr_assert_geq(result.measurement.high, PERIOD, "%s", result.reason);
+}
