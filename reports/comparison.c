@@ -11,12 +11,12 @@ static const struct {
 	const char *name, *heading;
 } kinds[CHANGE_KINDS] = {
 	[CHANGE_NEW_FAILURE] = { "new-failure", "New failures" },
-	[CHANGE_STOPPED] = { "stopped", "Stopped running" },
+	[CHANGE_STOPPED] = { "stopped", "No longer checked" },
 	[CHANGE_FIXED] = { "fixed", "Fixed" },
 	[CHANGE_NOW_EXPECTED] = { "now-expected", "Now expected to fail" },
 	[CHANGE_MOVED] = { "moved", "Measurements that moved" },
 	[CHANGE_STILL_FAILING] = { "still-failing", "Still failing" },
-	[CHANGE_STARTED] = { "started", "Started running" },
+	[CHANGE_STARTED] = { "started", "Newly checked" },
 	[CHANGE_NONE] = { "unchanged", "Unchanged" },
 };
 

@@ -77,16 +77,13 @@ void result_explain(const struct results *results, const struct result *result, 
 			show_count((int64_t)result->samples).text, result->samples == 1 ? "" : "s");
 	else if (result->samples)
 		strlist_addf(lines, "samples: %s", show_count((int64_t)result->samples).text);
-	add_and_free(lines, "terms: ", terms_text(result));
+	add_and_free(lines, "figures: ", terms_text(result));
 	add_lines(lines, "diagnosis: ", repeats_reason ? result->diagnosis : "");
-	add_lines(lines, "CPUs: ", result->cpus);
+	add_lines(lines, "on CPUs: ", result->cpus);
 	if (result->suspects)
 		add_and_free(lines, "suspects: ", suspects_text(result->suspects));
-	if (result->runs > 1)
-		strlist_addf(lines, "repeats: %u of %u runs failed", result->failures,
-			     result->runs);
 	attempts_explain(result, lines);
-	add_lines(lines, "expected: ", result->expected);
+	add_lines(lines, "known failure: ", result->expected);
 	add_lines(lines, "kernel: ", result->kernel_log);
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
 }

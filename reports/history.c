@@ -91,9 +91,11 @@ int history_find(const char *path, struct strlist *dirs, struct error *error)
 	for (int depth = 0; level.count && depth <= SEARCH_DEPTH; depth++)
 		search_level(&level, visited, dirs);
 	if (dirs->count == before)
-		return fail(error,
-			    "there is no " RESULTS_FILE " in %s, or down to %d directories below",
-			    path, SEARCH_DEPTH);
+		return fail(
+			error,
+			"there is no " RESULTS_FILE
+			" in %s, or down to %d directories below; give the directory that `run -o` wrote",
+			path, SEARCH_DEPTH);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "reports/names.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "base/ssh_address.h"
 
@@ -14,7 +15,8 @@ char *results_board(const struct results *results)
 	if (!*name && starts_with(target, "ssh:") &&
 	    !ssh_address_parse(target, &address, &(struct error){ "" }))
 		name = address.board;
-	if (!*name && json_is_true(json_object_get(results->target, "emulated")))
+	if (!*name &&
+	    (!strcmp(target, "qemu") || json_is_true(json_object_get(results->target, "emulated"))))
 		name = "qemu";
 	if (!*name)
 		name = json_get_text(results->target, "hostname", "");

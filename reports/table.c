@@ -11,15 +11,19 @@
 #include "reports/target.h"
 
 #define INDENT 2
+#define BRIEF_NAMES 8
+/* The last line of a WARN or an oops. */
+#define END_OF_TRACE "---[ end trace "
 
-/* A warning about a recording is often some result's reason too. */
+/* A warning is often some result's reason too, with more words before one of the two. */
 static bool is_some_reason(const struct results *results, const char *warning)
 {
 	for (size_t i = 0; i < results->count; i++) {
 		const char *reason = results->items[i].reason;
+		size_t shared = MIN(strlen(reason), strlen(warning));
 
-		if (*reason && strlen(reason) <= strlen(warning) &&
-		    !strcmp(warning + strlen(warning) - strlen(reason), reason))
+		if (shared &&
+		    !strcmp(warning + strlen(warning) - shared, reason + strlen(reason) - shared))
 			return true;
 	}
 	return false;
@@ -43,8 +47,7 @@ static void write_target(const struct results *results, FILE *out)
 		grid_add(&grid, COLOUR_PLAIN, "%s", modelled);
 	}
 	for (size_t i = 0; i < results->warnings.count; i++) {
-		if (json_array_size(results->recordings) &&
-		    is_some_reason(results, results->warnings.items[i]))
+		if (is_some_reason(results, results->warnings.items[i]))
 			continue;
 		grid_add(&grid, COLOUR_YELLOW, "warning");
 		grid_add(&grid, COLOUR_PLAIN, "%s", results->warnings.items[i]);
@@ -83,7 +86,7 @@ static void write_rows(const struct results *results, FILE *out)
 	struct grid grid = { .alignment = "lllrrl", .limits = limits };
 
 	fputc('\n', out);
-	grid_headings(&grid, "case", "result", "measured", "bound", "samples", "", NULL);
+	grid_headings(&grid, "case", "result", "measured error", "bound", "samples", "", NULL);
 	for (size_t i = 0; i < results->count; i++)
 		add_row(&grid, &results->items[i]);
 	grid_write(&grid, out, 0);
@@ -102,6 +105,7 @@ static void write_particulars(const struct results *results, FILE *out)
 		if (result->status != STATUS_PASS)
 			continue;
 		terms = terms_text(result);
+		strlist_add(&lines, result->reason);
 		if (*terms)
 			strlist_add(&lines, terms);
 		strlist_extend(&lines, &result->notes, 0);
@@ -171,8 +175,34 @@ static void take_group(const struct results *results, size_t first, bool *told,
 	}
 }
 
+/* Leaves out the notes that an earlier failure had, and all but the kernel's first backtrace. */
+static void explain_briefly(const struct results *results, const struct result *result,
+			    struct strlist *said, struct strlist *lines)
+{
+	const char *end = strstr(result->kernel_log ?: "", END_OF_TRACE);
+	AUTO_STRLIST struct strlist notes = { 0 };
+	AUTO_FREE char *first_trace = NULL;
+	struct result brief = *result;
+
+	for (size_t i = 0; i < result->notes.count; i++)
+		if (!strlist_has(said, result->notes.items[i]))
+			strlist_add(&notes, result->notes.items[i]);
+	strlist_extend(said, &notes, 0);
+	if (notes.count < result->notes.count)
+		strlist_add(
+			&notes,
+			"(notes that it shares with a failure above are left out; -v has them)");
+	if (end && strstr(end + 1, END_OF_TRACE)) {
+		first_trace = xasprintf("%.*s(-v has the later backtraces)",
+					(int)(end - result->kernel_log), result->kernel_log);
+		brief.kernel_log = first_trace;
+	}
+	brief.notes = notes;
+	result_explain(results, &brief, false, lines);
+}
+
 static void write_in_full(const struct results *results, const struct result *result,
-			  const struct strlist *names, FILE *out)
+			  const struct strlist *names, struct strlist *said, FILE *out)
 {
 	bool is_plain_skip = result->status == STATUS_SKIP && !result->inconclusive;
 	AUTO_FREE char *list = strlist_join(names, ", ");
@@ -187,8 +217,10 @@ static void write_in_full(const struct results *results, const struct result *re
 		result_explain(results,
 			       &(struct result){ .reason = result->reason, .notes = result->notes },
 			       false, &lines);
-	else
+	else if (verbosity == VERBOSITY_FULL)
 		result_explain(results, result, false, &lines);
+	else
+		explain_briefly(results, result, said, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 }
@@ -201,7 +233,10 @@ static void add_brief_row(struct grid *grid, const struct result *result,
 	grid_add(grid, COLOUR_PLAIN, "%s%s",
 		 result->status == STATUS_XPASS ? "passed, though this was expected: " : "",
 		 result->expected ?: result->reason);
-	if (names->count > 1) {
+	if (names->count > BRIEF_NAMES) {
+		grid_headings(grid, "", "", NULL);
+		grid_add(grid, COLOUR_FAINT, "(and %zu more; -v names them)", names->count - 1);
+	} else if (names->count > 1) {
 		AUTO_FREE char *others =
 			strlist_join(&(struct strlist){ names->items + 1, names->count - 1 }, ", ");
 
@@ -220,6 +255,7 @@ static void write_statuses(const struct results *results, const enum status *ord
 			   FILE *out)
 {
 	AUTO_FREE bool *told = xcalloc(results->count, sizeof(*told));
+	AUTO_STRLIST struct strlist said = { 0 };
 	struct grid grid = { .alignment = "lll" };
 
 	for (; *order != STATUS_COUNT; order++) {
@@ -230,7 +266,7 @@ static void write_statuses(const struct results *results, const enum status *ord
 				continue;
 			take_group(results, i, told, &names);
 			if (in_full)
-				write_in_full(results, &results->items[i], &names, out);
+				write_in_full(results, &results->items[i], &names, &said, out);
 			else
 				add_brief_row(&grid, &results->items[i], &names);
 		}
@@ -267,11 +303,20 @@ static void write_recordings(const struct results *results, FILE *out)
 static void write_totals(const struct results *results, FILE *out)
 {
 	enum exit_code code = results_exit_code(results);
-	size_t tally[STATUS_COUNT];
+	AUTO_FREE char *faults = target_faults(results);
+	size_t tally[STATUS_COUNT], inconclusive = 0;
 
 	results_tally(results, tally);
-	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s",
+	for (size_t i = 0; i < results->count; i++)
+		inconclusive +=
+			results->items[i].status == STATUS_SKIP && results->items[i].inconclusive;
+	if (*faults && code == EXIT_PASSED && verbosity != VERBOSITY_QUIET)
+		layout_paragraph(
+			out, COLOUR_YELLOW, 0,
+			"the injected fault caused no new failure in these cases; `perfproof list faults` may say what it needs");
+	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s%s",
 			 show_tally(tally).text,
+			 inconclusive ? show_text(" (%zu inconclusive)", inconclusive).text : "",
 			 code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
 	if (results->dir && verbosity != VERBOSITY_QUIET)
 		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->dir);

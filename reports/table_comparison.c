@@ -62,14 +62,20 @@ void table_write_comparison(const struct comparison *comparison, FILE *out)
 	size_t regressions = comparison_regressions(comparison);
 	enum exit_code code = comparison_exit_code(comparison);
 	struct grid grid = { .alignment = "ll" };
-	AUTO_TEXT struct text counts = { 0 };
+	AUTO_TEXT struct text worse = { 0 };
+	AUTO_TEXT struct text others = { 0 };
 
 	write_sides(comparison, out);
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+		struct text *counts = change_is_regression(kind) ? &worse : &others;
+
 		if (!comparison->tally[kind])
 			continue;
-		text_add(&counts, "%s%zu %s", counts.length ? ", " : ": ", comparison->tally[kind],
-			 change_name(kind));
+		text_add(counts, "%s%zu %s",
+			 counts->length	     ? ", "
+			 : counts == &others ? "; "
+					     : "",
+			 comparison->tally[kind], change_name(kind));
 		if (kind == CHANGE_NONE)
 			continue;
 		layout_heading(out, change_heading(kind));
@@ -80,10 +86,10 @@ void table_write_comparison(const struct comparison *comparison, FILE *out)
 	}
 	fputc('\n', out);
 	if (regressions)
-		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s%s", regressions,
-				 regressions > 1 ? "s" : "", text_get(&counts));
+		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s (%s)%s", regressions,
+				 regressions > 1 ? "s" : "", text_get(&worse), text_get(&others));
 	else if (code == EXIT_PASSED)
-		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&counts));
+		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&others));
 	else
 		layout_paragraph(out, COLOUR_RED, 0, "neither run checked anything");
 }

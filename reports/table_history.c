@@ -51,7 +51,7 @@ static void write_boards(const struct history *history, FILE *out)
 	grid_write(&grid, out, 0);
 	if (any_modelled)
 		layout_paragraph(out, COLOUR_FAINT, 0,
-				 "Where hardware is modelled, " MODELLED_MEANS ".");
+				 "Some hardware is modelled: " MODELLED_MEANS ".");
 	for (size_t i = 0; i < history->board_count; i++) {
 		AUTO_FREE char *injected = board_injected(&history->boards[i]);
 
@@ -376,7 +376,7 @@ static void write_summary(const struct history *history, FILE *out)
 	}
 	layout_paragraph(
 		out, history_exit_code(history) == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0,
-		"%zu board%s, %s run%s: %zu passed, %zu failed, %zu with errors, "
+		"%zu board%s, %s run%s; latest runs: %zu passed, %zu failed, %zu with errors, "
 		"%zu checked nothing, %zu overdue",
 		history->board_count, plural(history->board_count), show_count((int64_t)runs).text,
 		plural(runs), history->board_count - failed - broken - unchecked - overdue, failed,

@@ -21,4 +21,4 @@ char *target_text(const struct results *results);
 char *injected_text(const struct results *results);
 /* What was a model and what that means for a pass, or "". */
 char *modelled_text(const struct results *results);
-#define MODELLED_MEANS "a pass there speaks for the driver and perf, not for silicon"
+#define MODELLED_MEANS "a pass on a model tests the driver and perf, not silicon"

@@ -82,10 +82,11 @@ static void judge(struct evidence *in, struct result *result)
 			result_fail(result, DIAGNOSIS_INCONSISTENT, SUSPECT_KERNEL,
 				    "on the mmap page, %s", wrong);
 		else if (fabs(ppm) > rounding_ppm)
-			result_fail(result, DIAGNOSIS_DRIFT, SUSPECT_FIRMWARE | SUSPECT_KERNEL,
-				    "time_mult and time_shift are %+.1f ppm from CNTFRQ's %" PRIu64
-				    " Hz",
-				    ppm, row.hz);
+			result_fail(
+				result, DIAGNOSIS_DRIFT, SUSPECT_FIRMWARE | SUSPECT_KERNEL,
+				"time_mult and time_shift are for a counter of %.0f Hz, but CNTFRQ is %" PRIu64
+				" Hz (%+.1f ppm)",
+				(double)row.hz / (1 + ppm / 1e6), row.hz, ppm);
 		if (wrong || fabs(ppm) > rounding_ppm)
 			cpus_add(&affected, row.cpu);
 	}

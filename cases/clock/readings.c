@@ -203,8 +203,12 @@ static void judge_on_a_counter(const struct timing *timing, const struct time_co
 
 	result_init_like(result, &all);
 	timing_judge(timing,
-		     &(struct timing_claim){ "running time of events on a counter", conv, NULL,
-					     MIN_ON_A_COUNTER, SUSPECT_KERNEL },
+		     &(struct timing_claim){ .subject = "running time of events on a counter",
+					     .conv = conv,
+					     .min_samples = MIN_ON_A_COUNTER,
+					     .suspects = SUSPECT_KERNEL,
+					     .high = "too long",
+					     .low = "too short" },
 		     result);
 	if (all.samples > result->samples)
 		result_note(result, "%s readings of events that waited agree with read()",
@@ -247,9 +251,14 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 		timing_add(timing, &seen);
 	}
 	timing_judge(timing,
-		     &(struct timing_claim){ running ? "running time from time_offset"
-						     : "enabled time from time_offset",
-					     &conv, &cpus, MIN_READINGS, SUSPECT_KERNEL },
+		     &(struct timing_claim){ .subject = running ? "running time from time_offset"
+								: "enabled time from time_offset",
+					     .conv = &conv,
+					     .cpus = &cpus,
+					     .min_samples = MIN_READINGS,
+					     .suspects = SUSPECT_KERNEL,
+					     .high = "too long",
+					     .low = "too short" },
 		     result);
 	if (result->status == STATUS_PASS && multiplexed && !waited)
 		result_inconclusive(result, "no event ever waited for a counter");

@@ -15,7 +15,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_timestamps(in, "time from the first page", true, result);
+	judge_timestamps(in, "time from the mmap page's initial values", true, result);
 }
 
 CASE(clock_stability) = {

@@ -51,8 +51,10 @@ static void compare(struct evidence *in, const struct time_conv *written, struct
 	}
 	/* The page that perf read is not the one that we read, so the kernel stays a suspect. */
 	timing_judge(timing,
-		     &(struct timing_claim){ "time from perf's TIME_CONV", &page, NULL, POINTS,
-					     SUSPECT_KERNEL | SUSPECT_PERF },
+		     &(struct timing_claim){ .subject = "time from perf's TIME_CONV",
+					     .conv = &page,
+					     .min_samples = POINTS,
+					     .suspects = SUSPECT_KERNEL | SUSPECT_PERF },
 		     result);
 	timing_free(timing);
 }

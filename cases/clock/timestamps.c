@@ -130,10 +130,13 @@ void judge_timestamps(struct evidence *in, const char *subject, bool first_page,
 						  ticks_to_ns(&conv, row.ticks), row.after_ns,
 						  row.before_ns, allowance_ns + (int64_t)epochs });
 	}
-	timing_judge(
-		timing,
-		&(struct timing_claim){ subject, &conv, &cpus, MIN_TIMESTAMPS, SUSPECT_KERNEL },
-		result);
+	timing_judge(timing,
+		     &(struct timing_claim){ .subject = subject,
+					     .conv = &conv,
+					     .cpus = &cpus,
+					     .min_samples = MIN_TIMESTAMPS,
+					     .suspects = SUSPECT_KERNEL },
+		     result);
 	unusable_judge(&unusable,
 		       "a page fault gave no sample with a time, though the ring had room", result);
 	/* Both sides read the same counter, so only a single wrong read can be its fault. */

@@ -157,8 +157,13 @@ static void judge(struct evidence *in, struct result *result)
 							  ticks_to_ns(&conv, row.before_ticks),
 							  allowance_ns });
 	timing_judge(timing,
-		     &(struct timing_claim){ subject, NULL, &peers, MIN_HANDSHAKES,
-					     SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL },
+		     &(struct timing_claim){ .subject = subject,
+					     .cpus = &peers,
+					     .min_samples = MIN_HANDSHAKES,
+					     .suspects = SUSPECT_HARDWARE | SUSPECT_FIRMWARE |
+							 SUSPECT_KERNEL,
+					     .high = "ahead",
+					     .low = "behind" },
 		     result);
 	if (!hz)
 		result_anomaly(result, "CNTFRQ is 0, so ticks cannot be turned into time");

@@ -40,7 +40,8 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	if (run_on_each_cpu(&plan->cpus, 0, probe, &able.cpus, error))
 		return -1;
 	if (!cpus_count(&able.cpus))
-		return record_skip(error, "no PMU here counts CNT_CYCLES (event 0x4004)");
+		return record_skip(error,
+				   "no PMU here counts CNT_CYCLES (event 0x4004, from Armv8.4)");
 	return sampler_run(out, &able, &config, error);
 }
 

@@ -77,9 +77,10 @@ static void count_sample(struct task_counts *counts, const struct task_row *task
 	if (tid == task->tid && (!comm || !strcmp(comm, role_names[task->role])))
 		return;
 	if (!counts->wrong++)
-		counts->first_wrong = xasprintf(
-			"on CPU %" PRId64 ", code that %s %" PRId64 " ran is given to %s %" PRId64,
-			task->cpu, role_names[task->role], task->tid, comm ? comm : "task", tid);
+		counts->first_wrong = xasprintf("on CPU %" PRId64 ", a sample of task %" PRId64
+						" (%s) is given to task %" PRId64 "%s",
+						task->cpu, task->tid, role_names[task->role], tid,
+						comm ? show_text(" (%s)", comm).text : "");
 }
 
 static void take_sample(void *context, const struct spe_sample *sample)

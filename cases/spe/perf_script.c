@@ -114,10 +114,12 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 	AUTO_RESULT struct result shape = { 0 };
 
 	result_init_like(&shape, result);
-	timing_judge(
-		counts->timing,
-		&(struct timing_claim){ subject, &both->recording->conv, NULL, 1, SUSPECT_PERF },
-		&shape);
+	timing_judge(counts->timing,
+		     &(struct timing_claim){ .subject = subject,
+					     .conv = &both->recording->conv,
+					     .min_samples = 1,
+					     .suspects = SUSPECT_PERF },
+		     &shape);
 	if (shape.status == STATUS_FAIL) {
 		result_adopt(result, &shape);
 	} else {

@@ -34,7 +34,9 @@ void case_judge(const struct case_type *type, struct evidence *in, struct result
 	/* On any version, since a tree may lack a fix or have undone it. */
 	for_each_registered(struct defect, defect, defects())
 		if (defect->fixed_by && defect_fits(defect, NULL, result))
-			result_note(result, "a fix that may be missing: %s", defect->fixed_by);
+			result_note(result,
+				    "this symptom was fixed upstream; check that the tree has %s",
+				    defect->fixed_by);
 }
 
 int case_glob_check(const char *glob, struct error *error)

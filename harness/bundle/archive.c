@@ -246,8 +246,9 @@ static int unpack_next(struct unpacking *state, struct error *error)
 	if (ferror(state->in))
 		return fail_errno(error, "cannot read it");
 	if (!state->top && (got < BLOCK || memcmp(header.magic, TMAGIC, strlen(TMAGIC))))
-		return fail(error,
-			    "it is not a tar archive (if it is compressed, unpack that first)");
+		return fail(
+			error,
+			"it is not a tar archive (unpack a compressed bundle first; for a perf.data, use `perfproof analyze`)");
 	if (got < BLOCK)
 		return fail(error, "it is cut short");
 	if (!memcmp(&header, zeros, BLOCK))

@@ -126,7 +126,7 @@ static int gather_all(struct bundle *bundle, const struct results *whole, const 
 				 result->name);
 		else if (!status && !failure->evidence.replays)
 			progress(
-				"warning: its evidence alone does not fail %s, so replay will skip it",
+				"warning: the failure of %s does not show in its recorded evidence, so replay cannot check it",
 				result->name);
 	}
 	return status;

@@ -90,7 +90,7 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 		if (at->evidence.is_cut)
 			wrap_after(
 				out, "  ",
-				"Cut from %s bytes to the records that decide it. Timestamps and "
+				"The recording was cut from %s bytes to the records that show the failure. Timestamps and "
 				"reference times are untouched; AUX offsets and sizes fit the cut. "
 				"It supports this verdict, and no other analysis.",
 				show_count((int64_t)at->evidence.whole_bytes).text);

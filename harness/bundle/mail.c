@@ -106,13 +106,12 @@ static void add_samples(const struct mail *mail)
 
 	if (!count)
 		return;
-	wrap_heading(mail->out, "The first violating samples");
-	wrap_after(mail->out, "",
-		   "Each was taken between two reference events, at the times \"after\" and "
-		   "\"before\", but its timestamp lies outside them. Times are in seconds; a bare "
-		   "fraction is in the timestamp's own second.");
+	wrap_heading(mail->out, "The first wrong timestamps");
+	wrap_after(
+		mail->out, "",
+		"Each was taken between two other events, which give the earliest and the latest time that it can have (- is no limit). Times are in seconds, with the whole seconds left out where they equal the timestamp's.");
 	fprintf(mail->out, "\n");
-	grid_headings(&grid, "CPU", "ticks", "converted", "after", "before", "at least", NULL);
+	grid_headings(&grid, "CPU", "ticks", "converted", "earliest", "latest", "at least", NULL);
 	for (size_t row = 0; row < count; row++) {
 		struct quoted_violation quoted = violation_quote(&list[row]);
 		const struct shown cells[] = { quoted.cpu,
@@ -181,7 +180,7 @@ static void add_ruled_out(const struct mail *mail)
 {
 	const struct result *result = mail->result;
 
-	wrap_heading(mail->out, "What the evidence rules out");
+	wrap_heading(mail->out, "Suspects, and what is ruled out");
 	add_and_free(mail->out, "Suspects", suspects_text(result->suspects));
 	add_and_free(mail->out, "Ruled out", suspects_cleared(result));
 	add_siblings(mail, "Also failed", true);
@@ -199,10 +198,13 @@ static void add_known(const struct mail *mail)
 
 	wrap_heading(mail->out, "Known errata and fixes with this signature");
 	for_each_registered(struct defect, defect, defects()) {
-		if (!defect_fits(defect, mail->results->target, mail->result))
+		bool fits = defect_fits(defect, mail->results->target, mail->result);
+
+		if (!fits && !(defect->fixed_by && defect_fits(defect, NULL, mail->result)))
 			continue;
-		wrap_after(mail->out, "  - ", "%s%s%s", defect->cause,
-			   defect->fixed_by ? " Fixed by " : "", defect->fixed_by ?: "");
+		wrap_after(mail->out, "  - ", "%s%s%s%s", defect->cause,
+			   defect->fixed_by ? " Fixed by " : "", defect->fixed_by ?: "",
+			   fits ? "" : ", which this version should have.");
 		count++;
 	}
 	if (!count)
@@ -291,6 +293,13 @@ static void add_own_flags(const struct results *results, struct strlist *line)
 					    "--repeat",	     "--duration",   "--seed",
 					    "--count-bound", "--intrusive" };
 
+	const json_t *fault;
+	size_t number;
+
+	/* A redacted run has no command line, but its faults are no secret. */
+	if (!json_object_get(results->run, "command"))
+		json_array_foreach(json_object_get(results->target, "faults"), number, fault)
+			strlist_add_all(line, "--fault", json_string_value(fault) ?: "", NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
 		AUTO_STRLIST struct strlist values = { 0 };
 
@@ -340,7 +349,10 @@ static void add_steps(const struct mail *mail)
 	}
 	add_recording_steps(mail);
 	if (mail->type) {
-		wrap_paragraph(mail->out, "With perfproof, the test suite that found it:");
+		wrap_paragraph(mail->out, "With perfproof, the test suite that found it%s:",
+			       json_object_get(mail->results->run, "command")
+				       ? ""
+				       : " (the run's own flags are redacted)");
 		strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
 		add_own_flags(mail->results, &words);
 		add_command(mail->out, &words);

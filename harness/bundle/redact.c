@@ -27,7 +27,7 @@ int redaction_parse(struct redaction *redaction, const char *list, struct error 
 	strlist_add(&names, "all");
 	while (!status && (word = strsep(&rest, ","))) {
 		if (!strlist_has(&names, text_trim(word))) {
-			error_unknown(error, "kind of secret", word, &names);
+			error_unknown(error, "--redact value", word, &names);
 			status = -1;
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(secret_names); i++)

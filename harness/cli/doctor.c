@@ -69,8 +69,9 @@ static size_t show_cases(const struct plan *plan)
 		if (!case_cannot_run(type, plan, &result))
 			runnable++;
 		else if (need_probe(NEED_ARM64, plan)->met)
-			printf("skip %-30s %s%s\n", result.name, result.unmet ? "needs " : "",
-			       result.unmet ? result.unmet : result.reason);
+			printf("skip %-30s %s\n", result.name,
+			       result.unmet ? show_text("needs '%s', above", result.unmet).text
+					    : result.reason);
 	}
 	printf("%zu of %zu cases can run on this machine itself.\n", runnable, case_registry.count);
 	return runnable;
@@ -89,6 +90,8 @@ static int run(const struct arguments *arguments, struct error *error)
 		show_needs(&plan);
 		emulator = !need_probe(NEED_ARM64, &plan)->met && show_emulator();
 		code = show_cases(&plan) || emulator ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
+		if (emulator)
+			puts("`perfproof run` will run them in QEMU.");
 	}
 	options_free(&options);
 	return code;

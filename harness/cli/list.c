@@ -56,7 +56,7 @@ static int run(const struct arguments *arguments, struct error *error)
 		void (*add)(struct grid *grid);
 	} lists[] = {
 		{ "cases", "cases:", list_cases },
-		{ "faults", "faults (--fault), which a case must catch:", list_faults },
+		{ "faults", "faults (--fault), which some case must catch:", list_faults },
 		{ "quirks", "quirks (--quirk), which no case may flag:", list_quirks },
 		{ "defects", "known defects and errata:", list_defects },
 	};

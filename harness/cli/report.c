@@ -4,6 +4,7 @@
 
 #include <sys/sysinfo.h>
 
+#include "base/files.h"
 #include "cli/options.h"
 #include "reports/format.h"
 #include "reports/history.h"
@@ -15,9 +16,15 @@ static int report_run(const char *format_name, const char *dir, results_loader l
 	const struct format *format = format_find(format_name, error);
 	AUTO_RESULTS struct results results = { 0 };
 
-	if (!format || load(&results, dir, error) || format_print(format, &results, error))
+	if (!format)
 		return -1;
-	return results_exit_code(&results);
+	if (load(&results, dir, error))
+		return is_dir(dir)
+			       ? -1
+			       : fail(error,
+				      "%s (for a bundle use `perfproof replay`, and for a perf.data `perfproof analyze`)",
+				      error->text);
+	return format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
 }
 
 static int report_history(const char *format_name, const struct strlist *dirs, results_loader load,

@@ -79,7 +79,8 @@ static int run(const struct arguments *arguments, struct error *error)
 }
 
 static const struct flag flags[] = {
-	{ "target", "TARGET", "local, qemu or ssh:HOST; several run side by side", 0 },
+	{ "target", "TARGET",
+	  "local (the default on arm64), qemu (elsewhere) or ssh:HOST; may be repeated", 0 },
 	{ "boards", "FILE", "a list of targets, each with its own expectations", 0 },
 	{ "kernel", "KERNEL", "in QEMU: 5.10, 6.1 (the default), 6.12, or a source or build tree",
 	  0 },

@@ -127,6 +127,8 @@ const struct injection *injection_parse(enum injection_kind kind, const char *te
 	if (!*given || !strcmp(given, "=0") ||
 	    !parse_integer(given + 1, found->min, found->max, value, error))
 		return found;
-	error_format(error, 0, "--%s %s: %s", own->kind, name, error->text);
+	error_format(error, 0, "--%s %s%s: %s", own->kind, name,
+		     found->value_name ? show_text("=%s", found->value_name).text : "",
+		     error->text);
 	return NULL;
 }

@@ -96,7 +96,7 @@ static struct finding explain_no_spe(const struct plan *plan)
 				     "`modprobe arm_spe_pmu` (CONFIG_ARM_SPE_PMU)");
 	return finding_unmet(
 		"there is no SPE PMU: its driver did not probe",
-		"see `dmesg | grep -i spe`; firmware at EL3 or EL2 may own the buffer");
+		"see `dmesg | grep -i spe`; on a board, firmware at EL3 or EL2 may own the buffer");
 }
 
 struct finding probe_spe(const struct plan *plan)

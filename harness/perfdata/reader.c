@@ -131,8 +131,10 @@ static int open_in_dir(struct reader *reader, const char *name, struct error *er
 	if (stream)
 		attach(reader, stream);
 	else
-		error_format(error, error_errno(), "cannot open the file '%s' in this directory",
-			     name);
+		error_format(
+			error, error_errno(),
+			"a directory must be one of `perf record --threads`, but its file '%s' cannot be opened",
+			name);
 	return stream ? 0 : -1;
 }
 

@@ -14,6 +14,14 @@ static void require_verdict(const struct options *options, struct result *result
 		result_require(result, NO_VERDICT);
 }
 
+static void fail_unmet(unsigned int need, struct result *result)
+{
+	result_fail(result, DIAGNOSIS_MISSING,
+		    need == NEED_PERF_TOOL ? SUSPECT_PERF : SUSPECT_KERNEL, "%s", result->reason);
+	result_note(result,
+		    "the guest is set up to have that, so this is no skip; see its console.log");
+}
+
 void enforce_coverage(const struct target_offer *offer, const struct options *options,
 		      struct result *result)
 {
@@ -25,9 +33,7 @@ void enforce_coverage(const struct target_offer *offer, const struct options *op
 	if (broken)
 		result_error(result, "%s", broken);
 	else if (unmet & offer->provided)
-		result_fail(result, DIAGNOSIS_MISSING,
-			    unmet == NEED_PERF_TOOL ? SUSPECT_PERF : SUSPECT_KERNEL,
-			    "the target should offer this, but %s", result->reason);
+		fail_unmet(unmet, result);
 	else if (strlist_matches(&options->require, result->name))
 		result_require(result, REQUIRED_BY_FLAG);
 	else if (!result->unmet && strlist_has(&offer->decidable, result->name))

@@ -201,7 +201,7 @@ static bool judge_crossed(const struct etm_stats *stats, struct result *result)
 		return false;
 	result_fail(
 		result, DIAGNOSIS_CPU_OFFSET, SOURCE_SUSPECTS,
-		"ETM timestamps put %s of %s runs of trace before another CPU's earlier one: CPU %d is at least %s ticks ahead of CPU %d",
+		"%s of %s pieces of ETM trace are timestamped before trace that ran earlier on another CPU: CPU %d is at least %s ticks ahead of CPU %d",
 		show_unsigned(crossed->count).text, show_unsigned(stats->order->spans).text,
 		crossed->worst.earlier_cpu, show_unsigned(crossed->worst.ticks).text,
 		crossed->worst.later_cpu);

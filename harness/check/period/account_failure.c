@@ -60,16 +60,16 @@ static void report_dropped(const struct account *account, const struct interval_
 		"%s of %s periods of %s have no sample, and no LOST or THROTTLE record says why",
 		show_amount(periods).text, show_amount(periods + (double)stats->samples).text,
 		account->subject);
+	if ((account->rules & RULE_READ_POLLS) && account->source != SOURCE_SOFTWARE)
+		result_note(
+			result,
+			"the interrupts were not merely late: the workload ran on through each gap with interrupts enabled");
 	if (stats->unsampled > (stats->dropped ? 0 : stats->bare_events))
 		result_note(
 			result,
-			"%s more events gave no sample where a late interrupt or a stop could "
-			"be the reason",
+			"%s more events have no sample either, but are left out, since a late interrupt or a sched-out could explain them",
 			show_amount(stats->unsampled - (stats->dropped ? 0 : stats->bare_events))
 				.text);
-	if ((account->rules & RULE_READ_POLLS) && account->source != SOURCE_SOFTWARE)
-		result_note(result, "the interrupts were not merely late: the workload ran on "
-				    "through each gap with interrupts enabled");
 }
 
 static void report_unbalanced(const struct account *account, const struct account_finding *verdict,
@@ -81,11 +81,10 @@ static void report_unbalanced(const struct account *account, const struct accoun
 		show_amount((double)(stats->excess.count + stats->shortfall.count));
 
 	if (size.low > 0)
-		result_fail(result, DIAGNOSIS_DIVERGED, with_hardware(account),
-			    "the count of %s gains %s to %s events that no sample period or other "
-			    "term accounts for",
-			    account->subject, show_amount(size.low).text,
-			    show_amount(size.high).text);
+		result_fail(
+			result, DIAGNOSIS_DIVERGED, with_hardware(account),
+			"the count of %s gains %s to %s events that neither its sample periods nor anything else recorded accounts for",
+			account->subject, show_amount(size.low).text, show_amount(size.high).text);
 	else if (size.high < 0)
 		result_fail(result, DIAGNOSIS_DIVERGED, with_hardware(account),
 			    "the count of %s falls %s to %s events short of its sample periods",
@@ -98,8 +97,10 @@ static void report_unbalanced(const struct account *account, const struct accoun
 			"to %s events",
 			account->subject, show_amount(fmax(-size.low, size.high)).text);
 	if (stats->excess.count + stats->shortfall.count)
-		result_note(result, "intervals that lie outside the limits of their terms: %s",
-			    intervals.text);
+		result_note(
+			result,
+			"intervals between samples that skid and the recorded causes cannot explain: %s",
+			intervals.text);
 	if (stats->falls)
 		result_note(result,
 			    "intervals in which the count falls from one reading to the next: %s",
@@ -109,12 +110,12 @@ static void report_unbalanced(const struct account *account, const struct accoun
 static void report_lagged(const struct account *account, const struct interval_stats *stats,
 			  struct result *result)
 {
-	result_fail(result, DIAGNOSIS_LAGGED, SUSPECT_KERNEL,
-		    "samples of %s carry the next interval's period: of %s changes of period, "
-		    "%s match one sample later and %s their own",
-		    account->subject, show_amount((double)stats->changes).text,
-		    show_amount((double)stats->match_previous).text,
-		    show_amount((double)stats->match_own).text);
+	result_fail(
+		result, DIAGNOSIS_LAGGED, SUSPECT_KERNEL,
+		"samples of %s carry the next interval's period: where it changes (%s times), it fits the events up to the next sample %s times, and the sample's own %s times",
+		account->subject, show_amount((double)stats->changes).text,
+		show_amount((double)stats->match_previous).text,
+		show_amount((double)stats->match_own).text);
 	result_note(
 		result,
 		"the driver reloads the period before it fills in the sample, so each sample has "

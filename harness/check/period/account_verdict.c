@@ -33,11 +33,11 @@ void judge_balance(struct result *result, const char *subject, double count, dou
 
 	result_measure(result, "events", floor(error.low), ceil(error.high), bound);
 	if (hidden <= bound)
-		result_pass(result,
-			    "%s: a count of %s balances periods of %s; an error of up to %s (%g%%) "
-			    "could hide in it",
-			    subject, show_amount(count).text, show_amount(periods).text,
-			    show_amount(hidden).text, percent);
+		result_pass(
+			result,
+			"%s: the count is %s, the periods add up to %s, and the difference is accounted for; an error of up to %s (%g%%) could hide in it",
+			subject, show_amount(count).text, show_amount(periods).text,
+			show_amount(hidden).text, percent);
 	else
 		(suspicious > bound ? result_anomaly : result_inconclusive)(
 			result,
@@ -132,9 +132,8 @@ void account_judge(const struct account *account, uint64_t min_samples, struct r
 	result->samples = account->all.samples;
 	list_terms(account, verdict, result);
 	if (account->terms[TERM_VANISHED] && result->status == STATUS_PASS)
-		result_note(
-			result,
-			"vanished_overflows are whole periods that ended while the event "
-			"was being stopped: a known defect of the kernel, which another case reports");
+		result_note(result,
+			    "vanished_overflows are whole periods that ended while the event "
+			    "was being stopped: the kernel's known defect overflow-lost-at-switch");
 	draw(account, result);
 }

@@ -150,7 +150,10 @@ static enum status test_conversion(const struct spe_phases *phases, const struct
 
 	phases->add_reads(phases->context, conv, timing);
 	result_init(&result, "conversion", bound_ns);
-	timing_judge(timing, &(struct timing_claim){ "the counter", conv, NULL, 1, 0 }, &result);
+	timing_judge(
+		timing,
+		&(struct timing_claim){ .subject = "the counter", .conv = conv, .min_samples = 1 },
+		&result);
 	timing_free(timing);
 	return result.status;
 }
@@ -170,9 +173,9 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 	if (written == STATUS_PASS || result_is(result, DIAGNOSIS_ZERO)) {
 		result_note(
 			result,
-			"%s, so the timestamps themselves are wrong: suspect the trace's timestamp source, or how the driver sets it up",
+			"%s, so SPE's timestamps themselves are wrong: suspect their source, or how the driver sets it up",
 			written == STATUS_PASS
-				? "the workload's own reads of the counter convert correctly with the same TIME_CONV"
+				? "the workload's reads of CNTVCT_EL0 convert correctly with the same TIME_CONV"
 				: "no conversion is involved");
 	} else if (written != STATUS_FAIL) {
 		result->suspects |= counter.spe_differs ? 0 : SUSPECT_PERF;
@@ -180,12 +183,12 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 		result->suspects = SUSPECT_KERNEL | trace_suspects;
 		result_note(
 			result,
-			"the workload's own reads of the counter convert wrongly too, by TIME_CONV and by the mmap page, so the fault is the page's");
+			"the workload's reads of CNTVCT_EL0 convert wrongly too, by TIME_CONV and by the mmap page, so the kernel publishes a wrong conversion");
 	} else {
 		result->suspects = SUSPECT_KERNEL | SUSPECT_PERF | trace_suspects;
 		result_note(
 			result,
-			"the workload's own reads of the counter convert correctly by the mmap page but not by perf's TIME_CONV");
+			"the workload's reads of CNTVCT_EL0 convert correctly by the mmap page but not by perf's TIME_CONV");
 	}
 }
 
@@ -196,13 +199,17 @@ static void narrow_suspects(const struct spe_phases *phases, struct counter_find
 static void judge_times(const struct spe_markers *markers, struct result *result)
 {
 	const struct spe_phases *phases = markers->phases;
-	const struct timing_claim claim = { "SPE time", &markers->recording->conv, phases->cpus,
-					    MIN_SAMPLES, phases->suspects };
+	struct timing_claim claim = { .subject = "SPE time",
+				      .conv = &markers->recording->conv,
+				      .cpus = phases->cpus,
+				      .min_samples = MIN_SAMPLES,
+				      .suspects = phases->suspects };
 	struct counter_findings counter = { 0 };
 	AUTO_RESULT struct result closer = { 0 };
 
 	result_init_like(&closer, result);
 	timing_judge(markers->by_markers, &claim, result);
+	claim.has_own_cause = true;
 	timing_judge(markers->by_reads, &claim, &closer);
 	counter.spe_differs = closer.status == STATUS_FAIL;
 	if (result->status == STATUS_FAIL || counter.spe_differs)
@@ -211,19 +218,21 @@ static void judge_times(const struct spe_markers *markers, struct result *result
 	if (counter.spe_differs && counter.written != STATUS_FAIL &&
 	    (counter.written == STATUS_PASS || result->status != STATUS_FAIL)) {
 		result_adopt(result, &closer);
-		result_note(result,
-			    "this is measured against the workload's own reads of the counter");
+		if (counter.written != STATUS_PASS)
+			result_note(
+				result,
+				"SPE time is compared here with the workload's reads of CNTVCT_EL0");
 	} else if (counter.spe_differs && result->status != STATUS_FAIL) {
 		result_anomaly(
 			result,
-			"the workload's own reads of the counter agree neither with SPE nor with the software events, so the counter itself may be at fault");
+			"the workload's reads of CNTVCT_EL0 agree neither with SPE nor with the software events, so the counter itself may be at fault");
 	}
 	if (result->status == STATUS_FAIL)
 		narrow_suspects(phases, counter, result);
 	else if (result->status == STATUS_PASS && result->samples < markers->records)
 		result_note(
 			result,
-			"the limits on constant and lasting errors are for the samples of the workload's phases; %s other records are checked only for order and against their AUX records",
+			"%s records from outside the workload's timed loops are checked only for order and against their AUX records",
 			show_count((int64_t)(markers->records - result->samples)).text);
 }
 

@@ -376,8 +376,7 @@ void spe_judge_context(const struct spe_stats *stats, struct result *result)
 			    "on a kernel with CONFIG_PID_IN_CONTEXTIDR");
 	} else if (spe_status(stats, spe_judge_order, result->bound_ns) == STATUS_FAIL ||
 		   spe_status(stats, judge_within_aux, result->bound_ns) == STATUS_FAIL) {
-		result_skip(result,
-			    "its SPE times are wrong, so they cannot find the running task");
+		result_skip(result, "not checked, since this needs SPE times that are right");
 	} else if (!result->samples) {
 		result_skip(result, "no context id can be held against a schedule; use " RECORD_HINT
 				    " --switch-events, without -k");

@@ -23,7 +23,10 @@ struct timing_claim {
 	const struct cpus
 		*cpus; /* each of these needs min_samples; NULL: those with most timestamps do */
 	uint64_t min_samples;
-	unsigned int suspects; /* for a failure; the caller may narrow them afterwards */
+	unsigned int suspects;	/* for a failure; the caller may narrow them afterwards */
+	const char *high, *low; /* the words for an error of each sign, if not "late" and "early" */
+	bool has_own_cause; /* the caller's notes give the cause, so none is guessed from the shape
+			     */
 };
 
 struct timing;

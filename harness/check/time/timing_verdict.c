@@ -77,10 +77,10 @@ static bool pick(struct time_verdict *verdict, track_test *test)
 	return true;
 }
 
-static struct shown lateness(struct range error)
+static struct shown lateness(const struct timing_claim *claim, struct range error)
 {
 	struct shown shown;
-	const char *way = error.low > 0 ? "late" : "early";
+	const char *way = error.low > 0 ? claim->high ?: "late" : claim->low ?: "early";
 	struct range size = error.low > 0 ? error : (struct range){ -error.high, -error.low };
 
 	if (range_holds(error, 0))
@@ -98,6 +98,12 @@ static struct shown lateness(struct range error)
 #define fail_claim(verdict, diagnosis, format, ...)                                         \
 	result_fail((verdict)->result, diagnosis, (verdict)->claim->suspects, "%s " format, \
 		    (verdict)->claim->subject, __VA_ARGS__)
+
+static void guess_cause(const struct time_verdict *verdict, const char *cause)
+{
+	if (!verdict->claim->has_own_cause)
+		result_note(verdict->result, "%s", cause);
+}
 
 /* Holds the error of every timestamp of the wrong tracks, whatever its shape. */
 static struct range hull_of_wrong(const struct time_verdict *verdict)
@@ -189,8 +195,8 @@ static bool judge_drift(struct time_verdict *verdict)
 		   floor(ppm[0] * 10) / 10, ceil(ppm[1] * 10) / 10, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_measure(verdict->result, "ppm", ppm[0], ppm[1], 0);
-	result_note(
-		verdict->result,
+	guess_cause(
+		verdict,
 		"the timestamps count at another rate than the conversion assumes: another clock source, or a wrong time_mult");
 	if (all_step(verdict, &size, &at_ns))
 		result_note(verdict->result,
@@ -213,9 +219,9 @@ static bool judge_step(struct time_verdict *verdict)
 	result_measure(verdict->result, "ns", (double)size.low, (double)size.high,
 		       (double)verdict->result->bound_ns);
 	if (!explain_size(verdict->claim->conv, size, verdict->result))
-		result_note(
-			verdict->result,
-			"the counter or the epoch moved while this was recorded, as it does across a suspend or a VM's migration");
+		guess_cause(
+			verdict,
+			"the counter or the clock's zero point jumped while this was recorded, as it does across a suspend or a VM's migration");
 	return true;
 }
 
@@ -237,14 +243,14 @@ static bool judge_spike(struct time_verdict *verdict)
 	}
 	fail_claim(verdict, DIAGNOSIS_SPIKE, "is wrong in %s of %s brackets%s, at worst %s",
 		   show_count(spikes).text, show_count(brackets).text, verdict->where.text,
-		   lateness(worst).text);
+		   lateness(verdict->claim, worst).text);
 	measure(verdict, worst);
 	if (in_a_row > LONE_SPIKE_WIDTH)
 		result_note(verdict->result, "up to %s in a row are wrong, and then it recovers",
 			    show_count(in_a_row).text);
 	else
-		result_note(
-			verdict->result,
+		guess_cause(
+			verdict,
 			"single reads go wrong while the rest are right, as with a counter erratum");
 	return true;
 }
@@ -256,12 +262,12 @@ static void judge_unsteady(struct time_verdict *verdict)
 	if (judge_drift(verdict) || judge_step(verdict) || judge_spike(verdict))
 		return;
 	fail_claim(verdict, DIAGNOSIS_JITTER,
-		   "has an error that keeps changing, over at least %s%s",
+		   "has an error that varies, over a range of at least %s%s",
 		   show_interval_ns(span.low, span.high).text, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
-	result_note(
-		verdict->result,
-		"no line or step fits: the epoch may be taken afresh at each update, or the timestamps belong to other samples");
+	guess_cause(
+		verdict,
+		"it is neither a drift nor one jump: the conversion may change at each update of the mmap page, or the timestamps belong to other samples");
 }
 
 /* CPUs seen only one after the other cannot tell an offset between them from a change in time. */
@@ -286,7 +292,7 @@ static void judge_offset(struct time_verdict *verdict)
 	for_each_track(track, verdict, any)
 		all = range_meet(all, track->error);
 	fail_claim(verdict, range_empty(all) ? DIAGNOSIS_CPU_OFFSET : DIAGNOSIS_OFFSET, "is %s%s",
-		   lateness(wrong).text, verdict->where.text);
+		   lateness(verdict->claim, wrong).text, verdict->where.text);
 	measure(verdict, wrong);
 	if (range_empty(all)) {
 		result_note(
@@ -299,12 +305,13 @@ static void judge_offset(struct time_verdict *verdict)
 		return;
 	}
 	if (!explain_size(verdict->claim->conv, all, result))
-		result_note(
-			result,
-			"a constant error fits: the clock under test and the kernel's clock may have different zero points, which shifts every timestamp by the same amount");
-	if (all.low != wrong.low || all.high != wrong.high)
+		guess_cause(
+			verdict,
+			"the error looks constant, as it does when two clocks have different zero points");
+	/* Nearly the same interval would only be a second figure to choose from. */
+	if ((double)all.high - (double)all.low < 0.75 * ((double)wrong.high - (double)wrong.low))
 		result_note(result, "if every timestamp has the same error, it is %s",
-			    lateness(all).text);
+			    lateness(verdict->claim, all).text);
 }
 
 static bool is_right(const struct track *track)
@@ -335,11 +342,10 @@ static bool judge_wrong_times(struct time_verdict *verdict)
 	if (pick(verdict, has_zeros)) {
 		judge_zero(verdict);
 	} else if (!verdict->timing->converted && pick(verdict, is_wrong)) {
-		fail_claim(verdict, DIAGNOSIS_RAW_TICKS,
-			   "is in raw counter ticks, not nanoseconds%s", verdict->where.text);
+		fail_claim(verdict, DIAGNOSIS_RAW_TICKS, "is in raw counter ticks%s",
+			   verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
-		result_note(result,
-			    "the ticks were never converted: each time equals its timestamp");
+		result_note(result, "the ticks were never converted to nanoseconds");
 	} else if (pick(verdict, is_stuck)) {
 		fail_claim(verdict, DIAGNOSIS_STUCK, "stands still%s", verdict->where.text);
 		measure(verdict, hull_of_wrong(verdict));
@@ -409,9 +415,9 @@ static void give_pass(struct time_verdict *verdict, const struct resolution *fou
 	measure(verdict, error);
 	result_pass(
 		result,
-		"%s has no constant error outside %s and no lasting one over %s%s; a single timestamp could be off by %s",
-		verdict->claim->subject, show_interval_ns(error.low, error.high).text,
-		show_limit(found->step_ns).text, verdict->where.text,
+		"%s shows no error%s: any constant one is within %s, a lasting one is at most %s, and a single timestamp could be off by %s",
+		verdict->claim->subject, verdict->where.text,
+		show_interval_ns(error.low, error.high).text, show_limit(found->step_ns).text,
 		is_limited ? show_limit(found->spike_ns).text : "any amount");
 	result_term(result, "hidden_step_ns", found->step_ns);
 	if (is_limited)
@@ -431,21 +437,23 @@ static void give_too_wide(struct time_verdict *verdict, const struct resolution 
 	}
 	measure(verdict, error);
 	if (range_reach(error) > result->bound_ns)
-		result_inconclusive(
-			result,
-			"%s is only known to within %s%s, past the bound of %s; a longer run or a wider --bound would decide",
-			subject, show_interval_ns(error.low, error.high).text, wide,
-			show_ns(result->bound_ns).text);
+		result_inconclusive(result, "%s is only known to within %s%s, past the bound of %s",
+				    subject, show_interval_ns(error.low, error.high).text, wide,
+				    show_ns(result->bound_ns).text);
 	else
 		result_inconclusive(
 			result,
-			"%s has no constant error outside %s, but a lasting error of %s could hide%s, past the bound of %s",
+			"any constant error of %s is within %s, but a lasting error of %s could hide%s, past the bound of %s",
 			subject, show_interval_ns(error.low, error.high).text,
 			found->wide_step_ns < UNLIMITED_NS ? show_limit(found->wide_step_ns).text
 							   : "any size",
 			wide, show_ns(result->bound_ns).text);
-	if (found->wide_step_ns < UNLIMITED_NS)
-		result_term(result, "hidden_step_ns", found->wide_step_ns);
+	if (found->wide_step_ns >= UNLIMITED_NS)
+		return;
+	result_term(result, "hidden_step_ns", found->wide_step_ns);
+	if (!cpus_count(&found->sparse))
+		result_note(result, "this evidence is enough for a --bound of %s",
+			    show_limit(found->wide_step_ns).text);
 }
 
 static void judge_resolution(struct time_verdict *verdict)

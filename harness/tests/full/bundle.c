@@ -44,7 +44,7 @@ Test(bundle, stock_perf_reads_the_cut_of_a_live_run)
 	assert_exit(
 		0,
 		"build/perfproof bundle $T/out -o $T/b.tar --redact all\n"
-		"cd $T; tar xf b.tar; cd b; sha256sum -c SHA256SUMS; grep -q 'Cut from' README.txt\n"
+		"cd $T; tar xf b.tar; cd b; sha256sum -c SHA256SUMS; grep -q 'was cut from' README.txt\n"
 		"perf script -i spe-alignment/perf.data --itrace=i1i | grep -q instructions\n"
 		"sed -n '/^  cd /,/^$/p' spe-alignment/mail.txt | sh -e >../shown");
 	assert_exit(0, "grep -q ' TS [0-9]' $T/shown; grep -q 'Time Zero' $T/shown");

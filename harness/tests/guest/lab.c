@@ -21,7 +21,8 @@ Test(lab, a_healthy_a_faulty_and_a_dead_board_over_ssh)
 		healthy, faulty, dead);
 	assert_exit(1, PERFPROOF_SSH " run clock-time-offset clock-time-zero --bound 1ms "
 				     "--boards $T/boards.txt -o $T/out --format table");
-	assert_has(scratch_output(), "3 boards, 3 runs: 1 passed, 1 failed, 1 with errors");
+	assert_has(scratch_output(),
+		   "3 boards, 3 runs; latest runs: 1 passed, 1 failed, 1 with errors");
 	assert_has(scratch_output(), "  case               dead   faulty  healthy\n"
 				     "  clock-time-offset  ERROR  FAIL    pass\n"
 				     "  clock-time-zero    ERROR  pass    pass\n");

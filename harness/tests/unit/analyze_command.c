@@ -29,7 +29,7 @@ Test(analyze_command, the_exit_code_says_what_was_found)
 	expect_run(ANALYZE LATE, EXIT_FAILED, "\nnot ok 4 spe-alignment");
 	expect_run(ANALYZE RECORDINGS "cycles-threads.data", EXIT_PASSED, " period-samples\n");
 	expect_run(ANALYZE "Makefile", EXIT_BROKEN, "Makefile: at byte 0: it is not a perf.data");
-	expect_run(ANALYZE "fixtures", EXIT_BROKEN, "cannot open the file 'data'");
+	expect_run(ANALYZE "fixtures", EXIT_BROKEN, "file 'data' cannot be opened");
 	expect_run(ANALYZE "- - </dev/null", EXIT_BROKEN, "only once");
 	expect_run("head -c 12000 " HEALTHY " | " ANALYZE "-", EXIT_PASSED,
 		   "cut off at byte 12000");

@@ -333,7 +333,8 @@ Test(bundle, a_run_s_table_is_cut_and_judged_with_the_stored_bound)
 	cr_assert(!file_exists(at("b/clock-rows/link")));
 	assert_stands("offset");
 	assert_exit(0, "cat $T/b/clock-rows/mail.txt");
-	assert_has(scratch_output(), "Failure rate: 50,000 of 50,000 brackets (100%)");
+	assert_has(scratch_output(),
+		   "Failure rate: 50,000 of 50,000 comparisons show the error (100%)");
 	assert_has(scratch_output(), "  perfproof run clock-rows\n");
 }
 

@@ -21,6 +21,7 @@ static void begin(const char *cpus)
 
 static void expect(const char *name, enum status status, const char *diagnosis, const char *note)
 {
+	AUTO_FREE char *notes = NULL;
 	struct error error;
 
 	cr_assert(!evidence_finish(evidence, &error));
@@ -28,7 +29,8 @@ static void expect(const char *name, enum status status, const char *diagnosis, 
 	case_judge(case_find(name), evidence, &result);
 	cr_expect_eq(result.status, status, "%s", result.reason);
 	cr_expect_str_eq(result.diagnosis, diagnosis);
-	cr_expect(!note || strstr(result.notes.items[0], note), "%s", note);
+	notes = strlist_join(&result.notes, "\n");
+	cr_expect(!note || strstr(notes, note), "no \"%s\" in: %s", note, notes);
 	was_anomaly = result.anomaly;
 	result_free(&result);
 	evidence_free(evidence);

@@ -87,7 +87,7 @@ Test(compare, the_command_shows_each_kind_and_exits_1_on_a_regression)
 	assert_exit(1, "build/perfproof compare $T/night-0/juno $T/night-1/juno --format table");
 	assert_has(scratch_output(),
 		   "New failures\n  clock-broke  pass [-1.00, +1.00] µs -> fail (offset)");
-	assert_has(scratch_output(), "Stopped running\n  spe-gone ");
+	assert_has(scratch_output(), "No longer checked\n  spe-gone ");
 	assert_has(scratch_output(), "Fixed\n  clock-mended ");
 	assert_has(scratch_output(), "Measurements that moved\n  spe-worse ");
 	assert_has(scratch_output(), "kernel: 6.1.0-50-arm64 -> 6.12.0");

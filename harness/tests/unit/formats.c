@@ -151,6 +151,37 @@ Test(formats, table_tells_a_shared_cause_once)
 	assert_lacks(text, "only-of-the-first");
 }
 
+Test(formats, table_gives_shared_advice_and_later_backtraces_only_with_v)
+{
+	result_note(&results.items[1], "shared advice");
+	replace(&results.items[1].kernel_log,
+		"first\n---[ end trace 0 ]---\nsecond\n---[ end trace 0 ]---\n");
+	sample_result(&results, "spe-rate", STATUS_FAIL, 1, 2);
+	result_note(&results.items[results.count - 1], "shared advice");
+	render("table");
+	cr_assert_eq(occurrences("shared advice"), 1, "%s", text);
+	assert_has(text, "kernel: first\n");
+	assert_lacks(text, "kernel: second");
+	verbosity = VERBOSITY_FULL;
+	render("table");
+	cr_assert_eq(occurrences("shared advice"), 2, "%s", text);
+	assert_has(text, "kernel: second\n");
+}
+
+Test(formats, table_counts_inconclusive_results_and_tells_of_a_fault_that_was_not_caught)
+{
+	json_object_set_new(results.target, "faults", json_pack("[s]", "spe-skew"));
+	render("table");
+	assert_lacks(text, "caused no new failure");
+	for (size_t i = 0; i < results.count; i++)
+		if (results.items[i].status == STATUS_FAIL ||
+		    results.items[i].status == STATUS_ERROR)
+			result_inconclusive(&results.items[i], "too few");
+	render("table");
+	assert_has(text, "caused no new failure");
+	assert_has(text, " 3 skip (2 inconclusive)\n");
+}
+
 Test(formats, table_is_brief_about_all_but_failures_which_come_last)
 {
 	render("table");

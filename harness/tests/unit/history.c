@@ -72,7 +72,7 @@ Test(history, flaky_is_told_from_a_regression_and_from_a_dead_board)
 	}
 	assert_has(text, "  clock-a  d      1 of 8  12.5%\n  clock-a  e      4 of 7  57.1%\n");
 	assert_has(text, "  b  new-failure  clock-a: pass ");
-	assert_has(text, "6 boards, 48 runs: 4 passed, 2 failed, 0 with errors");
+	assert_has(text, "6 boards, 48 runs; latest runs: 4 passed, 2 failed, 0 with errors");
 	cr_assert_eq(history_exit_code(&history), EXIT_FAILED);
 }
 

@@ -83,7 +83,9 @@ Test(mail, an_erratum_or_a_fix_is_named_only_where_it_can_apply)
 		{ "counter-x", "spike", "0x00000000414fd0c1", "6.1", "858921", false },
 		{ "counter-x", "offset", "0x00000000410fd092", "6.1", "858921", false },
 		{ "clock-time-offset", "offset", "0", "5.4.0-9", "Before Linux 5.9", true },
-		{ "clock-time-offset", "offset", "0", "5.10.0-9", "Before Linux 5.9", false },
+		{ "clock-time-offset", "offset", "0", "5.4.0-9", "should have", false },
+		{ "clock-time-offset", "offset", "0", "5.10.0-9", "should have", true },
+		{ "clock-time-zero", "offset", "0", "5.10.0-9", "Before Linux 5.9", false },
 		{ "etm-x", "zero", "0", "6.1", "SC7180", true },
 	};
 

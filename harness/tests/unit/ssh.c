@@ -134,7 +134,8 @@ Test(ssh, boards_run_side_by_side_and_a_dead_one_costs_only_itself)
 	scratch_write("typo.txt", "clock-time-zeor\n");
 	scratch_write("boards.txt", "good\ndead\ngood name=typo expect=typo.txt\n");
 	assert_exit(1, RUN " --boards $T/boards.txt --target ssh:sick --format table");
-	assert_has(scratch_output(), "4 boards, 4 runs: 1 passed, 1 failed, 2 with errors");
+	assert_has(scratch_output(),
+		   "4 boards, 4 runs; latest runs: 1 passed, 1 failed, 2 with errors");
 	assert_has(scratch_output(), "  clock-time-zero    ERROR  pass  FAIL\n");
 	assert_has(scratch_output(), "typo.txt:1: ");
 	assert_exit(99, RUN " --boards $T/boards.txt");

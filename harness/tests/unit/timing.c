@@ -50,7 +50,12 @@ static void observe(struct world *world, struct result *result)
 		timing_add(timing, &seen);
 	}
 	result_init(result, "spe-test", 10 * NS_PER_US);
-	timing_judge(timing, &(struct timing_claim){ "time", &conv, &cpus, 100, SUSPECT_KERNEL },
+	timing_judge(timing,
+		     &(struct timing_claim){ .subject = "time",
+					     .conv = &conv,
+					     .cpus = &cpus,
+					     .min_samples = 100,
+					     .suspects = SUSPECT_KERNEL },
 		     result);
 	timing_free(timing);
 }
@@ -182,7 +187,8 @@ static void judge_windows(int32_t long_cpu, uint64_t long_timestamps, struct res
 		now_ns = end_ns;
 	}
 	result_init(result, "spe-test", NS_PER_MS);
-	timing_judge(timing, &(struct timing_claim){ "time", NULL, NULL, 16, 0 }, result);
+	timing_judge(timing, &(struct timing_claim){ .subject = "time", .min_samples = 16 },
+		     result);
 	timing_free(timing);
 }
 
@@ -198,9 +204,9 @@ Test(timing, the_ends_of_a_long_window_do_not_vouch_for_its_inside)
 		judge_windows(cpu, 50, &result);
 		cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
 		/* A CPU that the pass leaves out still counts for the single timestamp. */
-		cr_expect(
-			strstr(result.reason, "on CPU 0; a single timestamp could be off by 10 ms"),
-			"%s", result.reason);
+		cr_expect(strstr(result.reason, "no error on CPU 0:") &&
+				  strstr(result.reason, "a single timestamp could be off by 10 ms"),
+			  "%s", result.reason);
 		result_free(&result);
 	}
 }
@@ -216,7 +222,8 @@ Test(timing, three_wild_timestamps_of_29_in_one_window_are_spikes)
 				   0, 1, START_NS + i * 1000 + (i % 9 == 4 ? 1000 * NS_PER_S : 0),
 				   START_NS, START_NS + 30000, 0 });
 	result_init(&result, "spe-test", NS_PER_MS);
-	timing_judge(timing, &(struct timing_claim){ "time", NULL, NULL, 16, 0 }, &result);
+	timing_judge(timing, &(struct timing_claim){ .subject = "time", .min_samples = 16 },
+		     &result);
 	cr_expect_str_eq(result.diagnosis, "spike", "%s", result.reason);
 	cr_expect(result.error_ns[0] <= 1000 * NS_PER_S && 1000 * NS_PER_S <= result.error_ns[1]);
 	result_free(&result);
@@ -237,7 +244,8 @@ static void judge_timestamps(uint64_t first_ticks, int64_t ticks_step, uint64_t 
 						  START_NS + i * 16000 + 2000, 0 });
 	}
 	result_init(&result, "spe-test", 10 * NS_PER_US);
-	timing_judge(timing, &(struct timing_claim){ "time", NULL, NULL, 1, 0 }, &result);
+	timing_judge(timing, &(struct timing_claim){ .subject = "time", .min_samples = 1 },
+		     &result);
 	cr_assert_str_eq(result.diagnosis, diagnosis, "%s", result.reason);
 	result_free(&result);
 	timing_free(timing);
@@ -278,7 +286,10 @@ static void judge_vector(uint64_t (*convert)(uint64_t ticks), int64_t error_ns, 
 		timing_add(timing, &(struct observation){ 0, vector[i][0], convert(vector[i][0]),
 							  vector[i][1], vector[i][1], 0 });
 	result_init(&result, "spe-test", NS_PER_MS);
-	timing_judge(timing, &(struct timing_claim){ "time", &vector_conv, NULL, 1, 0 }, &result);
+	timing_judge(
+		timing,
+		&(struct timing_claim){ .subject = "time", .conv = &vector_conv, .min_samples = 1 },
+		&result);
 	cr_assert_str_eq(result.diagnosis, "offset");
 	cr_assert(result.error_ns[0] == error_ns && result.error_ns[1] == error_ns, "%s",
 		  result.reason);
@@ -326,7 +337,10 @@ Test(timing, no_values_overflow_it)
 					   seed % 5 ? random_next(&state) : OPEN_BEFORE,
 					   (int64_t)(random_next(&state) >> (1 + seed % 63)) });
 		result_init(&result, "spe-test", NS_PER_MS);
-		timing_judge(timing, &(struct timing_claim){ "time", &wild, NULL, 1, 0 }, &result);
+		timing_judge(timing,
+			     &(struct timing_claim){
+				     .subject = "time", .conv = &wild, .min_samples = 1 },
+			     &result);
 		cr_assert(result.status == STATUS_FAIL || result.inconclusive, "%s", result.reason);
 		result_free(&result);
 		timing_free(timing);

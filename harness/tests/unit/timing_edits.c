@@ -89,7 +89,9 @@ static void judge(struct trial *trial, struct result *result)
 			add_run(trial, timing, cpu, first, &now_ns);
 		}
 	result_init(result, "spe-test", BOUND_NS);
-	timing_judge(timing, &(struct timing_claim){ "time", NULL, &cpus, 16, 0 }, result);
+	timing_judge(timing,
+		     &(struct timing_claim){ .subject = "time", .cpus = &cpus, .min_samples = 16 },
+		     result);
 	timing_free(timing);
 }
 
