@@ -67,7 +67,7 @@ char *failure_rate(const struct result *result)
 	struct text rate = { 0 };
 
 	if (bad > 0 && all >= bad)
-		text_add(&rate, "%s of %s comparisons show the error (%.3g%%)",
+		text_add(&rate, "%s of %s comparisons with reference times prove an error (%.3g%%)",
 			 show_count(bad).text, show_count(all).text,
 			 100.0 * (double)bad / (double)all);
 	if (result->runs > 1)

@@ -69,9 +69,14 @@ static const char *label_of(const struct result *result)
 
 static void add_row(struct grid *grid, const struct result *result)
 {
+	const struct measurement *error = &result->measurement;
+	/* "0 samples" would read as if there had been none to judge. */
+	bool is_none = result->status == STATUS_PASS && *error->unit && error->low == 0 &&
+		       error->high == 0;
+
 	grid_add(grid, COLOUR_PLAIN, "%s", result->name);
 	grid_add(grid, status_colour(result->status), "%s", status_label(result->status));
-	grid_add(grid, COLOUR_PLAIN, "%s", show_measurement(&result->measurement).text);
+	grid_add(grid, COLOUR_PLAIN, "%s", is_none ? "none" : show_measurement(error).text);
 	grid_add(grid, COLOUR_PLAIN, "%s",
 		 status_is_failure(result->status) ? "" : show_bound(&result->measurement).text);
 	grid_add(grid, COLOUR_PLAIN, "%s",
@@ -313,7 +318,7 @@ static void write_totals(const struct results *results, FILE *out)
 	if (*faults && code == EXIT_PASSED && verbosity != VERBOSITY_QUIET)
 		layout_paragraph(
 			out, COLOUR_YELLOW, 0,
-			"the injected fault caused no new failure in these cases; `perfproof list faults` may say what it needs");
+			"the injected fault caused no new failure in these cases; it may take another, or a flag that `perfproof list faults` names");
 	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s%s",
 			 show_tally(tally).text,
 			 inconclusive ? show_text(" (%zu inconclusive)", inconclusive).text : "",

@@ -75,7 +75,8 @@ void table_write_comparison(const struct comparison *comparison, FILE *out)
 			 counts->length	     ? ", "
 			 : counts == &others ? "; "
 					     : "",
-			 comparison->tally[kind], change_name(kind));
+			 comparison->tally[kind],
+			 kind == CHANGE_STOPPED ? "no longer checked" : change_name(kind));
 		if (kind == CHANGE_NONE)
 			continue;
 		layout_heading(out, change_heading(kind));

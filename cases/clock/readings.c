@@ -203,7 +203,7 @@ static void judge_on_a_counter(const struct timing *timing, const struct time_co
 
 	result_init_like(result, &all);
 	timing_judge(timing,
-		     &(struct timing_claim){ .subject = "running time of events on a counter",
+		     &(struct timing_claim){ .subject = "running time of events on a PMU counter",
 					     .conv = conv,
 					     .min_samples = MIN_ON_A_COUNTER,
 					     .suspects = SUSPECT_KERNEL,
@@ -261,7 +261,7 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 					     .low = "too short" },
 		     result);
 	if (result->status == STATUS_PASS && multiplexed && !waited)
-		result_inconclusive(result, "no event ever waited for a counter");
+		result_inconclusive(result, "no event ever waited for a PMU counter");
 	else if (result->status == STATUS_PASS && multiplexed && running)
 		judge_on_a_counter(on_a_counter, &conv, result);
 	unusable_judge(&unusable,

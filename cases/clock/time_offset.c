@@ -22,7 +22,7 @@ CASE(clock_time_offset_sleep) = {
 
 CASE(clock_time_offset_multiplex) = {
 	.name = "clock-time-offset-multiplex",
-	.claim = "time_offset extends time_enabled of events that wait for a counter",
+	.claim = "time_offset extends time_enabled of events that wait for a PMU counter",
 	.needs = NEED_USER_TIME | NEED_CYCLES,
 	.variant = &(const struct reading_conditions){ .sleeps = true, .multiplexed = true },
 	.record = record_readings,

@@ -13,7 +13,7 @@ CASE(clock_time_running_sleep) = {
 
 CASE(clock_time_running_multiplex) = {
 	.name = "clock-time-running-multiplex",
-	.claim = "time_running on the page is right for events on and off a counter",
+	.claim = "time_running on the page is right for events on and off a PMU counter",
 	.needs = NEED_USER_TIME | NEED_CYCLES,
 	.variant = &(const struct reading_conditions){ .sleeps = true, .multiplexed = true },
 	.record = record_readings,

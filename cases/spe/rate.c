@@ -60,8 +60,10 @@ static void judge_counts(const struct rate_counts *counts, double interval, stru
 		result_inconclusive(result, "the interval of %.0f is too long for this workload",
 				    interval);
 	else
-		result_pass(result, "SPE wrote %.2f to %.2f records for each %.0f instructions",
-			    least, most, interval);
+		result_pass(
+			result,
+			"SPE wrote %.2f to %.2f records for each %.0f instructions, which is within a factor of %g of one",
+			least, most, interval, (double)OPERATIONS_FACTOR);
 }
 
 static void judge_rate(const struct spe_stats *stats, struct result *result)

@@ -109,7 +109,7 @@ static void add_samples(const struct mail *mail)
 	wrap_heading(mail->out, "The first wrong timestamps");
 	wrap_after(
 		mail->out, "",
-		"Each was taken between two other events, which give the earliest and the latest time that it can have (- is no limit). Times are in seconds, with the whole seconds left out where they equal the timestamp's.");
+		"Each was taken between two reference times, which are the earliest and the latest that it can be (- is no limit). Times are in seconds, with the whole seconds left out where they equal the timestamp's.");
 	fprintf(mail->out, "\n");
 	grid_headings(&grid, "CPU", "ticks", "converted", "earliest", "latest", "at least", NULL);
 	for (size_t row = 0; row < count; row++) {
@@ -349,10 +349,11 @@ static void add_steps(const struct mail *mail)
 	}
 	add_recording_steps(mail);
 	if (mail->type) {
-		wrap_paragraph(mail->out, "With perfproof, the test suite that found it%s:",
-			       json_object_get(mail->results->run, "command")
-				       ? ""
-				       : " (the run's own flags are redacted)");
+		wrap_paragraph(
+			mail->out, "With perfproof, the test suite that found it%s:",
+			json_object_get(mail->results->run, "command")
+				? ""
+				: " (the run's command line is redacted, so this may lack flags that it had)");
 		strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
 		add_own_flags(mail->results, &words);
 		add_command(mail->out, &words);

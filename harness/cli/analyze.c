@@ -120,7 +120,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 }
 
 static const struct flag flags[] = {
-	{ "bound", "TIME", "pass only if a larger error would have been seen (1ms)", 0 },
+	{ "bound", "TIME", "a pass must rule out lasting errors larger than this (1ms)", 0 },
 	COUNT_BOUND_FLAG,
 	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
 	{ "force", NULL, "replace earlier results in that directory", 0 },

@@ -18,14 +18,15 @@
 			"pass only if a larger count error would have been seen (1%)", 0 \
 	}
 
-#define CASE_FLAGS                                                                                 \
-	{ "spe-terms", "TERMS", "more terms for the SPE event, such as jitter=1", 0 },             \
-		{ "bound", "TIME", "pass only if a larger error would have been seen (10us)", 0 }, \
-		COUNT_BOUND_FLAG,                                                                  \
-		{ "duration", "TIME", "spread each case over this long, for a soak", 0 },          \
-		{ "repeat", "N", "run each case N times, and report how often it fails", 0 },      \
-	{                                                                                          \
-		"seed", "N", "the seed of the workloads (1)", 0                                    \
+#define CASE_FLAGS                                                                                \
+	{ "spe-terms", "TERMS", "more terms for the SPE event, such as jitter=1", 0 },            \
+		{ "bound", "TIME", "a pass must rule out lasting errors larger than this (10us)", \
+		  0 },                                                                            \
+		COUNT_BOUND_FLAG,                                                                 \
+		{ "duration", "TIME", "spread each case over this long, for a soak", 0 },         \
+		{ "repeat", "N", "run each case N times, and report how often it fails", 0 },     \
+	{                                                                                         \
+		"seed", "N", "the seed of the workloads (1)", 0                                   \
 	}
 
 #define FORMAT_FLAGS                                                                           \

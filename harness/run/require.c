@@ -18,8 +18,9 @@ static void fail_unmet(unsigned int need, struct result *result)
 {
 	result_fail(result, DIAGNOSIS_MISSING,
 		    need == NEED_PERF_TOOL ? SUSPECT_PERF : SUSPECT_KERNEL, "%s", result->reason);
-	result_note(result,
-		    "the guest is set up to have that, so this is no skip; see its console.log");
+	result_note(
+		result,
+		"the QEMU guest is built to provide that, so its absence is a failure and not a skip; see console.log");
 }
 
 void enforce_coverage(const struct target_offer *offer, const struct options *options,

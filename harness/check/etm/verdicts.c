@@ -259,7 +259,7 @@ void etm_judge_cpu_order(const struct etm_stats *stats, struct result *result)
 	} else if (enough_is_resolved(stats, &all, result->bound_ns)) {
 		result_pass(
 			result,
-			"no ETM trace of %s is out of order; none has a lasting error over %s against one steady clock, nor over %s against another",
+			"no ETM trace of %s is out of order; a lasting error is at most %s between any CPU and a common steady clock, and %s between any two CPUs",
 			show_cpus(&order->resolved).text, show_limit(order->reach_ns).text,
 			show_limit(order->apart_ns).text);
 		result_term(result, "hidden_step_ns", order->apart_ns);

@@ -112,7 +112,7 @@ static void report_lagged(const struct account *account, const struct interval_s
 {
 	result_fail(
 		result, DIAGNOSIS_LAGGED, SUSPECT_KERNEL,
-		"samples of %s carry the next interval's period: where it changes (%s times), it fits the events up to the next sample %s times, and the sample's own %s times",
+		"samples of %s carry the next interval's period: it changed %s times, and matched the interval after its sample %s times and the one before %s times",
 		account->subject, show_amount((double)stats->changes).text,
 		show_amount((double)stats->match_previous).text,
 		show_amount((double)stats->match_own).text);

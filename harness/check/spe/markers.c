@@ -218,10 +218,9 @@ static void judge_times(const struct spe_markers *markers, struct result *result
 	if (counter.spe_differs && counter.written != STATUS_FAIL &&
 	    (counter.written == STATUS_PASS || result->status != STATUS_FAIL)) {
 		result_adopt(result, &closer);
-		if (counter.written != STATUS_PASS)
-			result_note(
-				result,
-				"SPE time is compared here with the workload's reads of CNTVCT_EL0");
+		result_note(
+			result,
+			"the reference times are the workload's reads of CNTVCT_EL0 around each loop, which are in phases.tsv and not in perf.data");
 	} else if (counter.spe_differs && result->status != STATUS_FAIL) {
 		result_anomaly(
 			result,

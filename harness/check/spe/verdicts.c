@@ -322,8 +322,9 @@ static void judge_within_aux(const struct spe_stats *stats, struct result *resul
 		result_note(result, "%s more timestamps have no AUX record to be held against",
 			    show_unsigned(stats->with_timestamp - stats->bracketed).text);
 	if (result->inconclusive)
-		result_note(result, "a smaller interval (-c), kernel samples, --switch-events and "
-				    "a workload that often sleeps all narrow the brackets");
+		result_note(result,
+			    "a smaller interval (-c), kernel samples, --switch-events and "
+			    "a workload that often sleeps all make the result more precise");
 	if (result->status == STATUS_FAIL && spe_config(stats->recording).any & CONFIG_PCT_ENABLE)
 		result_note(result,
 			    "pct_enable takes time from the physical counter, while TIME_CONV "
@@ -378,8 +379,10 @@ void spe_judge_context(const struct spe_stats *stats, struct result *result)
 		   spe_status(stats, judge_within_aux, result->bound_ns) == STATUS_FAIL) {
 		result_skip(result, "not checked, since this needs SPE times that are right");
 	} else if (!result->samples) {
-		result_skip(result, "no context id can be held against a schedule; use " RECORD_HINT
-				    " --switch-events, without -k");
+		result_skip(
+			result,
+			"no SPE record's context id can be compared with context switches; use " RECORD_HINT
+			" --switch-events, without -k");
 	} else if (attribution->wrong && (attribution->right || stats->sees_kernel_threads)) {
 		fail_wrong_task(attribution, result);
 	} else if (attribution->wrong) {

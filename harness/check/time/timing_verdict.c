@@ -241,8 +241,9 @@ static bool judge_spike(struct time_verdict *verdict)
 		spikes += (int64_t)track->violated;
 		brackets += (int64_t)track->brackets;
 	}
-	fail_claim(verdict, DIAGNOSIS_SPIKE, "is wrong in %s of %s brackets%s, at worst %s",
-		   show_count(spikes).text, show_count(brackets).text, verdict->where.text,
+	fail_claim(verdict, DIAGNOSIS_SPIKE,
+		   "is wrong%s, in %s of %s comparisons with reference times, at worst %s",
+		   verdict->where.text, show_count(spikes).text, show_count(brackets).text,
 		   lateness(verdict->claim, worst).text);
 	measure(verdict, worst);
 	if (in_a_row > LONE_SPIKE_WIDTH)
@@ -310,8 +311,10 @@ static void judge_offset(struct time_verdict *verdict)
 			"the error looks constant, as it does when two clocks have different zero points");
 	/* Nearly the same interval would only be a second figure to choose from. */
 	if ((double)all.high - (double)all.low < 0.75 * ((double)wrong.high - (double)wrong.low))
-		result_note(result, "if every timestamp has the same error, it is %s",
-			    lateness(verdict->claim, all).text);
+		result_note(
+			result,
+			"if every timestamp has the same error, also those not proven wrong, that narrows to %s",
+			lateness(verdict->claim, all).text);
 }
 
 static bool is_right(const struct track *track)
@@ -415,7 +418,7 @@ static void give_pass(struct time_verdict *verdict, const struct resolution *fou
 	measure(verdict, error);
 	result_pass(
 		result,
-		"%s shows no error%s: any constant one is within %s, a lasting one is at most %s, and a single timestamp could be off by %s",
+		"%s%s: no error was seen; a constant error within %s, a lasting error of %s, or a single timestamp off by %s could have been missed",
 		verdict->claim->subject, verdict->where.text,
 		show_interval_ns(error.low, error.high).text, show_limit(found->step_ns).text,
 		is_limited ? show_limit(found->spike_ns).text : "any amount");

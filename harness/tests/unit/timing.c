@@ -204,8 +204,8 @@ Test(timing, the_ends_of_a_long_window_do_not_vouch_for_its_inside)
 		judge_windows(cpu, 50, &result);
 		cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
 		/* A CPU that the pass leaves out still counts for the single timestamp. */
-		cr_expect(strstr(result.reason, "no error on CPU 0:") &&
-				  strstr(result.reason, "a single timestamp could be off by 10 ms"),
+		cr_expect(strstr(result.reason, "on CPU 0: no error") &&
+				  strstr(result.reason, "a single timestamp off by 10 ms"),
 			  "%s", result.reason);
 		result_free(&result);
 	}
