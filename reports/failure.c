@@ -42,8 +42,8 @@ struct quoted_violation violation_quote(const struct violation *violation)
 	bool is_late = violation->before_ns != OPEN_BEFORE && late_ns > 0;
 
 	if (violation->cpu >= 0)
-		snprintf(quoted.cpu.text, sizeof(quoted.cpu.text), "%" PRId32, violation->cpu);
-	snprintf(quoted.ticks.text, sizeof(quoted.ticks.text), "%" PRIu64, violation->ticks);
+		quoted.cpu = show_text("%" PRId32, violation->cpu);
+	quoted.ticks = show_text("%" PRIu64, violation->ticks);
 	quoted.time = show_timestamp(violation->time_ns);
 	if (violation->after_ns != OPEN_AFTER)
 		quoted.after = show_timestamp(violation->after_ns);
@@ -54,8 +54,8 @@ struct quoted_violation violation_quote(const struct violation *violation)
 		quoted.time = (struct shown){ "-" };
 		quoted.miss = (struct shown){ "no timestamp" };
 	} else if (is_late || early_ns > 0) {
-		snprintf(quoted.miss.text, sizeof(quoted.miss.text), "%.40s %s",
-			 show_ns(is_late ? late_ns : early_ns).text, is_late ? "late" : "early");
+		quoted.miss = show_text("%s %s", show_ns(is_late ? late_ns : early_ns).text,
+					is_late ? "late" : "early");
 	}
 	return quoted;
 }

@@ -196,20 +196,16 @@ static void observe_running(const struct reading_row *row, uint64_t delta_ns,
  * The running time of an event that waits is bracketed exactly, and most events wait. That must not
  * make a pass look finer than it is for those on a counter, so these give its figures.
  */
-static void judge_on_a_counter(const struct timing *timing, const struct time_conv *conv,
+static void judge_on_a_counter(const struct timing *timing, struct timing_claim claim,
 			       struct result *result)
 {
 	struct result all = *result;
 
 	result_init_like(result, &all);
-	timing_judge(timing,
-		     &(struct timing_claim){ .subject = "running time of events on a PMU counter",
-					     .conv = conv,
-					     .min_samples = MIN_ON_A_COUNTER,
-					     .suspects = SUSPECT_KERNEL,
-					     .high = "too long",
-					     .low = "too short" },
-		     result);
+	claim.subject = "running time of events on a PMU counter";
+	claim.cpus = NULL;
+	claim.min_samples = MIN_ON_A_COUNTER;
+	timing_judge(timing, &claim, result);
 	if (all.samples > result->samples)
 		result_note(result, "%s readings of events that waited agree with read()",
 			    show_count((int64_t)(all.samples - result->samples)).text);
@@ -226,6 +222,16 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 	struct unusable_readings unusable = { 0 };
 	struct stored_row stored;
 	struct cpus cpus;
+	const struct timing_claim claim = {
+		.subject =
+			running ? "running time from time_offset" : "enabled time from time_offset",
+		.conv = &conv,
+		.cpus = &cpus,
+		.min_samples = MIN_READINGS,
+		.suspects = SUSPECT_KERNEL,
+		.high = "too long",
+		.low = "too short",
+	};
 
 	fact_cpus(in, &cpus);
 	while (table_next(table, &stored)) {
@@ -250,20 +256,11 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 		}
 		timing_add(timing, &seen);
 	}
-	timing_judge(timing,
-		     &(struct timing_claim){ .subject = running ? "running time from time_offset"
-								: "enabled time from time_offset",
-					     .conv = &conv,
-					     .cpus = &cpus,
-					     .min_samples = MIN_READINGS,
-					     .suspects = SUSPECT_KERNEL,
-					     .high = "too long",
-					     .low = "too short" },
-		     result);
+	timing_judge(timing, &claim, result);
 	if (result->status == STATUS_PASS && multiplexed && !waited)
 		result_inconclusive(result, "no event ever waited for a PMU counter");
 	else if (result->status == STATUS_PASS && multiplexed && running)
-		judge_on_a_counter(on_a_counter, &conv, result);
+		judge_on_a_counter(on_a_counter, claim, result);
 	unusable_judge(&unusable,
 		       "time_running did not keep step with time_enabled between two read()s",
 		       result);

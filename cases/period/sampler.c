@@ -391,13 +391,12 @@ static int64_t clock_slew_ns(void)
 	int64_t closest_ns = INT64_MAX, slew_ns = 0;
 
 	for (int i = 0; i < 4; i++) {
-		int64_t before_ns = monotonic_ns(), took_ns;
-		struct timespec raw;
+		int64_t before_ns = monotonic_ns();
+		int64_t raw_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+		int64_t took_ns = monotonic_ns() - before_ns;
 
-		clock_gettime(CLOCK_MONOTONIC_RAW, &raw);
-		took_ns = monotonic_ns() - before_ns;
 		if (took_ns < closest_ns)
-			slew_ns = raw.tv_sec * NS_PER_S + raw.tv_nsec - before_ns;
+			slew_ns = raw_ns - before_ns;
 		closest_ns = MIN(closest_ns, took_ns);
 	}
 	return slew_ns;

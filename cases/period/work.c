@@ -2,9 +2,9 @@
 #include "cases/period/work.h"
 
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "live/cpu_loop.h"
 
 #define MOST_MIGRATIONS 512
@@ -47,23 +47,15 @@ bool may_count_kernel(void)
 	return true;
 }
 
-static int64_t thread_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 bool is_often_held_up(void)
 {
-	int64_t last_ns = thread_time_ns(), end_ns = last_ns + WATCH_NS;
+	int64_t last_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), end_ns = last_ns + WATCH_NS;
 
 	while (last_ns < end_ns) {
 		int64_t now_ns;
 
 		spin(0, 4096);
-		now_ns = thread_time_ns();
+		now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		if (now_ns - last_ns > HELD_UP_NS)
 			return true;
 		last_ns = now_ns;

@@ -77,17 +77,8 @@ static size_t first_from(const struct recorded_samples *samples, const struct sc
 	const struct recorded_sample key = {
 		.cpu = line->cpu, .is_trace = line->is_trace, .pc = line->pc, .time_ns = time_ns
 	};
-	size_t low = 0, high = samples->count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_place_and_time(&samples->items[middle], &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(i, samples->count, by_place_and_time(&samples->items[i], &key) < 0);
 }
 
 struct candidates recorded_samples_find(const struct recorded_samples *samples,

@@ -66,3 +66,19 @@ void free_pointer(const void *address);
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 int compare_doubles(const void *left, const void *right);
 int compare_u64s(const void *left, const void *right);
+
+/* In a sorted array, the first index for which `is_below`, an expression of `at`, is false. */
+#define LOWER_BOUND(at, count, is_below)                    \
+	({                                                  \
+		size_t low = 0, high = (count);             \
+                                                            \
+		while (low < high) {                        \
+			size_t at = low + (high - low) / 2; \
+                                                            \
+			if (is_below)                       \
+				low = (at) + 1;             \
+			else                                \
+				high = (at);                \
+		}                                           \
+		low;                                        \
+	})

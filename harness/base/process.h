@@ -3,9 +3,11 @@
 #pragma once
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "base/strlist.h"
 
+int64_t clock_ns(clockid_t clock);
 int64_t monotonic_ns(void);
 void sleep_ns(int64_t ns);
 

@@ -83,13 +83,10 @@ struct shown show_limit(int64_t ns)
 struct shown show_ns(int64_t ns)
 {
 	struct scale scale = scale_for(magnitude(ns), 0);
-	struct shown shown;
 
 	while (scale.step_ns < scale.unit_ns && magnitude(ns) % (scale.step_ns * 10) == 0)
 		scale.step_ns *= 10;
-	snprintf(shown.text, sizeof(shown.text), "%s %s", in_scale(ns, scale, NEAREST, false).text,
-		 scale.unit);
-	return shown;
+	return show_text("%s %s", in_scale(ns, scale, NEAREST, false).text, scale.unit);
 }
 
 static struct scale scale_for_pair(int64_t low_ns, int64_t high_ns)
@@ -101,32 +98,22 @@ static struct scale scale_for_pair(int64_t low_ns, int64_t high_ns)
 struct shown show_interval_ns(int64_t low_ns, int64_t high_ns)
 {
 	struct scale scale = scale_for_pair(low_ns, high_ns);
-	struct shown shown;
 
-	snprintf(shown.text, sizeof(shown.text), "[%s, %s] %s",
-		 in_scale(low_ns, scale, DOWN, true).text, in_scale(high_ns, scale, UP, true).text,
-		 scale.unit);
-	return shown;
+	return show_text("[%s, %s] %s", in_scale(low_ns, scale, DOWN, true).text,
+			 in_scale(high_ns, scale, UP, true).text, scale.unit);
 }
 
 struct shown show_range_ns(int64_t low_ns, int64_t high_ns)
 {
 	struct scale scale = scale_for_pair(low_ns, high_ns);
-	struct shown shown;
 
-	snprintf(shown.text, sizeof(shown.text), "%s to %s %s",
-		 in_scale(low_ns, scale, DOWN, false).text,
-		 in_scale(high_ns, scale, UP, false).text, scale.unit);
-	return shown;
+	return show_text("%s to %s %s", in_scale(low_ns, scale, DOWN, false).text,
+			 in_scale(high_ns, scale, UP, false).text, scale.unit);
 }
 
 struct shown show_timestamp(uint64_t ns)
 {
-	struct shown shown;
-
-	snprintf(shown.text, sizeof(shown.text), "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S,
-		 ns % NS_PER_S);
-	return shown;
+	return show_text("%" PRIu64 ".%09" PRIu64, ns / NS_PER_S, ns % NS_PER_S);
 }
 
 struct shown show_count(int64_t count)

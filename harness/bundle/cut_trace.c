@@ -203,11 +203,7 @@ static int by_identity(const void *a, const void *b)
 {
 	const struct kept_aux *first = a, *second = b;
 
-	if (first->before_ns != second->before_ns)
-		return first->before_ns < second->before_ns ? -1 : 1;
-	if (first->offset != second->offset)
-		return first->offset < second->offset ? -1 : 1;
-	return COMPARE(first->aux_cpu, second->aux_cpu);
+	return COMPARE(first->before_ns, second->before_ns) ?: COMPARE(first->offset, second->offset) ?: COMPARE(first->aux_cpu, second->aux_cpu);
 }
 
 int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *kept,

@@ -31,10 +31,7 @@ void outside_use_host(const char *question, int ask_fd, int answer_fd)
 
 int64_t outside_host_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 const char *outside_name(void)

@@ -69,28 +69,20 @@ double axis_px(const struct axis *axis, double value)
 
 struct shown axis_title(const struct axis *axis, const char *label)
 {
-	struct shown shown;
-
 	if (*axis->unit && strcmp(axis->unit, label))
-		snprintf(shown.text, sizeof(shown.text), "%.70s (%.20s)", label, axis->unit);
-	else
-		snprintf(shown.text, sizeof(shown.text), "%s", label);
-	return shown;
+		return show_text("%.70s (%.20s)", label, axis->unit);
+	return show_text("%s", label);
 }
 
 struct shown value_with_unit(double value, const char *unit)
 {
 	bool whole = fabs(value) < OPEN_END && (fabs(value) >= 1000 || value == round(value));
-	struct shown shown;
 
 	if (!strcmp(unit, "ns") && fabs(value) < OPEN_END)
 		return show_ns(llround(value));
 	if (whole)
-		snprintf(shown.text, sizeof(shown.text), "%.30s %.30s",
-			 show_count(llround(value)).text, unit);
-	else
-		snprintf(shown.text, sizeof(shown.text), "%.4g %.30s", value, unit);
-	return shown;
+		return show_text("%s %.30s", show_count(llround(value)).text, unit);
+	return show_text("%.4g %.30s", value, unit);
 }
 
 static struct shown tick_label(const struct axis *axis, double value)
@@ -99,7 +91,6 @@ static struct shown tick_label(const struct axis *axis, double value)
 	double size = MAX(fabs(axis->range.low), fabs(axis->range.high));
 	double divisor = axis->per_unit;
 	size_t thousands = 0;
-	struct shown shown;
 
 	while (thousands + 1 < ARRAY_SIZE(suffixes) && size >= 20000 * divisor &&
 	       axis->step >= 100 * divisor) {
@@ -108,8 +99,7 @@ static struct shown tick_label(const struct axis *axis, double value)
 	}
 	if (value == 0)
 		return (struct shown){ "0" };
-	snprintf(shown.text, sizeof(shown.text), "%.12g%s", value / divisor, suffixes[thousands]);
-	return shown;
+	return show_text("%.12g%s", value / divisor, suffixes[thousands]);
 }
 
 static bool tick_at(const struct axis *axis, int index, double *value)

@@ -65,9 +65,7 @@ static int by_end(const void *a, const void *b)
 {
 	const struct curve *first = a, *second = b;
 
-	if (first->end_px != second->end_px)
-		return first->end_px < second->end_px ? -1 : 1;
-	return first->dash - second->dash;
+	return COMPARE(first->end_px, second->end_px) ?: first->dash - second->dash;
 }
 
 /* Each label goes as near to its curve's end as the others allow. */

@@ -18,12 +18,9 @@
 
 static int64_t cpu_time_ns(pid_t pid)
 {
-	struct timespec used = { 0 };
 	clockid_t clock;
 
-	if (!clock_getcpuclockid(pid, &clock))
-		clock_gettime(clock, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
+	return clock_getcpuclockid(pid, &clock) ? 0 : clock_ns(clock);
 }
 
 static bool answers(pid_t qemu, int echo)

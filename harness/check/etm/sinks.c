@@ -55,17 +55,7 @@ static bool is_cpu(int32_t cpu)
 
 static size_t count_before(const struct moments *moments, uint64_t time_ns)
 {
-	size_t low = 0, high = moments->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (moments->items[middle].time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(i, moments->count, moments->items[i].time_ns < time_ns);
 }
 
 static void resize(struct moments *moments, size_t capacity)

@@ -62,11 +62,7 @@ static int compare(const void *left, const void *right)
 {
 	const struct instance *a = left, *b = right;
 
-	if (a->event != b->event)
-		return a->event < b->event ? -1 : 1;
-	if (a->id != b->id)
-		return a->id < b->id ? -1 : 1;
-	return COMPARE(a->tid, b->tid);
+	return COMPARE(a->event, b->event) ?: COMPARE(a->id, b->id) ?: COMPARE(a->tid, b->tid);
 }
 
 static struct account *account_of(struct samples_check *check, const struct recorded_event *event)

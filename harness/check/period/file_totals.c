@@ -50,9 +50,7 @@ static int compare(const void *left, const void *right)
 {
 	const struct thread *a = left, *b = right;
 
-	if (a->event != b->event)
-		return a->event < b->event ? -1 : 1;
-	return COMPARE(a->tid, b->tid);
+	return COMPARE(a->event, b->event) ?: COMPARE(a->tid, b->tid);
 }
 
 static struct thread *thread_of(struct totals_check *check, size_t event, int32_t tid)

@@ -26,17 +26,7 @@ struct stalls stalls_load(struct evidence *in)
 
 static size_t first_to_end_after(const struct stalls *stalls, int64_t time_ns)
 {
-	size_t low = 0, high = stalls->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (stalls->items[middle].to_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(i, stalls->count, stalls->items[i].to_ns < time_ns);
 }
 
 int64_t stall_before(const struct stalls *stalls, const struct count_sample *last,

@@ -180,15 +180,5 @@ void schedule_forget(struct schedule *schedule, int32_t cpu, uint64_t before_ns)
 
 size_t slices_find(struct time_slices slices, uint64_t time_ns)
 {
-	size_t low = 0, high = slices.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (slices.items[middle].out_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(i, slices.count, slices.items[i].out_ns < time_ns);
 }

@@ -105,11 +105,7 @@ void spe_judge_decode(const struct spe_stats *stats, struct result *result)
 
 static struct shown show_ticks(const struct time_conv *conv, uint64_t ticks)
 {
-	struct shown shown = show_ns(span_ns(conv, ticks));
-
-	if (!conv->mult)
-		snprintf(shown.text, sizeof(shown.text), "%" PRIu64 " ticks", ticks);
-	return shown;
+	return conv->mult ? show_ns(span_ns(conv, ticks)) : show_text("%" PRIu64 " ticks", ticks);
 }
 
 static bool has_wild_timestamps(const struct spe_stats *stats)

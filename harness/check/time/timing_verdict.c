@@ -79,20 +79,14 @@ static bool pick(struct time_verdict *verdict, track_test *test)
 
 static struct shown lateness(const struct timing_claim *claim, struct range error)
 {
-	struct shown shown;
 	const char *way = error.low > 0 ? claim->high ?: "late" : claim->low ?: "early";
 	struct range size = error.low > 0 ? error : (struct range){ -error.high, -error.low };
 
 	if (range_holds(error, 0))
-		snprintf(shown.text, sizeof(shown.text), "off by %.80s",
-			 show_interval_ns(error.low, error.high).text);
-	else if (size.high >= UNLIMITED_NS)
-		snprintf(shown.text, sizeof(shown.text), "at least %.70s %s",
-			 show_ns(size.low).text, way);
-	else
-		snprintf(shown.text, sizeof(shown.text), "%.80s %s",
-			 show_range_ns(size.low, size.high).text, way);
-	return shown;
+		return show_text("off by %s", show_interval_ns(error.low, error.high).text);
+	if (size.high >= UNLIMITED_NS)
+		return show_text("at least %s %s", show_ns(size.low).text, way);
+	return show_text("%s %s", show_range_ns(size.low, size.high).text, way);
 }
 
 #define fail_claim(verdict, diagnosis, format, ...)                                         \
