@@ -318,12 +318,24 @@ static uint64_t overlap(uint64_t offset, uint64_t furthest_end)
 	return furthest_end ? (uint64_t)MAX((int64_t)(furthest_end - offset), 0) : 0;
 }
 
+/*
+ * A buffer that has been idle gives the same snapshot again. That must not wait for its AUX
+ * records: those of a later lap may end at the same offset, and would be taken for them.
+ */
+static bool is_same_snapshot(const struct buffer *buffer, uint64_t offset, uint64_t size)
+{
+	return buffer->is_snapshot && buffer->is_placed && !buffer->aux_records.count &&
+	       size == buffer->size && offset + size == buffer->end;
+}
+
 /* Ends the latest AUXTRACE, and makes this one the latest. Returns 1 if it has nothing new. */
 static int begin_auxtrace(struct aux_tracker *tracker, struct buffer *buffer, uint64_t offset,
 			  uint64_t size, struct error *error)
 {
 	uint64_t padding = buffer->end - offset, repeated = 0;
 
+	if (is_same_snapshot(buffer, offset, size))
+		return 1;
 	if (!buffer->is_snapshot && buffer->coverage.announced_bytes)
 		repeated = overlap(offset, buffer->auxtrace_end);
 	if (repeated <= AUXTRACE_MAX_PADDING)

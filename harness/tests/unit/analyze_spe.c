@@ -291,6 +291,32 @@ static void run_overrun(uint64_t flags, size_t later_size)
 	analyze_synth(synth);
 }
 
+Test(analyze_spe, an_idle_buffer_s_snapshot_is_not_taken_for_a_later_lap)
+{
+	static uint8_t ring[2 * HALF], snapshot[2 * HALF];
+	struct origin origin = { .id = 1, .tid = 7, .time_ns = 10 * NS_PER_S };
+	const uint64_t overwrite = PERF_AUX_FLAG_OVERWRITE;
+	struct synth *synth = synth_new(FORM_FILE);
+	uint64_t ticks = 325000000;
+
+	synth_spe_event(synth, 1, 1);
+	synth_time_conv(synth, &synth_conv);
+	synth_aux(synth, origin, HALF, HALF, overwrite);
+	fill(ring, HALF, 2 * HALF, &ticks);
+	synth_aux(synth, origin, 2 * HALF, HALF, overwrite);
+	fill(ring, 0, HALF, &ticks);
+	synth_aux(synth, origin, HALF, HALF, overwrite);
+	for (size_t i = 0; i < 2 * HALF; i++)
+		snapshot[i] = ring[(HALF + i) % (2 * HALF)];
+	synth_auxtrace(synth, 0, HALF, snapshot, sizeof(snapshot));
+	synth_auxtrace(synth, 0, HALF, snapshot, sizeof(snapshot));
+	synth_aux(synth, origin, 2 * HALF, HALF, overwrite);
+	synth_aux(synth, origin, HALF, HALF, overwrite);
+	analyze_synth(synth);
+	expect("spe-order", "pass");
+	cr_expect_eq(spe_records(), 2 * HALF / PADDED_RECORD);
+}
+
 Test(analyze_spe, a_snapshot_leaves_out_what_was_written_past_a_partial_stop)
 {
 	for (size_t later_size = 0; later_size <= 2048; later_size += 2048) {
