@@ -187,7 +187,9 @@ static int by_board(const void *a, const void *b)
 	const struct digest *left = a, *right = b;
 	int order = strverscmp(left->board ? left->board : "", right->board ? right->board : "");
 
-	return order ?: COMPARE(left->night.started_s, right->night.started_s) ?: strverscmp(left->night.dir, right->night.dir);
+	if (!order)
+		order = COMPARE(left->night.started_s, right->night.started_s);
+	return order ?: strverscmp(left->night.dir, right->night.dir);
 }
 
 /* Lists the cases, and gives a map from each name to its place. */

@@ -71,11 +71,7 @@ void table_write_comparison(const struct comparison *comparison, FILE *out)
 
 		if (!comparison->tally[kind])
 			continue;
-		text_add(counts, "%s%zu %s",
-			 counts->length	     ? ", "
-			 : counts == &others ? "; "
-					     : "",
-			 comparison->tally[kind],
+		text_add(counts, "%s%zu %s", counts->length ? ", " : "", comparison->tally[kind],
 			 kind == CHANGE_STOPPED ? "no longer checked" : change_name(kind));
 		if (kind == CHANGE_NONE)
 			continue;
@@ -87,10 +83,11 @@ void table_write_comparison(const struct comparison *comparison, FILE *out)
 	}
 	fputc('\n', out);
 	if (regressions)
-		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s (%s)%s", regressions,
-				 regressions > 1 ? "s" : "", text_get(&worse), text_get(&others));
+		layout_paragraph(out, COLOUR_RED, 0, "%zu regression%s (%s)%s%s", regressions,
+				 regressions > 1 ? "s" : "", text_get(&worse),
+				 others.length ? "; " : "", text_get(&others));
 	else if (code == EXIT_PASSED)
-		layout_paragraph(out, COLOUR_GREEN, 0, "no regression%s", text_get(&others));
+		layout_paragraph(out, COLOUR_GREEN, 0, "no regression; %s", text_get(&others));
 	else
 		layout_paragraph(out, COLOUR_RED, 0, "neither run checked anything");
 }

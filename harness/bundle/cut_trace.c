@@ -203,7 +203,9 @@ static int by_identity(const void *a, const void *b)
 {
 	const struct kept_aux *first = a, *second = b;
 
-	return COMPARE(first->before_ns, second->before_ns) ?: COMPARE(first->offset, second->offset) ?: COMPARE(first->aux_cpu, second->aux_cpu);
+	if (first->before_ns != second->before_ns)
+		return COMPARE(first->before_ns, second->before_ns);
+	return COMPARE(first->offset, second->offset) ?: COMPARE(first->aux_cpu, second->aux_cpu);
 }
 
 int trace_keep(const struct cut *cut, struct reader *reader, struct kept_trace *kept,

@@ -292,7 +292,6 @@ static void add_own_flags(const struct results *results, struct strlist *line)
 					    "--bound",	     "--counter-hz", "--spe-terms",
 					    "--repeat",	     "--duration",   "--seed",
 					    "--count-bound", "--intrusive" };
-
 	const json_t *fault;
 	size_t number;
 

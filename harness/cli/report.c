@@ -18,13 +18,15 @@ static int report_run(const char *format_name, const char *dir, results_loader l
 
 	if (!format)
 		return -1;
-	if (load(&results, dir, error))
-		return is_dir(dir)
-			       ? -1
-			       : fail(error,
-				      "%s (for a bundle use `perfproof replay`, and for a perf.data `perfproof analyze`)",
-				      error->text);
-	return format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
+	if (!load(&results, dir, error))
+		return format_print(format, &results, error) ? -1
+							     : (int)results_exit_code(&results);
+	if (is_dir(dir))
+		return -1;
+	return fail(
+		error,
+		"%s (for a bundle use `perfproof replay`, and for a perf.data `perfproof analyze`)",
+		error->text);
 }
 
 static int report_history(const char *format_name, const struct strlist *dirs, results_loader load,

@@ -21,16 +21,17 @@ static void begin(const char *cpus)
 
 static void expect(const char *name, enum status status, const char *diagnosis, const char *note)
 {
-	AUTO_FREE char *notes = NULL;
 	struct error error;
+	size_t first;
 
 	cr_assert(!evidence_finish(evidence, &error));
 	result_init(&result, name, LIVE_BOUND_NS);
 	case_judge(case_find(name), evidence, &result);
 	cr_expect_eq(result.status, status, "%s", result.reason);
 	cr_expect_str_eq(result.diagnosis, diagnosis);
-	notes = strlist_join(&result.notes, "\n");
-	cr_expect(!note || strstr(notes, note), "no \"%s\" in: %s", note, notes);
+	/* The advice on --bound comes before a case's own notes. */
+	first = note && strstr(result.notes.items[0], "enough for a --bound");
+	cr_expect(!note || strstr(result.notes.items[first], note), "%s", note);
 	was_anomaly = result.anomaly;
 	result_free(&result);
 	evidence_free(evidence);
