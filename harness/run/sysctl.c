@@ -63,21 +63,32 @@ static int post_guard(const char *root, const struct sysctl *wanted, const struc
 		      struct sysctl_guard *guard, struct error *error)
 {
 	sigset_t all, before;
-	int ends[2];
+	int ends[2], ready[2];
 	pid_t pid;
+	char byte;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (pipe2(ready, O_CLOEXEC))
 		return fail_errno(error, "cannot guard the sysctls");
+	AUTO_FD int ready_fd = ready[0];
+
+	if (pipe2(ends, O_CLOEXEC)) {
+		close(ready[1]);
+		return fail_errno(error, "cannot guard the sysctls");
+	}
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	pid = fork();
 	if (!pid) {
 		setsid();
+		close(ready[1]);
 		close(ends[1]);
 		stand_guard(root, wanted, old, ends[0]);
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	close(ends[0]);
+	/* Until it has left our process group, whatever kills that would kill it too. */
+	close(ready[1]);
+	TEMP_FAILURE_RETRY(read(ready_fd, &byte, 1));
 	if (pid < 0) {
 		close(ends[1]);
 		return fail(error, "cannot start a process to guard the sysctls");
