@@ -272,9 +272,11 @@ static bool takes_first_count(struct event_state *state, struct interval *interv
 
 	if (state->begun || (fits && !has_rule(state, RULE_CONTINUED)))
 		return false;
-	if (!has_rule(state, RULE_CONTINUED))
+	if (!has_rule(state, RULE_CONTINUED)) {
 		interval->unsampled =
 			fmin(fabs(residue), fabs(residue - stalled) + (double)interval->due);
+		state->error.low += fmin(0, residue);
+	}
 	explain(state, interval, TERM_BEFORE, interval->residue);
 	state->carried = (struct span){ 0, is_exact(state) ? 0 : (double)interval->next_due };
 	return true;

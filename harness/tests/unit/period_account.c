@@ -537,3 +537,17 @@ Test(period_account, a_sample_dropped_after_a_late_first_one_is_in_doubt)
 	conclude(account);
 	cr_assert_geq(result.measurement.high, PERIOD, "%s", result.reason);
 }
+
+Test(period_account, a_first_count_short_of_its_period_may_be_that_much_too_low)
+{
+	struct account *account = account_new("cycles", SOURCE_COUNTER, TIMED);
+	struct event_state *state = state_open(account, 0, NULL);
+
+	for (int64_t number = 1; number <= 400; number++)
+		state_sample(state, &(struct count_sample){ .time_ns = number * PERIOD,
+							    .period = PERIOD,
+							    .count = number * PERIOD - 300000 });
+	state_close(state, NULL);
+	conclude(account);
+	cr_assert_leq(result.measurement.low, -300000, "%s", result.reason);
+}
