@@ -11,7 +11,7 @@
 
 #define USUAL_SAMPLES 48
 #define MOST_EXTRA 3 /* times as many again, on a noisy machine */
-/* What could hide in a run should stay below one part in so many of its count. */
+/* What could hide in a run should stay below one part in so many: half of the default bound. */
 #define RESOLUTION 200
 #define MOST_SAMPLES 800
 #define RING_BYTES (64 * 1024)
@@ -108,12 +108,10 @@ static void count_long_interval(struct sampler *sampler)
 	sampler->was_late = events > long_events;
 	if (period < STEADY_PERIOD || !sampler->was_late || sampler->next.causes & CAUSE_UNTHROTTLE)
 		return;
-	if (sampler->no_polling || sampler->no_sample.count - start > long_events) {
-		sampler->unsampled += (events - period / 2) / period;
+	if (sampler->no_polling || sampler->no_sample.count - start > long_events)
 		sampler->unsampled_events += events - period;
-	} else {
+	else
 		sampler->late_samples++;
-	}
 }
 
 static void take_sample(struct sampler *sampler, const uint64_t *field)
@@ -279,24 +277,25 @@ static int poll_once(struct sampler *sampler, struct error *error)
 
 /*
  * A late sample is no evidence, and nor is the one after it. The last skid, the unfinished period
- * and each period with no sample should be a small part of the count, unless that is out of reach.
+ * and the events with no sample should be a small part of the count. They are weighed as events,
+ * because periods differ widely in frequency mode. The run ends early only if it would be
+ * inconclusive at its longest.
  */
 static bool has_enough(const struct sampler *sampler)
 {
 	uint64_t wanted = sampler->config->samples ? sampler->config->samples : USUAL_SAMPLES;
 	uint64_t extra = MIN(UINT64_C(3) * sampler->late_samples / 2, MOST_EXTRA * wanted);
-	bool is_exact = sampler->config->event->source == SOURCE_SOFTWARE;
-	uint64_t diluted = RESOLUTION * (is_exact ? 1 : sampler->unsampled);
-	uint64_t most = MIN(MOST_SAMPLES, MOST_EVENTS / usual_period(sampler));
+	int64_t most = MIN(MOST_SAMPLES, MOST_EVENTS / usual_period(sampler));
+	int64_t resolved = sampler->sample_count / RESOLUTION;
 
 	if (sampler->done || sampler->samples < wanted + (wanted > 1 ? extra : 0))
 		return sampler->done;
-	if (sampler->samples >= most || diluted > most)
+	if (sampler->config->event->source == SOURCE_SOFTWARE)
+		return sampler->samples >= RESOLUTION;
+	if (sampler->samples >= most ||
+	    sampler->unsampled_events > 2 * resolved * most / sampler->samples)
 		return true;
-	/* In frequency mode a period with no sample may be far longer than most. */
-	return sampler->samples >= diluted &&
-	       (is_exact || sampler->sample_count / RESOLUTION >=
-				    MAX(2 * SKID_EVENTS, sampler->unsampled_events));
+	return resolved >= MAX(2 * SKID_EVENTS, sampler->unsampled_events);
 }
 
 static int work_and_poll(struct sampler *sampler, struct error *error)

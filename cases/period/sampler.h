@@ -73,7 +73,6 @@ struct sampler {
 	bool was_late;	  /* the last sample came well after its period was over */
 	bool was_stopped; /* before or after any of the samples that are in the ring */
 	unsigned int samples, late_samples;
-	uint64_t unsampled; /* periods */
 	int64_t unsampled_events;
 	int64_t change_count; /* at the last poll before the period was changed */
 	int64_t sample_count; /* at the last sample */

@@ -54,3 +54,11 @@ Test(period_full, cpu_wide_events_and_a_sorted_file_with_lost_records)
 			"cat $T/sorted.txt; test -s $T/lost.txt && cmp $T/lost.txt $T/sorted.txt"),
 		0, "%s", scratch_output());
 }
+
+/* The first periods of frequency mode are short, and a few with no sample must not end the run. */
+Test(period_full, frequency_mode_gives_a_verdict_when_overflows_vanish)
+{
+	cr_assert_eq(scratch_shell("build/perfproof run period-sum-instructions-freq --repeat 100 "
+				   "--quirk period-skid --quirk period-late -o $T/run"),
+		     0, "%s", scratch_output());
+}
