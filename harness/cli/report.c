@@ -10,6 +10,14 @@
 #include "reports/history.h"
 #include "run/journal.h"
 
+static int suggest_other_commands(struct error *error)
+{
+	return fail(
+		error,
+		"%s (for a bundle use `perfproof replay`, and for a perf.data `perfproof analyze`)",
+		error->text);
+}
+
 static int report_run(const char *format_name, const char *dir, results_loader load,
 		      struct error *error)
 {
@@ -18,15 +26,11 @@ static int report_run(const char *format_name, const char *dir, results_loader l
 
 	if (!format)
 		return -1;
-	if (!load(&results, dir, error))
-		return format_print(format, &results, error) ? -1
-							     : (int)results_exit_code(&results);
-	if (is_dir(dir))
+	if (load(&results, dir, error))
+		return is_dir(dir) ? -1 : suggest_other_commands(error);
+	if (format_print(format, &results, error))
 		return -1;
-	return fail(
-		error,
-		"%s (for a bundle use `perfproof replay`, and for a perf.data `perfproof analyze`)",
-		error->text);
+	return results_exit_code(&results);
 }
 
 static int report_history(const char *format_name, const struct strlist *dirs, results_loader load,

@@ -25,8 +25,7 @@ struct timing_claim {
 	uint64_t min_samples;
 	unsigned int suspects;	/* for a failure; the caller may narrow them afterwards */
 	const char *high, *low; /* the words for an error of each sign, if not "late" and "early" */
-	bool has_own_cause; /* the caller's notes give the cause, so none is guessed from the shape
-			     */
+	bool has_own_cause;	/* the caller's notes give the cause, so none is guessed */
 };
 
 struct timing;
