@@ -42,11 +42,16 @@ static const char *take_word(const char *at, struct strlist *words)
 	return quoted ? NULL : at;
 }
 
-static int parse_line(char *text, size_t number, line_handler handler, void *context,
-		      struct error *error)
+struct reading {
+	line_handler handler;
+	void *context;
+};
+
+static int parse_line(const struct line *whole, void *context, struct error *error)
 {
-	const char *at = skip_space(text_trim(text));
-	struct line line = { .number = number };
+	const struct reading *reading = context;
+	struct line line = *whole;
+	const char *at = line.text;
 	int status = 0;
 
 	while (at && *at && *at != '#') {
@@ -59,24 +64,24 @@ static int parse_line(char *text, size_t number, line_handler handler, void *con
 	if (!at)
 		status = fail(error, "a double quote is not closed");
 	else if (line.words.count)
-		status = handler(&line, context, error);
+		status = reading->handler(&line, reading->context, error);
 	else if (line.remark)
 		status = fail(error, "nothing comes before the --");
 	strlist_free(&line.words);
 	return status;
 }
 
-int lines_parse(const char *name, const char *text, line_handler handler, void *context,
-		struct error *error)
+static int split_lines(const char *name, const char *text, line_handler handler, void *context,
+		       struct error *error)
 {
 	const char *at = text + (starts_with(text, BOM) ? strlen(BOM) : 0);
 
 	for (size_t number = 1; *at; number++) {
 		size_t length = strcspn(at, "\r\n");
 		AUTO_FREE char *copy = xasprintf("%.*s", (int)length, at);
-		int status = parse_line(copy, number, handler, context, error);
+		struct line line = { .number = number, .text = skip_space(text_trim(copy)) };
 
-		if (status)
+		if (*line.text && handler(&line, context, error))
 			return fail(error, "%s:%zu: %s", name, number, error->text);
 		at += length;
 		at += starts_with(at, "\r\n") ? 2 : *at != '\0';
@@ -84,7 +89,18 @@ int lines_parse(const char *name, const char *text, line_handler handler, void *
 	return 0;
 }
 
+int lines_parse(const char *name, const char *text, line_handler handler, void *context,
+		struct error *error)
+{
+	return split_lines(name, text, parse_line, &(struct reading){ handler, context }, error);
+}
+
 int lines_read(const char *path, line_handler handler, void *context, struct error *error)
+{
+	return lines_read_whole(path, parse_line, &(struct reading){ handler, context }, error);
+}
+
+int lines_read_whole(const char *path, line_handler handler, void *context, struct error *error)
 {
 	size_t size;
 	AUTO_FREE char *text = file_read(path, LINES_LIMIT, &size, error);
@@ -96,6 +112,6 @@ int lines_read(const char *path, line_handler handler, void *context, struct err
 		status =
 			fail(error, "%s is not UTF-8 text (is it UTF-16?); save it as UTF-8", path);
 	else
-		status = lines_parse(path, text, handler, context, error);
+		status = split_lines(path, text, handler, context, error);
 	return status;
 }

@@ -8,7 +8,8 @@
 
 struct line {
 	size_t number;
-	struct strlist words; /* never empty */
+	const char *text;     /* all of it, trimmed */
+	struct strlist words; /* never empty, but in lines_read_whole() */
 	const char *remark;   /* the text after a lone "--", or NULL */
 };
 
@@ -21,5 +22,7 @@ typedef int (*line_handler)(const struct line *line, void *context, struct error
  * # starts a comment. LF, CRLF and CR end lines; the file is UTF-8, with or without a BOM.
  */
 int lines_read(const char *path, line_handler handler, void *context, struct error *error);
+/* For another program's syntax: gives the text of every line that is not blank, and no words. */
+int lines_read_whole(const char *path, line_handler handler, void *context, struct error *error);
 int lines_parse(const char *name, const char *text, line_handler handler, void *context,
 		struct error *error);

@@ -35,6 +35,19 @@ void strlist_add_all(struct strlist *list, ...)
 	va_end(args);
 }
 
+bool strlist_remove(struct strlist *list, const char *item)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i], item))
+			continue;
+		free(list->items[i]);
+		memmove(list->items + i, list->items + i + 1,
+			(list->count-- - i) * sizeof(*list->items));
+		return true;
+	}
+	return false;
+}
+
 bool strlist_has(const struct strlist *list, const char *item)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -16,6 +16,8 @@ void strlist_addf(struct strlist *list, const char *format, ...) PRINTF(2, 3);
 void strlist_add_all(struct strlist *list, ...) __attribute__((sentinel));
 /* Adds the other list's items from this index on. */
 void strlist_extend(struct strlist *list, const struct strlist *other, size_t from);
+/* Takes out the first such item, and says whether there was one. */
+bool strlist_remove(struct strlist *list, const char *item);
 bool strlist_has(const struct strlist *list, const char *item);
 /* Whether any item, as a glob, matches the name. */
 bool strlist_matches(const struct strlist *globs, const char *name);

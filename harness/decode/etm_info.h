@@ -6,6 +6,8 @@
 
 /* Trace ids have seven bits; 0 and those from 0x70 up name no source. */
 #define ETM_TRACE_IDS 0x70
+/* So many CPUs have a valid trace id where the kernel derives it from the CPU's number. */
+#define FIXED_ID_CPUS 48
 /* The ts_source of a unit that uses the virtual counter, which perf time is made from. */
 #define ETM_SOURCE_VIRTUAL 1
 

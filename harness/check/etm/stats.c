@@ -29,7 +29,9 @@ struct timestamp_run {
 struct trace_id_state {
 	struct etm_cpu_stats *cpu_stats;
 	struct timestamp_run run;
-	bool has_timestamp, has_zero, has_sync;
+	bool has_timestamp, has_sync;
+	bool is_starting; /* no timestamp but 0 has come since the last synchronisation */
+	uint64_t zeros, leading_zeros;
 	int64_t last;
 	uint64_t last_ticks; /* the same, as timestamped */
 	uint64_t repeats;    /* 0 before the first timestamp that is not zero */
@@ -72,6 +74,8 @@ struct etm_pass {
 #define VIRTUAL_REPEATS 4096
 #define ANY_REPEATS 131072
 #define MOST_WAITING_RUNS 65536
+/* A start asks for one timestamp, which comes up to so many times in a row. */
+#define MOST_LEADING_ZEROS 8
 
 /*
  * A live workload's exec and exit can outweigh its stubs, and nothing brackets their inside. So
@@ -191,6 +195,23 @@ static void follow_timestamp(struct open_aux *aux_rec, struct trace_id_state *id
 			id_state->repeats > ANY_REPEATS || etm_is_virtual(stats, cpu_stats->cpu);
 }
 
+/* A unit that has just started writes 0 for "not known yet". At the first timestamp that is known.
+ */
+static void excuse_leading_zeros(struct etm_stats *stats, struct trace_id_state *id_state)
+{
+	struct etm_cpu_stats *cpu_stats = id_state->cpu_stats;
+	uint64_t count = id_state->leading_zeros;
+
+	if (id_state->is_starting && count && count <= MOST_LEADING_ZEROS) {
+		stats->unknown_timestamps += count;
+		cpu_stats->timestamps -= count;
+		cpu_stats->zeros -= count;
+		id_state->zeros -= count;
+		cpu_stats->zero_aux_records -= !id_state->zeros;
+	}
+	id_state->is_starting = false;
+}
+
 static void add_timestamp(struct open_aux *aux_rec, struct trace_id_state *id_state,
 			  const struct etm_packet *packet)
 {
@@ -206,10 +227,11 @@ static void add_timestamp(struct open_aux *aux_rec, struct trace_id_state *id_st
 	id_state->last_ticks = packet->value;
 	if (!packet->value) {
 		cpu_stats->zeros++;
-		cpu_stats->zero_aux_records += !id_state->has_zero;
-		id_state->has_zero = true;
+		cpu_stats->zero_aux_records += !id_state->zeros++;
+		id_state->leading_zeros++;
 		return;
 	}
+	excuse_leading_zeros(aux_rec->stats, id_state);
 	pass->origin_ticks = pass->origin_ticks ?: packet->value;
 	cpu_stats->first_ticks = cpu_stats->first_ticks ?: packet->value;
 	cpu_stats->varies |= packet->value != cpu_stats->first_ticks;
@@ -273,7 +295,10 @@ static void add_packet(void *context, const struct etm_packet *packet)
 	id_state->cpu_stats->overflows += packet->kind == ETM_OVERFLOW;
 	id_state->cpu_stats->bad_packets += packet->kind == ETM_BAD;
 	etm_gaps_add(&id_state->cpu_stats->gaps, packet->kind, id_state->has_sync);
-	id_state->has_sync |= packet->kind == ETM_SYNC;
+	if (packet->kind == ETM_SYNC) {
+		id_state->has_sync = id_state->is_starting = true;
+		id_state->leading_zeros = 0;
+	}
 	if (packet->kind == ETM_TIMESTAMP)
 		add_timestamp(aux_rec, id_state, packet);
 	else if (packet->kind == ETM_ADDRESS && aux_rec->stats->knowledge.bracket)
@@ -288,8 +313,8 @@ static void keep_for_reports(const struct open_aux *aux_rec, const struct trace_
 	if (!id_state->has_timestamp || aux_rec->before_ns == OPEN_BEFORE)
 		return;
 	etm_curve_add(&cpu_stats->curve, aux_rec->before_ns,
-		      id_state->has_zero ? 0 : id_state->last_ticks);
-	if (id_state->has_zero && stats->first_zero_count < DETAIL_VIOLATIONS)
+		      id_state->zeros ? 0 : id_state->last_ticks);
+	if (id_state->zeros && stats->first_zero_count < DETAIL_VIOLATIONS)
 		stats->first_zeros[stats->first_zero_count++] = (struct violation){
 			.cpu = cpu_stats->cpu,
 			.after_ns = aux_rec->is_shared ? OPEN_AFTER : aux_rec->after_ns,
@@ -475,6 +500,13 @@ static void add_info(struct etm_stats *stats, const struct record *record)
 			     error.text);
 		give_up(stats, error.text);
 		return;
+	}
+	/* A live workload keeps off the CPUs whose fixed trace ids wrap around to the others'. */
+	for (size_t i = 0; stats->knowledge.cpus && i < stats->info.count; i++) {
+		struct etm_unit *unit = &stats->info.units[i];
+
+		if (unit->cpu >= FIXED_ID_CPUS && !cpus_has(stats->knowledge.cpus, unit->cpu))
+			unit->trace_id = 0;
 	}
 	stats->per_cpu_count = stats->info.count + 1;
 	stats->per_cpu = xcalloc(stats->per_cpu_count, sizeof(*stats->per_cpu));

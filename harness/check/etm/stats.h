@@ -52,6 +52,7 @@ struct etm_stats {
 	uint64_t promised_bytes, bytes, truncated_aux_records;
 	uint64_t
 		outer_timestamps; /* from before a live workload's first marker or after its last */
+	uint64_t unknown_timestamps;  /* zeros at the start of trace, which count nowhere else */
 	struct aux_coverage coverage; /* once finished */
 	bool has_other_clock;
 	struct violation first_zeros[DETAIL_VIOLATIONS];

@@ -103,6 +103,11 @@ void etm_judge_timestamps(const struct etm_stats *stats, struct result *result)
 	result_pass(result, "%s ETM timestamps on %s advance, and none is zero or goes backwards",
 		    show_unsigned(sound.sum.timestamps).text, show_cpus(&sound.cpus).text);
 	result_measure(result, "stamps", 0, 0, 0);
+	if (stats->unknown_timestamps)
+		result_note(
+			result,
+			"%s more are 0 as trace starts, which means that the time is not known yet",
+			show_unsigned(stats->unknown_timestamps).text);
 	if (undecided.count)
 		result_note(result, "the evidence is too little to say so on %s",
 			    show_cpus(&undecided.cpus).text);

@@ -25,7 +25,7 @@ struct thread {
 	bool was_read;
 	struct thread_totals totals;
 	uint64_t last_ns;
-	double last_pace;
+	double last_pace, fastest_pace; /* ns for each event; the second is of steady samples */
 };
 
 struct totals_check {
@@ -61,16 +61,28 @@ static struct thread *thread_of(struct totals_check *check, size_t event, int32_
 				  compare);
 }
 
+/* Interrupts that wait for the tick are steady too. One that costs a period takes twice as long. */
+static void add_steady(struct thread *thread, double period, double gap_ns)
+{
+	double pace = gap_ns / period;
+
+	if (thread->fastest_pace >= 2 * pace)
+		thread->totals.steady_ns = thread->totals.steady_periods = 0;
+	thread->fastest_pace = thread->fastest_pace > 0 ? fmin(thread->fastest_pace, pace) : pace;
+	if (pace < 2 * thread->fastest_pace) {
+		thread->totals.steady_ns += gap_ns;
+		thread->totals.steady_periods += period;
+	}
+}
+
 static void take_sample(struct thread *thread, const struct sample *sample)
 {
 	double period = (double)sample->period,
 	       gap_ns = (double)(sample->time_ns - thread->last_ns);
 	double pace = gap_ns / fmax(period, 1);
 
-	if (period >= STEADY_PERIOD && fabs(pace - thread->last_pace) < 2 * RATIO_BOUND * pace) {
-		thread->totals.steady_ns += gap_ns;
-		thread->totals.steady_periods += period;
-	}
+	if (period >= STEADY_PERIOD && fabs(pace - thread->last_pace) < 2 * RATIO_BOUND * pace)
+		add_steady(thread, period, gap_ns);
 	thread->totals.samples++;
 	thread->totals.periods += period;
 	thread->totals.longest_period = fmax(thread->totals.longest_period, period);

@@ -144,6 +144,33 @@ Test(analyze_etm, says_how_often_timestamps_are_zero)
 	expect_words(TIMESTAMPS->reason, "CPU 1: 63 of 504, in 3 of 24");
 }
 
+/* So many timestamps of each round are 0, from this one on. */
+static int first_zero, zero_count;
+
+static uint64_t zero_for_a_while(int cpu, int round, uint64_t ticks)
+{
+	static int rounds[SYNTH_ETM_CPUS], numbers[SYNTH_ETM_CPUS];
+	int number = rounds[cpu] == round + 1 ? ++numbers[cpu] : (numbers[cpu] = 0);
+
+	rounds[cpu] = round + 1;
+	return number >= first_zero && number < first_zero + zero_count ? 0 : ticks;
+}
+
+Test(analyze_etm, a_few_zeros_as_trace_starts_mean_that_the_time_is_not_known_yet)
+{
+	bound_ns = NS_PER_MS;
+	zero_count = 1;
+	SCENE(.raw = true, .timestamp = zero_for_a_while);
+	expect("pass", "pass", "pass");
+	expect_words(TIMESTAMPS->notes.items[0], "48 more are 0 as trace starts");
+	zero_count = 9;
+	SCENE(.raw = true, .timestamp = zero_for_a_while);
+	expect("zero", "zero", "zero");
+	first_zero = zero_count = 1;
+	SCENE(.raw = true, .timestamp = zero_for_a_while);
+	expect("zero", "zero", "zero");
+}
+
 Test(analyze_etm, draws_zeros_under_the_counter_however_long_the_recording)
 {
 	json_t *series, *points, *point;

@@ -356,6 +356,27 @@ Test(period_analyze, totals_fail_only_with_a_second_witness)
 	}
 }
 
+Test(period_analyze, totals_allow_for_interrupts_that_wait_for_each_tick)
+{
+	for (int first_late = 0; first_late <= 400; first_late += 200) {
+		struct count_sample sample = { .period = PERIOD };
+		struct read_value value = { .id = ID };
+
+		begin((struct perf_event_attr){ .inherit = 1, .inherit_stat = 1 });
+		add_fork(11, 11, 1);
+		for (int i = 0; i < 420; i++) {
+			sample.count +=
+				i >= first_late && i < first_late + 20 ? 8 * PERIOD : PERIOD;
+			sample.time_ns = sample.count;
+			add(0, 11, sample);
+		}
+		value.value = sample.count;
+		synth_read(synth, (struct origin){ ID, 0, 11, sample.time_ns },
+			   &(struct read_values){ sample.time_ns, sample.time_ns, 1, &value });
+		expect("period-totals", STATUS_SKIP, "");
+	}
+}
+
 Test(period_analyze, a_later_file_begins_where_the_last_one_ended)
 {
 	struct sim_pmu pmu = { .period = PERIOD, .skid = 900, .count = INT64_C(900) * PERIOD };
