@@ -67,8 +67,11 @@ endif
 build/arm64/obj/%.o: %.c | packages-build packages-cross $(SYSROOT)
 	$(call say,CC) $(ARM64_CC) $(COMPILE) $(ARM64_PATHS) -O2 -ffunction-sections -c -o $@ $<
 
+# Away from other static programs, whose samples a system-wide trace could take for the workload's.
+ARM64_LINK := -static -s -Wl,--gc-sections,-Ttext-segment=0x750000000
+
 build/arm64/perfproof: $(ARM64_OBJECTS)
-	$(call say,LINK) $(ARM64_CC) -static -s -Wl,--gc-sections $(ARM64_PATHS) -o $@ $^ $(LIBS)
+	$(call say,LINK) $(ARM64_CC) $(ARM64_LINK) $(ARM64_PATHS) -o $@ $^ $(LIBS)
 
 include $(sort $(wildcard harness/*/*.mk harness/tests/*/*.mk runners/*/*.mk fixtures/*/*.mk))
 -include $(shell find build/host build/arm64/obj build/asan -name '*.d' 2>/dev/null)

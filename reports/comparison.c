@@ -122,9 +122,9 @@ static char *value_in_words(const json_t *value)
 
 static void find_differences(struct comparison *comparison)
 {
-	static const char *const keys[] = { "board",	"arch",	     "kernel",	 "perf",
-					    "modelled", "emulated",  "firmware", "cmdline",
-					    "errata",	"counter_hz" };
+	static const char *const keys[] = { "board",	"arch",	      "kernel",	  "perf",
+					    "modelled", "emulated",   "firmware", "cmdline",
+					    "errata",	"counter_hz", "machine" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		const json_t *old = json_object_get(comparison->old->target, keys[i]);

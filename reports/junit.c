@@ -93,6 +93,7 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	put_property("kernel", json_get_text(results->target, "kernel", ""), out);
 	put_property("perf", json_get_text(results->target, "perf", ""), out);
 	put_property("modelled", *modelled ? modelled : "none", out);
+	put_property("likeness", json_get_text(results->target, "machine", ""), out);
 	put_property("injected", faults, out);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		put_property("warning", results->warnings.items[i], out);

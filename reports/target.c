@@ -146,6 +146,8 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 		void (*add)(json_t *facts, const json_t *value); /* for one with no label */
 	} order[] = {
 		{ FACTS_MAIN, "board", .label = "Board" },
+		{ FACTS_MAIN, "machine", .label = "Likeness of" },
+		{ FACTS_MAIN, "machine_lacks", .label = "It lacks" },
 		{ FACTS_MAIN, "cpus", .add = add_cpus },
 		{ FACTS_MAIN, "cpuid", .label = "CPU" },
 		{ FACTS_MAIN, "pmus", .add = add_pmus },
@@ -213,11 +215,14 @@ char *target_text(const struct results *results)
 		{ "board", "" }, { "arch", "" }, { "kernel", "Linux " }, { "perf", "perf " }
 	};
 	bool emulated = json_is_true(json_object_get(results->target, "emulated"));
+	const char *machine = emulated ? json_get_text(results->target, "machine", "") : "";
 	size_t cpus = json_array_size(json_object_get(results->target, "cpus"));
 	struct text words = { 0 };
 
 	if (emulated)
 		text_add(&words, "QEMU");
+	if (*machine)
+		text_add(&words, " as a likeness of '%s'", machine);
 	for (size_t i = emulated; i < ARRAY_SIZE(parts); i++) {
 		const char *value = json_get_text(results->target, parts[i].key, "");
 

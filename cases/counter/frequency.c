@@ -62,6 +62,7 @@ static void judge(struct evidence *in, struct result *result)
 CASE(counter_frequency) = {
 	.name = "counter-frequency",
 	.claim = "CNTFRQ is set, and equal on all CPUs",
+	.needs = NEED_ARM64,
 	.record = record,
 	.judge = judge,
 };

@@ -217,6 +217,7 @@ static void judge(struct evidence *in, struct result *result)
 CASE(counter_monotonic) = {
 	.name = "counter-monotonic",
 	.claim = "the counter never falls on any CPU",
+	.needs = NEED_ARM64,
 	.record = record,
 	.judge = judge,
 };

@@ -271,6 +271,11 @@ static void judge(struct evidence *in, struct result *result)
 			result,
 			"the %s gives the rate only to within %+.0f to %+.0f ppm; a longer --duration would decide",
 			clock, floor(rate.low_ppm), ceil(rate.high_ppm));
+	} else if (!strcmp(clock, OUTSIDE_EFI_RTC)) {
+		result_skip(
+			result,
+			"the counter agrees with the %s, but firmware may make that from this very counter; run through --target ssh:, where the host serves",
+			clock);
 	} else {
 		result_pass(result, "by the %s the counter runs at CNTFRQ's %.0f Hz", clock,
 			    readings.hz);
@@ -285,7 +290,7 @@ static void judge(struct evidence *in, struct result *result)
 CASE(counter_rate) = {
 	.name = "counter-rate",
 	.claim = "the counter runs at CNTFRQ by an outside clock",
-	.needs = NEED_OUTSIDE_CLOCK,
+	.needs = NEED_ARM64 | NEED_OUTSIDE_CLOCK,
 	.record = record,
 	.judge = judge,
 };

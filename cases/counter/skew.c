@@ -181,7 +181,7 @@ static void judge(struct evidence *in, struct result *result)
 CASE(counter_skew) = {
 	.name = "counter-skew",
 	.claim = "all CPUs read the same counter value at the same moment",
-	.needs = NEED_TWO_CPUS,
+	.needs = NEED_ARM64 | NEED_TWO_CPUS,
 	.record = record,
 	.judge = judge,
 };

@@ -2,6 +2,7 @@
 #include "cases/etm/traced.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "base/files.h"
 #include "cases/facts.h"
@@ -72,10 +73,21 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 	const struct traced_needs *needs = plan->variant;
 	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	struct etm_setup setup;
+	struct utsname system;
 	int status;
 
 	if (etm_setup_find(PMU_DIR "/cs_etm", &plan->cpus, &setup, error))
 		return RECORD_SKIPPED;
+	uname(&system);
+	etm_setup_limit_ids(&setup, system.release);
+	if (!cpus_count(&setup.cpus))
+		return record_skip(error,
+				   "this kernel has no trace id for those CPUs; choose among 0-%d",
+				   FIXED_ID_CPUS - 1);
+	/* perf's child would else start on any CPU, whose trace id may be one of these CPUs' too.
+	 */
+	if (pin_to_cpus(&setup.cpus, error))
+		return -1;
 	if (needs->virtual_counter && !cpus_count(&setup.virtual_cpus))
 		return record_skip(
 			error,

@@ -5,14 +5,14 @@
 #include "check/period/account_stats.h"
 
 #define SLOW_HZ 500
-#define FAST_HZ 4000
+#define SWING 8 /* times as fast */
 #define SAMPLES_PER_SWING 12
 #define MIN_CHANGES 8
 
 /* The kernel moves the period an eighth of the way at each sample, so no two are alike. */
 static int step(struct sampler *sampler, struct error *error)
 {
-	int64_t hz = sampler->samples / SAMPLES_PER_SWING % 2 ? FAST_HZ : SLOW_HZ;
+	int64_t hz = sampler->config->hz * (sampler->samples / SAMPLES_PER_SWING % 2 ? SWING : 1);
 
 	if (sampler->samples >= SAMPLES_PER_SWING && sampler->period != hz &&
 	    sampler_set_period(sampler, hz, error))

@@ -14,6 +14,9 @@
 /* What could hide in a run should stay below one part in so many: half of the default bound. */
 #define RESOLUTION 200
 #define MOST_SAMPLES 800
+/* No period vouches for the time in which a counter is restarted. Where that is long, have fewer.
+ */
+#define LOWER_FREQUENCY 8
 #define RING_BYTES (64 * 1024)
 #define FEWEST_LOOPS 8192
 #define MOST_LOOPS 65536
@@ -73,9 +76,7 @@ static void sampler_take_values(const struct sampler *sampler, const struct grou
 static int sampler_read_group(struct sampler *sampler, struct group_values *group,
 			      struct error *error)
 {
-	if (event_read(&sampler->event, group, values_size(sampler), error))
-		return fail(error, "%s; other pinned events may hold every counter", error->text);
-	return 0;
+	return event_read(&sampler->event, group, values_size(sampler), error);
 }
 
 int sampler_read(struct sampler *sampler, int64_t *count, struct error *error)
@@ -106,7 +107,9 @@ static void count_long_interval(struct sampler *sampler)
 	int64_t events = sampler->next.count - start;
 
 	sampler->was_late = events > long_events;
-	if (period < STEADY_PERIOD || !sampler->was_late || sampler->next.causes & CAUSE_UNTHROTTLE)
+	/* A clock that loses the gap of other throttles keeps it if its task is switched out. */
+	if (period < STEADY_PERIOD || !sampler->was_late ||
+	    (sampler->next.causes & CAUSE_UNTHROTTLE && !sampler->next.sched_outs))
 		return;
 	if (sampler->no_polling || sampler->no_sample.count - start > long_events)
 		sampler->unsampled_events += events - period;
@@ -212,7 +215,7 @@ int sampler_work(struct sampler *sampler, struct error *error)
 {
 	if (sampler->config->event->source == SOURCE_SOFTWARE)
 		return fault_pages(1, error);
-	spin(0, sampler->loops);
+	busy_loop(sampler->loops);
 	return 0;
 }
 
@@ -324,7 +327,7 @@ static int calibrate(struct sampler *sampler, struct error *error)
 		if (sampler_read(sampler, &count, error))
 			return -1;
 		middle_ns = monotonic_ns();
-		spin(0, FEWEST_LOOPS);
+		busy_loop(FEWEST_LOOPS);
 		read_ns = MIN(read_ns, middle_ns - begin_ns);
 		spin_ns = MIN(spin_ns, monotonic_ns() - middle_ns);
 	}
@@ -480,6 +483,8 @@ int sampler_run(struct evidence *out, const struct plan *plan,
 		config->hz /= LONGER_PERIOD;
 	} else if (config->held_up_samples && is_often_held_up()) {
 		config->samples = config->held_up_samples;
+	} else if (config->hz && config->event->source == SOURCE_COUNTER && pmu_is_slow()) {
+		config->hz /= LOWER_FREQUENCY;
 	}
 
 	/* A clock that leaves out the kernel gives no sample when its timer expires in a read(). */

@@ -18,7 +18,7 @@ static const struct sampled long_cycles = { "64-bit cycles", SOURCE_COUNTER, PER
 	}
 
 SUM_CASE(cycles, "cycles", "cycles", NEED_CYCLES, &sampled_cycles, .period = USUAL_PERIOD);
-SUM_CASE(cycles_64, "cycles-64", "a 64-bit cycle counter", NEED_CYCLES, &long_cycles,
+SUM_CASE(cycles_64, "cycles-64", "a 64-bit cycle counter", NEED_ARM64 | NEED_CYCLES, &long_cycles,
 	 .period = USUAL_PERIOD);
 SUM_CASE(cycles_freq, "cycles-freq", "cycles in frequency mode", NEED_CYCLES, &sampled_cycles,
 	 .hz = USUAL_HZ, .samples = 64);

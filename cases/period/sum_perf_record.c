@@ -33,7 +33,7 @@ static int keep_busy(void *context, int cpu, struct error *error)
 	while (left_ns > 0) {
 		int64_t now_ns;
 
-		spin(0, 8192);
+		busy_loop(8192);
 		getppid();
 		now_ns = monotonic_ns();
 		if (now_ns - last_ns >= SHORTEST_STALL_NS)
@@ -78,9 +78,13 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	AUTO_FREE char *dir = evidence_path(out, ".");
 	bool is_held_up = is_often_held_up();
 
-	/* Before 6.12 an inherited event cannot put its count in a sample. */
-	strlist_add_all(&options, "-e", "cycles:S", "--no-inherit", "--switch-events", "--period",
-			"--sample-cpu", "--running-time", "-k", "CLOCK_MONOTONIC", "-c", NULL);
+	/*
+	 * Before 6.12 an inherited event cannot put its count in a sample. "cycles" is also an
+	 * event of some uncore PMUs, which perf would open too. H is exclude_guest.
+	 */
+	strlist_add_all(&options, "-e", "cpu-cycles:SH", "--no-inherit", "--switch-events",
+			"--period", "--sample-cpu", "--running-time", "-k", "CLOCK_MONOTONIC", "-c",
+			NULL);
 	strlist_addf(&options, "%d", is_held_up ? USUAL_PERIOD * LONGER_PERIOD : PERIOD);
 	strlist_add_all(&workload, "busy", cpus, NULL);
 	strlist_addf(&workload, "%lld", (long long)plan->duration_ns);

@@ -5,6 +5,8 @@
  */
 
 #include <math.h>
+#include <setjmp.h>
+#include <signal.h>
 
 #include "api/defect.h"
 #include "base/units.h"
@@ -79,7 +81,7 @@ static int take_brackets(const struct read_run *run, const struct event *event, 
 	for (int i = 0; i < READS; i++) {
 		struct read_bracket row = { .cpu = cpu };
 
-		spin(0, LOOPS);
+		busy_loop(LOOPS);
 		if (run->variant->resets
 			    ? event_ioctl(event, PERF_EVENT_IOC_RESET, 0, error)
 			    : event_read(event, &row.before, sizeof(row.before), error))
@@ -133,11 +135,23 @@ static int run_on_cpu(void *context, int cpu, struct error *error)
 	return status;
 }
 
+static sigjmp_buf trapped;
+
+static void on_trap(int number)
+{
+	siglongjmp(trapped, number);
+}
+
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct read_run run = { plan->variant, table_create(out, &brackets) };
 
 	fact_set(out, "resets", run.variant->resets);
+	if (sigsetjmp(trapped, 1)) {
+		fact_set(out, "sigill", true);
+		return 0;
+	}
+	signal(SIGILL, on_trap);
 	return run_on_each_cpu(&plan->cpus, plan->duration_ns, run_on_cpu, &run, error);
 }
 
@@ -239,6 +253,15 @@ static void judge(struct evidence *in, struct result *result)
 		report_outside(&found, resets, result);
 		return;
 	}
+	if (fact_or(in, "sigill", false)) {
+		result_fail(
+			result, DIAGNOSIS_SIGILL, SUSPECT_KERNEL,
+			"the mmap page has cap_user_rdpmc and an index, but reading that counter raised SIGILL");
+		result_note(
+			result,
+			"PMUSERENR_EL0 was clear. In a KVM guest, suspect the host: before Linux 6.4 its PMU driver clears that register while a vCPU is loaded");
+		return;
+	}
 	found.error = span_hull(found.error, on_cpu);
 	result_pass(result,
 		    "reads in user space have no lasting error beyond [%s, +%s] events of read(); "
@@ -258,7 +281,7 @@ static void judge(struct evidence *in, struct result *result)
 	CASE(period_user_read_##id) = {                                         \
 		.name = "period-user-read-" suffix,                             \
 		.claim = "a read in user space of " what " agrees with read()", \
-		.needs = NEED_CYCLES,                                           \
+		.needs = NEED_ARM64 | NEED_CYCLES,                              \
 		.sysctls = { { "kernel/perf_user_access", "1" } },              \
 		.since_kernel = "5.17",                                         \
 		.variant = &variant_##id,                                       \

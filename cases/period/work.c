@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cases/period/work.h"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/process.h"
-#include "live/cpu_loop.h"
 
-#define MOST_MIGRATIONS 512
 /* Some time slices of a host, and far more than a tick's handler takes on silicon. */
 #define WATCH_NS (12 * NS_PER_MS)
 #define HELD_UP_NS (100 * NS_PER_US)
-#define SHORTEST_ROUND_NS (NS_PER_S / 4)
+/* Frequency mode starts with 20 restarts, and this much for each is 1% of its usual run. */
+#define SLOW_RESTART_NS (16 * NS_PER_US)
 
 /* One page of its own, so that neither the page size nor huge pages matter. */
 int fault_pages(unsigned int count, struct error *error)
@@ -47,6 +47,27 @@ bool may_count_kernel(void)
 	return true;
 }
 
+bool pmu_is_slow(void)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	int64_t least_ns = INT64_MAX;
+	struct error ignored;
+	struct event event;
+
+	if (event_open(&event, &attr, NULL, &ignored))
+		return false;
+	for (int i = 0; i < 4; i++) {
+		int64_t start_ns = monotonic_ns(), took_ns;
+
+		event_ioctl(&event, PERF_EVENT_IOC_DISABLE, 0, &ignored);
+		event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, &ignored);
+		took_ns = monotonic_ns() - start_ns;
+		least_ns = MIN(least_ns, took_ns);
+	}
+	event_close(&event);
+	return least_ns > SLOW_RESTART_NS;
+}
+
 bool is_often_held_up(void)
 {
 	int64_t last_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), end_ns = last_ns + WATCH_NS;
@@ -54,29 +75,11 @@ bool is_often_held_up(void)
 	while (last_ns < end_ns) {
 		int64_t now_ns;
 
-		spin(0, 4096);
+		busy_loop(4096);
 		now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		if (now_ns - last_ns > HELD_UP_NS)
 			return true;
 		last_ns = now_ns;
 	}
 	return false;
-}
-
-int run_on_each_cpu(const struct cpus *cpus, int64_t duration_ns, per_cpu_fn run_on_cpu,
-		    void *context, struct error *error)
-{
-	int64_t most =
-		MIN(MOST_MIGRATIONS / MAX(1, cpus_count(cpus)), duration_ns / SHORTEST_ROUND_NS);
-	struct cpu_loop loop = { .cpus = cpus,
-				 .rounds = duration_ns ? (int)MAX(2, most) : 1,
-				 .duration_ns = duration_ns };
-	int status;
-
-	while ((status = cpu_loop_next(&loop, error)) > 0) {
-		status = run_on_cpu(context, loop.cpu, error);
-		if (status)
-			break;
-	}
-	return status;
 }

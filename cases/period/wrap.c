@@ -11,20 +11,31 @@
 /* A minute: enough for a core of 75 MHz. */
 #define MOST_STEPS 3000
 
-/* Where cycles count on while the CPU is idle, as in an emulator, sleeping is far cheaper. */
+struct idling {
+	bool is_counted;
+	int64_t twin; /* before the last step */
+};
+
+/*
+ * Where cycles count on while the CPU is idle, as in an emulator, sleeping is far cheaper. Other
+ * work can make it look so for a while, so every step must show it.
+ */
 static int step(struct sampler *sampler, struct error *error)
 {
-	bool *counts_idle = sampler->config->state;
+	struct idling *idling = sampler->config->state;
 	int64_t end_ns = monotonic_ns() + STEP_NS;
 
 	(void)error;
-	if (sampler->polls == 1)
-		*counts_idle = sampler->config->cpu_wide && sampler->twin >= STEP_NS / 2;
+	if (sampler->polls)
+		idling->is_counted &= sampler->twin - idling->twin >= STEP_NS / 2;
+	else
+		idling->is_counted = sampler->config->cpu_wide;
+	idling->twin = sampler->twin;
 	sampler->done = sampler->polls >= MOST_STEPS || sampler->twin > 5 * PERIOD / 2;
-	if (!sampler->polls || *counts_idle)
+	if (idling->is_counted)
 		sleep_ns(STEP_NS);
 	while (monotonic_ns() < end_ns)
-		spin(0, 100000);
+		busy_loop(100000);
 	return 0;
 }
 
@@ -43,10 +54,10 @@ static bool may_count_cpu(int cpu)
 /* It takes seconds, and the arithmetic is the driver's: one CPU of each PMU will do. */
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	bool counts_idle = false;
+	struct idling idling = { 0 };
 	struct sampler_config config = { &sampled_cycles, .period = PERIOD,
 					 .samples = 1,	  .group_mode = COUNTING_TWIN,
-					 .step = step,	  .state = &counts_idle };
+					 .step = step,	  .state = &idling };
 	struct plan few = *plan;
 	AUTO_FREE struct pmu *pmus = NULL;
 	size_t pmu_count = core_pmus_find(&pmus);

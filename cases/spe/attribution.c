@@ -36,7 +36,7 @@ struct task_check {
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 }, fields = { 0 };
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	struct stat namespace;
 	struct plan few;
 	int status;
@@ -51,13 +51,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	tasks_command(&few.cpus, SLICE_NS, out, &workload);
 	fact_set(out, "named_on_recorded_cpu", true);
 	status = perf_record(out, &few, PERF_DATA, &options, &workload, error);
-
-	strlist_add_all(&fields, "-F", "comm,tid,cpu,ip", NULL);
-	if (perf_since(plan->perf, "5.18"))
-		strlist_add(&fields, "--itrace=i1i");
-	if (!status)
-		status = perf_script(out, plan, PERF_DATA, &fields, SCRIPT_FILE, error);
-	return status;
+	return status ?: script_print(out, plan, "comm,tid,cpu,ip", error);
 }
 
 static const struct task_row *task_at(const struct task_check *state, int64_t cpu, uint64_t pc)

@@ -69,6 +69,7 @@ static void judge(struct evidence *in, struct result *result)
 		spe_judge_stream(evidence_open(in, PERF_DATA),
 				 &(struct spe_knowledge){ .sample = take_sample, .context = &seen },
 				 judge_coverage, result);
+	phased_note_idle(in, result);
 }
 
 CASE(spe_coverage) = {

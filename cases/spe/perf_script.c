@@ -5,7 +5,6 @@
 #include "cases/spe/recorded_samples.h"
 #include "check/time/timing.h"
 #include "check/time/timing_state.h"
-#include "live/perf_tool.h"
 
 #define MIN_SAMPLES 20
 
@@ -28,16 +27,7 @@ struct script_check {
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	AUTO_STRLIST struct strlist options = { 0 };
-	int status = record_phased(out, plan, error);
-
-	strlist_add_all(&options, "--ns", "-F", SCRIPT_FIELDS, NULL);
-	/* An older perf has samples only of the operations that miss or touch something. */
-	if (perf_since(plan->perf, "5.18"))
-		strlist_add(&options, "--itrace=i1i");
-	if (!status)
-		status = perf_script(out, plan, PERF_DATA, &options, SCRIPT_FILE, error);
-	return status;
+	return record_phased(out, plan, error) ?: script_print(out, plan, SCRIPT_FIELDS, error);
 }
 
 static void note_unequal(struct script_check *both, struct printed_counts *counts,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "check/time/timing.h"
@@ -12,7 +13,10 @@
 #include "live/spin.h"
 
 #define MAX_UNSAMPLED_PHASES 8
+/* In evidence that does not say. */
+#define FIRST_COPY_BYTES 16
 #define TS_ENABLE 1 /* in attr.config */
+#define IDLE_STATE "/sys/devices/system/cpu/cpu%d/cpuidle/state%d"
 
 struct phased_cpu {
 	uint16_t marker_after[SPIN_COPIES]; /* by copy; 0 if it did not run */
@@ -30,6 +34,35 @@ const struct witness spe_witnesses[] = {
 	{ "perf script, against that decode", "spe-perf-script" },
 	{ 0 },
 };
+
+/* State 0 is WFI, which keeps the registers. */
+static void record_idle_state(struct evidence *out, const struct cpus *cpus)
+{
+	int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		int64_t disabled = 1;
+		int state = 0;
+
+		while (disabled > 0)
+			disabled = file_number(-1, IDLE_STATE "/disable", cpu, ++state);
+		if (!disabled) {
+			fact_set(out, "deep_idle_state", state);
+			return;
+		}
+	}
+}
+
+void phased_note_idle(struct evidence *in, struct result *result)
+{
+	int64_t state = fact_or(in, "deep_idle_state", 0);
+
+	if (state && (result->inconclusive || result_is(result, DIAGNOSIS_MISSING)))
+		result_note(
+			result,
+			"cpuidle's state%d is enabled, and the SPE driver does not restore its registers after a core has powered down; try again with cpuidle.off=1, or with 1 in each cpuidle/state*/disable",
+			(int)state);
+}
 
 int record_phased(struct evidence *out, const struct plan *plan, struct error *error)
 {
@@ -57,6 +90,7 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 		request.per_cpu = MIN(request.per_cpu, FEW_PHASES);
 	fact_set_cpus(out, &request.cpus);
 	fact_set(out, "interval", (int64_t)interval);
+	record_idle_state(out, &request.cpus);
 	fact_set_text(out, "spe_terms", plan->spe_terms ? plan->spe_terms : "");
 	spe_add_events(&options, plan, interval, shape->terms ? shape->terms : "",
 		       shape->system_wide ? "" : "u");
@@ -154,7 +188,8 @@ static void load_markers(struct evidence *in, struct phased *phased)
 
 static size_t marker_after(const struct phased *phased, int32_t cpu, uint64_t pc)
 {
-	uint64_t copy = (pc - phased->layout.code_addr) / SPIN_COPY_BYTES;
+	uint64_t copy =
+		(pc - phased->layout.code_addr) / (phased->layout.code_stride ?: FIRST_COPY_BYTES);
 
 	return cpu_of(phased, cpu) && copy < SPIN_COPIES ? cpu_of(phased, cpu)->marker_after[copy]
 							 : 0;
@@ -178,7 +213,7 @@ bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc)
 	return own->in_sequence;
 }
 
-/* A filter in --spe-terms may rightly leave out the workload, which has no loads or stores. */
+/* A filter in --spe-terms may rightly leave out the workload, which has no stores. */
 static bool is_filtered(struct evidence *in)
 {
 	const char *terms = fact_text(in, "spe_terms", "");
@@ -252,4 +287,5 @@ void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_f
 	phased->phases.suspects |= more_suspects;
 	spe_judge_stream(evidence_open(in, PERF_DATA),
 			 &(struct spe_knowledge){ .phases = &phased->phases }, verdict, result);
+	phased_note_idle(in, result);
 }

@@ -51,6 +51,8 @@ bool phased_ran(const struct phased *phased, int32_t cpu, uint64_t pc);
  * this once for each record, in order; it is always true of a phase unless other tasks are traced.
  */
 bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc);
+/* Where records are lacking on a machine whose cores power down, says that this may be why. */
+void phased_note_idle(struct evidence *in, struct result *result);
 /* Gives a verdict on the recording, with knowledge of its phases. */
 void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict,
 		  struct result *result);

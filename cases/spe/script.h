@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/base.h"
+#include "api/case.h"
 
 #define SCRIPT_FILE "script.txt"
 #define SCRIPT_FIELDS "cpu,time,event,ip"
@@ -19,3 +19,9 @@ struct script_line {
 bool script_parse(const char *text, struct script_line *line);
 /* Passes over lines that are not samples. */
 bool script_next(FILE *stream, struct script_line *line);
+/*
+ * Has perf print the recording into SCRIPT_FILE: a sample of every operation if it can, and else of
+ * those that miss or touch something.
+ */
+int script_print(struct evidence *out, const struct plan *plan, const char *fields,
+		 struct error *error);

@@ -6,7 +6,7 @@
 #include "api/defect.h"
 
 /* Clocks come first, since every later family leans on them. */
-static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-" };
+static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-", "stat-" };
 
 struct registry case_registry = { .kind = "case", .rank = family_rank };
 

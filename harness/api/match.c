@@ -81,7 +81,7 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 	AUTO_STRLIST struct strlist keys = { 0 };
 
 	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz",
-			"cause", "occurs", NULL);
+			"machine", "cause", "occurs", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
 		return word ? -1 : fail(error, "%s (a reason goes after \" -- \")", error->text);
@@ -100,6 +100,11 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 		return parse_choice(word, "emulated", "real", &match->on, error);
 	if (!strcmp(key, "timing"))
 		return parse_choice(word, "exact", "free", &match->timing, error);
+	if (!strcmp(key, "machine")) {
+		free(match->machine);
+		match->machine = xstrdup(word);
+		return 0;
+	}
 	if (!strcmp(key, "cause"))
 		return parse_choice(word, "unproven", "proven", &match->cause, error);
 	if (!strcmp(key, "occurs"))
@@ -139,6 +144,7 @@ void match_free(struct match *match)
 {
 	free(match->words);
 	free(match->glob);
+	free(match->machine);
 	strlist_free(&match->diagnoses);
 }
 
@@ -168,6 +174,7 @@ static bool has_version(struct versions range, const json_t *target, const char 
 static bool fits_target(const struct match *match, const json_t *target)
 {
 	bool emulated = json_is_true(json_object_get(target, "emulated"));
+	const char *machine = json_get_text(target, "machine", emulated ? "default" : "");
 	const char *timing = json_get_text(target, "timing", "");
 
 	return has_version(match->kernel, target, "kernel") &&
@@ -176,6 +183,7 @@ static bool fits_target(const struct match *match, const json_t *target)
 	       (!match->on || (match->on == FIRST) == emulated) &&
 	       (match->cause != FIRST || emulated) &&
 	       (!match->timing || !strcmp(timing, match->timing == FIRST ? "exact" : "free")) &&
+	       (!match->machine || !strcmp(match->machine, machine)) &&
 	       (!match->counter_hz ||
 		match->counter_hz == json_integer_value(json_object_get(target, "counter_hz")));
 }

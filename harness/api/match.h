@@ -21,7 +21,7 @@ struct versions {
 
 struct match {
 	char *words; /* as they were written */
-	char *glob;
+	char *glob, *machine;
 	struct strlist diagnoses;
 	struct versions kernel, perf;
 	int64_t midr, midr_mask, counter_hz;

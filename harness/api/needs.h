@@ -3,8 +3,8 @@
 #pragma once
 
 enum need {
-	NEED_ARM64 = 1 << 0, /* every case needs these two, without saying so */
-	NEED_PERF_EVENTS = 1 << 1,
+	NEED_ARM64 = 1 << 0,
+	NEED_PERF_EVENTS = 1 << 1,   /* every case needs this, without saying so */
 	NEED_KERNEL_EVENTS = 1 << 2, /* events that do not exclude the kernel */
 	NEED_SYSTEM_WIDE = 1 << 3,
 	NEED_USER_TIME = 1 << 4, /* cap_user_time */
@@ -18,5 +18,8 @@ enum need {
 	NEED_ROOT = 1 << 12,
 	NEED_OUTSIDE_CLOCK = 1 << 13,
 	NEED_INTRUSIVE = 1 << 14, /* leave to change a sysctl or risk a hang: --intrusive */
+	NEED_KVM = 1 << 15,
 };
-#define NEED_COUNT 15
+#define NEED_COUNT 16
+/* These are met only on arm64, so a case that has one need not say NEED_ARM64. */
+#define ARM64_NEEDS (NEED_USER_TIME | NEED_TIME_ZERO | NEED_SPE | NEED_ETM | NEED_KVM)

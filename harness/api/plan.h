@@ -11,5 +11,6 @@ struct plan {
 	const char *perf;      /* the perf under test */
 	const char *spe_terms; /* or NULL */
 	bool intrusive;
+	bool trace_named;    /* the user asked for CoreSight cases by name */
 	const void *variant; /* the case's own */
 };

@@ -2,9 +2,9 @@
 # The files that embedded.c puts into the program. The compiler's dependency lists do not show them.
 
 EMBEDDED := $(sort $(wildcard $(addprefix fixtures/defects/,*.h */*.conf */*.txt */*.c) \
-	fixtures/model/*/model.conf)) harness/manual/perfproof.1.in
+	fixtures/model/*/model.conf fixtures/machines/*/machine.conf)) harness/manual/perfproof.1.in
 
 build/%/harness/base/embedded.o build/%/harness/base/embedded.ok: \
 	EMBED = -DEMBEDDED_FILES='"$(EMBEDDED)"'
 $(foreach tree,host asan arm64/obj fuzz/obj,build/$(tree)/harness/base/embedded.o): \
-	$(EMBEDDED) fixtures/model fixtures/defects $(wildcard fixtures/defects/*/)
+	$(EMBEDDED) fixtures/model fixtures/machines fixtures/defects $(wildcard fixtures/defects/*/)

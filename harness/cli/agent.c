@@ -21,8 +21,13 @@ static int run(const struct arguments *arguments, struct error *error)
 		outside_use_host("{\"clock\":true}\n", stream, STDIN_FILENO);
 	interrupts_catch();
 	status = options_parse(&options, arguments, error);
+	/* The host names every case, whatever the user did. */
+	options.trace_named = flag_given(arguments, "trace-named");
 	if (!status)
-		status = stream_send(&options, &options.globs, stream, error);
+		status = flag_integer(arguments, "slowdown", 1, 1000, &options.slowdown, error);
+	if (!status)
+		status = stream_send(&options, &options.globs, stream, flag_given(arguments, "ask"),
+				     error);
 	options_free(&options);
 	return status;
 }
@@ -31,6 +36,9 @@ static const struct flag flags[] = {
 	MACHINE_FLAGS,
 	CASE_FLAGS,
 	{ "host-clock", NULL, "the host tells its time on standard input when asked", 0 },
+	{ "ask", NULL, "the host names more cases on standard input when asked", 0 },
+	{ "trace-named", NULL, "the user asked for the CoreSight cases by name", 0 },
+	{ "slowdown", "N", "give each case N times as long", 0 },
 	{ 0 },
 };
 

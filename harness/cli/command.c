@@ -35,6 +35,17 @@ void flag_values(const struct arguments *arguments, const char *name, struct str
 			strlist_add(values, arguments->flags[i].value);
 }
 
+int flag_either(const struct arguments *arguments, const char *name, const char *first,
+		const char *second, bool *is_second, struct error *error)
+{
+	const char *value = flag_value(arguments, name) ?: first;
+
+	*is_second = !strcmp(value, second);
+	if (!*is_second && strcmp(value, first))
+		return fail(error, "--%s: '%s' is neither %s nor %s", name, value, first, second);
+	return 0;
+}
+
 int flag_time(const struct arguments *arguments, const char *name, int64_t *ns, struct error *error)
 {
 	const char *text = flag_value(arguments, name);

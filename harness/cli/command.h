@@ -45,6 +45,9 @@ bool flag_given(const struct arguments *arguments, const char *name);
 /* The last value given, or NULL. */
 const char *flag_value(const struct arguments *arguments, const char *name);
 void flag_values(const struct arguments *arguments, const char *name, struct strlist *values);
+/* A flag that takes one of two words. The first is its default. */
+int flag_either(const struct arguments *arguments, const char *name, const char *first,
+		const char *second, bool *is_second, struct error *error);
 /* These leave the value alone when the flag was not given. */
 int flag_time(const struct arguments *arguments, const char *name, int64_t *ns,
 	      struct error *error);

@@ -2,10 +2,10 @@
 /* `perfproof doctor`. */
 #include <stdio.h>
 
-#include "base/process.h"
 #include "cli/options.h"
 #include "live/needs.h"
 #include "run/probe.h"
+#include "runners/qemu/host.h"
 
 static void show(const char *name, bool met, const char *why, const char *fix)
 {
@@ -23,37 +23,26 @@ static void show_needs(const struct plan *plan)
 		NEED_USER_TIME | NEED_TIME_ZERO | NEED_CYCLES | NEED_INSTRUCTIONS;
 
 	for (unsigned int need = 1; need < 1U << NEED_COUNT; need <<= 1) {
-		const struct finding *finding = need_probe(need, plan);
+		const struct finding *finding;
 
+		if (need & (ARM64_NEEDS | NEED_OUTSIDE_CLOCK) && !need_probe(NEED_ARM64, plan)->met)
+			continue;
+		finding = need_probe(need, plan);
 		if (need & need_events && !need_probe(NEED_PERF_EVENTS, plan)->met)
 			printf("%-4s %-14s not known until perf events are allowed\n", "?",
 			       need_name(need));
 		else
 			show(need_name(need), finding->met, finding->why, finding->fix);
-		if (need == NEED_ARM64 && !finding->met)
-			return;
 	}
 }
 
 static bool show_emulator(void)
 {
-	static const char *const programs[] = { "qemu-system-aarch64", "mmdebstrap", "make",
-						"aarch64-linux-gnu-gcc" };
-	AUTO_STRLIST struct strlist missing = { 0 };
-	AUTO_FREE char *list = NULL, *why = NULL;
-	bool ready;
+	struct error error;
+	bool ready = !host_check(HOST_BOOTS | HOST_PREPARES, &error);
 
-	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
-		AUTO_FREE char *path = process_find(programs[i]);
-
-		if (!path)
-			strlist_add(&missing, programs[i]);
-	}
-	ready = !missing.count;
-	list = strlist_join(&missing, ", ");
-	why = xasprintf("--target qemu lacks %s", list);
-	show("qemu", ready, ready ? "--target qemu can run the cases on modelled hardware" : why,
-	     ready ? NULL : "install qemu-system-arm, mmdebstrap, make and gcc-aarch64-linux-gnu");
+	show("qemu", ready,
+	     ready ? "--target qemu can run the cases on modelled hardware" : error.text, NULL);
 	return ready;
 }
 
@@ -68,7 +57,7 @@ static size_t show_cases(const struct plan *plan)
 		result_init(&result, type->name, 0);
 		if (!case_cannot_run(type, plan, &result))
 			runnable++;
-		else if (need_probe(NEED_ARM64, plan)->met)
+		else if (!result.unmet || need_from_name(result.unmet) != NEED_ARM64)
 			printf("skip %-30s %s\n", result.name,
 			       result.unmet ? show_text("needs '%s', above", result.unmet).text
 					    : result.reason);

@@ -2,11 +2,17 @@
 #include "cli/options.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "api/case.h"
 
 #define MAX_REPEAT 1000000
+#define MAX_JOBS 256
+/* The limit of QEMU's virt machine. */
+#define MAX_GUEST_CPUS 512
+/* Of 2,048. */
+#define MAX_APPEND_LENGTH 1500
 
 #ifdef __aarch64__
 #define DEFAULT_TARGET "local"
@@ -16,14 +22,15 @@
 
 static const char *flag_that_needs_qemu(const struct arguments *arguments)
 {
-	static const char *const names[] = { "kernel", "fault", "quirk", "timing", "counter-hz" };
+	static const struct flag flags[] = { GUEST_FLAGS };
 	const char *perf = flag_value(arguments, "perf");
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (flag_given(arguments, names[i]))
-			return names[i];
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flag_given(arguments, flags[i].name))
+			return flags[i].name;
 	/* Anything else names a program on the target. */
-	if (perf && (!strcmp(perf, "tree") || !perf[strspn(perf, "0123456789.")]))
+	if (perf && (!strcmp(perf, "tree") || !strcmp(perf, "latest") ||
+		     !perf[strspn(perf, "0123456789.")]))
 		return "perf with a version";
 	return NULL;
 }
@@ -32,7 +39,6 @@ static int parse_target(struct options *options, const struct arguments *argumen
 			struct error *error)
 {
 	const char *emulated = flag_that_needs_qemu(arguments);
-	const char *timing = flag_value(arguments, "timing");
 
 	options->target = flag_value(arguments, "target");
 	if (!options->target && emulated)
@@ -42,10 +48,49 @@ static int parse_target(struct options *options, const struct arguments *argumen
 	if (emulated && strcmp(options->target, "qemu"))
 		return fail(error, "--%s works only in QEMU, not with --target %s", emulated,
 			    options->target);
-	options->free_timing = timing && !strcmp(timing, "free");
-	if (timing && !options->free_timing && strcmp(timing, "exact"))
-		return fail(error, "--timing: '%s' is neither exact nor free", timing);
 	return 0;
+}
+
+static int parse_guest(struct options *options, const struct arguments *arguments,
+		       struct error *error)
+{
+	options->machine = flag_value(arguments, "machine");
+	options->kernel = flag_value(arguments, "kernel");
+	options->cpu_model = flag_value(arguments, "cpu");
+	options->append = flag_value(arguments, "append");
+	flag_values(arguments, "config", &options->configs);
+	flag_values(arguments, "fault", &options->faults);
+	flag_values(arguments, "quirk", &options->quirks);
+	if (flag_either(arguments, "timing", "exact", "free", &options->free_timing, error) ||
+	    flag_either(arguments, "accel", "tcg", "kvm", &options->kvm, error))
+		return -1;
+	if (options->kvm && flag_given(arguments, "timing") && !options->free_timing)
+		return fail(error, "--timing exact needs emulation, and not --accel kvm");
+	options->free_timing |= options->kvm;
+	if (options->append && strlen(options->append) > MAX_APPEND_LENGTH)
+		return fail(error, "--append: the kernel's command line has room for %d more bytes",
+			    MAX_APPEND_LENGTH);
+	if (flag_integer(arguments, "counter-hz", 1000000, 1000000000, &options->counter_hz,
+			 error) ||
+	    flag_integer(arguments, "smp", 1, MAX_GUEST_CPUS, &options->cpu_count, error) ||
+	    flag_integer(arguments, "memory", 128, 1 << 20, &options->memory_mib, error))
+		return -1;
+	return flag_integer(arguments, "jobs", 1, MAX_JOBS, &options->jobs, error);
+}
+
+/* "*" names no case in particular, and "etm-*" does. */
+static bool names_trace_cases(const struct strlist *globs)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		unsigned int common = ~0U;
+
+		for_each_case(type)
+			if (!fnmatch(globs->items[i], type->name, 0))
+				common &= type->needs;
+		if (common != ~0U && common & NEED_ETM)
+			return true;
+	}
+	return false;
 }
 
 /* The terms go between the slashes of perf's event syntax, and must stay there. */
@@ -70,7 +115,6 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 	struct cpus cpus;
 
 	*options = (struct options){
-		.kernel = flag_value(arguments, "kernel"),
 		.perf = flag_value(arguments, "perf"),
 		.cpus = flag_value(arguments, "cpus"),
 		.spe_terms = flag_value(arguments, "spe-terms"),
@@ -85,10 +129,10 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 		.seed = 1,
 	};
 	strlist_extend(&options->globs, &arguments->operands, 0);
-	flag_values(arguments, "fault", &options->faults);
-	flag_values(arguments, "quirk", &options->quirks);
 	flag_values(arguments, "expect", &options->expect);
 	flag_values(arguments, "require", &options->require);
+	options->trace_named =
+		names_trace_cases(&options->globs) || names_trace_cases(&options->require);
 	if (options->cpus && cpus_parse(options->cpus, &cpus, error))
 		return fail(error, "--cpus: %s", error->text);
 	if (options->resume && (options->force || !options->dir))
@@ -99,7 +143,7 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 	    flag_time(arguments, "duration", &options->duration_ns, error) ||
 	    flag_integer(arguments, "repeat", 1, MAX_REPEAT, &options->repeat, error) ||
 	    flag_integer(arguments, "seed", 0, INT64_MAX, &options->seed, error) ||
-	    flag_integer(arguments, "counter-hz", 1000000, 1000000000, &options->counter_hz, error))
+	    parse_guest(options, arguments, error))
 		return -1;
 	return 0;
 }

@@ -1,13 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The flags that say how cases run, which `run`, `agent` and `doctor` share. */
+/* The flags that say how cases run, which `run`, `shell`, `agent` and `doctor` share. */
 #pragma once
 
 #include "cli/command.h"
 #include "run/options.h"
 
+#define PERF_FLAG                                                                                 \
+	{                                                                                         \
+		"perf", "PERF",                                                                   \
+			"the perf to test: a path, or in QEMU 5.10, 6.1, 6.12, latest or tree", 0 \
+	}
+
+/* Each of them implies --target qemu. */
+#define GUEST_FLAGS                                                                             \
+	{ "machine", "NAME", "in QEMU: the machine to be like; see `perfproof list machines`",  \
+	  0 },                                                                                  \
+		{ "kernel", "KERNEL",                                                           \
+		  "in QEMU: 5.10, 6.1 (the default), 6.12, latest, or a source or build tree",  \
+		  0 },                                                                          \
+		{ "config", "FRAGMENT",                                                         \
+		  "for a source tree: a file of options, or kasan, lockdep, rt or gdb", 0 },    \
+		{ "append", "TEXT", "in QEMU: more for the kernel's command line", 0 },         \
+		{ "smp", "N", "in QEMU: how many CPUs", 0 },                                    \
+		{ "cpu", "MODEL", "in QEMU: their model, such as cortex-a57", 0 },              \
+		{ "memory", "MIB", "in QEMU: how much memory", 0 },                             \
+		{ "accel", "tcg|kvm",                                                           \
+		  "in QEMU: emulate (the default), or use this arm64 host's CPUs and PMU", 0 }, \
+		{ "fault", "NAME[=N]", "in QEMU: inject a defect; see `perfproof list`", 0 },   \
+		{ "quirk", "NAME[=N]", "in QEMU: turn a legal oddity on, or off with =0", 0 },  \
+		{ "timing", "exact|free",                                                       \
+		  "in QEMU: count instructions (the default), or run free and noisy", 0 },      \
+	{                                                                                       \
+		"counter-hz", "N", "in QEMU: the counter's frequency (62500000)", 0             \
+	}
+
 #define MACHINE_FLAGS                                                                             \
-	{ "perf", "PERF", "the perf to test: a path, or in QEMU 5.10, 6.1, 6.12 or tree", 0 },    \
-		{ "cpus", "LIST", "only these CPUs, such as 0-3,6", 0 },                          \
+	PERF_FLAG, { "cpus", "LIST", "only these CPUs, such as 0-3,6", 0 },                       \
 	{                                                                                         \
 		"intrusive", NULL, "also run cases that change a sysctl or could hang a board", 0 \
 	}

@@ -82,13 +82,8 @@ static const struct flag flags[] = {
 	{ "target", "TARGET",
 	  "local (the default on arm64), qemu (elsewhere) or ssh:HOST; may be repeated", 0 },
 	{ "boards", "FILE", "a list of targets, each with its own expectations", 0 },
-	{ "kernel", "KERNEL", "in QEMU: 5.10, 6.1 (the default), 6.12, or a source or build tree",
-	  0 },
-	{ "fault", "NAME[=N]", "in QEMU: inject a defect; see `perfproof list`", 0 },
-	{ "quirk", "NAME[=N]", "in QEMU: turn a legal oddity on, or off with =0", 0 },
-	{ "timing", "exact|free",
-	  "in QEMU: count instructions (the default), or run free and noisy", 0 },
-	{ "counter-hz", "N", "in QEMU: the counter's frequency (62500000)", 0 },
+	GUEST_FLAGS,
+	{ "jobs", "N", "in QEMU: share the cases among N guests (one for each core)", 'j' },
 	MACHINE_FLAGS,
 	CASE_FLAGS,
 	{ "expect", "FILE", "known failures, in place of the built-in set (\"default\")", 0 },
@@ -110,7 +105,8 @@ COMMAND(run) = {
 	.flags = flags,
 	.examples = "perfproof run\n"
 		    "perfproof run 'spe-*' --fault spe-skew=50000\n"
-		    "perfproof run --kernel ~/linux --perf tree\n"
+		    "perfproof run --machine server --kernel latest --perf latest\n"
+		    "perfproof run --kernel ~/linux --perf tree --config lockdep\n"
 		    "perfproof run --target ssh:board1 --require 'spe-*' -o nightly",
 	.run = run,
 };

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "live/cpu_loop.h"
 
+#include <errno.h>
+
+#include "api/case.h"
 #include "base/process.h"
 #include "live/machine.h"
+
+#define MOST_MIGRATIONS 512
+#define SHORTEST_ROUND_NS (NS_PER_S / 4)
 
 int cpu_loop_next(struct cpu_loop *loop, struct error *error)
 {
@@ -24,4 +30,23 @@ int cpu_loop_next(struct cpu_loop *loop, struct error *error)
 			 monotonic_ns());
 	loop->steps++;
 	return pin_to_cpu(loop->cpu, error) ? -1 : 1;
+}
+
+int run_on_each_cpu(const struct cpus *cpus, int64_t duration_ns, per_cpu_fn run_on_cpu,
+		    void *context, struct error *error)
+{
+	int64_t most =
+		MIN(MOST_MIGRATIONS / MAX(1, cpus_count(cpus)), duration_ns / SHORTEST_ROUND_NS);
+	struct cpu_loop loop = { .cpus = cpus,
+				 .rounds = duration_ns ? (int)MAX(2, most) : 1,
+				 .duration_ns = duration_ns };
+	int status;
+
+	while ((status = cpu_loop_next(&loop, error)) > 0) {
+		errno = 0;
+		status = run_on_cpu(context, loop.cpu, error);
+		if (status)
+			break;
+	}
+	return status < 0 && errno == ENODATA ? RECORD_SKIPPED : status;
 }

@@ -186,7 +186,10 @@ static char *virtualisation(const char *root, const char *kernel_log)
 	if (type)
 		return type;
 	if (strstr(kernel_log, "KVM: hypervisor services detected") ||
-	    value_has(root, DMI_DIR "/product_name", "KVM"))
+	    value_has(root, DMI_DIR "/product_name", "KVM") ||
+	    /* For a user who may not read the log: KVM has this firmware call, and QEMU does not.
+	     */
+	    (is_qemu_virt(root) && has_path(root, "/sys/bus/platform/devices/smccc_trng")))
 		return xstrdup("kvm");
 	if (is_qemu_virt(root))
 		return xstrdup("qemu");
@@ -228,11 +231,14 @@ static json_t *describe_models(const char *root)
 
 json_t *describe_tree(const char *root, const char *kernel_log)
 {
+	char *hypervisor = virtualisation(root, kernel_log ? kernel_log : "");
 	json_t *target = json_object();
 
 	json_object_set_new(target, "modelled", describe_models(root));
-	json_object_set_new(target, "emulated", json_boolean(is_qemu_virt(root)));
-	take(target, "virtualisation", virtualisation(root, kernel_log ? kernel_log : ""));
+	/* Under KVM the machine is QEMU's, but the CPUs and the PMU are real. */
+	json_object_set_new(target, "emulated",
+			    json_boolean(is_qemu_virt(root) && strcmp(hypervisor, "kvm") != 0));
+	take(target, "virtualisation", hypervisor);
 	describe_board(target, root);
 	take(target, "cmdline", file_value("%s/proc/cmdline", root));
 	take(target, "clocksource",

@@ -134,6 +134,18 @@ static int find_sink(const char *dir, const struct strlist *sinks, const struct 
 	return 0;
 }
 
+/* A formatted sink has the trace ids 1 to 0x6f. Before Linux 6.3 a CPU's is 0x10 + 2 * cpu. */
+void etm_setup_limit_ids(struct etm_setup *setup, const char *release)
+{
+	int first_without = strverscmp(release, "6.3") < 0 ? FIXED_ID_CPUS : ETM_TRACE_IDS - 1;
+	struct cpus kept = { 0 };
+
+	for (int cpu = 0; cpu < (setup->has_trbe ? MAX_CPUS : first_without); cpu++)
+		cpus_add(&kept, cpu);
+	cpus_intersect(&setup->cpus, &kept);
+	cpus_intersect(&setup->virtual_cpus, &kept);
+}
+
 int etm_setup_find(const char *pmu_dir, const struct cpus *wanted, struct etm_setup *setup,
 		   struct error *error)
 {

@@ -14,3 +14,5 @@ struct etm_setup {
 /* Tries each of the wanted CPUs. If none can be traced it fails, and says how to fix that. */
 int etm_setup_find(const char *pmu_dir, const struct cpus *wanted, struct etm_setup *setup,
 		   struct error *error);
+/* Leaves out the CPUs to which that kernel can give no trace id of their own. */
+void etm_setup_limit_ids(struct etm_setup *setup, const char *release);

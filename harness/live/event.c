@@ -19,6 +19,8 @@ struct perf_event_attr event_attr(uint32_t type, uint64_t config)
 		.config = config,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		/* Apple's PMUs refuse an event without it. */
+		.exclude_guest = 1,
 	};
 }
 
@@ -85,6 +87,13 @@ int event_read(const struct event *event, void *values, size_t size, struct erro
 
 	if (got < 0)
 		return fail_errno(error, "cannot read an event");
+	if (!got) {
+		error_format(
+			error, 0,
+			"a pinned event got no counter: others hold those that it can use, such as the NMI watchdog (`sysctl kernel.nmi_watchdog=0`) or a monitoring agent");
+		errno = ENODATA;
+		return -1;
+	}
 	if ((size_t)got != size)
 		return fail(error, "reading an event gave %zd bytes, not %zu", got, size);
 	return 0;

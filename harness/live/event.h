@@ -26,7 +26,7 @@ int event_map(struct event *event, size_t ring_bytes, struct error *error);
 void event_close(struct event *event);
 int event_ioctl(const struct event *event, unsigned long request, unsigned long argument,
 		struct error *error);
-/* read(), which must give exactly this many bytes. */
+/* read(), which must give exactly this many bytes. errno is ENODATA if it lost its counter. */
 int event_read(const struct event *event, void *values, size_t size, struct error *error);
 /* The next record, valid until the next call; or NULL. */
 const struct perf_event_header *event_next(struct event *event);

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "live/event.h"
+#include "live/kvm.h"
 #include "live/machine.h"
 #include "live/needs_trace.h"
 #include "live/outside.h"
@@ -62,9 +63,10 @@ static struct finding permission(const char *what, int cause, int level)
 			false,
 			xasprintf("kernel.perf_event_paranoid is %d, which forbids %s",
 				  (int)paranoid, what),
+			/* The levels above 2 are Debian's and Ubuntu's, and ignore CAP_PERFMON. */
 			xasprintf(
-				"run as root or with CAP_PERFMON, or `sysctl kernel.perf_event_paranoid=%d`",
-				level),
+				"run as root or with %s, or `sysctl kernel.perf_event_paranoid=%d`",
+				paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON", level),
 		};
 	return (struct finding){
 		false,
@@ -143,15 +145,19 @@ static struct finding hardware_event(const char *name, uint64_t config)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, config);
 	AUTO_FREE struct pmu *pmus = NULL;
-	size_t count;
+	int cause = try_event(&attr, 0, -1);
 
-	if (!try_event(&attr, 0, -1))
+	if (!cause)
 		return (struct finding){ true, xasprintf("the PMU counts %s", name), NULL };
-	count = core_pmus_find(&pmus);
-	if (!count)
+	if (cause != ENOENT)
+		return (struct finding){
+			false,
+			xasprintf("the kernel refuses to count %s: %s", name, strerror(cause)), NULL
+		};
+	if (!core_pmus_find(&pmus) && !file_exists(PMU_DIR "/cpu"))
 		return finding_unmet(
 			"there is no CPU PMU",
-			"the firmware's tables must describe it and the kernel needs CONFIG_ARM_PMU; a VM needs a virtual PMU");
+			"the firmware's tables must describe it and the kernel needs its driver (CONFIG_ARM_PMU on arm64); a VM needs a virtual PMU");
 	return (struct finding){ false, xasprintf("the PMU has no %s event", name),
 				 xstrdup("QEMU has it only with exact timing (-icount)") };
 }
@@ -177,8 +183,8 @@ static struct finding probe_perf_tool(const struct plan *plan)
 		finding.why = xasprintf("perf %s runs", version);
 	} else {
 		finding.why = xasprintf("'%s' is missing or does not run", plan->perf);
-		finding.fix =
-			xstrdup("install it (Debian: linux-perf), or name one with --perf PATH");
+		finding.fix = xstrdup(
+			"install it (Debian: linux-perf; Ubuntu: linux-tools-generic), or name one with --perf PATH");
 	}
 	return finding;
 }
@@ -211,6 +217,18 @@ static struct finding probe_intrusive(const struct plan *plan)
 			     "add --intrusive");
 }
 
+static struct finding probe_kvm(const struct plan *plan)
+{
+	(void)plan;
+	if (!access(KVM_DEVICE, R_OK | W_OK))
+		return finding_met("we may start a KVM guest");
+	if (errno != ENOENT)
+		return finding_unmet("we may not open " KVM_DEVICE,
+				     "run as root, or join the kvm group");
+	return finding_unmet("there is no " KVM_DEVICE,
+			     "it takes CONFIG_KVM and a kernel that was started at EL2");
+}
+
 /* In the order of the bits. */
 static const struct {
 	const char *name;
@@ -231,6 +249,7 @@ static const struct {
 	{ "root", probe_root },
 	{ "outside-clock", probe_outside_clock },
 	{ "intrusive", probe_intrusive },
+	{ "kvm", probe_kvm },
 };
 
 const char *need_name(enum need need)

@@ -127,10 +127,16 @@ struct finding probe_etm(const struct plan *plan)
 			"`modprobe coresight-etm4x` and a sink's driver, coresight-trbe or coresight-tmc");
 	for_each_cpu(cpu, &plan->cpus) {
 		AUTO_FREE char *link = xasprintf(PMU_DIR "/cs_etm/cpu%d", cpu);
-		bool traced = file_exists(link);
+		AUTO_FREE char *own_sink = xasprintf(PMU_DIR "/cs_etm/sinks/trbe%d", cpu);
 
-		if (traced)
+		if (!file_exists(link))
+			continue;
+		if (file_exists(own_sink) || plan->intrusive || plan->trace_named)
 			return finding_met("there is a CoreSight trace unit");
+		/* Even a read of the unit's registers in sysfs can. */
+		return finding_unmet(
+			"CoreSight without TRBE is opt-in, since it can hang a board whose debug power is off",
+			"name the cases ('etm-*'), or add --intrusive");
 	}
 	return finding_unmet(
 		"no usable CPU has a CoreSight trace unit",

@@ -12,7 +12,9 @@
 #include "live/machine.h"
 
 /* Only one process at a time may open /dev/rtc0, and it may be the one that sets the RTC. */
-#define RTC_SECONDS "/sys/class/rtc/rtc0/since_epoch"
+#define RTC_DIR "/sys/class/rtc/rtc%d"
+#define RTC_SECONDS RTC_DIR "/since_epoch"
+#define MAX_RTCS 4
 #define RTC_POLL_NS (500 * NS_PER_US)
 #define RTC_PATIENCE_NS (3 * NS_PER_S)
 #define HOST_TRIES 8
@@ -34,11 +36,34 @@ int64_t outside_host_ns(void)
 	return clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
+static bool is_efi(int rtc)
+{
+	AUTO_FREE char *name = file_value(RTC_DIR "/name", rtc);
+
+	return name && starts_with(name, "rtc-efi");
+}
+
+/* The first that works, but the firmware's only for want of another; or -1. */
+static int find_rtc(void)
+{
+	int found = -1;
+
+	for (int rtc = 0; rtc < MAX_RTCS && (found < 0 || is_efi(found)); rtc++)
+		if (file_number(-1, RTC_SECONDS, rtc) >= 0)
+			found = rtc;
+	return found;
+}
+
 const char *outside_name(void)
 {
+	int rtc;
+
 	if (host.question)
 		return OUTSIDE_HOST;
-	return file_number(-1, RTC_SECONDS) >= 0 ? OUTSIDE_RTC : NULL;
+	rtc = find_rtc();
+	if (rtc < 0)
+		return NULL;
+	return is_efi(rtc) ? OUTSIDE_EFI_RTC : OUTSIDE_RTC;
 }
 
 static int rtc_read(int fd, int64_t *now_ns)
@@ -65,7 +90,7 @@ static int await_rtc_second(int fd, struct outside_reading *reading,
 	if (previous)
 		old_ns = previous->outside_ns;
 	else if (rtc_read(fd, &old_ns))
-		return fail_errno(error, "cannot read " RTC_SECONDS);
+		return fail_errno(error, "cannot read the RTC");
 	for (bool is_late = false; !is_late; sleep_ns(RTC_POLL_NS)) {
 		uint64_t start_ticks;
 		int64_t now_ns;
@@ -73,7 +98,7 @@ static int await_rtc_second(int fd, struct outside_reading *reading,
 		is_late = monotonic_ns() > deadline_ns;
 		start_ticks = counter_read();
 		if (rtc_read(fd, &now_ns))
-			return fail_errno(error, "cannot read " RTC_SECONDS);
+			return fail_errno(error, "cannot read the RTC");
 		if (now_ns != old_ns) {
 			*reading = (struct outside_reading){ old_ticks, counter_read(), now_ns,
 							     reading->jumps };
@@ -84,7 +109,7 @@ static int await_rtc_second(int fd, struct outside_reading *reading,
 		old_ns = now_ns;
 		old_ticks = start_ticks;
 	}
-	return reading->jumps ? 0 : fail(error, "the RTC does not tick (" RTC_SECONDS ")");
+	return reading->jumps ? 0 : fail(error, "the RTC does not tick");
 }
 
 static int ask_host(struct outside_reading *reading, struct error *error)
@@ -123,14 +148,16 @@ static int read_host(struct outside_reading *reading, struct error *error)
 int outside_read(struct outside_reading *reading, const struct outside_reading *previous,
 		 struct error *error)
 {
+	static char *path;
 	AUTO_FD int fd = -1;
 
 	if (host.question) {
 		sleep_ns(previous ? NS_PER_S : 0);
 		return read_host(reading, error);
 	}
-	fd = open(RTC_SECONDS, O_RDONLY | O_CLOEXEC);
+	path = path ?: xasprintf(RTC_SECONDS, find_rtc());
+	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return fail_errno(error, "cannot open " RTC_SECONDS);
+		return fail_errno(error, "cannot open %s", path);
 	return await_rtc_second(fd, reading, previous, error);
 }

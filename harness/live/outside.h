@@ -5,6 +5,7 @@
 #include "base/base.h"
 
 #define OUTSIDE_RTC "rtc"
+#define OUTSIDE_EFI_RTC "EFI rtc"
 #define OUTSIDE_HOST "host's raw clock"
 
 /* The outside clock read this at some moment between two reads of the counter. */
@@ -18,7 +19,7 @@ struct outside_reading {
 void outside_use_host(const char *question, int ask_fd, int answer_fd);
 /* That answer: CLOCK_MONOTONIC_RAW, which no time daemon slews or steps. */
 int64_t outside_host_ns(void);
-/* One of the two names above, or NULL when there is none. */
+/* One of the names above, or NULL when there is none. */
 const char *outside_name(void);
 /*
  * Takes a reading about a second after the previous one, which must have only just been taken, or

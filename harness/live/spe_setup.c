@@ -14,7 +14,7 @@
 #define INTERVAL_GRAIN 256
 #define INTERVAL_MAX UINT64_C(0xffffff00)
 
-static size_t usable_pmus(const struct plan *plan, struct pmu **pmus)
+size_t spe_pmus(const struct plan *plan, struct pmu **pmus)
 {
 	size_t count = pmus_find("arm_spe_*", pmus), kept = 0;
 
@@ -29,7 +29,7 @@ static size_t usable_pmus(const struct plan *plan, struct pmu **pmus)
 void spe_cpus(const struct plan *plan, struct cpus *cpus)
 {
 	AUTO_FREE struct pmu *pmus = NULL;
-	size_t count = usable_pmus(plan, &pmus);
+	size_t count = spe_pmus(plan, &pmus);
 	int cpu;
 
 	*cpus = (struct cpus){ 0 };
@@ -44,7 +44,7 @@ uint64_t spe_interval(const struct plan *plan, int64_t spacing_ns)
 	uint64_t interval = asked ? strtoull(asked + strlen("period="), NULL, 0)
 				  : SPIN_OPERATIONS * spin_loops_for(spacing_ns);
 	AUTO_FREE struct pmu *pmus = NULL;
-	size_t count = usable_pmus(plan, &pmus);
+	size_t count = spe_pmus(plan, &pmus);
 
 	interval = MIN(interval, INTERVAL_MAX) / INTERVAL_GRAIN * INTERVAL_GRAIN;
 	for (size_t i = 0; i < count; i++) {
@@ -60,14 +60,12 @@ void spe_add_events(struct strlist *options, const struct plan *plan, uint64_t i
 {
 	const char *extra = plan->spe_terms ? plan->spe_terms : "";
 	AUTO_FREE struct pmu *pmus = NULL;
-	size_t count = usable_pmus(plan, &pmus);
+	size_t count = spe_pmus(plan, &pmus);
 
-	for (size_t i = 0; i < count; i++) {
-		strlist_add(options, "-e");
-		strlist_addf(options, "%s/ts_enable=1,period=%" PRIu64 "%s%s%s%s/%s", pmus[i].name,
-			     interval, *terms ? "," : "", terms, *extra ? "," : "", extra,
-			     modifiers);
-	}
+	strlist_add(options, "-e");
+	strlist_addf(options, "%s/ts_enable=1,period=%" PRIu64 "%s%s%s%s/%s",
+		     count ? pmus->name : "arm_spe", interval, *terms ? "," : "", terms,
+		     *extra ? "," : "", extra, modifiers);
 	/* Root's default is 4 MiB a CPU. The two together fit what any user may lock: 516 KiB a
 	 * CPU. */
 	strlist_add_all(options, "-m", getpagesize() > 4096 ? "128K,256K" : "256K,256K", NULL);

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "live/spin.h"
 
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/process.h"
 
 #define TEXT(value) #value
@@ -9,27 +13,54 @@
 #define CALIBRATION_LOOPS 200000
 #define CALIBRATION_TRIES 5
 
+#if defined(__aarch64__)
+#define LANDING_PAD "hint #34\n" /* BTI c */
+#define LOAD "ldr x1, [sp]\n"
+#define COUNT_DOWN(counter) "subs " counter ", " counter ", #1\nb.ne 1b\n"
+#define ARGUMENT "x0"
+#elif defined(__x86_64__)
+#define LANDING_PAD "endbr64\n"
+#define LOAD "movq (%rsp), %rax\n"
+#define COUNT_DOWN(counter) "subq $1, " counter "\njne 1b\n"
+#define ARGUMENT "%rdi"
+#else
+#error "perfproof builds on arm64 and x86-64"
+#endif
+
 /* One copy more than SPIN_COPIES: the last is for calibration. */
+/* clang-format off */
 __asm__(".pushsection .text\n"
-	".balign 64\n"
+	".balign 4096\n"
 	".global spin_copies\n"
 	".hidden spin_copies\n"
 	"spin_copies:\n"
 	".rept " NUMBER(SPIN_COPIES) " + 1\n"
-#if defined(__aarch64__)
-				     "1: subs x0, x0, #1\n"
-				     "b.ne 1b\n"
-#elif defined(__x86_64__)
-				     "1: subq $1, %rdi\n"
-				     "jne 1b\n"
-#else
-#error "perfproof builds on arm64 and x86-64"
-#endif
-				     "ret\n"
-				     ".balign " NUMBER(SPIN_COPY_BYTES) "\n"
-									".endr\n"
-									".popsection");
+	LANDING_PAD
+	"1:" LOAD
+	COUNT_DOWN(ARGUMENT)
+	"ret\n"
+	".balign " NUMBER(SPIN_COPY_BYTES) "\n"
+	".endr\n"
+	".popsection");
+/* clang-format on */
 extern const char spin_copies[];
+
+#ifdef __aarch64__
+/* A build with -mbranch-protection has these pages guarded. So that all builds run alike, all do.
+ */
+__attribute__((constructor)) static void guard_copies(void)
+{
+	if (getauxval(AT_HWCAP2) & HWCAP2_BTI && getpagesize() == 4096)
+		mprotect((void *)spin_copies, (size_t)SPIN_COPIES * SPIN_COPY_BYTES,
+			 PROT_READ | PROT_EXEC | PROT_BTI);
+}
+#endif
+
+void busy_loop(uint64_t loops)
+{
+	loops = MAX(loops, 1);
+	__asm__ volatile("1:" COUNT_DOWN("%0") : "+r"(loops) : : "cc");
+}
 
 uint64_t spin_base(void)
 {

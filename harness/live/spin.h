@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Many copies of one tiny loop, so that a sampled PC says which copy was running. */
+/* Tiny loops. One has many copies, so that a sampled PC says which copy was running. */
 #pragma once
 
 #include "base/base.h"
 
 #define SPIN_COPIES 8192
-#define SPIN_COPY_BYTES 16
-/* A subtraction and a branch. */
-#define SPIN_OPERATIONS 2
+#define SPIN_COPY_BYTES 32
+/* A load, a subtraction and a branch. Older perfs make samples only of operations with an event. */
+#define SPIN_OPERATIONS 3
+#define BUSY_LOOP_INSTRUCTIONS 2
 
 /* Runs that copy for at least one iteration. */
 void spin(size_t copy, uint64_t loops);
@@ -15,3 +16,5 @@ void spin(size_t copy, uint64_t loops);
 uint64_t spin_base(void);
 /* How many iterations take this long on this CPU. It is measured once, on no copy of the loop. */
 uint64_t spin_loops_for(int64_t ns);
+/* For work that is only counted: at least one iteration of a subtraction and a branch. */
+void busy_loop(uint64_t loops);

@@ -14,7 +14,10 @@ struct sink {
 	int (*begin)(void *context, const char *name, int64_t timeout_s, struct error *error);
 	/* Takes over what the result holds. */
 	int (*result)(void *context, struct result *result, struct error *error);
+	int (*warn)(void *context, const char *warning, struct error *error);
+	/* If set, this is asked whenever the cases are done, and may add one more. */
+	int (*more)(void *context, struct strlist *names, struct error *error);
 };
 
-int execute_cases(const struct options *options, const struct strlist *names,
+int execute_cases(const struct options *options, const struct strlist *first,
 		  const struct sink *sink, struct error *error);

@@ -58,6 +58,7 @@ static int replay(const json_t *entry, struct results *results, struct journal_s
 		  struct error *error)
 {
 	const char *begun = json_get_text(entry, "begin", NULL);
+	const char *warning = json_get_text(entry, "warning", NULL);
 	const json_t *stored = json_object_get(entry, "result");
 	struct result result;
 	json_t *name;
@@ -73,11 +74,12 @@ static int replay(const json_t *entry, struct results *results, struct journal_s
 	if (stored && result_from_json(stored, &result, error))
 		return -1;
 	if (stored)
-		results_add(results, &result);
-	if (stored || begun) {
-		free(state->running);
-		state->running = begun && name_is_plain(begun) ? xstrdup(begun) : NULL;
-	}
+		strlist_remove(&state->running, results_add(results, &result)->name);
+	if (begun && name_is_plain(begun) && !strlist_has(&state->running, begun))
+		strlist_add(&state->running, begun);
+	strlist_remove(&state->running, json_get_text(entry, "withdraw", ""));
+	if (warning)
+		strlist_add(&results->warnings, warning);
 	return 0;
 }
 
@@ -107,7 +109,7 @@ int journal_read(const char *dir, struct results *results, struct journal_state 
 	return status;
 }
 
-void add_unrun(struct results *results, const struct strlist *cases, const char *running,
+void add_unrun(struct results *results, const struct strlist *cases, const struct strlist *running,
 	       const char *trouble)
 {
 	for (size_t i = 0; i < cases->count; i++) {
@@ -116,7 +118,7 @@ void add_unrun(struct results *results, const struct strlist *cases, const char 
 		if (results_find(results, cases->items[i]))
 			continue;
 		result_init(&result, cases->items[i], 0);
-		if (running && !strcmp(running, result.name))
+		if (strlist_has(running, result.name))
 			result_error(&result, DIED_REASON);
 		else
 			result_error(&result, "not run: %.*s", (int)strcspn(trouble, "\n"),
@@ -139,9 +141,9 @@ int run_load(struct results *results, const char *path, struct error *error)
 	results->dir = xstrdup(path);
 	status = journal_read(path, results, &state, error);
 	strlist_add(&results->warnings, "the run has not finished; --resume goes on with it");
-	add_unrun(results, &state.cases, state.running, "the run has not finished");
+	add_unrun(results, &state.cases, &state.running, "the run has not finished");
 	strlist_free(&state.cases);
-	free(state.running);
+	strlist_free(&state.running);
 	if (status)
 		results_free(results);
 	return status;

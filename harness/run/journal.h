@@ -3,7 +3,10 @@
  * journal.jsonl: a line of JSON for each step of a run, on disk before the next step starts.
  *
  *   {"journal": 1, "run": {...}, "cases": [...]}    first
- *   {"target": {...}}   {"begin": NAME}   {"result": {...}}
+ *   {"target": {...}}   {"begin": NAME}   {"result": {...}}   {"warning": TEXT}
+ *
+ * With several guests, more than one case may have begun at a time. {"withdraw": NAME} takes a
+ * "begin" back, so that the case counts as not yet run.
  */
 #pragma once
 
@@ -13,8 +16,8 @@
 
 struct journal_state {
 	struct strlist cases;
-	char *running;	    /* begun with no result, or NULL */
-	size_t whole_bytes; /* what follows was torn by a crash */
+	struct strlist running; /* begun with no result */
+	size_t whole_bytes;	/* what follows was torn by a crash */
 };
 
 /* Opens it for appending after that many bytes. Returns the descriptor. */
@@ -26,7 +29,7 @@ int journal_start(int fd, const json_t *run, const struct strlist *cases, struct
 int journal_read(const char *dir, struct results *results, struct journal_state *state,
 		 struct error *error);
 /* Gives an error to each case with no result. They are not journalled, so --resume runs them. */
-void add_unrun(struct results *results, const struct strlist *cases, const char *running,
+void add_unrun(struct results *results, const struct strlist *cases, const struct strlist *running,
 	       const char *trouble);
 /* Reads a result directory; one whose run was killed is read from its journal. */
 int run_load(struct results *results, const char *path, struct error *error);

@@ -20,6 +20,11 @@ static int on_result(void *session, struct result *result, struct error *error)
 	return session_result(session, result, error);
 }
 
+static int on_warning(void *session, const char *warning, struct error *error)
+{
+	return session_warn(session, warning, error);
+}
+
 static int check(const struct options *options, struct error *error)
 {
 	struct plan plan;
@@ -29,11 +34,11 @@ static int check(const struct options *options, struct error *error)
 
 static int run(struct session *session, struct error *error)
 {
-	const struct sink sink = {
-		session, session->results.dir, -1, on_target, on_begin, on_result
-	};
+	const struct sink sink = { session,   session->results.dir, -1,	 on_target, on_begin,
+				   on_result, on_warning,	    NULL };
 	AUTO_STRLIST struct strlist pending = { 0 };
 
+	json_object_update_new(session->target_extra, json_load_file(GUEST_DESCRIPTION, 0, NULL));
 	session_pending(session, &pending);
 	return execute_cases(session->options, &pending, &sink, error);
 }

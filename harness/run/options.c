@@ -12,7 +12,8 @@ json_t *settings_of(const struct options *options)
 	} texts[] = {
 		{ "target", options->target },	     { "kernel", options->kernel },
 		{ "perf", options->perf },	     { "cpus", options->cpus },
-		{ "spe_terms", options->spe_terms },
+		{ "spe_terms", options->spe_terms }, { "machine", options->machine },
+		{ "cpu", options->cpu_model },	     { "append", options->append },
 	};
 	json_t *settings = json_pack(
 		"{so so ss sI sI sf sI sI sI}", "faults", strlist_to_json(&options->faults),
@@ -23,6 +24,11 @@ json_t *settings_of(const struct options *options)
 		(json_int_t)options->duration_ns, "repeat", (json_int_t)options->repeat, "seed",
 		(json_int_t)options->seed);
 
+	json_object_update_new(settings, json_pack("{so ss sI sI}", "configs",
+						   strlist_to_json(&options->configs), "accel",
+						   options->kvm ? "kvm" : "tcg", "smp",
+						   (json_int_t)options->cpu_count, "memory_mib",
+						   (json_int_t)options->memory_mib));
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		json_object_set_new(settings, texts[i].key,
 				    texts[i].value ? json_text(texts[i].value) : json_null());
@@ -32,12 +38,13 @@ json_t *settings_of(const struct options *options)
 int check_same_settings(json_t *run, json_t *settings, struct error *error)
 {
 	json_t *stored = json_object_get(run, "settings");
+	AUTO_JSON json_t *defaults =
+		settings_of(&(struct options){ .count_bound = DEFAULT_COUNT_BOUND });
 	const char *key;
 	json_t *value;
 
-	/* A run from before the flag had the default. */
-	if (stored && !json_object_get(stored, "count_bound"))
-		json_object_set_new(stored, "count_bound", json_real(DEFAULT_COUNT_BOUND));
+	/* A run from before a flag existed had its default. */
+	json_object_update_missing(stored, defaults);
 	json_object_foreach(settings, key, value) {
 		const json_t *then = json_object_get(stored, key);
 
@@ -62,11 +69,14 @@ void options_to_arguments(const struct options *options, struct strlist *argv)
 		strlist_addf(argv, "--cpus=%s", options->cpus);
 	if (options->spe_terms)
 		strlist_addf(argv, "--spe-terms=%s", options->spe_terms);
+	if (options->trace_named)
+		strlist_add(argv, "--trace-named");
 }
 
 void options_free(struct options *options)
 {
 	strlist_free(&options->globs);
+	strlist_free(&options->configs);
 	strlist_free(&options->faults);
 	strlist_free(&options->quirks);
 	strlist_free(&options->expect);

@@ -8,12 +8,14 @@ struct options {
 	struct strlist globs;
 	const char *target; /* "local", "qemu" or "ssh:HOST" */
 
-	/* For the QEMU runner. */
-	const char *kernel;
-	struct strlist faults; /* NAME[=VALUE] */
-	struct strlist quirks; /* NAME[=VALUE] */
-	bool free_timing;
-	int64_t counter_hz; /* 0: QEMU's own */
+	/* For the QEMU runner. A number that was not given is 0, and is then the machine's own. */
+	const char *machine, *kernel, *cpu_model, *append;
+	struct strlist configs; /* fragments for a tree */
+	struct strlist faults;	/* NAME[=VALUE] */
+	struct strlist quirks;	/* NAME[=VALUE] */
+	bool free_timing, kvm;
+	int64_t counter_hz, cpu_count, memory_mib;
+	int64_t jobs; /* guests at once */
 
 	const char *perf; /* a version or "tree" for QEMU; or a path, on the target if not QEMU */
 	const char *cpus;
@@ -23,6 +25,8 @@ struct options {
 	int64_t repeat;
 	int64_t seed;
 	bool intrusive;
+	bool trace_named; /* the user asked for CoreSight cases by name */
+	int64_t slowdown; /* the target's kernel is slower than usual by this factor, or 0 */
 
 	struct strlist expect; /* files; with none, the built-in set applies */
 	struct strlist require;

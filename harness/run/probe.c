@@ -15,6 +15,7 @@ int plan_from_options(struct plan *plan, const struct options *options, struct e
 		.perf = options->perf ? options->perf : "perf",
 		.spe_terms = options->spe_terms,
 		.intrusive = options->intrusive,
+		.trace_named = options->trace_named,
 	};
 	if (cpus_allowed(&plan->cpus, error))
 		return -1;
@@ -58,7 +59,8 @@ bool case_cannot_run(const struct case_type *type, const struct plan *plan, stru
 	const struct sysctl *absent = sysctl_absent(SYSCTL_ROOT, type->sysctls);
 	const struct sysctl *differing = sysctl_differing(SYSCTL_ROOT, type->sysctls);
 
-	if (lacks(type->needs | NEED_ARM64 | NEED_PERF_EVENTS, plan, result))
+	if (lacks(type->needs | (type->needs & ARM64_NEEDS ? NEED_ARM64 : 0) | NEED_PERF_EVENTS,
+		  plan, result))
 		return true;
 	if (absent) {
 		result_skip(result, "this kernel has no " SYSCTL_ROOT "/%s", absent->name);

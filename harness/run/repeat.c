@@ -5,6 +5,7 @@
 
 #include "api/results.h"
 #include "base/files.h"
+#include "live/spe_setup.h"
 
 /* A case with too few samples or too wide an interval is recorded again, this often in all. */
 #define MOST_TRIES 3
@@ -74,13 +75,13 @@ static void note_rate(struct result *result, const uint32_t tally[STATUS_COUNT],
 }
 
 /* Soaks and --repeat take just the time that they were given. */
-int64_t most_rounds(const struct options *options)
+static int64_t most_rounds(const struct options *options)
 {
 	return options->repeat > 1 || options->duration_ns ? options->repeat : MOST_TRIES;
 }
 
-int repeat_case(struct attempt attempt, const struct options *options, const char *dir,
-		struct result *kept, struct error *error)
+static int repeat_rounds(struct attempt attempt, const struct options *options, const char *dir,
+			 struct result *kept, struct error *error)
 {
 	AUTO_FREE char *scratch = xasprintf("%s.part", dir);
 	struct plan plan = *attempt.plan;
@@ -114,5 +115,53 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 		note_rate(kept, tally, options->repeat);
 	else if (round > 1)
 		result_term(kept, INCONCLUSIVE_TRIES, tally[STATUS_SKIP]);
+	return status;
+}
+
+static size_t pmus_to_record(const struct attempt *attempt, struct pmu **pmus)
+{
+	return attempt->type->needs & NEED_SPE ? spe_pmus(attempt->plan, pmus) : 0;
+}
+
+int64_t most_attempts(const struct attempt *attempt, const struct options *options)
+{
+	AUTO_FREE struct pmu *pmus = NULL;
+	int64_t count = (int64_t)pmus_to_record(attempt, &pmus);
+
+	return MAX(count, 1) * most_rounds(options);
+}
+
+/* One PMU's pass says nothing of another, so here a skip outweighs it. */
+static int pmu_weight(const struct result *result)
+{
+	return result->status == STATUS_PASS ? -1 : weight(result);
+}
+
+int repeat_case(struct attempt attempt, const struct options *options, const char *dir,
+		struct result *kept, struct error *error)
+{
+	AUTO_FREE char *scratch = xasprintf("%s.pmu", dir);
+	AUTO_STRLIST struct strlist outcomes = { 0 };
+	AUTO_FREE struct pmu *pmus = NULL;
+	size_t count = pmus_to_record(&attempt, &pmus);
+	struct plan plan = *attempt.plan;
+	int status = 0;
+
+	if (count < 2)
+		return repeat_rounds(attempt, options, dir, kept, error);
+	attempt.plan = &plan;
+	for (size_t i = 0; !status && i < count; i++) {
+		AUTO_RESULT struct result fresh = { 0 };
+
+		plan.cpus = pmus[i].cpus;
+		status = repeat_rounds(attempt, options, scratch, &fresh, error);
+		strlist_addf(&outcomes, "%s (%s), recorded alone: %s: %s", pmus[i].name,
+			     show_cpus(&plan.cpus).text, status_name(fresh.status),
+			     fresh.reason ?: "");
+		if (!status && (!i || pmu_weight(&fresh) > pmu_weight(kept)))
+			status = keep_attempt(kept, dir, &fresh, scratch, error);
+	}
+	dir_remove(scratch, &(struct error){ "" });
+	strlist_extend(&kept->notes, &outcomes, 0);
 	return status;
 }

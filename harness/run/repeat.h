@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Records a case again, under --repeat or after an inconclusive result. */
+/* Records a case again: under --repeat, after an inconclusive result, and for each SPE PMU. */
 #pragma once
 
 #include "run/attempt.h"
@@ -11,4 +11,4 @@
  */
 int repeat_case(struct attempt attempt, const struct options *options, const char *dir,
 		struct result *kept, struct error *error);
-int64_t most_rounds(const struct options *options);
+int64_t most_attempts(const struct attempt *attempt, const struct options *options);

@@ -13,6 +13,9 @@ struct runner {
 	int (*run)(struct session *session, struct error *error);
 };
 
+/* In an exported guest, what the QEMU runner would add to the target's description. */
+#define GUEST_DESCRIPTION "/perfproof/target.json"
+
 extern struct registry runners;
 #define RUNNER(id) REGISTERED(struct runner, runners, id)
 

@@ -67,6 +67,15 @@ static int open_journal(struct session *session, struct error *error)
 	return status;
 }
 
+static int abandon_all(struct session *session, const char *reason, struct error *error)
+{
+	int status = 0;
+
+	while (session->running.count)
+		status |= session_abandon(session, session->running.items[0], reason, NULL, error);
+	return status;
+}
+
 int session_open(struct session *session, const struct options *options,
 		 const struct strlist *command, struct error *error)
 {
@@ -83,7 +92,7 @@ int session_open(struct session *session, const struct options *options,
 		output_dir_claim(options->dir, options->force, options->resume, error);
 	if (!session->results.dir || open_journal(session, error))
 		return -1;
-	return session_abandon(session, DIED_REASON, NULL, error);
+	return abandon_all(session, DIED_REASON, error);
 }
 
 void session_pending(const struct session *session, struct strlist *names)
@@ -91,13 +100,6 @@ void session_pending(const struct session *session, struct strlist *names)
 	for (size_t i = 0; i < session->cases.count; i++)
 		if (!results_find(&session->results, session->cases.items[i]))
 			strlist_add(names, session->cases.items[i]);
-}
-
-void session_agent_arguments(const struct session *session, struct strlist *argv)
-{
-	strlist_add(argv, "agent");
-	options_to_arguments(session->options, argv);
-	session_pending(session, argv);
 }
 
 int session_target(struct session *session, json_t *target, struct error *error)
@@ -116,12 +118,12 @@ int session_target(struct session *session, json_t *target, struct error *error)
 
 int session_begin(struct session *session, const char *name, struct error *error)
 {
-	if (session->running || !strlist_has(&session->cases, name) ||
+	if (strlist_has(&session->running, name) || !strlist_has(&session->cases, name) ||
 	    results_find(&session->results, name))
 		return fail(error, "the target began '%.100s' out of turn", name);
 	if (journal_append(session->journal, json_pack("{ss}", "begin", name), error))
 		return -1;
-	session->running = xstrdup(name);
+	strlist_add(&session->running, name);
 	progress_bar((double)session->results.count / (double)session->cases.count, true,
 		     show_text("%zu/%zu %s", session->results.count + 1, session->cases.count, name)
 			     .text);
@@ -132,13 +134,11 @@ int session_result(struct session *session, struct result *result, struct error 
 {
 	struct results *results = &session->results;
 
-	if (!session->running || strcmp(session->running, result->name)) {
+	if (!strlist_remove(&session->running, result->name)) {
 		error_format(error, 0, "the target gave a result for %s out of turn", result->name);
 		result_free(result);
 		return -1;
 	}
-	free(session->running);
-	session->running = NULL;
 	enforce_coverage(&session->offer, session->options, result);
 	expectations_apply(session->expectations, results->target, result);
 	result = results_add(results, result);
@@ -155,18 +155,47 @@ int session_result(struct session *session, struct result *result, struct error 
 	return 0;
 }
 
-int session_abandon(struct session *session, const char *reason, const char *kernel_log,
-		    struct error *error)
+int session_abandon(struct session *session, const char *name, const char *reason,
+		    const char *kernel_log, struct error *error)
 {
 	struct result result;
 
-	if (!session->running)
-		return 0;
-	result_init(&result, session->running, session->options->bound_ns);
+	result_init(&result, name, session->options->bound_ns);
 	result.count_bound = session->options->count_bound;
 	result_error(&result, "%s", reason);
 	result.kernel_log = kernel_log ? text_clean(kernel_log, false) : NULL;
 	return session_result(session, &result, error);
+}
+
+int session_withdraw(struct session *session, const char *name, struct error *error)
+{
+	strlist_remove(&session->running, name);
+	return journal_append(session->journal, json_pack("{ss}", "withdraw", name), error);
+}
+
+int session_warn(struct session *session, const char *warning, struct error *error)
+{
+	AUTO_FREE char *line = text_clean(warning, true);
+
+	strlist_add(&session->results.warnings, line);
+	return journal_append(session->journal, json_pack("{ss}", "warning", line), error);
+}
+
+/* Several targets at once give their results as they come. */
+static void sort_results(struct session *session)
+{
+	struct result *next = session->results.items;
+
+	for (size_t i = 0; i < session->cases.count; i++) {
+		struct result *found = results_find(&session->results, session->cases.items[i]);
+
+		if (found && found >= next) {
+			struct result other = *next;
+
+			*next++ = *found;
+			*found = other;
+		}
+	}
 }
 
 int session_finish(struct session *session, const char *trouble, struct error *error)
@@ -176,8 +205,9 @@ int session_finish(struct session *session, const char *trouble, struct error *e
 	else
 		trouble = "the target gave no result";
 	/* If the journal cannot take it, the summary may still fit, and else will say why. */
-	session_abandon(session, trouble, NULL, error);
-	add_unrun(&session->results, &session->cases, NULL, trouble);
+	abandon_all(session, trouble, error);
+	sort_results(session);
+	add_unrun(&session->results, &session->cases, &session->running, trouble);
 	return results_save(&session->results, error);
 }
 
@@ -191,5 +221,5 @@ void session_close(struct session *session)
 	strlist_free(&session->cases);
 	strlist_free(&session->offer.decidable);
 	json_decref(session->target_extra);
-	free(session->running);
+	strlist_free(&session->running);
 }

@@ -10,8 +10,8 @@
 struct session {
 	const struct options *options;
 	struct results results;
-	struct strlist cases; /* every one selected, in order */
-	char *running;	      /* the case that has begun and not ended, or NULL */
+	struct strlist cases;	/* every one selected, in order */
+	struct strlist running; /* those that have begun and not ended */
 	int journal;
 	struct expectations *expectations;
 
@@ -29,24 +29,23 @@ int session_open(struct session *session, const struct options *options,
 		 const struct strlist *command, struct error *error);
 /* Adds the selected cases that have no result yet. */
 void session_pending(const struct session *session, struct strlist *names);
-/*
- * Adds the arguments that make a target's perfproof run those cases and write a stream (stream.h):
- * "agent", its flags and the names. --perf and --intrusive are left to the runner.
- */
-void session_agent_arguments(const struct session *session, struct strlist *argv);
 
 /* Each is on disk when it returns. */
 int session_target(struct session *session, json_t *target, struct error *error);
 int session_begin(struct session *session, const char *name, struct error *error);
 /* Applies --require and the expectations. Takes over what the result holds. */
 int session_result(struct session *session, struct result *result, struct error *error);
-/* Ends the running case, if there is one, as an error. The log may be NULL. */
-int session_abandon(struct session *session, const char *reason, const char *kernel_log,
-		    struct error *error);
+/* Ends a running case as an error. The log may be NULL. */
+int session_abandon(struct session *session, const char *name, const char *reason,
+		    const char *kernel_log, struct error *error);
+/* Takes a running case back, so that it is pending again. */
+int session_withdraw(struct session *session, const char *name, struct error *error);
+/* Something that the user should know of the run as a whole. */
+int session_warn(struct session *session, const char *warning, struct error *error);
 
 /*
- * Gives every case that never ran an error that cites the trouble (NULL if there was none), and
- * saves results.json.
+ * Puts the results in the order of the cases, gives every case that never ran an error that cites
+ * the trouble (NULL if there was none), and saves results.json.
  */
 int session_finish(struct session *session, const char *trouble, struct error *error);
 void session_close(struct session *session);

@@ -86,7 +86,25 @@ static int on_result(void *context, struct result *result, struct error *error)
 	return status;
 }
 
-int stream_send(const struct options *options, const struct strlist *names, int fd,
+static int on_warning(void *sender, const char *warning, struct error *error)
+{
+	return send_line(sender, json_pack("{so}", "warning", json_text(warning)), error);
+}
+
+static int ask_for_more(void *sender, struct strlist *names, struct error *error)
+{
+	AUTO_FREE char *line = NULL;
+
+	if (send_line(sender, json_pack("{sb}", "more", true), error))
+		return -1;
+	if (getline(&line, &(size_t){ 0 }, stdin) < 0)
+		return fail(error, "the link to the host was lost");
+	if (*text_trim(line))
+		strlist_add(names, line);
+	return 0;
+}
+
+int stream_send(const struct options *options, const struct strlist *names, int fd, bool asks,
 		struct error *error)
 {
 	static const char greeting[] = "\n" STREAM_GREETING "\n";
@@ -98,9 +116,10 @@ int stream_send(const struct options *options, const struct strlist *names, int 
 		return fail_errno(error, "cannot reach the host");
 	sender.dir = dir_temporary(error);
 	if (sender.dir) {
-		const struct sink sink = {
-			&sender, sender.dir, fd, on_target, on_begin, on_result
-		};
+		const struct sink sink = { &sender,    sender.dir,
+					   fd,	       on_target,
+					   on_begin,   on_result,
+					   on_warning, asks ? ask_for_more : NULL };
 
 		status = execute_cases(options, names, &sink, error);
 		dir_discard(&sender.dir);

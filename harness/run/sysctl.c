@@ -2,9 +2,9 @@
 #include "run/sysctl.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,7 +41,7 @@ static int set(const char *root, const char *name, const char *value, struct err
 	return now && !strcmp(now, value) ? 0 : file_set(path, value, error);
 }
 
-/* The socket closes when the run releases it or dies. */
+/* The pipe closes when the run releases it or dies. */
 static _Noreturn void stand_guard(const char *root, const struct sysctl *wanted,
 				  const struct strlist *old, int fd)
 {
@@ -59,29 +59,37 @@ static _Noreturn void stand_guard(const char *root, const struct sysctl *wanted,
 	_exit(code);
 }
 
+/* Over pipes, since a small kernel has no sockets. */
 static int post_guard(const char *root, const struct sysctl *wanted, const struct strlist *old,
 		      struct sysctl_guard *guard, struct error *error)
 {
 	sigset_t all, before;
-	int ends[2];
+	int ends[2], ready[2];
 	pid_t pid;
 	char byte;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+	if (pipe2(ready, O_CLOEXEC))
 		return fail_errno(error, "cannot guard the sysctls");
+	AUTO_FD int ready_fd = ready[0];
+
+	if (pipe2(ends, O_CLOEXEC)) {
+		close(ready[1]);
+		return fail_errno(error, "cannot guard the sysctls");
+	}
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	pid = fork();
 	if (!pid) {
 		setsid();
-		shutdown(ends[0], SHUT_WR);
+		close(ready[1]);
 		close(ends[1]);
 		stand_guard(root, wanted, old, ends[0]);
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	close(ends[0]);
 	/* Until it has left our process group, whatever kills that would kill it too. */
-	TEMP_FAILURE_RETRY(read(ends[1], &byte, 1));
+	close(ready[1]);
+	TEMP_FAILURE_RETRY(read(ready_fd, &byte, 1));
 	if (pid < 0) {
 		close(ends[1]);
 		return fail(error, "cannot start a process to guard the sysctls");

@@ -31,7 +31,7 @@ Maintainer: ${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@localhost}>
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/usr" | cut -f 1)
-Depends: ${libraries#*=}, qemu-system-arm, mmdebstrap, binutils, make, xz-utils, $compiler$perf
+Depends: ${libraries#*=}, qemu-system-arm, mmdebstrap, debian-archive-keyring, binutils, make, xz-utils, $compiler$perf
 Recommends: gcc, libc6-dev, $cxx, flex, bison, bc, openssh-client
 Description: checks that Linux perf tells the truth about time and counts on arm64
  It judges SPE and CoreSight timestamps, the time fields of perf's mmap page and

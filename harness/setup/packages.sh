@@ -8,17 +8,31 @@ aarch64) other=cross ;;
 *) other=native ;;
 esac
 
+renames=
+! grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release ||
+	renames='s/^linux-perf$/linux-tools-generic/; s/^chromium$/chromium-browser/'
+
 # A list has one package a line; "NAME cross" and "NAME native" depend on the host being arm64.
 missing() {
-	sed -e 's/#.*//' -e "/ $other\$/d" -e 's/ .*//' "$lists/$1.txt" | while read -r package; do
+	sed -e 's/#.*//' -e "/ $other\$/d" -e 's/ .*//' -e "$renames" "$lists/$1.txt" | while read -r package; do
 		[ -n "$package" ] || continue
 		dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null |
 			grep -qx installed || printf '%s ' "$package"
 	done
 }
 
-# Elsewhere than on Debian the compiler or the runner names what it lacks.
-command -v dpkg-query >/dev/null || exit 0
+# On another distribution nothing is installed. sysroot.sh and the runner name what they lack.
+if ! command -v dpkg-query >/dev/null; then
+	[ "$1" = build ] || exit 0
+	lacking=
+	for pair in jansson.h:Jansson zstd.h:zstd sha2.h:libmd opencsd/c_api/opencsd_c_api.h:OpenCSD; do
+		echo "#include <${pair%:*}>" | ${CC:-gcc} -E - >/dev/null 2>&1 || lacking="$lacking ${pair#*:}"
+	done
+	[ -n "$lacking" ] || exit 0
+	echo "This host is not Debian or Ubuntu, so nothing is installed for you." >&2
+	echo "Install gcc, g++ and the development packages of:$lacking" >&2
+	exit 1
+fi
 [ -n "$(missing "$1")" ] || exit 0
 
 # Parallel make jobs take turns, since apt cannot run twice at once.

@@ -4,6 +4,18 @@
 set -eu
 # shellcheck source=runners/qemu/scripts/debian.sh
 . runners/qemu/scripts/debian.sh
+lacking=
+for program in dpkg apt-get mmdebstrap; do
+	command -v $program >/dev/null || lacking="$lacking $program"
+done
+if [ -n "$lacking" ]; then
+	cat >&2 <<-END
+		The arm64 program and its guest are made of Debian's packages, and this host lacks:$lacking
+		Build on Debian or Ubuntu (apt-get install mmdebstrap); a container will do. There, \`make dist\`
+		gives the program for a board, and \`perfproof shell --export DIR\` a guest that needs only QEMU.
+	END
+	exit 1
+fi
 echo "  FETCH  arm64 libraries" >&2
 rm -rf "$1.part"
 mkdir -p "$(dirname "$1")"

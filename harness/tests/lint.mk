@@ -28,13 +28,15 @@ lint-shell: | packages-lint
 	@shellcheck -x $(ALL_SHELL)
 
 # How far the static analyzer follows each function. Its own default, which test-full uses, takes
-# three times as long.
+# three times as long. Every assertion is a branch, so a test uses up whatever it is given.
 ANALYZER_NODES ?= 75000
-TIDY := build/tidy/$(ANALYZER_NODES)
+TEST_ANALYZER_NODES ?= 10000
+TIDY := build/tidy/$(ANALYZER_NODES)-$(TEST_ANALYZER_NODES)
 
 lint-tidy: $(TIDY_C:%.c=$(TIDY)/%.ok)
 
 $(TIDY)/%.ok: %.c .clang-tidy | packages-lint packages-test packages-build
 	$(call say,TIDY) clang-tidy --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config \
-		-Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || { cat $@.log; exit 1; }
+		-Xclang max-nodes=$(if $(filter harness/tests/%,$<),$(TEST_ANALYZER_NODES),$(ANALYZER_NODES)) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

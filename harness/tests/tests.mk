@@ -29,7 +29,8 @@ build/tools/%: build/host/harness/tests/tools/%.o $(SUPPORT:%.c=build/host/%.o) 
 # ONLY='suite/name' picks tests; it is a Criterion pattern.
 criterion = harness/tests/criterion.sh $< $(if $(ONLY),--filter '$(ONLY)')
 
-test-unit: build/tests/unit build/perfproof
+# The cache makes no part on a host that could not prepare a guest.
+test-unit: build/tests/unit build/perfproof | packages-run packages-cross
 	@$(criterion)
 
 # The whole suite on the default guest. The tests judge it, and edit copies of its evidence.
@@ -51,5 +52,6 @@ test: build/tests/unit build/tests/guest $(PROGRAMS)
 
 test-full:
 	@$(MAKE) test
-	@$(MAKE) lint-tidy ANALYZER_NODES=225000
+	@$(MAKE) lint-tidy ANALYZER_NODES=225000 TEST_ANALYZER_NODES=225000
+	@$(MAKE) matrix ROWS='$(wildcard fixtures/matrix/slow/*.txt)'
 	@$(MAKE) test-slow

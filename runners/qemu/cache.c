@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "runners/qemu/digest.h"
+#include "runners/qemu/host.h"
 #include "runners/qemu/script.h"
 
 #define LOCK_POLL_NS (100 * NS_PER_MS)
@@ -107,6 +108,8 @@ static int make_part(const struct recipe *recipe, const char *dir, struct error 
 	struct error ignored;
 	int status = -1;
 
+	if (host_check(HOST_PREPARES, error))
+		return -1;
 	if (file_exists(dir))
 		progress("%s is damaged, and is made again", dir);
 	if (dir_remove(dir, error) || dir_remove(draft, error) || dir_make(draft, error) ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gathering a guest's parts, and packing them. */
+/* Gathering a guest's parts. */
 #include "runners/qemu/guest.h"
 
 #include <elf.h>
@@ -11,10 +11,10 @@
 #include "base/files.h"
 #include "base/places.h"
 #include "runners/qemu/modules.h"
-#include "runners/qemu/script.h"
 #include "runners/qemu/tree.h"
 
-#define AGENT "build/arm64/perfproof"
+#define DEBUG_SLOWDOWN 10
+#define NESTED_SLOWDOWN 3
 
 static int check_perf(const struct options *options, struct error *error)
 {
@@ -30,9 +30,10 @@ static int check_perf(const struct options *options, struct error *error)
 			       : fail(error, "--perf tree needs --kernel DIR");
 	fd = open(perf, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
-		return fail_errno(error,
-				  "--perf %s is not 5.10, 6.1, 6.12 or tree, and cannot be read",
-				  perf);
+		return fail_errno(
+			error,
+			"--perf %s is not 5.10, 6.1, 6.12, latest or tree, and cannot be read",
+			perf);
 	if (read(fd, &header, sizeof(header)) != sizeof(header) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG))
 		header.e_machine = EM_NONE;
@@ -44,24 +45,33 @@ static int check_perf(const struct options *options, struct error *error)
 
 int guest_check(const struct options *options, struct error *error)
 {
-	if (kernel_check(options->kernel, error) || check_perf(options, error))
+	if (machine_check(options, error) || kernel_check(options->kernel, error) ||
+	    tree_check_configs(options->kernel, &options->configs, error) ||
+	    check_perf(options, error))
 		return -1;
 	return modules_check(options, error);
 }
 
 /* With a program, only that file and its libraries are taken from the packages. */
-static int add_packages(struct guest *guest, const char *suite, const char *packages,
-			const char *program, const char *name, struct error *error)
+static int add_packages(struct guest *guest, struct strlist *trees, const char *suite,
+			const char *packages, const char *program, const char *name,
+			struct error *error)
 {
+	AUTO_STRLIST struct strlist inputs = { 0 };
 	AUTO_FREE char *action = xasprintf("fetching %s for arm64 from Debian %s", packages, suite);
 	struct recipe recipe = { .name = name, .action = action, .script = "userland.sh" };
 	AUTO_FREE char *dir = NULL;
 
 	strlist_add_all(&recipe.arguments, suite, packages, program, name, NULL);
-	dir = cache_get(&guest->cache, &recipe, error);
+	strlist_extend(&inputs, &recipe.arguments, 0);
+	recipe.inputs = &inputs;
+	if (suite_add_version(suite, &guest->cache, &inputs, error))
+		strlist_free(&recipe.arguments);
+	else
+		dir = cache_get(&guest->cache, &recipe, error);
 	if (!dir)
 		return -1;
-	strlist_addf(&guest->trees, "%s/root", dir);
+	strlist_addf(trees, "%s/root", dir);
 	return 0;
 }
 
@@ -76,8 +86,8 @@ static int add_perf(struct guest *guest, const struct series *series, struct err
 	}
 	if (wanted && !series_find(wanted))
 		guest->perf = xstrdup(wanted);
-	return add_packages(guest, series->perf_suite, series->perf_package, series->perf_program,
-			    "perf", error);
+	return add_packages(guest, &guest->trees, series->perf_suite, series->perf_package,
+			    series->perf_program, "perf", error);
 }
 
 static int add_userland(struct guest *guest, struct error *error)
@@ -90,22 +100,37 @@ static int add_userland(struct guest *guest, struct error *error)
 
 	if (!series)
 		series = series_find(DEFAULT_SERIES);
-	status = add_packages(guest, "bookworm", "busybox-static", "bin/busybox", "busybox", error);
+	status = add_packages(guest, &guest->trees, "bookworm", "busybox-static", "bin/busybox",
+			      "busybox", error);
+	strlist_extend(&guest->host_trees, &guest->trees, 0);
+	if (!status && guest->machine.is_nested)
+		status = add_packages(guest, &guest->host_trees, "bookworm", "qemu-system-arm",
+				      "usr/bin/qemu-system-aarch64", "qemu-system-aarch64", error);
 	if (!status && !extras->no_perf)
 		status = add_perf(guest, series, error);
 	/* From perf's suite, since they share one C library. */
 	if (!status && *packages)
-		status = add_packages(guest, series->perf_suite, packages, NULL, "packages", error);
+		status = add_packages(guest, &guest->trees, series->perf_suite, packages, NULL,
+				      "packages", error);
 	strlist_extend(&guest->trees, &extras->overlays, 0);
 	return status;
 }
 
 static int gather(struct guest *guest, struct error *error)
 {
+	AUTO_STRLIST struct strlist configs = { 0 };
+
+	guest->machine = machine_of(guest->options);
+	strlist_extend(&configs, &guest->machine.configs, 0);
+	strlist_extend(&configs, &guest->options->configs, 0);
 	guest->cache.dir = place_cache(error);
 	if (!guest->cache.dir ||
-	    kernel_prepare(&guest->kernel, &guest->cache, guest->options->kernel, error) ||
-	    add_userland(guest, error))
+	    kernel_prepare(&guest->kernel, &guest->cache, guest->options->kernel, &configs, error))
+		return -1;
+	if (guest->machine.is_nested && !kernel_has(&guest->kernel, "KVM"))
+		return fail(error, "the machine %s needs a kernel with CONFIG_KVM=y",
+			    guest->machine.name);
+	if (add_userland(guest, error))
 		return -1;
 	return modules_prepare(guest, error);
 }
@@ -122,7 +147,7 @@ static int gather_again(struct guest *guest, struct error *error)
 int guest_prepare(struct guest *guest, const struct options *options,
 		  const struct guest_extras *extras, struct error *error)
 {
-	AUTO_FREE char *agent = place_data(AGENT);
+	AUTO_FREE char *agent = place_data(AGENT_PATH);
 	int status = 0;
 	bool whole;
 
@@ -148,6 +173,7 @@ void guest_free(struct guest *guest)
 	cache_close(&guest->cache);
 	kernel_free(&guest->kernel);
 	strlist_free(&guest->trees);
+	strlist_free(&guest->host_trees);
 	strlist_free(&guest->module_files);
 	strlist_free(&guest->module_lines);
 	free(guest->perf);
@@ -159,33 +185,32 @@ void guest_free(struct guest *guest)
 	*guest = (struct guest){ 0 };
 }
 
-int guest_pack(const struct guest *guest, const char *job, struct error *error)
+/* Rounded up from what each costs the suite. */
+int64_t guest_slowdown(const struct guest *guest)
 {
-	AUTO_FREE char *init = script_path("init.sh");
-	AUTO_FREE char *agent = place_data(AGENT);
-	struct initramfs archive;
-	AUTO_TEXT struct text modules = { 0 };
+	return (kernel_is_debug(&guest->kernel) ? DEBUG_SLOWDOWN : 1) *
+	       (guest->machine.is_nested ? NESTED_SLOWDOWN : 1);
+}
 
-	initramfs_begin(&archive, error);
-	initramfs_add_program(&archive, "init", init);
-	initramfs_add_program(&archive, "usr/bin/perfproof", agent);
-	initramfs_add_text(&archive, "etc/passwd",
-			   "root::0:0::/root:/bin/sh\nuser::1000:1000::/tmp:/bin/sh\n");
-	initramfs_add_text(&archive, "etc/group", "root::0:\nuser::1000:\n");
-	for (size_t i = 0; i < guest->trees.count; i++)
-		initramfs_add_tree(&archive, guest->trees.items[i]);
-	if (guest->perf)
-		initramfs_add_program(&archive, "usr/bin/perf", guest->perf);
-	for (size_t i = 0; i < guest->module_files.count; i++) {
-		const char *file = guest->module_files.items[i];
-		AUTO_FREE char *name = xasprintf("perfproof%s", strrchr(file, '/'));
+json_t *guest_description(const struct guest *guest)
+{
+	const struct options *options = guest->options;
+	const struct machine *machine = &guest->machine;
+	json_t *about = json_pack("{sb}", "emulated", !options->kvm);
 
-		initramfs_add_program(&archive, name, file);
-		text_add(&modules, "%s\n", guest->module_lines.items[i]);
-	}
-	initramfs_add_text(&archive, "perfproof/modules", text_get(&modules));
-	initramfs_add_text(&archive, "perfproof/job", job);
-	if (guest->options->free_timing)
-		initramfs_add_text(&archive, "perfproof/free-timing", "");
-	return initramfs_end(&archive);
+	if (!options->kvm)
+		json_object_update_new(about,
+				       json_pack("{ss sI}", "timing",
+						 options->free_timing ? "free" : "exact",
+						 "counter_hz", (json_int_t)machine->counter_hz));
+	if (options->kvm || machine->is_nested)
+		json_object_set_new(about, "virtualisation", json_string("kvm"));
+	if (strcmp(machine->name, DEFAULT_MACHINE))
+		json_object_update_new(about, json_pack("{ss ss*}", "machine", machine->name,
+							"machine_lacks", machine->lacks));
+	if (options->faults.count)
+		json_object_set_new(about, "faults", strlist_to_json(&options->faults));
+	if (options->quirks.count)
+		json_object_set_new(about, "quirks", strlist_to_json(&options->quirks));
+	return about;
 }

@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An emulated arm64 machine: its kernel, its files and its QEMU command. */
+/* An arm64 guest: its kernel, its files and its QEMU command. */
 #pragma once
-
-#include <sys/types.h>
 
 #include "run/options.h"
 #include "runners/qemu/initramfs.h"
+#include "runners/qemu/machines.h"
 #include "runners/qemu/model.h"
 
-#define DEFAULT_COUNTER_HZ 62500000
+#define AGENT_PATH "build/arm64/perfproof"
 
-/* What the tests vary to make a guest resemble a board. Zeroed is the guest of `perfproof run`. */
+/* What `perfproof shell` may vary besides. Zeroed is the guest of `perfproof run`. */
 struct guest_extras {
-	int64_t cpu_count, memory_mib;
-	const char *cpu_model, *machine_options, *kernel_arguments;
+	const char *machine_options;
 	struct strlist qemu_arguments;
 	struct strlist packages, overlays, stock_modules;
 	struct strlist fault_models; /* loaded though no fault names them */
@@ -29,12 +27,17 @@ struct hardware {
 struct guest {
 	const struct options *options;
 	const struct guest_extras *extras;
+	struct machine machine;
 	struct cache cache;
 	struct kernel kernel;
 	struct strlist trees;	     /* directories that are laid over its root, in order */
+	struct strlist host_trees;   /* the same for the host of a nested guest */
 	char *perf;		     /* a perf that replaces Debian's, or NULL */
 	struct strlist module_files; /* in the order of loading... */
 	struct strlist module_lines; /* ...and for each, its name and parameters */
+	/* The first are for QEMU's devices. Those that follow, up to here, for a KVM guest's host.
+	 */
+	size_t device_modules, host_modules;
 	struct hardware *modelled;
 	size_t modelled_count;
 	bool fixed; /* once is enough */
@@ -49,24 +52,7 @@ int guest_prepare(struct guest *guest, const struct options *options,
 bool guest_fix(struct guest *guest, struct error *error);
 void guest_free(struct guest *guest);
 
-/* Its initramfs, as a descriptor. init.sh ends by running the job, a piece of shell. */
-int guest_pack(const struct guest *guest, const char *job, struct error *error);
-/* Adds QEMU and the flags that make the machine, without its kernel, initramfs or devices. */
-void guest_machine(const struct guest *guest, struct strlist *argv);
-/* The caller frees it. */
-char *guest_kernel_arguments(const struct guest *guest);
-
-struct boot {
-	pid_t qemu, watchdog;
-	int port; /* a socket: the other end of what init.sh's open_port opens */
-	const char *console_path;
-	off_t console_start;
-};
-
-/* Starts QEMU. The console and QEMU's own messages are appended to the file. */
-int guest_boot(const struct guest *guest, const char *job, const char *console_path,
-	       struct boot *boot, struct error *error);
-/* Ends QEMU, and gives this boot's crash or else its console's tail, for the caller to free. */
-char *guest_halt(struct boot *boot);
-/* Where an oops or a BUG begins in text from the console, or NULL. */
-const char *console_oops(const char *console);
+/* By about how much its kernel's options and its nesting slow it. Timeouts grow by as much. */
+int64_t guest_slowdown(const struct guest *guest);
+/* What it adds to a target's description of itself. */
+json_t *guest_description(const struct guest *guest);

@@ -3,18 +3,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "runners/qemu/tree.h"
 
 #define MAX_CONFIG_SIZE (16 << 20)
+#define LATEST_SUITE "unstable"
+#define DAY_S (24 * 3600)
 
 static const struct series all_series[] = {
 	{ "5.10", "bullseye", "bullseye", "linux-perf-5.10", "usr/bin/perf_5.10" },
 	{ "6.1", "bookworm", "bookworm", "linux-perf", "usr/bin/perf" },
 	/* Trixie's kernel headers need a newer compiler than bookworm's. */
 	{ "6.12", "bookworm", "trixie", "linux-perf", "usr/bin/perf" },
+	{ "latest", LATEST_SUITE, LATEST_SUITE, "linux-perf", "usr/bin/perf" },
 };
 
 /* Without these the guest does not start, or no case can run. Models name their own. */
@@ -55,6 +59,26 @@ int kernel_check(const char *wanted, struct error *error)
 	return tree_check(wanted, error);
 }
 
+int suite_add_version(const char *suite, struct cache *cache, struct strlist *inputs,
+		      struct error *error)
+{
+	AUTO_STRLIST struct strlist day = { 0 };
+	struct recipe recipe = { "latest", "asking Debian for its newest kernel", "latest.sh",
+				 .inputs = &day };
+	AUTO_FREE char *dir = NULL, *version = NULL;
+
+	if (strcmp(suite, LATEST_SUITE))
+		return 0;
+	strlist_addf(&day, "%lld", (long long)time(NULL) / DAY_S);
+	strlist_add(&recipe.arguments, suite);
+	dir = cache_get(cache, &recipe, error);
+	version = dir ? file_value("%s/version", dir) : NULL;
+	if (!version)
+		return dir ? fail(error, "%s is damaged; remove it", dir) : -1;
+	strlist_add(inputs, version);
+	return 0;
+}
+
 static int from_debian(struct kernel *kernel, struct cache *cache, const struct series *series,
 		       struct error *error)
 {
@@ -62,9 +86,13 @@ static int from_debian(struct kernel *kernel, struct cache *cache, const struct 
 	AUTO_FREE char *action =
 		xasprintf("fetching Debian's Linux %s for arm64 (220 MB)", series->name);
 	struct recipe recipe = { .name = name, .action = action, .script = "kernel.sh" };
+	AUTO_STRLIST struct strlist version = { 0 };
 	AUTO_FREE char *dir = NULL;
 
-	strlist_add_all(&recipe.arguments, series->kernel_suite, series->name, NULL);
+	if (suite_add_version(series->kernel_suite, cache, &version, error))
+		return -1;
+	strlist_add_all(&recipe.arguments, series->kernel_suite,
+			version.count ? version.items[0] : series->name, NULL);
 	dir = cache_get(cache, &recipe, error);
 	if (!dir)
 		return -1;
@@ -98,13 +126,13 @@ static int read_config(struct kernel *kernel, struct error *error)
 }
 
 int kernel_prepare(struct kernel *kernel, struct cache *cache, const char *wanted,
-		   struct error *error)
+		   const struct strlist *configs, struct error *error)
 {
 	const struct series *series = series_find(wanted ? wanted : DEFAULT_SERIES);
 
 	*kernel = (struct kernel){ 0 };
 	if (series ? from_debian(kernel, cache, series, error)
-		   : tree_prepare(kernel, cache, wanted, error))
+		   : tree_prepare(kernel, cache, wanted, configs, error))
 		return -1;
 	return read_config(kernel, error);
 }
@@ -120,6 +148,22 @@ static bool option_is(const struct kernel *kernel, const char *option, char valu
 		xasprintf("\nCONFIG_%.*s=%c\n", (int)strcspn(option, "!="), option, value);
 
 	return strstr(kernel->config, line);
+}
+
+bool kernel_has(const struct kernel *kernel, const char *option)
+{
+	return option_is(kernel, option, 'y');
+}
+
+bool kernel_is_debug(const struct kernel *kernel)
+{
+	static const char *const checkers[] = { "KASAN", "KCSAN", "LOCKDEP", "DEBUG_OBJECTS",
+						"DEBUG_KMEMLEAK" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(checkers); i++)
+		if (kernel_has(kernel, checkers[i]))
+			return true;
+	return false;
 }
 
 int kernel_has_options(const struct kernel *kernel, const struct strlist *options,

@@ -28,9 +28,16 @@ struct kernel {
 const struct series *series_find(const char *name);
 /* Says what is wrong with a --kernel, at no cost. */
 int kernel_check(const char *wanted, struct error *error);
-/* Fetches or builds it. NULL is the default. */
+/* For a suite that changes from day to day, adds the version of its kernel. It asks once a day. */
+int suite_add_version(const char *suite, struct cache *cache, struct strlist *inputs,
+		      struct error *error);
+/* Fetches or builds it. NULL is the default. The fragments apply to a source tree only. */
 int kernel_prepare(struct kernel *kernel, struct cache *cache, const char *wanted,
-		   struct error *error);
+		   const struct strlist *configs, struct error *error);
+/* Whether that option, without CONFIG_, is y. */
+bool kernel_has(const struct kernel *kernel, const char *option);
+/* Whether it checks itself as it runs, which makes it several times slower. */
+bool kernel_is_debug(const struct kernel *kernel);
 /* Whether it is of that version ("6.1") or a later one. */
 bool kernel_since(const struct kernel *kernel, const char *version);
 /*

@@ -16,26 +16,48 @@ static const struct strlist *given(const struct options *options, enum injection
 
 int modules_check(const struct options *options, struct error *error)
 {
+	struct machine machine = machine_of(options);
+	const struct injection *lacking = NULL;
 	int64_t value;
 
 	for (enum injection_kind kind = INJECT_FAULT; kind <= INJECT_QUIRK; kind++)
-		for (size_t i = 0; i < given(options, kind)->count; i++)
-			if (!injection_parse(kind, given(options, kind)->items[i], &value, error))
+		for (size_t i = 0; i < given(options, kind)->count; i++) {
+			const struct injection *injection = injection_parse(
+				kind, given(options, kind)->items[i], &value, error);
+
+			if (!injection)
 				return -1;
+			if (!lacking && value && injection->model->provides.count &&
+			    !machine_model(&machine, injection->model->name))
+				lacking = injection;
+		}
+	/* A fault of hardware that the machine lacks would be missed in silence. */
+	if (lacking)
+		return fail(error, "%s needs %s, which the machine %s lacks", lacking->name,
+			    lacking->model->provides.items[0], machine.name);
 	return 0;
 }
 
-/* The last value that the user gave, if any. */
-static bool asked_for(const struct options *options, enum injection_kind kind,
+/* The last value that the list gives it, if any. */
+static bool is_listed(const struct strlist *texts, enum injection_kind kind,
 		      const struct injection *injection, int64_t *value)
 {
-	const struct strlist *texts = given(options, kind);
 	struct error ignored;
 
 	for (size_t i = texts->count; i--;)
 		if (injection_parse(kind, texts->items[i], value, &ignored) == injection)
 			return true;
 	return false;
+}
+
+/* By the user, or else by the machine. */
+static bool asked_for(const struct options *options, enum injection_kind kind,
+		      const struct injection *injection, int64_t *value)
+{
+	struct machine machine = machine_of(options);
+
+	return is_listed(given(options, kind), kind, injection, value) ||
+	       (kind == INJECT_QUIRK && is_listed(&machine.quirks, kind, injection, value));
 }
 
 bool quirk_is_on(const struct options *options, const struct injection *quirk)
@@ -123,11 +145,19 @@ static int add_model(struct guest *guest, const struct model *model, struct erro
 {
 	AUTO_TEXT struct text parameters = { 0 };
 	const char *asked = add_parameters(guest->options, model, &parameters);
-	bool usual = !guest->extras->no_models && (model->provides.count || parameters.length);
-	bool needed = asked || strlist_has(&guest->extras->fault_models, model->name);
+	/* What only mends QEMU's hardware must keep off the host's. */
+	const char *own = guest->options->kvm && !model->provides.count
+				  ? NULL
+				  : machine_model(&guest->machine, model->name);
+	bool usual =
+		!guest->extras->no_models && (own || (!model->provides.count && parameters.length));
+	/* No skip would show that a likeness has lost a model that provides nothing. */
+	bool needed = asked || strlist_has(&guest->extras->fault_models, model->name) ||
+		      (usual && own && !model->provides.count && guest->machine.lacks);
 	bool suits = model_suits(model, &guest->kernel);
 	int status = 0;
 
+	text_add(&parameters, "%s", own ?: "");
 	if (needed && !suits)
 		status = fail(error, "%s needs Linux %s or later", asked ? asked : model->name,
 			      model->since.items[0]);
@@ -145,16 +175,29 @@ static int add_model(struct guest *guest, const struct model *model, struct erro
 	return status;
 }
 
+/* The models of a nested machine are hardware of its host. Faults and quirks are the guest's. */
+static int add_models(struct guest *guest, bool of_host, struct error *error)
+{
+	const struct machine *machine = &guest->machine;
+
+	for_each_registered(struct model, model, models())
+		if (of_host == (machine->is_nested && machine_model(machine, model->name)) &&
+		    add_model(guest, model, error))
+			return -1;
+	return 0;
+}
+
 int modules_prepare(struct guest *guest, struct error *error)
 {
 	AUTO_STRLIST struct strlist stock = { 0 };
 
 	strlist_add_all(&stock, "virtio_mmio", "virtio_console", "rtc_pl031", NULL);
-	if (add_stock(guest, &stock, error) ||
-	    add_stock(guest, &guest->extras->stock_modules, error))
+	if (add_stock(guest, &stock, error))
 		return -1;
-	for_each_registered(struct model, model, models())
-		if (add_model(guest, model, error))
-			return -1;
-	return 0;
+	guest->device_modules = guest->module_files.count;
+	if (add_models(guest, true, error))
+		return -1;
+	guest->host_modules = guest->module_files.count;
+	return add_stock(guest, &guest->extras->stock_modules, error)
+		       ?: add_models(guest, false, error);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -13,7 +14,11 @@
 #include "base/escape.h"
 #include "base/places.h"
 #include "base/process.h"
+#include "base/progress.h"
+#include "base/units.h"
 
+/* A script may print this and a number. */
+#define EXPECTED_OBJECTS "Objects in a full build: "
 #define REMINDER_NS (30 * NS_PER_S)
 #define POLL_MS 500
 #define QUOTED_LINES 15
@@ -86,9 +91,45 @@ static void supervise(const struct strlist *argv, const char *dir, int output)
 	_exit(status != 0);
 }
 
+/* How far a build is, by the line that kbuild prints for each object. */
+struct build {
+	size_t read, objects, expected;
+	char last[64];
+};
+
+static void follow_build(struct build *build, const struct text *log)
+{
+	for (const char *end; (end = strchr(text_get(log) + build->read, '\n'));) {
+		const char *line = text_get(log) + build->read;
+		const char *word = memrchr(line, ' ', end - line);
+
+		build->read += end + 1 - line;
+		if (starts_with(line, EXPECTED_OBJECTS))
+			build->expected = strtoul(word, NULL, 10);
+		if (!starts_with(line, "  CC "))
+			continue;
+		build->objects++;
+		snprintf(build->last, sizeof(build->last), "%.*s", (int)(end - word), word);
+	}
+}
+
+static void remind(const char *action, const struct build *build, int64_t elapsed_ns)
+{
+	AUTO_TEXT struct text reached = { 0 };
+
+	if (build->objects)
+		text_add(&reached, ", %zu objects", build->objects);
+	if (build->objects && build->expected > build->objects)
+		text_add(&reached, " of about %zu", build->expected);
+	if (build->objects)
+		text_add(&reached, ", now%s", build->last);
+	progress("still %s (%d s%s)", action, (int)(elapsed_ns / NS_PER_S), text_get(&reached));
+}
+
 static void collect(int fd, const char *action, struct text *log)
 {
 	int64_t start_ns = monotonic_ns(), told_ns = start_ns;
+	struct build build = { 0 };
 	char block[4096];
 
 	while (!interrupted()) {
@@ -98,10 +139,14 @@ static void collect(int fd, const char *action, struct text *log)
 			if (got <= 0)
 				break;
 			text_add(log, "%.*s", (int)got, block);
+			follow_build(&build, log);
 		}
-		if (monotonic_ns() - told_ns >= REMINDER_NS) {
+		if (build.expected && build.objects && progress_has_bar()) {
+			progress_bar((double)build.objects / (double)build.expected, false,
+				     show_text("%zu%s", build.objects, build.last).text);
+		} else if (monotonic_ns() - told_ns >= REMINDER_NS) {
 			told_ns = monotonic_ns();
-			progress("still %s (%d s)", action, (int)((told_ns - start_ns) / NS_PER_S));
+			remind(action, &build, told_ns - start_ns);
 		}
 	}
 }

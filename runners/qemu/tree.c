@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "runners/qemu/digest.h"
+#include "runners/qemu/fragments.h"
 #include "runners/qemu/script.h"
 
 #define IMAGE "arch/arm64/boot/Image"
@@ -37,7 +38,7 @@ int tree_check(const char *dir, struct error *error)
 	if (!is_source(dir))
 		return fail(
 			error,
-			"--kernel %s: not 5.10, 6.1 or 6.12, a Linux source tree or an arm64 build of one",
+			"--kernel %s: not 5.10, 6.1, 6.12 or latest, a Linux source tree or an arm64 build of one",
 			dir);
 	if (dir_holds(dir, ".config"))
 		return fail(
@@ -46,6 +47,15 @@ int tree_check(const char *dir, struct error *error)
 			", and such a tree cannot be built elsewhere. Finish that build, or name a clean copy (git worktree add)",
 			dir);
 	return 0;
+}
+
+int tree_check_configs(const char *kernel, const struct strlist *configs, struct error *error)
+{
+	AUTO_STRLIST struct strlist settings = { 0 };
+
+	if (configs->count && (!kernel || series_find(kernel) || is_build(kernel)))
+		return fail(error, "--config needs --kernel with a clean source tree to build");
+	return fragments_read(configs, &settings, error);
 }
 
 /* Each tree has a directory of the cache, which stays locked so that no other run rebuilds it. */
@@ -69,16 +79,32 @@ static char *claim_dir(struct kernel *kernel, const struct cache *cache, const c
 	return dir;
 }
 
-static int build_kernel(struct kernel *kernel, const struct cache *cache, struct error *error)
+/* Each set of fragments and each compiler has a build of its own, so that none undoes another. */
+static char *build_name(const struct strlist *configs)
+{
+	const char *llvm = getenv("LLVM") ?: "";
+	uint64_t digest = 0;
+
+	digest_text(&digest, llvm);
+	for (size_t i = 0; i < configs->count; i++)
+		digest_text(&digest, configs->items[i]);
+	return *llvm || configs->count ? xasprintf("kernel-%016" PRIx64, digest)
+				       : xstrdup("kernel");
+}
+
+static int build_kernel(struct kernel *kernel, const struct cache *cache,
+			const struct strlist *configs, struct error *error)
 {
 	AUTO_STRLIST struct strlist arguments = { 0 };
-	AUTO_FREE char *action = NULL;
+	AUTO_FREE char *name = build_name(configs), *action = NULL;
 
-	kernel->build = claim_dir(kernel, cache, "kernel", error);
+	strlist_add(&arguments, kernel->headers);
+	if (fragments_read(configs, &arguments, error))
+		return -1;
+	kernel->build = claim_dir(kernel, cache, name, error);
 	if (!kernel->build)
 		return -1;
 	action = xasprintf("building the kernel in %s", kernel->build);
-	strlist_add(&arguments, kernel->headers);
 	return script_run("tree.sh", &arguments, kernel->build, action, error);
 }
 
@@ -104,7 +130,8 @@ static char *identify(const struct kernel *kernel)
 	return xasprintf("%" PRIx64, digest);
 }
 
-int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, struct error *error)
+int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir,
+		 const struct strlist *configs, struct error *error)
 {
 	AUTO_FREE char *source = xasprintf("%s%s", dir, is_source(dir) ? "" : "/source");
 
@@ -116,7 +143,7 @@ int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, st
 		kernel->build = realpath(dir, NULL);
 		if (!kernel->build)
 			return fail_errno(error, "--kernel %s", dir);
-	} else if (build_kernel(kernel, cache, error)) {
+	} else if (build_kernel(kernel, cache, configs, error)) {
 		return -1;
 	}
 	kernel->image = xasprintf("%s/" IMAGE, kernel->build);

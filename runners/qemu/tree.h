@@ -6,7 +6,10 @@
 
 /* Says why a directory is neither, at no cost. */
 int tree_check(const char *dir, struct error *error);
+/* Refuses a --config that cannot be read, or that this --kernel cannot take. */
+int tree_check_configs(const char *kernel, const struct strlist *configs, struct error *error);
 /* Builds a source tree, incrementally and outside it. Leaves the kernel's config to the caller. */
-int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir, struct error *error);
+int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir,
+		 const struct strlist *configs, struct error *error);
 /* Builds the tools/perf of the kernel's tree, and gives the program's path, to be freed. */
 char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error);

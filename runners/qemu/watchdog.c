@@ -23,17 +23,17 @@ static int64_t cpu_time_ns(pid_t pid)
 	return clock_getcpuclockid(pid, &clock) ? 0 : clock_ns(clock);
 }
 
-static bool answers(pid_t qemu, int echo)
+static bool answers(pid_t qemu, int echo, int64_t slowdown)
 {
-	int64_t limit_ns = cpu_time_ns(qemu) + SPINNING_LIMIT_NS;
+	int64_t limit_ns = cpu_time_ns(qemu) + SPINNING_LIMIT_NS * slowdown;
 
-	for (int i = 0; i < MAX_POLLS && cpu_time_ns(qemu) < limit_ns; i++)
+	for (int i = 0; i < MAX_POLLS * slowdown && cpu_time_ns(qemu) < limit_ns; i++)
 		if (poll(&(struct pollfd){ echo, POLLIN, 0 }, 1, POLL_MS) > 0)
 			return true;
 	return false;
 }
 
-pid_t watchdog_start(pid_t qemu, int echo, int console, struct error *error)
+pid_t watchdog_start(pid_t qemu, int echo, int console, int64_t slowdown, struct error *error)
 {
 	pid_t pid = process_fork(error);
 	char byte = '?';
@@ -47,7 +47,7 @@ pid_t watchdog_start(pid_t qemu, int echo, int console, struct error *error)
 		if (read(echo, &byte, 1) != 1)
 			_exit(0);
 		sleep_ns(ASK_EVERY_NS);
-	} while (write(echo, &byte, 1) == 1 && answers(qemu, echo));
+	} while (write(echo, &byte, 1) == 1 && answers(qemu, echo, slowdown));
 	dprintf(console, "\nperfproof: the guest's kernel has hung, so QEMU is ended\n");
 	kill(qemu, SIGKILL);
 	_exit(0);

@@ -8,6 +8,6 @@
 
 /*
  * Starts a process that now and then sends a byte on the socket, which the guest echoes. When no
- * echo comes, it says so in the console log and kills QEMU.
+ * echo comes, it says so in the console log and kills QEMU. Its patience grows with the slowdown.
  */
-pid_t watchdog_start(pid_t qemu, int echo, int console, struct error *error);
+pid_t watchdog_start(pid_t qemu, int echo, int console, int64_t slowdown, struct error *error);

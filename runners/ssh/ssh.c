@@ -68,12 +68,13 @@ static char *remote_command(const struct session *session, size_t program_size)
 
 	strlist_add_all(&words, "exec", "sh", "-c", remote_script, "sh", NULL);
 	strlist_addf(&words, "%zu", program_size);
-	session_agent_arguments(session, &words);
+	stream_agent_arguments(session->options, &words);
 	strlist_add(&words, "--host-clock");
 	if (options->perf)
 		strlist_addf(&words, "--perf=%s", options->perf);
 	if (options->intrusive)
 		strlist_add(&words, "--intrusive");
+	session_pending(session, &words);
 	return strlist_shell_line(&words);
 }
 
@@ -180,13 +181,18 @@ static char *hang_up(const struct connection *connection)
 static int converse(struct session *session, const struct connection *connection,
 		    const char *program, size_t size, struct error *error)
 {
-	struct stream_link link = { connection->from, connection->to, PATIENCE_NS, 0 };
+	struct stream_link link = { connection->from, connection->to,
+				    .start_timeout_ns = PATIENCE_NS };
+	AUTO(receiver_close) struct receiver receiver;
 	enum stream_end end = STREAM_NO_START;
 	struct error ignored;
 	AUTO_FREE char *messages = NULL;
 
-	if (!send_program(connection->to, program, size, error))
-		end = stream_receive(session, &link, error);
+	receiver_open(&receiver, session, &link);
+	if (!send_program(connection->to, program, size, error)) {
+		end = receivers_run(&receiver, 1)->end;
+		*error = receiver.why;
+	}
 	messages = hang_up(connection);
 	if (end == STREAM_NO_START)
 		error_format(error, 0, "cannot start on the board: %s",
@@ -194,8 +200,8 @@ static int converse(struct session *session, const struct connection *connection
 	else if (end == STREAM_LOST)
 		error_format(error, 0, "lost the board: %s%s%s", error->text,
 			     *messages ? "; ssh said: " : "", messages);
-	if (end == STREAM_LOST)
-		session_abandon(session, error->text, NULL, &ignored);
+	if (end == STREAM_LOST && receiver.running)
+		session_abandon(session, receiver.running, error->text, NULL, &ignored);
 	return end == STREAM_COMPLETE ? 0 : -1;
 }
 

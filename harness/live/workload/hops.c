@@ -100,7 +100,8 @@ static int run(const struct strlist *arguments, struct error *error)
 
 	out = evidence_in_dir(arguments->items[0]);
 	table_add(table_create(out, &layout_table),
-		  &(struct layout_row){ stubs_base(), (uintptr_t)markers.base, markers.stride });
+		  &(struct layout_row){ stubs_base(), (uintptr_t)markers.base, markers.stride,
+					HOP_STUB_BYTES });
 	status = evidence_finish(out, error) ?: hop(&loop, (size_t)per_round, &markers, error);
 	evidence_free(out);
 	markers_unmap(&markers);

@@ -21,7 +21,8 @@
 #define SHORT_PHASE_EVERY 4
 #define PHASES_PER_NAP 16
 
-const struct table_type layout_table = { "layout", "code_addr marker_addr marker_stride",
+const struct table_type layout_table = { "layout",
+					 "code_addr marker_addr marker_stride code_stride?",
 					 sizeof(struct layout_row) };
 const struct table_type phase_table = { "phases", "cpu copy marker ticks instructions end_ticks?",
 					sizeof(struct phase_row) };
@@ -205,7 +206,7 @@ static int run(const struct strlist *arguments, struct error *error)
 	out = evidence_in_dir(arguments->items[0]);
 	table_add(table_create(out, &layout_table),
 		  &(struct layout_row){ spin_base(), (uintptr_t)walk.markers.base,
-					walk.markers.stride });
+					walk.markers.stride, SPIN_COPY_BYTES });
 	walk.table = table_create(out, &phase_table);
 	while ((status = cpu_loop_next(&loop, error)) > 0 &&
 	       !(status = run_on_cpu(&walk, &loop, error)))

@@ -33,6 +33,7 @@ void phases_command(const struct phases_request *request, struct evidence *out,
 
 struct layout_row {
 	uint64_t code_addr, marker_addr, marker_stride;
+	uint64_t code_stride; /* 0 in older evidence */
 };
 
 struct phase_row {

@@ -2,6 +2,7 @@
 /* Period checks on what perf really writes: READ records, and files that it sorts or splits. */
 #include <criterion/criterion.h>
 
+#include "tests/support/assert_text.h"
 #include "tests/support/period_guest.h"
 #include "tests/support/scratch.h"
 
@@ -61,4 +62,11 @@ Test(period_full, frequency_mode_gives_a_verdict_when_overflows_vanish)
 	cr_assert_eq(scratch_shell("build/perfproof run period-sum-instructions-freq --repeat 100 "
 				   "--quirk period-skid --quirk period-late -o $T/run"),
 		     0, "%s", scratch_output());
+}
+
+Test(period_full, a_switch_during_a_throttle_costs_no_attempt)
+{
+	assert_exit(0, "build/perfproof shell -c '(while :; do usleep 37000; done) & "
+		       "perfproof run --intrusive period-throttle-cpu-clock --repeat 16 -o run'");
+	assert_has(scratch_output(), "16 passed");
 }

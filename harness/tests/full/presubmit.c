@@ -36,7 +36,8 @@ static void fresh_tree(void)
 
 	scratch_make();
 	cache.dir = place_cache(&error);
-	cr_assert(cache.dir && !kernel_prepare(&kernel, &cache, "6.1", &error), "%s", error.text);
+	cr_assert(cache.dir && !kernel_prepare(&kernel, &cache, "6.1", NULL, &error), "%s",
+		  error.text);
 	setenv("TARBALL", kernel.tarball, 1);
 	must("mkdir -p " TREE "; [ -e " TREE "/.git ] || {\n"
 	     "tar -xf \"$TARBALL\" -C " TREE " --strip-components=1\n" GIT "init -q\n" GIT
@@ -194,13 +195,18 @@ Test(presubmit, the_models_run_on_the_newest_source)
 {
 	must("[ -e " NEWEST_TREE "/Makefile ] || {\n"
 	     ". runners/qemu/scripts/debian.sh\n"
-	     "debian sid $T/apt --extract-hook='cp \"$MMDEBSTRAP_APT_CONFIG\" \"$1/apt.conf\"'\n"
-	     "export APT_CONFIG=$T/apt/apt.conf\n"
-	     "(cd $T; apt-get download $(apt-cache pkgnames linux-source- | sort -V | tail -n 1))\n"
+	     "(cd $T; debian_lists sid\n"
+	     "apt-get download $(apt-cache pkgnames linux-source- | sort -V | tail -n 1))\n"
 	     "mkdir -p " NEWEST_TREE "\n"
 	     "dpkg-deb --fsys-tarfile $T/*.deb | tar -xO --wildcards '*/linux-source-*.tar.xz' | tar -xJ -C " NEWEST_TREE
 	     " --strip-components=1; }");
 	run("--kernel " NEWEST_TREE, EXIT_PASSED);
 	expect_status("spe-truncation", STATUS_PASS);
 	expect_status("spe-alignment", STATUS_PASS);
+}
+
+Test(presubmit, a_tree_with_lockdep_and_kasan)
+{
+	run("--kernel " TREE " --config lockdep --config kasan", EXIT_PASSED);
+	expect_status("period-sum-cycles", STATUS_PASS);
 }

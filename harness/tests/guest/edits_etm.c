@@ -116,10 +116,13 @@ static void make_zero(void *context, struct copied_timestamp *timestamp)
 		timestamp->ticks = 0;
 }
 
-Test(edits_etm, a_zero_fails_every_case)
+/* Up to eight in a row are legal as trace starts, which unit/analyze_etm.c tests. */
+Test(edits_etm, zeros_fail_every_case)
 {
 	for_each_edit(ANY_CASE, 15) {
-		choose();
+		do
+			choose();
+		while (chosen.share.count <= 8);
 		trace_copy_edit_timestamps(copy, make_zero, NULL);
 		expect(fails_as("zero"), "from %zu", chosen.share.first);
 	}

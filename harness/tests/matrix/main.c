@@ -26,7 +26,8 @@ static void add_command(const struct row_run *run, struct strlist *argv)
 {
 	const char *seed = getenv("SEED");
 
-	strlist_add_all(argv, "build/perfproof", "run", "--target=qemu", "-o", run->dir, NULL);
+	strlist_add_all(argv, "build/perfproof", "run", "--target=qemu", "-j1", "-o", run->dir,
+			NULL);
 	if (seed)
 		strlist_addf(argv, "--seed=%s", seed);
 	strlist_extend(argv, &run->row->flags, 0);

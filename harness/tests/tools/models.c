@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 		goto failed;
 	for (int k = 1; k < MAX(argc, 2); k++) {
 		if (kernel_check(argv[k], &error) ||
-		    kernel_prepare(&kernel, &cache, argv[k], &error))
+		    kernel_prepare(&kernel, &cache, argv[k], &(struct strlist){ 0 }, &error))
 			goto failed;
 		for_each_registered(struct model, model, models())
 			if (model_suits(model, &kernel))

@@ -36,6 +36,15 @@ Test(cli, a_mistake_exits_99_and_names_itself)
 	expect("run --target local spe-alinment", 99, "did you mean 'spe-alignment'");
 	expect("run --target local --cpus 4095", 99, "CPU 4095 is absent");
 	expect("run --target local --expect absent", 99, "cannot read absent");
+	expect("run --machine sever", 99, "did you mean 'server'");
+	expect("run --machine server --target local", 99, "only in QEMU");
+	expect("run --machine armv8.0 --fault spe-zero", 99, "which the machine armv8.0 lacks");
+	expect("run --machine server --accel kvm", 99, "the machine is the host");
+	expect("run --smp 2 --cpus 2", 99, "--smp N gives it more");
+	expect("run --config kasan", 99, "a clean source tree");
+	expect("run -j 0", 99, "outside 1 to");
+	expect("shell -c true script", 99, "give one script");
+	expect("list cases --format json", 99, "`list machines`");
 	expect("run --resume", 99, "-o DIR");
 	expect("run --bisect --format xml", 125, "unknown format");
 	cr_expect(!scratch_shell("test ! -e \"$T/out\""), "a refused run left a directory");
@@ -46,6 +55,8 @@ Test(cli, help_and_lists_exit_0)
 	expect("--version", 0, "perfproof " PERFPROOF_VERSION);
 	expect("run --help", 0, "examples:");
 	expect("list", 0, "spe-skew[=NS]");
+	expect("list machines", 0, "  shared-sink ");
+	expect("list machines --format json", 0, "\"name\": \"big-little\"");
 }
 
 Test(cli, every_command_that_prints_the_table_takes_verbose_and_quiet)
@@ -67,18 +78,29 @@ Test(cli, every_command_that_prints_the_table_takes_verbose_and_quiet)
 }
 
 #ifndef __aarch64__
-Test(cli, off_arm64_every_case_skips_with_a_reason)
+Test(cli, off_arm64_the_cases_of_arm_features_skip_with_a_reason)
 {
-	expect("run --target local -o run", 4, "not arm64");
-	expect("run --target local --bisect", 125, "SKIP");
-	expect("run --target local --require 'spe-*'", 1, "required, but skipped");
+	expect("run --target local 'c*' 'spe-*' 'etm-*' 'stat-*' '*-64' -o run", 4, "not arm64");
+	expect("run --target local 'c*' --bisect", 125, "SKIP");
+	expect("run --target local 'spe-*' --require 'spe-*'", 1, "required, but skipped");
+	expect("run --accel kvm", 99, "needs an arm64 host");
+}
+
+/* Where the tests may open no event, that is the reason for the skip. */
+Test(cli, off_arm64_the_other_cases_run)
+{
+	scratch_shell("build/perfproof run --target local period-sum-page-faults -o $T/run");
+	cr_expect(strstr(scratch_output(), "ok 1 period-sum-page-faults") &&
+			  !strstr(scratch_output(), "not ok") &&
+			  !strstr(scratch_output(), "not arm64"),
+		  "%s", scratch_output());
 }
 
 Test(cli, an_earlier_run_or_other_files_are_never_overwritten)
 {
-	expect("run --target local -o run", 4, "KTAP version 1");
-	expect("run --target local -o run", 99, "--force replaces it");
-	expect("run --target local -o run --force --format json", 4, "\"format\": 1");
+	expect("run --target local 'c*' -o run", 4, "KTAP version 1");
+	expect("run --target local 'c*' -o run", 99, "--force replaces it");
+	expect("run --target local 'c*' -o run --force --format json", 4, "\"format\": 1");
 	expect("run --target local -o . --force", 99, "not a perfproof run");
 }
 #endif

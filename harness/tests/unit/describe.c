@@ -72,4 +72,6 @@ Test(describe, qemu_and_its_models)
 	scratch_write("sys/module/perfproof_ete/refcnt", "0");
 	describe(NULL);
 	assert_has(text, "\"modelled\":[\"spe\",\"etm\"],\"emulated\":true");
+	describe("<6>smccc: KVM: hypervisor services detected\n");
+	assert_has(text, "\"emulated\":false,\"virtualisation\":\"kvm\"");
 }

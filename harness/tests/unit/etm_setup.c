@@ -36,6 +36,23 @@ Test(etm_setup, without_timestamps)
 	expect_refusal(UNIT("0x20000ea1"), "TSSIZE");
 }
 
+static int cpus_with_an_id(bool has_trbe, const char *release)
+{
+	struct etm_setup setup = { .has_trbe = has_trbe };
+	struct error error;
+
+	cr_assert(!cpus_parse("0-127", &setup.cpus, &error));
+	etm_setup_limit_ids(&setup, release);
+	return cpus_count(&setup.cpus);
+}
+
+Test(etm_setup, a_shared_sink_has_trace_ids_for_only_so_many_cpus)
+{
+	cr_expect_eq(cpus_with_an_id(false, "6.2.16"), 48);
+	cr_expect_eq(cpus_with_an_id(false, "6.12.1"), 111);
+	cr_expect_eq(cpus_with_an_id(true, "6.2.16"), 128);
+}
+
 Test(etm_setup, without_a_sink)
 {
 	expect_refusal(UNIT("0x28000ea1"), "there is no trace sink");

@@ -17,7 +17,7 @@
 static const struct time_conv conv = {
 	.shift = 22, .mult = 10 << 22, .zero = (uint64_t)-NS_PER_S, .has_zero = true
 };
-static const struct layout_row layout = { 0x400000, 0x7f0000000000, 65536 };
+static const struct layout_row layout = { 0x400000, 0x7f0000000000, 65536, 0 };
 
 struct board {
 	int silent_from; /* CPUs from here on write no trace */

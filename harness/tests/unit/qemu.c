@@ -98,7 +98,7 @@ static const char *refusal(const char *kernel, const char *perf)
 
 Test(qemu, a_wrong_kernel_or_perf_is_refused_with_the_cause)
 {
-	expect_text(refusal("6.2", NULL), "not 5.10, 6.1 or 6.12");
+	expect_text(refusal("6.2", NULL), "not 5.10, 6.1, 6.12 or latest");
 	expect_text(refusal("6.1", "tree"), "needs --kernel DIR");
 	expect_text(refusal(NULL, "Makefile"), "not an arm64 program");
 	expect_text(refusal(NULL, "6.2"), "cannot be read");
@@ -265,7 +265,7 @@ Test(qemu, a_program_that_was_replaced_still_finds_its_checkout)
 		scratch_shell(
 			"mkdir -p $T/build $T/runners/qemu/scripts; cp build/perfproof $T/build\n"
 			"exec 3<$T/build/perfproof; rm $T/build/perfproof\n"
-			"/proc/self/fd/3 run --target qemu -o $T/out"),
+			"/proc/self/fd/3 shell --export $T/out"),
 		EXIT_BROKEN);
 	expect_text(scratch_output(), scratch_path("build/arm64/perfproof is missing"));
 }

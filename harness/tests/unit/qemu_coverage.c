@@ -8,7 +8,9 @@
 
 static struct options options = { .bound_ns = LIVE_BOUND_NS, .count_bound = DEFAULT_COUNT_BOUND };
 static char release[16] = "6.1.0-50-arm64";
-static const struct guest guest = { .options = &options, .kernel.release = release };
+static char config[32];
+static const struct guest guest = { .options = &options,
+				    .kernel = { .release = release, .config = config } };
 
 static void end(void)
 {
@@ -53,6 +55,14 @@ Test(qemu_coverage, the_kernel_and_the_quirks_decide_what_is_in_reach)
 		  must_decide("period-sum-constant-cycles"));
 	strlist_add(&options.quirks, "etm-timebase=0");
 	cr_expect(must_decide("etm-alignment"));
+}
+
+Test(qemu_coverage, a_kernel_that_checks_itself_may_be_too_slow_for_a_verdict)
+{
+	strcpy(config, "\nCONFIG_PREEMPT_RT=y\n");
+	cr_expect(must_decide("spe-alignment") && !must_decide("period-sum-cpu-clock"));
+	strcpy(config, "\nCONFIG_KASAN=y\n");
+	cr_expect(!must_decide("spe-alignment"));
 }
 
 Test(qemu_coverage, an_old_perf_need_not_take_spe_snapshots)

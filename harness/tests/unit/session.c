@@ -43,14 +43,16 @@ TestSuite(session, .init = set_up, .fini = tear_down);
 
 static enum stream_end feed(const char *stream)
 {
-	enum stream_end end;
+	AUTO(receiver_close) struct receiver receiver;
 	int ends[2];
 
 	cr_assert(!pipe(ends) && !write_all(ends[1], stream, strlen(stream)));
 	close(ends[1]);
-	end = stream_receive(&session, &(struct stream_link){ ends[0], -1, NS_PER_S, 0 }, &error);
+	receiver_open(&receiver, &session,
+		      &(struct stream_link){ ends[0], -1, .start_timeout_ns = NS_PER_S });
+	error = receivers_run(&receiver, 1)->why;
 	close(ends[0]);
-	return end;
+	return receiver.end;
 }
 
 static void expect_stored(const char *statuses, enum exit_code code)
@@ -190,7 +192,7 @@ Test(session, a_journal_cut_at_any_length_keeps_its_whole_results)
 			known += strchr(at, '\n') < whole + length;
 		cr_assert_eq(results.count, known);
 		strlist_free(&state.cases);
-		free(state.running);
+		strlist_free(&state.running);
 		results_free(&results);
 	}
 	free(whole);

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016 # mmdebstrap expands its hooks
 
 # debian SUITE DIR [MMDEBSTRAP_FLAG...] unpacks packages, and leaves apt's lists in DIR.
+# They are for $architecture, or else for arm64.
 debian() {
 	suite=$1 dir=$2
 	shift 2
@@ -15,9 +16,17 @@ debian() {
 	done <<-END
 		$(apt-config dump --no-empty | grep -E '^Acquire::(https?::|Check-|Retries)')
 	END
-	mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --skip=check/chrootless,cleanup \
-		"$@" "$suite" "$dir" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
+	mmdebstrap --mode=chrootless --variant=extract --arch="${architecture:-arm64}" \
+		--skip=check/chrootless,cleanup "$@" "$suite" "$dir" ${PERFPROOF_MIRROR:+"$PERFPROOF_MIRROR"} || {
 		echo "Could not fetch from Debian $suite. PERFPROOF_MIRROR names another mirror."
 		return 1
 	}
+}
+
+# debian_lists SUITE [MMDEBSTRAP_FLAG...] points apt's commands at that suite, with lists in apt/.
+debian_lists() {
+	suite=$1
+	shift
+	debian "$suite" apt "$@" --extract-hook='cp "$MMDEBSTRAP_APT_CONFIG" "$1/apt.conf"'
+	export APT_CONFIG="$PWD/apt/apt.conf"
 }

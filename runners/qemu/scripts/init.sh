@@ -20,21 +20,35 @@ while read -r module parameters; do
 	}
 done </perfproof/modules
 
-# Opens the host's virtio port as descriptor 3, and echoes its watchdog's questions on the other.
-# Both appear a moment after their driver.
-open_port() {
+# Sets $port and $echo to the host's two virtio ports, which appear a moment after their driver.
+find_ports() {
 	tries=500
 	while [ $((tries -= 1)) -gt 0 ]; do
 		set -- /dev/vport*p2
 		if [ -e "$1" ]; then
-			cat <>"$1" >&0 &
-			exec 3<>"${1%2}1"
+			port=${1%2}1 echo=$1
 			return
 		fi
 		sleep 0.01
 	done
 	echo "perfproof: the kernel has no virtio port"
 	poweroff -f
+}
+
+# Opens the first as descriptor 3, and echoes the watchdog's questions on the other.
+open_port() {
+	find_ports
+	cat <>"$echo" >&0 &
+	exec 3<>"$port"
+}
+
+# The other end of run.sh, which gives $arguments.
+run_exported() {
+	find_ports
+	mkdir /out/run
+	echo "${arguments-}" | xxd -r -p |
+		xargs -0 sh -c 'perfproof run -o /out/run "$@"; echo $? >/out/run/exit-code' sh "$@" >"$port"
+	tar -c -C /out/run . >"$echo"
 }
 
 # shellcheck source=/dev/null

@@ -29,7 +29,7 @@ plain() {
 }
 
 kbuild() {
-	make -s -j"$(nproc)" ARCH=arm64 CROSS_COMPILE="$CROSS_COMPILE" "$@"
+	make "${verbosity:--s}" -j"$(nproc)" ARCH=arm64 CROSS_COMPILE="$CROSS_COMPILE" "$@"
 }
 
 require make:make "${CROSS_COMPILE}gcc:gcc-aarch64-linux-gnu"

@@ -13,4 +13,6 @@ for feature in LIBPYTHON JEVENTS LIBPERL LIBELF LIBUNWIND LIBBPF LIBTRACEEVENT L
 	LIBAUDIT LIBCAP LIBLLVM LIBPFM4 SLANG DEMANGLE JVMTI SDT SHELLCHECK RUST; do
 	set -- "$@" "NO_$feature=1"
 done
+unset LLVM
+verbosity=--no-print-directory
 kbuild "$@" PKG_CONFIG=false "$PWD/perf"
