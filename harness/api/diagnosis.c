@@ -32,6 +32,9 @@ static const struct {
 	[DIAGNOSIS_DIVERGED] = { "diverged", "counts that diverge" },
 	[DIAGNOSIS_WRAPPED] = { "wrapped", "a count that wrapped" },
 	[DIAGNOSIS_TWIN_JUMP] = { "twin-jump", "a jump in a counting event of the same group" },
+	[DIAGNOSIS_TOO_LOW] = { "too-low", "a reading below what the known work demands" },
+	[DIAGNOSIS_TOO_HIGH] = { "too-high", "a reading above what can have happened" },
+	[DIAGNOSIS_KILLED] = { "killed", "a program of valid calls that hangs or dies" },
 	[DIAGNOSIS_SIGILL] = { "sigill", "an allowed read of a counter that raises SIGILL" },
 	[DIAGNOSIS_KERNEL_WARNING] = { "kernel-warning", "a kernel warning or oops" },
 };

@@ -21,6 +21,8 @@ enum status {
 #define MIN_COUNT_BOUND 0.00001
 #define MAX_COUNT_BOUND 0.5
 
+#define REPRODUCER_FILE "reproducer.c"
+
 enum suspect {
 	SUSPECT_HARDWARE = 1 << 0,
 	SUSPECT_FIRMWARE = 1 << 1,
@@ -68,6 +70,7 @@ struct result {
 	size_t term_count;
 	bool inconclusive; /* a skip for want of evidence, not of a feature */
 	bool anomaly;	   /* inconclusive because of something seen that may be a defect */
+	char *reproducer;  /* the path of a C file, within the result directory; or NULL */
 	json_t *detail;	   /* see detail.h; stored beside the evidence, not in results.json */
 
 	/* The rest is for whoever runs the judge to fill in. */

@@ -102,6 +102,7 @@ json_t *result_to_json(const struct result *result)
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
 	set_text(object, "evidence", result->evidence);
+	set_text(object, "reproducer", result->reproducer);
 	set_text(object, "kernel_log", result->kernel_log);
 	json_object_set_new(object, "elapsed_ms", json_integer(result->elapsed_ms));
 	return object;
@@ -246,6 +247,9 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.evidence = get_text(object, "evidence", false),
 		.kernel_log = get_text(object, "kernel_log", false),
 	};
+	/* It is where we put it, whatever the file says. */
+	if (json_object_get(object, "reproducer"))
+		result->reproducer = xasprintf("%s/" REPRODUCER_FILE, name);
 	snprintf(result->diagnosis, sizeof(result->diagnosis), "%s", diagnosis);
 	json_array_foreach(json_object_get(object, "notes"), index, note)
 		if (json_is_string(note))

@@ -13,7 +13,6 @@
 #define LISTING_FILE "README.txt"
 #define PAGE_FILE "report.html"
 #define MAIL_FILE "mail.txt"
-#define REPRODUCER_FILE "reproducer.c"
 #define KERNEL_LOG_FILE "kernel.log"
 
 #define WITHHELD_REASON \
@@ -56,6 +55,8 @@ int bundle_replay(const char *file, const struct strlist *command, struct result
 int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error);
 /* The text of a failure's mail.txt. */
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FILE *out);
+/* The text of fix.patch, for a defect that has a fix of ours. */
+void bundle_patch(const struct defect *defect, FILE *out);
 /* The known defect that the failure is, if that has a reproducer; or NULL. */
 const struct defect *reproducible_defect(const struct results *results,
 					 const struct result *result);
