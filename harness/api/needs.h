@@ -19,7 +19,9 @@ enum need {
 	NEED_OUTSIDE_CLOCK = 1 << 13,
 	NEED_INTRUSIVE = 1 << 14, /* leave to change a sysctl or risk a hang: --intrusive */
 	NEED_KVM = 1 << 15,
+	NEED_CGROUPS = 1 << 16,
+	NEED_TRACEPOINTS = 1 << 17,
 };
-#define NEED_COUNT 16
+#define NEED_COUNT 18
 /* These are met only on arm64, so a case that has one need not say NEED_ARM64. */
 #define ARM64_NEEDS (NEED_USER_TIME | NEED_TIME_ZERO | NEED_SPE | NEED_ETM | NEED_KVM)

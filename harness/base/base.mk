@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The files that embedded.c puts into the program. The compiler's dependency lists do not show them.
 
-EMBEDDED := $(sort $(wildcard $(addprefix fixtures/defects/,*.h */*.conf */*.txt */*.c) \
-	fixtures/model/*/model.conf fixtures/machines/*/machine.conf)) harness/manual/perfproof.1.in
+EMBEDDED := $(sort $(wildcard $(addprefix fixtures/defects/,*.h */*.conf */*.txt */*.c */*.patch) \
+	harness/explore/calls/*.h fixtures/model/*/model.conf fixtures/machines/*/machine.conf)) harness/manual/perfproof.1.in
 
 build/%/harness/base/embedded.o build/%/harness/base/embedded.ok: \
 	EMBED = -DEMBEDDED_FILES='"$(EMBEDDED)"'

@@ -87,19 +87,31 @@ void kernel_news_add(struct kernel_news *news, const char *record)
 		news->complaint = xasprintf("%.*s", length, message);
 }
 
-void kernel_watch_end(struct kernel_watch *watch, struct kernel_news *news)
+static void take_taint(struct kernel_watch *watch, struct kernel_news *news)
 {
 	int64_t gained = taint() & ~watch->taint & BAD_TAINT;
+
+	watch->taint |= gained;
+	if (gained && !news->complaint)
+		news->complaint = xasprintf("it gained the taint %#x; see dmesg", (int)gained);
+}
+
+void kernel_watch_take(struct kernel_watch *watch, struct kernel_news *news)
+{
 	char record[RECORD_BYTES];
 
 	*news = (struct kernel_news){ 0 };
-	if (watch->fd >= 0) {
-		for (int i = 0; i < RECORD_LIMIT && next_record(watch->fd, record); i++)
-			kernel_news_add(news, record);
-		close(watch->fd);
-	}
-	if (gained && !news->complaint)
-		news->complaint = xasprintf("it gained the taint %#x; see dmesg", (int)gained);
+	for (int i = 0; watch->fd >= 0 && i < RECORD_LIMIT && next_record(watch->fd, record); i++)
+		kernel_news_add(news, record);
+	if (watch->fd < 0 || news->log.length)
+		take_taint(watch, news);
+}
+
+void kernel_watch_end(struct kernel_watch *watch, struct kernel_news *news)
+{
+	kernel_watch_take(watch, news);
+	take_taint(watch, news);
+	fd_close(&watch->fd);
 }
 
 void kernel_news_free(struct kernel_news *news)

@@ -15,6 +15,8 @@ struct kernel_news {
 };
 
 void kernel_watch_start(struct kernel_watch *watch);
+/* What has come since the start, or since the last call. It is quick if the log is silent. */
+void kernel_watch_take(struct kernel_watch *watch, struct kernel_news *news);
 void kernel_watch_end(struct kernel_watch *watch, struct kernel_news *news);
 void kernel_news_free(struct kernel_news *news);
 /* Takes in one record as /dev/kmsg gives it. */

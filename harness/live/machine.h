@@ -6,6 +6,8 @@
 #include "base/text.h"
 
 #define PMU_DIR "/sys/bus/event_source/devices"
+/* The one tracepoint that we use. */
+#define TRACEPOINT_ID_FILE "/sys/kernel/tracing/events/syscalls/sys_enter_getppid/id"
 
 int cpus_allowed(struct cpus *set, struct error *error);
 /* Moves the calling thread there, and keeps it there. */

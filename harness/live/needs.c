@@ -229,6 +229,25 @@ static struct finding probe_kvm(const struct plan *plan)
 			     "it takes CONFIG_KVM and a kernel that was started at EL2");
 }
 
+static struct finding probe_cgroups(const struct plan *plan)
+{
+	(void)plan;
+	if (file_exists("/sys/fs/cgroup/cgroup.procs"))
+		return finding_met("a cgroup hierarchy is mounted on /sys/fs/cgroup");
+	return finding_unmet(
+		"no cgroup hierarchy is mounted on /sys/fs/cgroup itself",
+		"it takes CONFIG_CGROUP_PERF, and cgroup2 or the perf_event controller there");
+}
+
+static struct finding probe_tracepoints(const struct plan *plan)
+{
+	(void)plan;
+	if (file_exists(TRACEPOINT_ID_FILE))
+		return finding_met("tracefs has the tracepoints of system calls");
+	return finding_unmet("we see no tracepoints of system calls in /sys/kernel/tracing",
+			     "it takes CONFIG_FTRACE_SYSCALLS, tracefs mounted there, and root");
+}
+
 /* In the order of the bits. */
 static const struct {
 	const char *name;
@@ -250,6 +269,8 @@ static const struct {
 	{ "outside-clock", probe_outside_clock },
 	{ "intrusive", probe_intrusive },
 	{ "kvm", probe_kvm },
+	{ "cgroups", probe_cgroups },
+	{ "tracepoints", probe_tracepoints },
 };
 
 const char *need_name(enum need need)
