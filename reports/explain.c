@@ -85,5 +85,8 @@ void result_explain(const struct results *results, const struct result *result, 
 	attempts_explain(result, lines);
 	add_lines(lines, "known failure: ", result->expected);
 	add_lines(lines, "kernel: ", result->kernel_log);
+	if (result->reproducer && results->dir)
+		add_and_free(lines,
+			     "reproducer: ", xasprintf("%s/%s", results->dir, result->reproducer));
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
 }

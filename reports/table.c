@@ -11,6 +11,7 @@
 #include "reports/target.h"
 
 #define INDENT 2
+#define LISTED_XFAILS 8
 #define BRIEF_NAMES 8
 /* The last line of a WARN or an oops. */
 #define END_OF_TRACE "---[ end trace "
@@ -255,6 +256,20 @@ static void add_brief_row(struct grid *grid, const struct result *result,
 	}
 }
 
+/* So many that are known would push what is new off the terminal. */
+static bool sum_up_known(const struct results *results, struct grid *grid)
+{
+	size_t tally[STATUS_COUNT];
+
+	results_tally(results, tally);
+	if (tally[STATUS_XFAIL] <= LISTED_XFAILS)
+		return false;
+	grid_add(grid, status_colour(STATUS_XFAIL), "%s", status_name(STATUS_XFAIL));
+	grid_add(grid, COLOUR_PLAIN, "%zu results", tally[STATUS_XFAIL]);
+	grid_add(grid, COLOUR_PLAIN, "known failures; -v names them");
+	return true;
+}
+
 /* The results of each status in turn, up to STATUS_COUNT. */
 static void write_statuses(const struct results *results, const enum status *order, bool in_full,
 			   FILE *out)
@@ -264,6 +279,8 @@ static void write_statuses(const struct results *results, const enum status *ord
 	struct grid grid = { .alignment = "lll" };
 
 	for (; *order != STATUS_COUNT; order++) {
+		if (*order == STATUS_XFAIL && !in_full && sum_up_known(results, &grid))
+			continue;
 		for (size_t i = 0; i < results->count; i++) {
 			AUTO_STRLIST struct strlist names = { 0 };
 

@@ -6,7 +6,8 @@
 #include "api/defect.h"
 
 /* Clocks come first, since every later family leans on them. */
-static const char *const families[] = { "clock-", "counter-", "spe-", "etm-", "period-", "stat-" };
+static const char *const families[] = { "clock-",  "counter-", "spe-",	  "etm-",
+					"period-", "stat-",    "explore-" };
 
 struct registry case_registry = { .kind = "case", .rank = family_rank };
 
@@ -19,9 +20,17 @@ size_t family_rank(const char *name)
 	return rank;
 }
 
+static const struct case_type *judge_of_finding(const char *name)
+{
+	for_each_case(type)
+		if (type->has_findings && family_rank(type->name) == family_rank(name))
+			return type;
+	return NULL;
+}
+
 const struct case_type *case_find(const char *name)
 {
-	return registry_find(&case_registry, name, NULL);
+	return registry_find(&case_registry, name, NULL) ?: judge_of_finding(name);
 }
 
 void case_judge(const struct case_type *type, struct evidence *in, struct result *result)
@@ -37,6 +46,11 @@ void case_judge(const struct case_type *type, struct evidence *in, struct result
 			result_note(result,
 				    "this symptom was fixed upstream; check that the tree has %s",
 				    defect->fixed_by);
+}
+
+int result_glob_check(const char *glob, struct error *error)
+{
+	return judge_of_finding(glob) ? 0 : case_glob_check(glob, error);
 }
 
 int case_glob_check(const char *glob, struct error *error)

@@ -34,6 +34,8 @@ struct case_type {
 	const struct witness *witnesses;       /* up to one that is zeroed; or NULL */
 	const char *reproduce; /* stock commands that show a failure, one a line; or NULL */
 	const void *variant;   /* reaches record() as plan->variant; judges read only evidence */
+	bool has_findings; /* it also judges results of its family that are named as they are found
+			    */
 	/* Runs in a process of its own. Returns 0, -1 with the error, or record_skip(). */
 	int (*record)(struct evidence *out, const struct plan *plan, struct error *error);
 	/* Pure. */
@@ -51,9 +53,12 @@ extern struct registry case_registry;
 
 /* The place of a name's family, such as "spe-", among all. */
 size_t family_rank(const char *name);
+/* The case of that name, or the one that judges a finding of that name; or NULL. */
 const struct case_type *case_find(const char *name);
 /* Fails, with a suggestion, if the glob matches no case. */
 int case_glob_check(const char *glob, struct error *error);
+/* The same, but it may name a finding. */
+int result_glob_check(const char *glob, struct error *error);
 /* Judges the evidence, and makes any trouble with it an error. */
 void case_judge(const struct case_type *type, struct evidence *in, struct result *result);
 

@@ -19,7 +19,8 @@ static int read_line(const struct line *line, void *context, struct error *error
 		{ "summary", &defect->summary },   { "cause", &defect->cause },
 		{ "fixed-by", &defect->fixed_by }, { "subject", &defect->subject },
 		{ "to", &defect->recipients },	   { "output", &defect->output },
-		{ "seen-on", &defect->seen_on },
+		{ "seen-on", &defect->seen_on },   { "fix", &defect->fix },
+		{ "design", &defect->design },
 	};
 
 	if (!strcmp(key, "match") && line->words.count > 1)
@@ -78,6 +79,8 @@ char *defect_program(const struct defect *defect)
 	const char *source = defect_file(defect, "reproducer.c") ?: "", *rest = next_line(source);
 	struct text whole = { 0 };
 
+	if (!*source)
+		return NULL;
 	/* Every file's first line is its SPDX line, which the whole needs once. */
 	text_add(&whole, "%.*s", (int)(rest - source), source);
 	for (; starts_with(rest, shared); rest = next_line(rest)) {
@@ -92,7 +95,8 @@ char *defect_program(const struct defect *defect)
 
 bool defect_fits(const struct defect *defect, const json_t *target, const struct result *result)
 {
-	if (defect->is_named_by_judge)
+	/* A finding of explore has its defect's id in its name instead. */
+	if (defect->is_named_by_judge && !result->reproducer)
 		return result->defect && !strcmp(result->defect, defect->id);
 	for (size_t i = 0; i < defect->match_count; i++)
 		if (match_failure(&defect->matches[i], target, result))

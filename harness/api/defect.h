@@ -5,6 +5,8 @@
 #include "api/match.h"
 #include "base/registry.h"
 
+#define FIX_FILE "fix.patch"
+
 struct defect {
 	const char *id;
 	struct match *matches;
@@ -13,8 +15,10 @@ struct defect {
 	bool is_named_by_judge; /* a match is not enough: the judge must see its signature */
 	char *summary, *cause;
 	char *fixed_by; /* or NULL */
+	char *fix;	/* the subject of our own fix.patch, or NULL */
+	char *design;	/* why it has none, where that is a matter of design; or NULL */
 
-	/* For its mail. These are NULL unless it has a reproducer. */
+	/* For its mail. These are NULL unless it has a reproducer, or its case writes one. */
 	char *subject, *recipients;
 	struct strlist commands; /* that run the reproducer */
 	char *output, *seen_on;	 /* what it prints, and on which machine */
@@ -24,7 +28,7 @@ struct defect {
 const struct registry *defects(void);
 /* The text of a file in its directory, or NULL. */
 const char *defect_file(const struct defect *defect, const char *name);
-/* Its reproducer.c as one file that needs no other. The caller frees it. */
+/* Its reproducer.c as one file that needs no other, or NULL. The caller frees it. */
 char *defect_program(const struct defect *defect);
 /* Whether it may explain a failure on the target; with no target, on any. */
 bool defect_fits(const struct defect *defect, const json_t *target, const struct result *result);

@@ -234,6 +234,7 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 	const struct result *result = &bundle->results.items[failure->index];
 	const struct defect *defect = reproducible_defect(&bundle->results, result);
 	const char *stage = bundle->results.dir;
+	AUTO_FREE char *program = defect ? defect_program(defect) : NULL;
 	AUTO_TEXT struct text mail = { 0 };
 	FILE *out = text_open(&mail);
 	int status;
@@ -241,10 +242,15 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 	bundle_mail(bundle, failure, out);
 	fclose(out);
 	status = put_file(stage, result->name, MAIL_FILE, text_get(&mail), error);
-	if (!status && defect) {
-		AUTO_FREE char *program = defect_program(defect);
-
+	if (!status && program)
 		status = put_file(stage, result->name, REPRODUCER_FILE, program, error);
+	if (!status && defect && defect->fix) {
+		AUTO_TEXT struct text patch = { 0 };
+
+		out = text_open(&patch);
+		bundle_patch(defect, out);
+		fclose(out);
+		status = put_file(stage, result->name, FIX_FILE, text_get(&patch), error);
 	}
 	return status ? status : detail_save(stage, result, error);
 }

@@ -18,6 +18,7 @@ static const char *purpose(const char *name)
 		{ KERNEL_LOG_FILE, "the kernel's messages" },
 		{ MAIL_FILE, "the report, ready for a mailing list" },
 		{ REPRODUCER_FILE, "shows the defect without perfproof" },
+		{ FIX_FILE, "a proposed fix, tested only in QEMU" },
 		{ DETAIL_FILE, "the data of the plots" },
 		{ "*.data", "evidence: a recording, for perf -i" },
 		{ "*.tsv", "evidence: tab-separated values" },

@@ -12,6 +12,7 @@
 #include "reports/target.h"
 
 #define LABEL_WIDTH 14
+#define PROGRAM_LIMIT (1 << 20)
 
 struct mail {
 	FILE *out;
@@ -21,6 +22,7 @@ struct mail {
 	const struct gathered *evidence;
 	const struct case_type *type; /* NULL for what analyze found */
 	const struct defect *defect;  /* or NULL */
+	const char *program;	      /* the text of a reproducer, or NULL */
 };
 
 static void add_labelled(FILE *out, const char *label, const char *words)
@@ -287,11 +289,12 @@ static void add_setting(const struct mail *mail)
 /* The flags that shaped the evidence, and none that only say where it went. */
 static void add_own_flags(const struct results *results, struct strlist *line)
 {
-	static const char *const kept[] = { "--kernel",	     "--perf",	     "--fault",
-					    "--quirk",	     "--timing",     "--cpus",
-					    "--bound",	     "--counter-hz", "--spe-terms",
-					    "--repeat",	     "--duration",   "--seed",
-					    "--count-bound", "--intrusive" };
+	static const char *const kept[] = {
+		"--kernel",	 "--perf",	 "--fault",	"--quirk",  "--timing",	  "--cpus",
+		"--bound",	 "--counter-hz", "--spe-terms", "--repeat", "--duration", "--seed",
+		"--count-bound", "--programs",	 "--machine",	"--config", "--smp",	  "--cpu",
+		"--append",	 "--accel",	 "--intrusive"
+	};
 	const json_t *fault;
 	size_t number;
 
@@ -353,7 +356,10 @@ static void add_steps(const struct mail *mail)
 			json_object_get(mail->results->run, "command")
 				? ""
 				: " (the run's command line is redacted, so this may lack flags that it had)");
-		strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
+		if (strcmp(mail->type->name, mail->result->name))
+			strlist_add_all(&words, "perfproof", "explore", NULL);
+		else
+			strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
 		add_own_flags(mail->results, &words);
 		add_command(mail->out, &words);
 	}
@@ -371,28 +377,57 @@ static void add_steps(const struct mail *mail)
 	add_command(mail->out, &words);
 }
 
+static void add_program_steps(const struct mail *mail)
+{
+	const struct defect *defect = mail->defect;
+	AUTO_FREE char *steps = defect && defect->commands.count
+					? strlist_join(&defect->commands, "\n")
+					: xstrdup("./reproducer");
+	AUTO_FREE char *commands =
+		xasprintf("cc -O2 -pthread -o reproducer " REPRODUCER_FILE "\n%s", steps);
+
+	wrap_paragraph(mail->out, "As root, with the program at the end of this mail:");
+	wrap_commands(mail->out, commands);
+	if (!defect || !defect->output) {
+		wrap_paragraph(
+			mail->out,
+			"It says what it expected and saw, and exits with 1 if the defect is there.");
+		return;
+	}
+	wrap_paragraph(mail->out,
+		       "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
+	fprintf(mail->out, "\n  %s\n", defect->output);
+}
+
+static void add_ending(const struct mail *mail)
+{
+	wrap_paragraph(mail->out, "Thanks");
+	if (mail->program)
+		fprintf(mail->out, "\n---8<--- " REPRODUCER_FILE "\n%s", mail->program);
+}
+
 /* The cause is known, so this leads with the program and the code at fault. */
 static void write_defect(const struct mail *mail)
 {
 	const struct defect *defect = mail->defect;
-	AUTO_FREE char *steps = strlist_join(&defect->commands, "\n");
-	AUTO_FREE char *commands = xasprintf("cc -O2 -o reproducer " REPRODUCER_FILE "\n%s", steps);
-	AUTO_FREE char *program = defect_program(defect);
 
 	add_paragraphs(mail->out, defect_file(defect, "symptom.txt"));
 	add_setting(mail);
 	add_numbers(mail);
 	wrap_heading(mail->out, "To reproduce");
-	wrap_paragraph(mail->out, "As root, with the program at the end of this mail:");
-	wrap_commands(mail->out, commands);
-	wrap_paragraph(mail->out,
-		       "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
-	fprintf(mail->out, "\n  %s\n", defect->output);
+	add_program_steps(mail);
 	add_steps(mail);
 	wrap_heading(mail->out, "Cause");
 	add_paragraphs(mail->out, defect_file(defect, "cause.txt") ?: defect->cause);
+	if (defect->fix)
+		wrap_paragraph(mail->out,
+			       FIX_FILE " proposes a fix. It has been tested only in QEMU.");
+	if (defect->design)
+		wrap_paragraph(mail->out, "%s", defect->design);
+	if (defect->fixed_by)
+		wrap_paragraph(mail->out, "This was fixed upstream by %s.", defect->fixed_by);
 	add_machine(mail, FACTS_MAIN);
-	fprintf(mail->out, "\nThanks\n\n---8<--- " REPRODUCER_FILE "\n%s", program);
+	add_ending(mail);
 }
 
 static void write_finding(const struct mail *mail)
@@ -409,11 +444,13 @@ static void write_finding(const struct mail *mail)
 	add_known(mail);
 	add_machine(mail, FACTS_MAIN | FACTS_OTHER);
 	wrap_heading(mail->out, "To reproduce");
+	if (mail->program)
+		add_program_steps(mail);
 	add_steps(mail);
 	if (result->kernel_log && *result->kernel_log)
 		wrap_paragraph(mail->out,
 			       "The kernel's messages from then are in " KERNEL_LOG_FILE ".");
-	wrap_paragraph(mail->out, "Thanks");
+	add_ending(mail);
 }
 
 const struct defect *reproducible_defect(const struct results *results, const struct result *result)
@@ -424,9 +461,36 @@ const struct defect *reproducible_defect(const struct results *results, const st
 	return NULL;
 }
 
+void bundle_patch(const struct defect *defect, FILE *out)
+{
+	fprintf(out, "Subject: [RFC PATCH] %s\n", defect->fix);
+	add_paragraphs(out, defect_file(defect, "symptom.txt"));
+	add_paragraphs(out, defect_file(defect, "cause.txt") ?: defect->cause);
+	wrap_paragraph(
+		out,
+		"Tested only in QEMU, by perfproof's `make fixes`. It has no sign-off: whoever sends it must review it first, and add their own.");
+	fprintf(out, "---\n%s", defect_file(defect, FIX_FILE));
+}
+
+/* The defect's own, or else the one that came with the evidence. */
+static char *program_of(const struct bundle *bundle, const struct result *result,
+			const struct defect *defect)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", bundle->results.dir, result->reproducer ?: "");
+	char *program = defect ? defect_program(defect) : NULL;
+	AUTO_FREE char *stored = NULL;
+
+	if (program || !result->reproducer)
+		return program;
+	stored = file_read(path, PROGRAM_LIMIT, &(size_t){ 0 }, &(struct error){ "" });
+	return stored ? text_clean(stored, false) : NULL;
+}
+
 void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FILE *out)
 {
 	const struct result *result = &bundle->results.items[failure->index];
+	const struct defect *defect = reproducible_defect(&bundle->results, result);
+	AUTO_FREE char *program = program_of(bundle, result, defect);
 	const struct mail mail = {
 		.out = out,
 		.bundle = bundle,
@@ -434,7 +498,8 @@ void bundle_mail(const struct bundle *bundle, const struct bundled *failure, FIL
 		.result = result,
 		.evidence = &failure->evidence,
 		.type = bundle->judge == JUDGED_BY_CASE ? case_find(result->name) : NULL,
-		.defect = reproducible_defect(&bundle->results, result),
+		.defect = program ? defect : NULL,
+		.program = program,
 	};
 
 	add_subject(&mail);

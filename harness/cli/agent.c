@@ -23,6 +23,7 @@ static int run(const struct arguments *arguments, struct error *error)
 	status = options_parse(&options, arguments, error);
 	/* The host names every case, whatever the user did. */
 	options.trace_named = flag_given(arguments, "trace-named");
+	options.explores = flag_given(arguments, "explore");
 	if (!status)
 		status = flag_integer(arguments, "slowdown", 1, 1000, &options.slowdown, error);
 	if (!status)
@@ -37,6 +38,7 @@ static const struct flag flags[] = {
 	CASE_FLAGS,
 	{ "host-clock", NULL, "the host tells its time on standard input when asked", 0 },
 	{ "ask", NULL, "the host names more cases on standard input when asked", 0 },
+	{ "explore", NULL, "the host gives programs on standard input, in place of cases", 0 },
 	{ "trace-named", NULL, "the user asked for the CoreSight cases by name", 0 },
 	{ "slowdown", "N", "give each case N times as long", 0 },
 	{ 0 },

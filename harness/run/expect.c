@@ -26,7 +26,7 @@ static int parse_entry(const struct line *line, void *context, struct error *err
 	int status = match_parse(&entry->match, &line->words, error);
 
 	entry->reason = text_clean(line->remark ? line->remark : "", true);
-	if (case_glob_check(entry->match.glob, error) || status)
+	if (result_glob_check(entry->match.glob, error) || status)
 		return -1;
 	return *entry->reason ? 0
 			      : fail(error, "the entry needs a reason or a link, after \" -- \"");
@@ -96,9 +96,10 @@ json_t *expectations_to_json(const struct expectations *set, const struct strlis
 		const struct expectation *entry = &set->items[i];
 		size_t at = 0;
 
-		while (at < names->count && !match_applies(&entry->match, NULL, names->items[at]))
+		while (names && at < names->count &&
+		       !match_applies(&entry->match, NULL, names->items[at]))
 			at++;
-		if (at < names->count)
+		if (!names || at < names->count)
 			json_array_append_new(
 				lines, json_sprintf("%s -- %s", entry->match.words, entry->reason));
 	}

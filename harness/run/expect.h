@@ -10,7 +10,8 @@ struct expectations;
 struct expectations *expectations_load(const struct strlist *paths, struct error *error);
 struct expectations *expectations_parse(const char *name, const char *text, struct error *error);
 void expectations_free(struct expectations *set);
-/* The entries for any of those cases, as an array of lines, for a run to store; and back. */
+/* The entries for any of those cases (NULL: for all), as an array of lines, for a run to store; and
+ * back. */
 json_t *expectations_to_json(const struct expectations *set, const struct strlist *names);
 struct expectations *expectations_from_json(const json_t *lines, struct error *error);
 /* Makes a known failure an xfail, and a pass where one was expected an xpass. */

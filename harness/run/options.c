@@ -69,6 +69,8 @@ void options_to_arguments(const struct options *options, struct strlist *argv)
 		strlist_addf(argv, "--cpus=%s", options->cpus);
 	if (options->spe_terms)
 		strlist_addf(argv, "--spe-terms=%s", options->spe_terms);
+	if (options->explores)
+		strlist_add(argv, "--explore");
 	if (options->trace_named)
 		strlist_add(argv, "--trace-named");
 }

@@ -22,6 +22,8 @@ struct options {
 	const char *spe_terms;
 	int64_t bound_ns, duration_ns;
 	double count_bound; /* a share */
+	bool explores;	    /* the target runs a search's programs, and no cases */
+	int64_t programs;   /* how many; or 0 */
 	int64_t repeat;
 	int64_t seed;
 	bool intrusive;

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/units.h"
+#include "explore/search.h"
 #include "run/expect.h"
 #include "run/journal.h"
 #include "run/output_dir.h"
@@ -53,8 +54,10 @@ static int open_journal(struct session *session, struct error *error)
 	if (!status && !state.whole_bytes) {
 		json_object_set_new(results->run, "seed", json_integer(session->options->seed));
 		json_object_set(results->run, "settings", settings);
-		json_object_set_new(results->run, "expectations",
-				    expectations_to_json(session->expectations, &session->cases));
+		json_object_set_new(
+			results->run, "expectations",
+			expectations_to_json(session->expectations,
+					     session->options->explores ? NULL : &session->cases));
 		if (session->options->label)
 			json_object_set_new(results->run, "board",
 					    json_text(session->options->label));
@@ -216,6 +219,8 @@ void session_close(struct session *session)
 	fd_close(&session->journal);
 	for (size_t i = 0; i < NEED_COUNT; i++)
 		free(session->offer.broken[i]);
+	if (session->search)
+		search_free(session->search);
 	expectations_free(session->expectations);
 	results_free(&session->results);
 	strlist_free(&session->cases);

@@ -14,6 +14,7 @@ struct session {
 	struct strlist running; /* those that have begun and not ended */
 	int journal;
 	struct expectations *expectations;
+	struct search *search; /* of `perfproof explore`, or NULL */
 
 	/* If set, this hears of each result once it is journalled. */
 	void (*announce)(const void *context, const struct results *results);

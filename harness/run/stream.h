@@ -12,6 +12,12 @@
  *   {"warning": TEXT}                      about the run as a whole
  *   {"trouble": TEXT} or {"end": true}     last
  *
+ * With --explore it runs programs in place of cases. The host answers each of these two lines with
+ * a struct program, up to its last operation, and with an empty one at the end:
+ *
+ *   {"offer": N}                           once, with a struct offer of N bytes after it
+ *   {"trial": N, "complaint": TEXT, "kernel_log": TEXT}    with the log of the last program
+ *
  * The agent keeps evidence in $TMPDIR only until it is sent. It stops and cleans up when its
  * output is closed.
  */
@@ -50,6 +56,7 @@ struct receiver {
 	struct stream_link link;
 	bool is_greeted;
 	int64_t patience_ns, heard_ns;
+	json_t *awaited; /* a line whose bytes have not all come, or NULL */
 	char *buffer;
 	size_t start, stop;
 	struct {

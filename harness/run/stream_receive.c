@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "live/outside.h"
+#include "run/exploration.h"
 #include "run/stream.h"
 
 /* The longest line; the description of 4,096 CPUs fits. */
@@ -112,7 +113,47 @@ static int take_result(struct receiver *receiver, const json_t *stored)
 	return session_result(receiver->session, &result, &receiver->why);
 }
 
-static int take_entry(struct receiver *receiver, const json_t *entry)
+static int take_offer_or_trial(struct receiver *receiver, const char *bytes, size_t size)
+{
+	const json_t *entry = receiver->awaited;
+	struct search *search = receiver->session->search;
+	AUTO_FREE struct trial *trial = xcalloc(1, sizeof(*trial));
+	struct offer offer;
+
+	if (json_object_get(entry, "offer") && size == sizeof(offer))
+		return search_join(search, receiver, memcpy(&offer, bytes, size), &receiver->why);
+	memcpy(trial, bytes, size);
+	if (trial->count > MAX_OPS || size != trial_size(trial))
+		return fail(&receiver->why, "the target sent a log that is damaged");
+	return search_take(search, receiver, trial, json_get_text(entry, "complaint", NULL),
+			   json_get_text(entry, "kernel_log", NULL), &receiver->why);
+}
+
+/* Says whether they had all come. A link that is lost shows at the next read. */
+static bool take_awaited_bytes(struct receiver *receiver)
+{
+	size_t size = json_integer_value(json_object_get(receiver->awaited, "offer")
+						 ?: json_object_get(receiver->awaited, "trial"));
+	struct program next;
+
+	if (size <= sizeof(struct trial) && size > receiver->stop - receiver->start)
+		return false;
+	if (size > sizeof(struct trial)
+		    ? fail(&receiver->why, "the target sent a log that is too long")
+		    : take_offer_or_trial(receiver, receiver->buffer + receiver->start, size)) {
+		receiver->end = STREAM_FAILED;
+		return false;
+	}
+	receiver->start += size;
+	json_decref(receiver->awaited);
+	receiver->awaited = NULL;
+	exploration_next(receiver->session, receiver, &next);
+	write_all(receiver->link.to_agent, &next,
+		  offsetof(struct program, ops) + next.count * sizeof(next.ops[0]));
+	return true;
+}
+
+static int take_entry(struct receiver *receiver, json_t *entry)
 {
 	const struct stream_link *link = &receiver->link;
 	json_t *target = json_object_get(entry, "target");
@@ -131,6 +172,9 @@ static int take_entry(struct receiver *receiver, const json_t *entry)
 		return session_warn(receiver->session, warning, &receiver->why);
 	if (file && receiver->running && name_is_plain(file))
 		begin_file(receiver, file, json_integer_value(json_object_get(entry, "size")));
+	else if (receiver->session->search &&
+		 (json_object_get(entry, "offer") || json_object_get(entry, "trial")))
+		receiver->awaited = json_incref(entry);
 	else if (json_object_get(entry, "clock"))
 		dprintf(link->to_agent, "%" PRId64 "\n", outside_host_ns());
 	else if (json_object_get(entry, "more") && link->more)
@@ -180,8 +224,9 @@ static void take_bytes(struct receiver *receiver)
 		return;
 	}
 	receiver->stop += got;
-	while (!receiver->end &&
-	       (receiver->file.path ? take_file_bytes(receiver) : take_line(receiver)))
+	while (!receiver->end && (receiver->file.path ? take_file_bytes(receiver)
+				  : receiver->awaited ? take_awaited_bytes(receiver)
+						      : take_line(receiver)))
 		;
 	receiver->stop -= receiver->start;
 	memmove(receiver->buffer, receiver->buffer + receiver->start, receiver->stop);
@@ -244,6 +289,7 @@ void receiver_close(struct receiver *receiver)
 {
 	if (receiver->file.path)
 		end_file(receiver);
+	json_decref(receiver->awaited);
 	free(receiver->buffer);
 	free(receiver->running);
 	*receiver = (struct receiver){ .end = STREAM_COMPLETE };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "run/programs.h"
 #include "run/stream.h"
 
 struct sender {
@@ -104,6 +105,45 @@ static int ask_for_more(void *sender, struct strlist *names, struct error *error
 	return 0;
 }
 
+static int take_program(struct program *next, struct error *error)
+{
+	if (fread(next, offsetof(struct program, ops), 1, stdin) != 1 || next->count > MAX_OPS ||
+	    fread(next->ops, sizeof(next->ops[0]), next->count, stdin) != next->count)
+		return fail(error, "the link to the host was lost");
+	return 0;
+}
+
+static int send_bytes(const struct sender *sender, json_t *entry, const void *bytes, size_t size,
+		      struct error *error)
+{
+	if (send_line(sender, entry, error))
+		return -1;
+	return write_all(sender->fd, bytes, size)
+		       ? fail_errno(error, "the link to the host was lost")
+		       : 0;
+}
+
+static int on_join(void *sender, const struct offer *offer, struct program *next,
+		   struct error *error)
+{
+	return send_bytes(sender, json_pack("{sI}", "offer", (json_int_t)sizeof(*offer)), offer,
+			  sizeof(*offer), error)
+		       ?: take_program(next, error);
+}
+
+static int on_trade(void *sender, const struct trial *trial, const struct kernel_news *news,
+		    struct program *next, struct error *error)
+{
+	json_t *entry = json_pack("{sI}", "trial", (json_int_t)trial_size(trial));
+
+	if (news->complaint) {
+		json_object_set_new(entry, "complaint", json_text(news->complaint));
+		json_object_set_new(entry, "kernel_log", json_text(text_get(&news->log)));
+	}
+	return send_bytes(sender, entry, trial, trial_size(trial), error)
+		       ?: take_program(next, error);
+}
+
 int stream_send(const struct options *options, const struct strlist *names, int fd, bool asks,
 		struct error *error)
 {
@@ -114,8 +154,11 @@ int stream_send(const struct options *options, const struct strlist *names, int 
 
 	if (write_all(fd, greeting, strlen(greeting)))
 		return fail_errno(error, "cannot reach the host");
-	sender.dir = dir_temporary(error);
-	if (sender.dir) {
+	if (options->explores) {
+		status = serve_programs(
+			options, &(struct program_source){ &sender, on_target, on_join, on_trade },
+			error);
+	} else if ((sender.dir = dir_temporary(error))) {
 		const struct sink sink = { &sender,    sender.dir,
 					   fd,	       on_target,
 					   on_begin,   on_result,

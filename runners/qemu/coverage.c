@@ -29,6 +29,10 @@ unsigned int guest_provides(const struct guest *guest)
 		needs |= NEED_CYCLES;
 	if (guest->machine.has_el2 && kernel_has(&guest->kernel, "KVM"))
 		needs |= NEED_KVM;
+	if (kernel_has(&guest->kernel, "CGROUP_PERF"))
+		needs |= NEED_CGROUPS;
+	if (kernel_has(&guest->kernel, "FTRACE_SYSCALLS"))
+		needs |= NEED_TRACEPOINTS;
 	if (!guest->options->free_timing)
 		needs |= NEED_INSTRUCTIONS;
 	for (size_t i = 0; i < guest->modelled_count; i++)

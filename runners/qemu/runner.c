@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/units.h"
+#include "explore/search.h"
 #include "run/runner.h"
 #include "run/stream.h"
 #include "runners/qemu/boot.h"
@@ -115,7 +116,9 @@ static int start_shard(struct shards *all, size_t index, struct error *error)
 	int64_t slowdown = guest_slowdown(all->guest);
 	AUTO_FREE char *job = NULL;
 
-	while (take_case(shard) && all->count == 1)
+	if (all->session->search && search_has_work(all->session->search))
+		strlist_add(&shard->cases, SEARCH_CASE);
+	while (!all->session->search && take_case(shard) && all->count == 1)
 		;
 	if (!shard->cases.count)
 		return 0;
@@ -137,6 +140,22 @@ static int start_shard(struct shards *all, size_t index, struct error *error)
 	return 0;
 }
 
+static const char *why_lost(const char *console)
+{
+	return strstr(console, "Kernel panic") ? "the guest's kernel panicked"
+					       : "the guest hung or stopped";
+}
+
+static int end_lost_program(struct search *search, const void *worker, const char *console,
+			    struct error *error)
+{
+	const char *oops = console_oops(console);
+	AUTO_FREE char *why = xasprintf("%.*s", (int)strcspn(oops ?: why_lost(console), "\n"),
+					oops ?: why_lost(console));
+
+	return search_lose(search, worker, why, oops, console, error);
+}
+
 /* An oops fails its case even if it is fatal, so that it can be bisected. Other ends are errors. */
 static int end_lost_case(struct session *session, const char *name, const char *console,
 			 struct error *error)
@@ -145,11 +164,7 @@ static int end_lost_case(struct session *session, const char *name, const char *
 	struct result result;
 
 	if (!oops)
-		return session_abandon(session, name,
-				       strstr(console, "Kernel panic")
-					       ? "the guest's kernel panicked"
-					       : "the guest hung or stopped",
-				       console, error);
+		return session_abandon(session, name, why_lost(console), console, error);
 	result_init(&result, name, session->options->bound_ns);
 	result.count_bound = session->options->count_bound;
 	result_fail(&result, DIAGNOSIS_KERNEL_WARNING, SUSPECT_KERNEL, "the kernel crashed: %.*s",
@@ -169,12 +184,17 @@ static enum stream_end end_shard(struct shards *all, size_t index, struct error 
 {
 	AUTO(receiver_close) struct receiver ended = all->receivers[index];
 	AUTO_FREE char *console = stop_shard(&all->items[index]);
+	struct search *search = all->session->search;
 
 	all->receivers[index] = (struct receiver){ .end = STREAM_COMPLETE };
 	*error = ended.why;
 	if (ended.end == STREAM_LOST && ended.running)
 		return end_lost_case(all->session, ended.running, console, error) ? STREAM_FAILED
 										  : STREAM_COMPLETE;
+	if (ended.end == STREAM_LOST && search && search_awaits(search, &all->receivers[index]))
+		return end_lost_program(search, &all->receivers[index], console, error)
+			       ? STREAM_FAILED
+			       : STREAM_COMPLETE;
 	if (ended.end != STREAM_LOST && ended.end != STREAM_NO_START)
 		return ended.end;
 	error_format(error, 0, "the guest %s (%s). From %s:\n%s",
@@ -218,9 +238,9 @@ static size_t shard_count(const struct session *session, const struct guest *gue
 {
 	const struct options *options = session->options;
 	int64_t threads = options->free_timing ? guest->machine.cpu_count : 1;
+	size_t room = options->jobs ?: host_room(threads, guest->machine.memory_mib);
 
-	return MIN((size_t)(options->jobs ?: host_room(threads, guest->machine.memory_mib)),
-		   session->cases.count - session->results.count);
+	return session->search ? room : MIN(room, session->cases.count - session->results.count);
 }
 
 static enum stream_end run_guest(struct session *session, const struct guest *guest,

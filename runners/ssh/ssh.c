@@ -17,6 +17,7 @@
 #include "base/process.h"
 #include "base/ssh_address.h"
 #include "base/units.h"
+#include "explore/search.h"
 #include "run/runner.h"
 #include "run/stream.h"
 
@@ -202,6 +203,8 @@ static int converse(struct session *session, const struct connection *connection
 			     *messages ? "; ssh said: " : "", messages);
 	if (end == STREAM_LOST && receiver.running)
 		session_abandon(session, receiver.running, error->text, NULL, &ignored);
+	if (end == STREAM_LOST && session->search && search_awaits(session->search, &receiver))
+		search_lose(session->search, &receiver, error->text, false, NULL, &ignored);
 	return end == STREAM_COMPLETE ? 0 : -1;
 }
 

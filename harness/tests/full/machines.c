@@ -44,13 +44,13 @@ static void expect_on_both_kernels(const char *machine, const char *skips)
 	}
 
 MACHINE_TEST(apple, "apple", NO_TRACE "stat-exclude-host")
-MACHINE_TEST(armv8_0, "armv8.0", NO_TRACE "stat-*")
-MACHINE_TEST(armv9, "armv9", "stat-*")
-MACHINE_TEST(big_little, "big-little", "stat-*")
-MACHINE_TEST(default_one, "default", "stat-*")
+MACHINE_TEST(armv8_0, "armv8.0", NO_TRACE "stat-exclude-*")
+MACHINE_TEST(armv9, "armv9", "stat-exclude-*")
+MACHINE_TEST(big_little, "big-little", "stat-exclude-*")
+MACHINE_TEST(default_one, "default", "stat-exclude-*")
 MACHINE_TEST(kvm_guest, "kvm-guest", NO_TRACE)
 MACHINE_TEST(server, "server", "etm-* period-user-read-64")
-MACHINE_TEST(shared_sink, "shared-sink", "spe-* stat-*")
+MACHINE_TEST(shared_sink, "shared-sink", "spe-* stat-exclude-*")
 
 Test(machines, cpus_beyond_the_fixed_trace_ids_are_left_out)
 {

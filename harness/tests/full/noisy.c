@@ -2,29 +2,15 @@
 /* No false alarm with free timing on a busy host. NOISY_RUNS sets how many runs. */
 #include <criterion/criterion.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "api/case.h"
 #include "api/results.h"
 #include "base/process.h"
 #include "live/models.h"
+#include "tests/support/busy_host.h"
 #include "tests/support/scratch.h"
 
 TestSuite(noisy, .init = scratch_make, .fini = scratch_remove);
-
-/* They end with this process. NOISY_SPINNERS=0 suits a host that is busy already. */
-static void keep_host_busy(void)
-{
-	const char *asked = getenv("NOISY_SPINNERS");
-	struct strlist argv = { 0 };
-	struct error error;
-
-	strlist_add_all(&argv, "sh", "-c", "while :; do :; done", NULL);
-	for (long i = asked ? strtol(asked, NULL, 10) : sysconf(_SC_NPROCESSORS_ONLN); i > 0; i--)
-		cr_assert(process_start(&argv, (struct child_io){ 0 }, &error) > 0, "%s",
-			  error.text);
-	strlist_free(&argv);
-}
 
 static char *flags_for(uint64_t seed)
 {

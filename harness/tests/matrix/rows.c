@@ -137,7 +137,7 @@ void rows_check_coverage(const struct rows *rows, struct strlist *problems)
 			if (!injection->on_by_default && !has_row(rows, kind, injection->name))
 				strlist_addf(problems, "no row has %s", injection->name);
 	for (size_t i = 0; i < case_registry.count; i++) {
-		bool tripped = false;
+		bool tripped = strlist_has(&rows->exempt, case_at(i)->name);
 
 		for (size_t j = 0; j < rows->count; j++)
 			tripped = tripped || catch_of(&rows->items[j], case_at(i)->name);

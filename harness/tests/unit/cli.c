@@ -80,7 +80,8 @@ Test(cli, every_command_that_prints_the_table_takes_verbose_and_quiet)
 #ifndef __aarch64__
 Test(cli, off_arm64_the_cases_of_arm_features_skip_with_a_reason)
 {
-	expect("run --target local 'c*' 'spe-*' 'etm-*' 'stat-*' '*-64' -o run", 4, "not arm64");
+	expect("run --target local 'c*' 'spe-*' 'etm-*' 'stat-exclude-*' '*-64' -o run", 4,
+	       "not arm64");
 	expect("run --target local 'c*' --bisect", 125, "SKIP");
 	expect("run --target local 'spe-*' --require 'spe-*'", 1, "required, but skipped");
 	expect("run --accel kvm", 99, "needs an arm64 host");

@@ -4,6 +4,7 @@
 
 #include "api/case.h"
 #include "api/detail.h"
+#include "base/units.h"
 #include "bundle/bundle.h"
 #include "bundle/wrap.h"
 #include "tests/support/assert_text.h"
@@ -141,16 +142,22 @@ Test(mail, every_defect_is_complete_and_about_a_case)
 		for (size_t i = 0; i < defect->match_count; i++) {
 			const struct match *match = &defect->matches[i];
 
-			cr_expect(!case_glob_check(match->glob, &error), "%s", error.text);
+			cr_expect(!result_glob_check(match->glob, &error), "%s", error.text);
 			for (size_t d = 0; d < match->diagnoses.count; d++)
 				cr_expect_lt(diagnosis_find(match->diagnoses.items[d]),
 					     DIAGNOSIS_COUNT, "%s", defect->id);
 		}
-		cr_expect_eq(!!defect->subject, !!defect_file(defect, "reproducer.c"), "%s",
-			     defect->id);
-		cr_expect(!defect->subject || (defect->recipients && defect->commands.count &&
-					       defect->output && defect->seen_on),
+		cr_expect_eq(!!defect->subject,
+			     defect_file(defect, "reproducer.c") ||
+				     case_find(show_text("stat-%s", defect->id).text),
+			     "%s", defect->id);
+		cr_expect(!defect->subject ||
+				  (defect->recipients && defect_file(defect, "symptom.txt")),
 			  "%s", defect->id);
+		cr_expect(!defect_file(defect, "reproducer.c") ||
+				  (defect->commands.count && defect->output && defect->seen_on),
+			  "%s", defect->id);
+		cr_expect_eq(!!defect->fix, !!defect_file(defect, FIX_FILE), "%s", defect->id);
 	}
 }
 

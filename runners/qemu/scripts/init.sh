@@ -7,6 +7,10 @@ export PATH=/usr/local/bin:/usr/bin:/usr/sbin HOME=/root
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
+# For cgroup and tracepoint events, where the kernel has them.
+# cgroup2 would give its cgroups no perf_event until some other controller had been enabled.
+mount -t cgroup -o perf_event cgroup /sys/fs/cgroup 2>/dev/null
+mount -t tracefs tracefs /sys/kernel/tracing 2>/dev/null
 # A host that stalls us would make the kernel lower its sample rate for the rest of the boot.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 # static_keys.c says why.
