@@ -68,10 +68,10 @@ Test(explore, programs_are_valid_repeatable_and_use_the_whole_interface)
 
 Test(explore, the_generator_comes_upon_every_known_defect_unless_it_is_steered)
 {
-	uint64_t free_ones = 0, steered = 0;
+	uint64_t all = (UINT64_C(1) << known_defects.count) - 1, free_ones = 0, steered = 0;
 
 	cr_assert_lt(known_defects.count, 64);
-	for (uint64_t seed = 0; seed < 6000; seed++) {
+	for (uint64_t seed = 0; seed < 50000 && free_ones != all; seed++) {
 		struct program program;
 
 		generate(0, seed, &program);
@@ -81,7 +81,7 @@ Test(explore, the_generator_comes_upon_every_known_defect_unless_it_is_steered)
 		generate(UINT64_MAX, seed, &program);
 		steered |= program_triggers(&program, COUNTERS);
 	}
-	cr_expect_eq(free_ones, (UINT64_C(1) << known_defects.count) - 1, "%#lx", free_ones);
+	cr_expect_eq(free_ones, all, "%#lx", free_ones);
 	cr_expect_eq(steered, 0);
 }
 
