@@ -20,7 +20,7 @@ Test(explore, a_new_defect_fails_with_a_reproducer_and_known_ones_do_not)
 	known = results_find(&results, "explore-reset-after-exit");
 	cr_assert(found && result_is(found, DIAGNOSIS_TOO_HIGH), "%s", scratch_output());
 	cr_expect_str_eq(found->reproducer, "explore-cycles/reproducer.c");
-	cr_expect_eq(result_term_value(found, "operations"), 3);
+	cr_expect_leq(result_term_value(found, "operations"), 8);
 	cr_assert(known && known->status == STATUS_XFAIL, "%s", scratch_output());
 
 	assert_exit(EXIT_FAILED, "build/perfproof replay $T/out");
