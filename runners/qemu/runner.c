@@ -105,8 +105,9 @@ static char *agent_job(const struct shard *shard)
 	strlist_extend(&argv, &shard->cases, 0);
 	line = strlist_shell_line(&argv);
 	/* An oops that is survived may leave a CPU stuck on a lock, while another still answers. */
-	return xasprintf("echo 1 >/proc/sys/kernel/panic_on_oops\nopen_port\n%s <&3 >&3 3>&-\n",
-			 line);
+	return xasprintf(
+		"echo 1 >/proc/sys/kernel/panic_on_oops\nspeed_up_perf\nopen_port\n%s <&3 >&3 3>&-\n",
+		line);
 }
 
 /* Boots a guest there, if any case is left. */

@@ -46,9 +46,18 @@ open_port() {
 	exec 3<>"$port"
 }
 
+# Two things that no case needs take most of the time of a short perf command. One is reading the
+# kernel's symbols, of which the first few tell perf where it begins. The other is that QEMU
+# translates a program anew at each new address.
+speed_up_perf() {
+	head -n 16 /proc/kallsyms >/run/kallsyms && mount --bind /run/kallsyms /proc/kallsyms
+	echo 0 >/proc/sys/kernel/randomize_va_space
+}
+
 # The other end of run.sh, which gives $arguments.
 run_exported() {
 	find_ports
+	speed_up_perf
 	mkdir /out/run
 	echo "${arguments-}" | xxd -r -p |
 		xargs -0 sh -c 'perfproof run -o /out/run "$@"; echo $? >/out/run/exit-code' sh "$@" >"$port"
