@@ -10,3 +10,6 @@
  * recording and for the caller to close; or NULL, which is trouble with the evidence.
  */
 struct reader *read_recorded(struct evidence *in, record_fn *visit, void *context);
+/* The same for a recording of another name. */
+struct reader *read_recorded_file(struct evidence *in, const char *name, record_fn *visit,
+				  void *context);

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cases/clock/readings.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "api/defect.h"
+#include "base/files.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "cases/clock/unusable.h"
 #include "cases/facts.h"
 #include "check/time/timing.h"
 #include "check/time/timing_state.h"
+#include "explore/calls/cgroups.h"
 #include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/machine.h"
@@ -67,7 +73,7 @@ static int take_readings(struct table *table, int cpu, const struct event *event
 	return 0;
 }
 
-static int run_on_cpu(struct table *table, int cpu, const struct event *events, size_t count,
+static int run_on_cpu(struct table *table, int cpu, const struct event *opened, size_t count,
 		      const struct reading_conditions *conditions, struct error *error)
 {
 	if (conditions->multiplexed)
@@ -76,7 +82,7 @@ static int run_on_cpu(struct table *table, int cpu, const struct event *events, 
 		if (conditions->sleeps)
 			sleep_ns(NAP_NS);
 		for (size_t i = 0; i < count; i += WATCH_EVERY)
-			if (take_readings(table, cpu, &events[i], error))
+			if (take_readings(table, cpu, &opened[i], error))
 				return -1;
 	}
 	return 0;
@@ -87,19 +93,19 @@ static int loop_with(struct table *table, const struct plan *plan, struct cpu_lo
 {
 	const struct reading_conditions *conditions = plan->variant;
 	size_t count = conditions->multiplexed ? EVENT_COUNT : 1;
-	struct event events[EVENT_COUNT] = { 0 };
+	struct event opened[EVENT_COUNT] = { 0 };
 	int status = pin_to_cpus(loop->cpus, error);
 
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format = READ_WITH_TIMES;
 	for (size_t i = 0; !status && i < count; i++) {
-		status = event_open(&events[i], &attr, NULL, error);
+		status = event_open(&opened[i], &attr, NULL, error);
 		if (!status && i % WATCH_EVERY == 0)
-			status = event_map(&events[i], 0, error);
+			status = event_map(&opened[i], 0, error);
 	}
 	while (!status && (status = cpu_loop_next(loop, error)) > 0)
-		status = run_on_cpu(table, loop->cpu, events, count, conditions, error);
+		status = run_on_cpu(table, loop->cpu, opened, count, conditions, error);
 	for (size_t i = 0; i < count; i++)
-		event_close(&events[i]);
+		event_close(&opened[i]);
 	return status;
 }
 
@@ -130,6 +136,65 @@ static int loop_over_pmus(struct evidence *out, struct table *table, const struc
 	return status;
 }
 
+/* It has stopped before the event starts, so it adds no time. */
+static pid_t start_sleeper(struct error *error)
+{
+	pid_t child = process_fork(error);
+
+	while (!child)
+		raise(SIGSTOP);
+	if (child > 0)
+		waitpid(child, NULL, WUNTRACED);
+	return child;
+}
+
+/* Only an event of one CPU can be mapped, unless it is the task's alone. */
+static int visit_with_own_event(struct table *table, int cpu, int cgroup,
+				const struct reading_conditions *conditions, struct error *error)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	AUTO(event_close) struct event event = { 0 }, apart = { 0 };
+	bool is_inherited = conditions->owner == OWNER_FAMILY;
+	pid_t child = 0;
+	int status;
+
+	attr.read_format = READ_WITH_TIMES;
+	attr.disabled = 1;
+	/* An event that is not inherited keeps the kernel from swapping the two contexts. */
+	if (is_inherited && event_open(&apart, &attr, NULL, error))
+		return -1;
+	attr.inherit = is_inherited;
+	status = cgroup >= 0
+			 ? event_open_in_cgroup(&event, &attr, cgroup, cpu, error)
+			 : event_open_on(&event, &attr, is_inherited ? 0 : -1, cpu, NULL, error);
+	if (!status && is_inherited)
+		status = (child = start_sleeper(error)) < 0 ? -1 : 0;
+	status = status ?: event_map(&event, 0, error)
+				   ?: event_ioctl(&event, PERF_EVENT_IOC_ENABLE, 0, error);
+	if (!status && cgroup >= 0 && enter_cgroup(1))
+		status = fail_errno(error, "cannot enter a cgroup");
+	status = status ?: run_on_cpu(table, cpu, &event, 1, conditions, error);
+	if (cgroup >= 0)
+		enter_cgroup(0);
+	if (child > 0 && !kill(child, SIGKILL))
+		waitpid(child, NULL, 0);
+	return status;
+}
+
+static int loop_with_owner(struct table *table, const struct reading_conditions *conditions,
+			   struct cpu_loop *loop, struct error *error)
+{
+	bool has_cgroup = conditions->owner == OWNER_CGROUP;
+	AUTO_FD int cgroup = has_cgroup && !make_cgroups() ? cgroup_fd(1) : -1;
+	int status = has_cgroup && cgroup < 0 ? fail_errno(error, "cannot make a cgroup") : 0;
+
+	while (!status && (status = cpu_loop_next(loop, error)) > 0)
+		status = visit_with_own_event(table, loop->cpu, cgroup, conditions, error);
+	if (has_cgroup)
+		remove_cgroups();
+	return status;
+}
+
 int record_readings(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	struct cpu_loop loop = { .cpus = &plan->cpus,
@@ -144,6 +209,8 @@ int record_readings(struct evidence *out, const struct plan *plan, struct error 
 	if (conditions->multiplexed)
 		return loop_over_pmus(out, table, plan, error);
 	fact_set_cpus(out, &plan->cpus);
+	if (conditions->owner != OWNER_TASK)
+		return loop_with_owner(table, conditions, &loop, error);
 	return loop_with(table, plan, &loop, event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
 			 error);
 }
@@ -212,6 +279,27 @@ static void judge_on_a_counter(const struct timing *timing, struct timing_claim 
 	result_free(&all);
 }
 
+/* One defect leaves out time_zero. The other is only in the pages of events that wait. */
+static void name_defect(const struct time_conv *conv, const struct timing *on_a_counter,
+			struct timing_claim claim, struct result *result)
+{
+	int64_t epoch_ns = (int64_t)(0 - conv->zero);
+	AUTO_RESULT struct result running = { 0 };
+
+	if (result_is(result, DIAGNOSIS_OFFSET) &&
+	    result->error_ns[0] <= epoch_ns + result->bound_ns &&
+	    result->error_ns[1] >= epoch_ns - result->bound_ns) {
+		result_defect(result, "time-offset-epoch");
+		return;
+	}
+	result_init_like(&running, result);
+	claim.cpus = NULL;
+	claim.min_samples = MIN_ON_A_COUNTER;
+	timing_judge(on_a_counter, &claim, &running);
+	if (running.status == STATUS_PASS)
+		result_defect(result, "stale-inactive-page");
+}
+
 static void judge_readings(struct evidence *in, bool running, struct result *result)
 {
 	struct table *table = table_open(in, &stored_table);
@@ -251,9 +339,9 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 			if (state == SWITCHED || state == NOT_KNOWN)
 				continue;
 			observe_running(&row, state == ON_A_COUNTER ? delta_ns : 0, &seen);
-			if (state == ON_A_COUNTER)
-				timing_add(on_a_counter, &seen);
 		}
+		if (state == ON_A_COUNTER)
+			timing_add(on_a_counter, &seen);
 		timing_add(timing, &seen);
 	}
 	timing_judge(timing, &claim, result);
@@ -261,6 +349,8 @@ static void judge_readings(struct evidence *in, bool running, struct result *res
 		result_inconclusive(result, "no event ever waited for a PMU counter");
 	else if (result->status == STATUS_PASS && multiplexed && running)
 		judge_on_a_counter(on_a_counter, claim, result);
+	else if (result->status == STATUS_FAIL)
+		name_defect(&conv, on_a_counter, claim, result);
 	unusable_judge(&unusable,
 		       "time_running did not keep step with time_enabled between two read()s",
 		       result);

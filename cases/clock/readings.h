@@ -4,8 +4,16 @@
 
 #include "api/case.h"
 
+enum event_owner {
+	OWNER_TASK,
+	OWNER_CPU,
+	OWNER_CGROUP,
+	OWNER_FAMILY, /* the task, and a child that sleeps: the page leaves out children's time */
+};
+
 /* A case's variant. */
 struct reading_conditions {
+	enum event_owner owner;
 	bool sleeps;	  /* before each reading, which stops a task's enabled time */
 	bool multiplexed; /* more cycles events than counters, in place of one software event */
 };

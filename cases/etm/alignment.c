@@ -13,7 +13,7 @@ CASE(etm_alignment) = {
 	.needs = TRACED_NEEDS | NEED_TIME_ZERO,
 	.reproduce = TRACED_REPRODUCE,
 	.witnesses = etm_witnesses,
-	.variant = &(const struct traced_needs){ .virtual_counter = true },
+	.variant = &(const struct traced_shape){ .virtual_counter = true },
 	.record = record_traced,
 	.judge = judge,
 };

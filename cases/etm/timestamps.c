@@ -13,7 +13,7 @@ CASE(etm_timestamps) = {
 	.needs = TRACED_NEEDS,
 	.reproduce = TRACED_REPRODUCE,
 	.witnesses = etm_witnesses,
-	.variant = &(const struct traced_needs){ 0 },
+	.variant = &(const struct traced_shape){ 0 },
 	.record = record_traced,
 	.judge = judge,
 };

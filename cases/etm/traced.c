@@ -7,10 +7,8 @@
 #include "base/files.h"
 #include "cases/facts.h"
 #include "cases/recorded.h"
-#include "live/etm_setup.h"
 #include "live/machine.h"
 #include "live/perf_tool.h"
-#include "live/workload/hops.h"
 #include "live/workload/markers.h"
 
 /* The rings for records and for trace. Together they fit what any user may lock for each CPU. */
@@ -32,18 +30,28 @@ const struct witness etm_witnesses[] = {
 	{ 0 },
 };
 
-static void add_events(struct strlist *options, const struct etm_setup *setup)
+void add_etm_event(struct strlist *options, const struct etm_setup *setup, const char *terms,
+		   const char *modifiers)
 {
 	strlist_add(options, "-e");
+	strlist_addf(options, "cs_etm/%s%s%s%s/%s", terms, *terms && *setup->sink ? "," : "",
+		     *setup->sink ? "@" : "", setup->sink, modifiers);
+}
+
+static void add_events(struct strlist *options, const struct etm_setup *setup,
+		       const struct traced_shape *shape)
+{
 	/*
 	 * The kernel's own trace has timestamps right beside its AUX records. But on the way to a
 	 * shared sink it would push the workload's out of a small buffer.
 	 */
-	strlist_addf(options, "cs_etm/timestamp=1%s%s/%s", *setup->sink ? ",@" : "", setup->sink,
-		     setup->has_trbe ? "" : "u");
+	add_etm_event(options, setup, shape->terms ?: "timestamp=1",
+		      setup->has_trbe && !shape->terms ? "" : "u");
 	strlist_add_all(options, "-e", "page-faults/period=1/u", "-e", "minor-faults/period=1/u",
-			"--data", "--timestamp", "--sample-cpu", "--mmap-pages", RING_SIZES,
-			"--max-size", MOST_TRACE, NULL);
+			"--data", "--timestamp", "--mmap-pages", RING_SIZES, "--max-size",
+			MOST_TRACE, NULL);
+	/* perf 6.1 finds no trace of a thread whose samples have a CPU. */
+	strlist_add(options, shape->is_per_thread ? "--per-thread" : "--sample-cpu");
 }
 
 static void set_facts(struct evidence *out, const struct etm_setup *setup)
@@ -68,42 +76,61 @@ static bool covers_machine(void)
 	       cpus_count(&setup.cpus) == cpus_count(&online);
 }
 
-int record_traced(struct evidence *out, const struct plan *plan, struct error *error)
+int choose_traced_cpus(const struct plan *plan, int most, struct etm_setup *setup,
+		       struct error *error)
 {
-	const struct traced_needs *needs = plan->variant;
-	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
-	struct etm_setup setup;
 	struct utsname system;
-	int status;
 
-	if (etm_setup_find(PMU_DIR "/cs_etm", &plan->cpus, &setup, error))
+	if (etm_setup_find(PMU_DIR "/cs_etm", &plan->cpus, setup, error))
 		return RECORD_SKIPPED;
 	uname(&system);
-	etm_setup_limit_ids(&setup, system.release);
-	if (!cpus_count(&setup.cpus))
+	etm_setup_limit_ids(setup, system.release);
+	if (!cpus_count(&setup->cpus))
 		return record_skip(error,
 				   "this kernel has no trace id for those CPUs; choose among 0-%d",
 				   FIXED_ID_CPUS - 1);
+	if (most)
+		cpus_thin(&setup->cpus, most, plan->seed);
+	cpus_intersect(&setup->virtual_cpus, &setup->cpus);
 	/* perf's child would else start on any CPU, whose trace id may be one of these CPUs' too.
 	 */
-	if (pin_to_cpus(&setup.cpus, error))
-		return -1;
-	if (needs->virtual_counter && !cpus_count(&setup.virtual_cpus))
-		return record_skip(
-			error,
-			"ts_source is not 1, so the trace has a clock of its own, and any rate and offset is legal");
-	if (needs->two_cpus && cpus_count(&setup.cpus) < 2)
-		return record_skip(error, "only one CPU has a trace unit that reaches a sink");
-	if (needs->virtual_counter && record_page_facts(out, error))
-		return -1;
-	set_facts(out, &setup);
-	add_events(&options, &setup);
-	hops_command(&setup.cpus, plan->duration_ns, out, &workload);
-	status = perf_record(out, plan, PERF_DATA, &options, &workload, error);
+	return pin_to_cpus(&setup->cpus, error);
+}
+
+int record_etm(struct evidence *out, const struct plan *plan, const struct strlist *options,
+	       const struct strlist *workload, struct error *error)
+{
+	int status = perf_record(out, plan, PERF_DATA, options, workload, error);
+
 	if (status && !covers_machine())
 		return record_skip(error, "some online CPU cannot be traced; take it offline. %s",
 				   error->text);
 	return status;
+}
+
+int record_traced(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	const struct traced_shape *shape = plan->variant;
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
+	struct etm_setup setup;
+	struct plan own = *plan;
+	int status = choose_traced_cpus(plan, shape->most_cpus, &setup, error);
+
+	if (status)
+		return status;
+	if (shape->virtual_counter && !cpus_count(&setup.virtual_cpus))
+		return record_skip(
+			error,
+			"ts_source is not 1, so the trace has a clock of its own, and any rate and offset is legal");
+	if (shape->two_cpus && cpus_count(&setup.cpus) < 2)
+		return record_skip(error, "only one CPU has a trace unit that reaches a sink");
+	if (shape->virtual_counter && record_page_facts(out, error))
+		return -1;
+	set_facts(out, &setup);
+	add_events(&options, &setup, shape);
+	hops_command(&setup.cpus, plan->duration_ns, shape->style, out, &workload);
+	own.in_pid_namespace = shape->in_pid_namespace;
+	return record_etm(out, &own, &options, &workload, error);
 }
 
 struct stubs {

@@ -45,7 +45,7 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 		.report = add_finding,
 		.passed = add_passed,
 	});
-	int status = machine_probe(&machine, plan, NULL, error)
+	int status = machine_probe(&machine, plan, NULL, 0, error)
 			     ?: search_join(search, &machine, &machine.offer, error);
 
 	for (const struct program *program; !status && (program = search_next(search, &machine));)

@@ -187,8 +187,7 @@ struct perf_event_attr sampled_attr(const struct sampled *event)
 	return attr;
 }
 
-/* The kernel lowers its limit when interrupts are slow, and refuses a frequency above it. */
-static int64_t allowed_hz(int64_t hz)
+int64_t allowed_hz(int64_t hz)
 {
 	return MIN(hz, file_number(hz, "/proc/sys/kernel/perf_event_max_sample_rate"));
 }

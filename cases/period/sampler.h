@@ -19,6 +19,13 @@
  */
 #define LONGER_PERIOD 20
 
+/* A case's sysctls. The kernel refuses a new rate while it may not lower the rate by itself. */
+#define RATE_LIMIT(hz)                                               \
+	{                                                            \
+		{ "kernel/perf_cpu_time_max_percent", "25" },        \
+			{ "kernel/perf_event_max_sample_rate", hz }, \
+	}
+
 /* Bits of config1 on an arm PMU. */
 #define CONFIG1_LONG 1
 #define CONFIG1_USER_READ 2
@@ -97,6 +104,9 @@ int sampler_run(struct evidence *out, const struct plan *plan,
 		const struct sampler_config *requested_period, struct error *error);
 
 struct perf_event_attr sampled_attr(const struct sampled *event);
+
+/* The kernel lowers its limit when interrupts are slow, and refuses a frequency above it. */
+int64_t allowed_hz(int64_t hz);
 
 /* For steps. */
 int sampler_work(struct sampler *sampler, struct error *error);

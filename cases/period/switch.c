@@ -2,11 +2,11 @@
 /* An overflow gives a sample even if the task is switched out before the interrupt is taken. */
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "api/defect.h"
 #include "base/process.h"
 #include "cases/period/sampler.h"
+#include "live/machine.h"
 
 /* A nap that is too short ends before the task has slept. */
 #define FIRST_NAP_NS (10 * NS_PER_US)
@@ -20,14 +20,6 @@ struct naps {
 	int64_t length_ns;
 	int64_t least_events, last_count;
 };
-
-static int64_t own_switches(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
 
 static int64_t nap_length_ns(void)
 {

@@ -19,12 +19,6 @@
 #define CLOCK_PERIOD 330000
 #define LONG_PERIOD 480000
 
-/* The kernel refuses a new rate while it may not lower the rate by itself. */
-#define RATE_LIMIT(hz)                                               \
-	{                                                            \
-		{ "kernel/perf_cpu_time_max_percent", "25" },        \
-			{ "kernel/perf_event_max_sample_rate", hz }, \
-	}
 #define LOW_RATE RATE_LIMIT("2000")
 #define LOWER_RATE                                     \
 	"sysctl kernel.perf_cpu_time_max_percent=25\n" \

@@ -2,8 +2,6 @@
 #include "cases/period/work.h"
 
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/process.h"
 
@@ -12,27 +10,6 @@
 #define HELD_UP_NS (100 * NS_PER_US)
 /* Frequency mode starts with 20 restarts, and this much for each is 1% of its usual run. */
 #define SLOW_RESTART_NS (16 * NS_PER_US)
-
-/* One page of its own, so that neither the page size nor huge pages matter. */
-int fault_pages(unsigned int count, struct error *error)
-{
-	static volatile char *page;
-
-	if (!page) {
-		void *mapped = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
-				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-		if (mapped == MAP_FAILED)
-			return fail_errno(error, "cannot map a page");
-		page = mapped;
-	}
-	for (unsigned int i = 0; i < count; i++) {
-		if (madvise((void *)page, getpagesize(), MADV_DONTNEED))
-			return fail_errno(error, "cannot discard a page");
-		(void)*page;
-	}
-	return 0;
-}
 
 bool may_count_kernel(void)
 {

@@ -6,9 +6,7 @@
 #include "live/cpu_loop.h"
 #include "live/event.h"
 #include "live/spin.h"
-
-/* Causes this many page faults. */
-int fault_pages(unsigned int count, struct error *error);
+#include "live/workload/known_work.h"
 
 /* Whether we may count in the kernel as well. */
 bool may_count_kernel(void);

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The trace and perf script give each SPE sample to the task that ran it, across fork and exec. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "api/defect.h"
+#include "base/files.h"
 #include "base/units.h"
+#include "cases/recorded.h"
 #include "cases/spe/modes.h"
 #include "cases/spe/script.h"
 #include "live/perf_tool.h"
@@ -12,7 +17,7 @@
 #include "live/spin.h"
 #include "live/workload/tasks.h"
 
-#define SLICE_NS NS_PER_MS
+#define SLICE_NS (300 * NS_PER_US)
 #define MIN_SAMPLES 5 /* of each role */
 #define MAX_TASKS 256
 /* PROC_PID_INIT_INO: the inode of the first pid namespace, whose ids CONTEXTIDR holds. */
@@ -20,6 +25,7 @@
 
 struct task_counts {
 	uint64_t by_role[ROLE_COUNT], total, wrong;
+	uint64_t later_comms; /* of those, with a name that the task was yet to take */
 	char *first_wrong;
 };
 
@@ -34,6 +40,31 @@ struct task_check {
 	const struct task_row *unnamed; /* the recording cannot have its comm */
 };
 
+static void erase_contexts(void *file, const struct record *record)
+{
+	if (record->type == RECORD_AUXTRACE)
+		spe_erase_contexts((uint8_t *)file + record->offset + record->size,
+				   record->payload_size);
+}
+
+/* The driver gives root no way to turn them off. */
+static int erase_all_contexts(struct evidence *out, struct error *error)
+{
+	AUTO_FREE char *path = evidence_path(out, PERF_DATA);
+	AUTO_FD int fd = open(path, O_RDWR | O_CLOEXEC);
+	struct stat status;
+	void *file = fstat(fd, &status) ? MAP_FAILED
+					: mmap(NULL, status.st_size, PROT_READ | PROT_WRITE,
+					       MAP_SHARED, fd, 0);
+
+	if (file == MAP_FAILED)
+		return fail_errno(error, "cannot edit %s", path);
+	reader_close(read_recorded(out, erase_contexts, file));
+	fact_set(out, "contexts_erased", true);
+	return munmap(file, status.st_size);
+}
+
+/* The variant, if there is one, asks for a trace with no context packets. */
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
 {
 	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
@@ -51,7 +82,25 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	tasks_command(&few.cpus, SLICE_NS, out, &workload);
 	fact_set(out, "named_on_recorded_cpu", true);
 	status = perf_record(out, &few, PERF_DATA, &options, &workload, error);
+	if (!status && plan->variant)
+		status = erase_all_contexts(out, error);
 	return status ?: script_print(out, plan, "comm,tid,cpu,ip", error);
+}
+
+/* The driver starts afresh at each switch of such an event. The variant asks for a pid namespace.
+ */
+static int record_tasks(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
+	struct plan one = some_spe_cpus(plan, 1);
+
+	spe_add_events(&options, &one, spe_interval(&one, MODE_SPACING_NS), "", "u");
+	tasks_command(&one.cpus, SLICE_NS, out, &workload);
+	one.in_pid_namespace = plan->variant;
+	fact_set(out, "named_on_recorded_cpu", true);
+	if (perf_record(out, &one, PERF_DATA, &options, &workload, error))
+		return -1;
+	return plan->variant ? 0 : script_print(out, plan, "comm,tid,cpu,ip", error);
 }
 
 static const struct task_row *task_at(const struct task_check *state, int64_t cpu, uint64_t pc)
@@ -70,6 +119,8 @@ static void count_sample(struct task_counts *counts, const struct task_row *task
 	counts->total++;
 	if (tid == task->tid && (!comm || !strcmp(comm, role_names[task->role])))
 		return;
+	counts->later_comms +=
+		comm && task->role == ROLE_FORKED && !strcmp(comm, role_names[ROLE_EXECED]);
 	if (!counts->wrong++)
 		counts->first_wrong = xasprintf("on CPU %" PRId64 ", a sample of task %" PRId64
 						" (%s) is given to task %" PRId64 "%s",
@@ -140,8 +191,11 @@ static void judge_script(const struct task_check *state, bool times_are_wrong,
 	} else if (state->script.wrong) {
 		fail_wrong(&state->script, "perf script has the right task but the wrong comm",
 			   DIAGNOSIS_WRONG_COMM, SUSPECT_PERF, result);
-		result_note(result, "perf decodes the trace late, after it has applied later COMM "
-				    "records");
+		result_note(
+			result,
+			state->script.later_comms
+				? "perf decodes the trace too late, after it has applied later COMM records"
+				: "perf decodes the trace too early, before it has applied the COMM records that came first");
 	} else if (least < MIN_SAMPLES) {
 		result_inconclusive(result,
 				    "perf script printed only %s samples of one of the tasks",
@@ -187,7 +241,41 @@ static void judge_tasks(const struct spe_stats *stats, struct result *result)
 			     result);
 }
 
-static void judge(struct evidence *in, struct result *result)
+/* A record need not name its task, but must not give an id from outside the namespace. */
+static void judge_namespace(const struct spe_stats *stats, struct result *result)
+{
+	const struct task_check *state = stats->knowledge.context;
+
+	result->samples = state->records;
+	if (state->trace.wrong) {
+		fail_wrong(&state->trace,
+			   "in a pid namespace, the context packet names the wrong task",
+			   DIAGNOSIS_WRONG_TASK, SUSPECT_KERNEL, result);
+		if (state->trace.wrong == state->trace.total)
+			result_defect(result, "spe-outer-pid");
+	} else if (state->records < MIN_SAMPLES) {
+		result_inconclusive(result, "the trace has too few records of the workload");
+	} else {
+		result_pass(result, "none of %s records names another task than its own",
+			    show_unsigned(state->records).text);
+		result_measure(result, "samples", 0, 0, 0);
+	}
+}
+
+/* Of a task's own switches perf cannot tell the next task, so it owes none without contexts. */
+static void judge_steady(const struct spe_stats *stats, struct result *result)
+{
+	if (stats->with_context || stats->without_context < MIN_SAMPLES) {
+		judge_tasks(stats, result);
+		return;
+	}
+	result->samples = stats->without_context;
+	result_pass(result, "none of %s records has a context packet",
+		    show_unsigned(result->samples).text);
+	result_measure(result, "samples", 0, 0, 0);
+}
+
+static void judge_with(struct evidence *in, spe_verdict_fn *verdict, struct result *result)
 {
 	struct task_check *state = evidence_allocate(in, sizeof(*state));
 	struct table *table = table_open(in, &task_table);
@@ -196,15 +284,65 @@ static void judge(struct evidence *in, struct result *result)
 	while (state->task_count < MAX_TASKS && table_next(table, &row))
 		if (row.role < ROLE_COUNT)
 			state->tasks[state->task_count++] = row;
-	state->script_file = evidence_open(in, SCRIPT_FILE);
+	state->script_file = verdict != judge_namespace ? evidence_open(in, SCRIPT_FILE) : NULL;
 	/* In older evidence the parent may have set its first comm on an unrecorded CPU. */
 	state->may_be_unnamed = !fact_or(in, "named_on_recorded_cpu", false);
 	spe_judge_stream(evidence_open(in, PERF_DATA),
 			 &(struct spe_knowledge){ NULL, count_parent_name, take_sample, state },
-			 judge_tasks, result);
+			 verdict, result);
 	free(state->trace.first_wrong);
 	free(state->script.first_wrong);
 }
+
+static void judge(struct evidence *in, struct result *result)
+{
+	judge_with(in, judge_tasks, result);
+}
+
+static void judge_in_namespace(struct evidence *in, struct result *result)
+{
+	judge_with(in, judge_namespace, result);
+}
+
+static void judge_for_tasks(struct evidence *in, struct result *result)
+{
+	judge_with(in, judge_steady, result);
+}
+
+CASE(spe_attribution_tasks) = {
+	.name = "spe-attribution-tasks",
+	.claim =
+		"in a recording of tasks, context packets stay steady and right when one gives up privilege",
+	.needs = PHASED_NEEDS | NEED_ROOT,
+	.witnesses = spe_witnesses,
+	.reproduce =
+		"perf record -e arm_spe/period=16384/u -- sh -c 'ls; setpriv --reuid 65534 ls'\n"
+		"perf report -D | grep -c CONTEXT",
+	.record = record_tasks,
+	.judge = judge_for_tasks,
+};
+
+CASE(spe_attribution_switches) = {
+	.name = "spe-attribution-switches",
+	.claim = "without context packets, perf gives SPE samples to tasks by its switch records",
+	.needs = PHASED_NEEDS | NEED_SYSTEM_WIDE,
+	.witnesses = spe_witnesses,
+	.variant = &(const bool){ true },
+	.record = record,
+	.judge = judge,
+};
+
+CASE(spe_pid_namespace) = {
+	.name = "spe-pid-namespace",
+	.claim = "in a pid namespace, no SPE context packet names the wrong task",
+	.needs = PHASED_NEEDS | NEED_PID_NAMESPACES,
+	.reproduce =
+		"unshare --pid --fork --mount-proc perf record -e arm_spe_0/period=16384/u -- ls\n"
+		"perf script --itrace=i1i --show-task-events -F comm,tid,ip",
+	.variant = &(const bool){ true },
+	.record = record_tasks,
+	.judge = judge_in_namespace,
+};
 
 CASE(spe_attribution) = {
 	.name = "spe-attribution",

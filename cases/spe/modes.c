@@ -9,16 +9,9 @@
 struct plan some_spe_cpus(const struct plan *plan, int most)
 {
 	struct plan few = *plan;
-	uint64_t stride, index = 0;
-	struct cpus all;
-	int cpu;
 
-	spe_cpus(plan, &all);
-	stride = howmany(cpus_count(&all), most);
-	few.cpus = (struct cpus){ 0 };
-	for_each_cpu(cpu, &all)
-		if (index++ % stride == plan->seed % stride)
-			cpus_add(&few.cpus, cpu);
+	spe_cpus(plan, &few.cpus);
+	cpus_thin(&few.cpus, most, plan->seed);
 	return few;
 }
 

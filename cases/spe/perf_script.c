@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf script prints each SPE record and software event once, with its own time, and in order. */
+#include "api/defect.h"
 #include "base/units.h"
 #include "cases/spe/phased.h"
 #include "cases/spe/recorded_samples.h"
@@ -21,8 +22,12 @@ struct script_check {
 	FILE *script;
 	struct printed_counts software, trace;
 	uint64_t printed_ns[MAX_CPUS][2]; /* the latest so far: software, SPE */
-	uint64_t raw, misplaced, worst_misplaced_ns;
-	struct cpus miscounted;
+	uint64_t raw, worst_misplaced_ns;
+	uint64_t late,
+		early; /* the trace came after a later software event, or before an earlier */
+	uint64_t latest_trace_ns, overtaken; /* of all CPUs together */
+	uint64_t events_after_trace;
+	struct cpus miscounted, traced;
 };
 
 static int record(struct evidence *out, const struct plan *plan, struct error *error)
@@ -41,7 +46,7 @@ static void note_unequal(struct script_check *both, struct printed_counts *count
 	counts->high_ns = counts->unequal ? MAX(counts->high_ns, high_ns) : high_ns;
 	counts->unequal++;
 	for (const struct recorded_sample *at = ours.first; at < ours.end && !raw; at++)
-		raw = at->ticks == line->time_ns;
+		raw = at->record.ticks == line->time_ns;
 	both->raw += raw;
 }
 
@@ -50,7 +55,7 @@ static void compare_sample(struct script_check *both, const struct script_line *
 {
 	struct candidates ours = recorded_samples_find(&both->ours, line);
 	struct printed_counts *counts = line->is_trace ? &both->trace : &both->software;
-	enum match match;
+	enum sample_match match;
 
 	counts->lines++;
 	if (ours.first == ours.end) {
@@ -66,7 +71,7 @@ static void compare_sample(struct script_check *both, const struct script_line *
 	}
 	/* A software event has no ticks; any that are not 0 and not its time will do. */
 	timing_add(counts->timing,
-		   &(struct observation){ line->cpu, ours.first->ticks ?: 1, line->time_ns,
+		   &(struct observation){ line->cpu, ours.first->record.ticks ?: 1, line->time_ns,
 					  ours.first->time_ns, ours.end[-1].time_ns, 0 });
 }
 
@@ -78,8 +83,16 @@ static void compare_order(struct script_check *both, const struct script_line *l
 
 	if (other_ns > line->time_ns &&
 	    other_ns - line->time_ns > both->ours.cpus[line->cpu].disorder_ns) {
-		both->misplaced++;
+		++*(line->is_trace ? &both->late : &both->early);
 		both->worst_misplaced_ns = MAX(both->worst_misplaced_ns, other_ns - line->time_ns);
+	}
+	if (line->is_trace) {
+		both->overtaken += line->time_ns + both->ours.cpus[line->cpu].disorder_ns <
+				   both->latest_trace_ns;
+		cpus_add(&both->traced, line->cpu);
+		both->latest_trace_ns = MAX(both->latest_trace_ns, line->time_ns);
+	} else {
+		both->events_after_trace += both->latest_trace_ns > 0;
 	}
 	printed_ns[line->is_trace] = MAX(printed_ns[line->is_trace], line->time_ns);
 }
@@ -121,6 +134,7 @@ static void fail_times(const struct script_check *both, const struct printed_cou
 		strlist_free(&result->notes);
 		result_fail(result, DIAGNOSIS_RAW_TICKS, SUSPECT_PERF,
 			    "perf script prints SPE times as raw counter ticks");
+		result_defect(result, "perf-spe-raw-ticks");
 	}
 	result_note(
 		result,
@@ -141,17 +155,36 @@ static void fail_count(enum diagnosis diagnosis, const char *deed, uint64_t reco
 	result_cpus(result, &both->miscounted);
 }
 
+/* Three defects have put the trace out of order, and each in a way of its own. */
+static const char *defect_of_order(const struct script_check *both)
+{
+	if (both->late)
+		return both->early || both->events_after_trace ? NULL : "perf-spe-decodes-at-exit";
+	/* With one CPU, the other two look alike. */
+	if (both->overtaken)
+		return "perf-spe-overtakes";
+	return cpus_count(&both->traced) > 1 && both->early > both->software.lines / 2
+		       ? "perf-spe-ns-as-ticks"
+		       : NULL;
+}
+
 static void fail_order(const struct script_check *both, struct result *result)
 {
+	bool is_early = both->early > both->late;
+
 	result_fail(
 		result, DIAGNOSIS_REORDERED, SUSPECT_PERF,
-		"perf script prints %s samples after a later one of the other kind, by up to %s",
-		show_unsigned(both->misplaced).text,
+		is_early
+			? "perf script decodes SPE too early: it prints %s software events after a later SPE sample, by up to %s"
+			: "perf script decodes SPE too late: it prints %s SPE samples after a later software event, by up to %s",
+		show_unsigned(is_early ? both->early : both->late).text,
 		show_ns((int64_t)both->worst_misplaced_ns).text);
 	result_measure(result, "ns", 0, (double)both->worst_misplaced_ns, 0);
 	result_note(
 		result,
 		"the times are right, but the trace is not merged with the software events in order");
+	if (defect_of_order(both))
+		result_defect(result, defect_of_order(both));
 }
 
 static void give_verdict(const struct script_check *both, struct result *result)
@@ -173,7 +206,7 @@ static void give_verdict(const struct script_check *both, struct result *result)
 	} else if (trace->unknown > both->ours.optional_records || software->unknown) {
 		fail_count(DIAGNOSIS_INVENTED, "makes up", trace->unknown, software->unknown, both,
 			   result);
-	} else if (both->misplaced) {
+	} else if (both->late || both->early) {
 		fail_order(both, result);
 	} else if (trace->lines < MIN_SAMPLES) {
 		result_inconclusive(result, "perf script printed only %s SPE samples",

@@ -81,7 +81,7 @@ int record_phased_with(struct evidence *out, const struct plan *plan, const stru
 		.count_instructions = shape->count_instructions,
 		.keeps_few = shape->keeps_few,
 	};
-	uint64_t interval = spe_interval(plan, shape->spacing_ns);
+	uint64_t interval = shape->interval ?: spe_interval(plan, shape->spacing_ns);
 	AUTO_STRLIST struct strlist options = { 0 }, workload = { 0 };
 	int status;
 

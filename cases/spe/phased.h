@@ -16,6 +16,7 @@
 struct phased_shape {
 	int64_t phases; /* on each CPU; fewer on a large machine */
 	int64_t mean_phase_ns, spacing_ns;
+	uint64_t interval; /* in place of the spacing, or 0 */
 	const char *terms;
 	bool count_instructions;
 	bool system_wide; /* the caller adds -C; the kernel is sampled too */

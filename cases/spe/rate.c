@@ -2,7 +2,8 @@
 /* SPE writes one record for each interval of operations, as the driver rounds that interval. */
 #include <math.h>
 
-#include "cases/spe/phased.h"
+#include "cases/spe/modes.h"
+#include "live/spe_setup.h"
 
 /*
  * The PMU counts instructions and SPE counts operations. The loop's two instructions may fuse into
@@ -12,6 +13,8 @@
 /* The most that jitter adds to an interval. */
 #define JITTER_OPERATIONS 255
 #define MIN_EXPECTED 100
+/* The architecture's. From Linux 6.17 the driver takes it, and before that min_interval. */
+#define SHORTEST_INTERVAL 256
 
 struct rate_counts {
 	const struct phased *phased;
@@ -29,6 +32,8 @@ static void take_sample(void *context, const struct spe_sample *sample)
 
 static void judge_counts(const struct rate_counts *counts, double interval, struct result *result)
 {
+	const char *terms = fact_text(counts->phased->evidence, "spe_terms", "");
+	double jitter = strstr(terms, "jitter") ? JITTER_OPERATIONS : 0;
 	double least = INFINITY, most = 0;
 	struct cpus affected = { 0 };
 	bool enough = true;
@@ -39,7 +44,7 @@ static void judge_counts(const struct rate_counts *counts, double interval, stru
 		double records = (double)counts->records[cpu], phases = (double)counts->phases[cpu];
 		/* A phase begins and ends in mid-interval, so it may gain or lose a record. */
 		double low = fmax(records - phases, 0) * interval / instructions;
-		double high = (records + phases) * (interval + JITTER_OPERATIONS) / instructions;
+		double high = (records + phases) * (interval + jitter) / instructions;
 
 		result->samples += counts->records[cpu];
 		enough = enough && instructions / interval >= MIN_EXPECTED;
@@ -73,6 +78,8 @@ static void judge_rate(const struct spe_stats *stats, struct result *result)
 
 	if (counts->phased->phases.is_filtered)
 		result_skip(result, "the filter in --spe-terms discards records");
+	else if (stats->truncated > stats->partial)
+		result_inconclusive(result, "the buffer overflowed, so records were lost");
 	else
 		judge_counts(counts, fmax((double)interval, 1), result);
 	/* The interval that perf passed on is in the recording. */
@@ -97,6 +104,33 @@ static void judge(struct evidence *in, struct result *result)
 			 &(struct spe_knowledge){ .sample = take_sample, .context = counts },
 			 judge_rate, result);
 }
+
+/* So short an interval fills any buffer soon, so only one CPU gets one. */
+static int record_shortest(struct evidence *out, const struct plan *plan, struct error *error)
+{
+	struct phased_shape shape = { .phases = 8,
+				      .mean_phase_ns = 50 * NS_PER_US,
+				      .count_instructions = true };
+	AUTO_STRLIST struct strlist options = { 0 };
+	struct plan one = some_spe_cpus(plan, 1);
+
+	if (plan->spe_terms && strstr(plan->spe_terms, "period="))
+		return record_skip(error, "--spe-terms sets the interval");
+	shape.interval = kernel_is_since("6.17") ? SHORTEST_INTERVAL : spe_interval(&one, 0);
+	one.variant = &shape;
+	strlist_add_words(&options, "-C %d", cpus_next(&one.cpus, -1));
+	add_aux_buffer(&options, 16 << 20);
+	return record_phased_with(out, &one, &options, &(struct strlist){ 0 }, error);
+}
+
+CASE(spe_rate_shortest) = {
+	.name = "spe-rate-shortest",
+	.claim = "SPE writes records at the rate of the shortest interval that the driver takes",
+	.needs = PHASED_NEEDS | NEED_INSTRUCTIONS | NEED_SYSTEM_WIDE | NEED_ROOT,
+	.witnesses = spe_witnesses,
+	.record = record_shortest,
+	.judge = judge,
+};
 
 CASE(spe_rate) = {
 	.name = "spe-rate",

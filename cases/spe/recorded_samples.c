@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#define SPE_EVENT_L1D_ACCESS (UINT32_C(1) << 2)
 #define MOST_EVENTS 32
 
 void recorded_samples_add_trace(void *context, const struct spe_sample *sample)
@@ -21,11 +20,10 @@ void recorded_samples_add_trace(void *context, const struct spe_sample *sample)
 	*APPEND(samples->items, samples->count) = (struct recorded_sample){
 		.cpu = cpu,
 		.is_trace = true,
-		.accesses_l1d = record->events & SPE_EVENT_L1D_ACCESS,
 		.is_optional = is_optional,
 		.pc = record->pc,
 		.time_ns = sample->time_ns,
-		.ticks = record->ticks,
+		.record = *record,
 	};
 	samples->records++;
 	samples->optional_records += is_optional;
@@ -99,10 +97,11 @@ static uint32_t event_bit(const struct recorded_samples *samples, const char *na
 	return 0;
 }
 
-enum match recorded_samples_match(struct recorded_samples *samples, struct candidates candidates,
-				  const struct script_line *line)
+enum sample_match recorded_samples_match(struct recorded_samples *samples,
+					 struct candidates candidates,
+					 const struct script_line *line)
 {
-	enum match match = MATCH_NONE;
+	enum sample_match match = MATCH_NONE;
 	uint32_t bit;
 
 	if (line->is_trace && !event_bit(samples, line->event) &&
@@ -132,5 +131,5 @@ bool recorded_sample_is_missing(const struct recorded_samples *samples,
 		return !sample->is_trace && !sample->printed;
 	if (every_record)
 		return !(sample->printed & every_record);
-	return sample->accesses_l1d && !sample->printed;
+	return sample->record.events & SPE_EVENT_L1D_ACCESS && !sample->printed;
 }

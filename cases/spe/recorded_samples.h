@@ -10,10 +10,10 @@
 struct recorded_sample {
 	int32_t cpu;
 	bool is_trace;
-	bool accesses_l1d;
 	bool is_optional; /* it lies at a gap in the trace, where decoders may differ */
 	uint32_t printed; /* a bit for each event under which it was */
-	uint64_t pc, time_ns, ticks;
+	uint64_t pc, time_ns;
+	struct spe_record record; /* zeroed for a software event */
 };
 
 struct recorded_samples {
@@ -33,7 +33,7 @@ struct candidates {
 	struct recorded_sample *first, *end;
 };
 
-enum match {
+enum sample_match {
 	MATCH_NEW,
 	MATCH_REPEATED,
 	MATCH_NONE,
@@ -47,8 +47,9 @@ void recorded_samples_free(struct recorded_samples *samples);
 struct candidates recorded_samples_find(const struct recorded_samples *samples,
 					const struct script_line *line);
 /* Marks a candidate with the line's time as printed. */
-enum match recorded_samples_match(struct recorded_samples *samples, struct candidates candidates,
-				  const struct script_line *line);
+enum sample_match recorded_samples_match(struct recorded_samples *samples,
+					 struct candidates candidates,
+					 const struct script_line *line);
 /* Call it after the last line. */
 bool recorded_sample_is_missing(const struct recorded_samples *samples,
 				const struct recorded_sample *sample);

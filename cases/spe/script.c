@@ -16,9 +16,9 @@ static int print_samples(struct evidence *out, const struct plan *plan, const ch
 {
 	AUTO_STRLIST struct strlist options = { 0 };
 
-	strlist_add_all(&options, "--ns", "-F", fields, as_instructions ? "--itrace=i1i" : NULL,
-			NULL);
-	return perf_script(out, plan, PERF_DATA, &options, file, error);
+	strlist_add_all(&options, "script", "--ns", "-F", fields,
+			as_instructions ? "--itrace=i1i" : NULL, NULL);
+	return perf_print(out, plan, PERF_DATA, &options, file, error);
 }
 
 /* perf 5.18 must have them. One that calls itself older may have them as a backport. */

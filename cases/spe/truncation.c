@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* After its buffer has overflowed, SPE goes on with whole records and right times. */
+#include "api/defect.h"
 #include "cases/spe/modes.h"
 
 /* With only two pages the driver overflows at every wake-up, however prompt perf is. */
@@ -73,6 +74,8 @@ static void judge_resumption(const struct overflows *overflows, struct result *r
 		restarted
 			? "the kernel did start the event there again"
 			: "the event was never started there again: perf did not enable it, or the kernel disabled it only afterwards");
+	if (!restarted)
+		result_defect(result, "aux-overrun-disable");
 	result->samples = overflows->records;
 	result_measure(result, "silent CPUs", cpus_count(&stopped), cpus_count(&stopped), 0);
 	result_cpus(result, &stopped);

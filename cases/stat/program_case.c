@@ -5,30 +5,41 @@
 #include "explore/finding.h"
 #include "explore/probe.h"
 
+int record_programs(struct evidence *out, const struct plan *plan, const struct program *programs,
+		    size_t count, size_t runs, struct error *error)
+{
+	struct trial *trials = evidence_allocate(out, runs * sizeof(*trials));
+	AUTO(machine_release) struct probed_machine machine;
+	AUTO_TEXT struct text lack = { 0 };
+	struct table *table = NULL;
+
+	if (machine_probe(&machine, plan, programs, count, error))
+		return -1;
+	for (size_t number = 0; number < count; number++) {
+		const struct op *op = offer_first_lack(&machine.offer, &programs[number]);
+
+		if (op && !lack.length)
+			op_describe(op, &lack);
+		for (size_t i = 0; !op && i < runs; i++) {
+			if (execute_program(&machine.executor, &programs[number], &trials[i],
+					    error))
+				return -1;
+			trials[i].program = (int64_t)number;
+		}
+		if (!op)
+			finding_record(&(struct finding_logs){ .offer = &machine.offer,
+							       .trials = trials,
+							       .count = runs },
+				       out, table = table ?: trials_create(out));
+	}
+	return table ? 0
+		     : record_skip(error, "this machine or its kernel does not offer '%s'",
+				   text_get(&lack));
+}
+
 int record_program(struct evidence *out, const struct plan *plan, struct error *error)
 {
-	struct trial *trials = evidence_allocate(out, FINDING_RUNS * sizeof(*trials));
-	AUTO(machine_release) struct probed_machine machine;
-	const struct program *program = plan->variant;
-
-	if (machine_probe(&machine, plan, program, error))
-		return -1;
-	for (const struct op *op = program->ops; op < program->ops + program->count; op++) {
-		AUTO_TEXT struct text call = { 0 };
-
-		op_describe(op, &call);
-		if (!offer_allows(&machine.offer, op))
-			return record_skip(error, "this machine or its kernel does not offer '%s'",
-					   text_get(&call));
-	}
-	for (size_t i = 0; i < FINDING_RUNS; i++)
-		if (execute_program(&machine.executor, program, &trials[i], error))
-			return -1;
-	finding_record(&(struct finding_logs){ .offer = &machine.offer,
-					       .trials = trials,
-					       .count = FINDING_RUNS },
-		       out, trials_create(out));
-	return 0;
+	return record_programs(out, plan, plan->variant, 1, FINDING_RUNS, error);
 }
 
 static int64_t first_of_pmu(int64_t kind)

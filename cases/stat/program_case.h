@@ -12,6 +12,10 @@
 /* Long beside an exit or a switch, also on fast cores, and shorter than a time slice. */
 #define LONG_WORK OP_WORK, .amount = 3 * USUAL_LOOPS, .hits = USUAL_HITS
 
+/* Runs each so many times. One that the machine cannot run is left out, and it skips if all are. */
+int record_programs(struct evidence *out, const struct plan *plan, const struct program *programs,
+		    size_t count, size_t runs, struct error *error);
+/* For the program that is the variant. */
 int record_program(struct evidence *out, const struct plan *plan, struct error *error);
 
 /* Declares the known defect ID and its case, stat-ID. The operations come last. */

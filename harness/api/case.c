@@ -2,6 +2,7 @@
 #include "api/case.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "api/defect.h"
 
@@ -33,6 +34,17 @@ const struct case_type *case_find(const char *name)
 	return registry_find(&case_registry, name, NULL) ?: judge_of_finding(name);
 }
 
+/* A diagnosis alone is too little. The judge saw it, or the defect's own program failed. */
+static bool has_signature(const struct result *result, const struct defect *defect)
+{
+	const char *after_family = strchr(result->name, '-');
+
+	if (result->defect)
+		return !strcmp(result->defect, defect->id);
+	return after_family && !strcmp(after_family + 1, defect->id) &&
+	       defect_fits(defect, NULL, result);
+}
+
 void case_judge(const struct case_type *type, struct evidence *in, struct result *result)
 {
 	type->judge(in, result);
@@ -42,7 +54,7 @@ void case_judge(const struct case_type *type, struct evidence *in, struct result
 	}
 	/* On any version, since a tree may lack a fix or have undone it. */
 	for_each_registered(struct defect, defect, defects())
-		if (defect->fixed_by && defect_fits(defect, NULL, result))
+		if (defect->fixed_by && has_signature(result, defect))
 			result_note(result,
 				    "this symptom was fixed upstream; check that the tree has %s",
 				    defect->fixed_by);

@@ -26,6 +26,7 @@ static const struct {
 	[DIAGNOSIS_STOPPED] = { "stopped", "trace that stops after a full buffer" },
 	[DIAGNOSIS_WRONG_TASK] = { "wrong-task", "samples given to the wrong task" },
 	[DIAGNOSIS_WRONG_COMM] = { "wrong-comm", "samples with the wrong comm" },
+	[DIAGNOSIS_WRONG_CPU] = { "wrong-cpu", "samples given to the wrong CPU" },
 	[DIAGNOSIS_SCALED] = { "scaled", "a scaled count" },
 	[DIAGNOSIS_LAGGED] = { "lagged", "periods reported one sample off" },
 	[DIAGNOSIS_DROPPED] = { "dropped", "samples dropped without a record" },

@@ -21,7 +21,8 @@ enum need {
 	NEED_KVM = 1 << 15,
 	NEED_CGROUPS = 1 << 16,
 	NEED_TRACEPOINTS = 1 << 17,
+	NEED_PID_NAMESPACES = 1 << 18, /* and the right to make one */
 };
-#define NEED_COUNT 18
+#define NEED_COUNT 19
 /* These are met only on arm64, so a case that has one need not say NEED_ARM64. */
 #define ARM64_NEEDS (NEED_USER_TIME | NEED_TIME_ZERO | NEED_SPE | NEED_ETM | NEED_KVM)

@@ -11,6 +11,8 @@ struct plan {
 	const char *perf;      /* the perf under test */
 	const char *spe_terms; /* or NULL */
 	bool intrusive;
-	bool trace_named;    /* the user asked for CoreSight cases by name */
-	const void *variant; /* the case's own */
+	bool trace_named;      /* the user asked for CoreSight cases by name */
+	bool in_pid_namespace; /* a case may ask that perf record run in a new one, which takes root
+				*/
+	const void *variant;   /* the case's own */
 };

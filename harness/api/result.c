@@ -6,11 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NO_VERDICT "the judge gave no verdict"
+
+bool result_has_verdict(const struct result *result)
+{
+	return result->status != STATUS_ERROR || strcmp(result->reason, NO_VERDICT) != 0;
+}
+
 void result_init(struct result *result, const char *name, int64_t bound_ns)
 {
 	*result = (struct result){
 		.name = xstrdup(name),
-		.reason = xstrdup("the judge gave no verdict"),
+		.reason = xstrdup(NO_VERDICT),
 		.bound_ns = bound_ns,
 		.count_bound = DEFAULT_COUNT_BOUND,
 	};

@@ -110,6 +110,8 @@ void result_inconclusive(struct result *result, const char *format, ...) PRINTF(
 void result_anomaly(struct result *result, const char *format, ...) PRINTF(2, 3);
 void result_error(struct result *result, const char *format, ...) PRINTF(2, 3);
 
+/* Whether any of those has been called. */
+bool result_has_verdict(const struct result *result);
 /* Whether it is a failure of that kind. */
 bool result_is(const struct result *result, enum diagnosis diagnosis);
 void result_note(struct result *result, const char *format, ...) PRINTF(2, 3);

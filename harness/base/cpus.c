@@ -58,6 +58,18 @@ static bool take_number(const char **at, long *number)
 	return true;
 }
 
+void cpus_thin(struct cpus *set, int most, uint64_t seed)
+{
+	uint64_t stride = MAX(howmany(cpus_count(set), most), 1), index = 0;
+	struct cpus kept = { 0 };
+	int cpu;
+
+	for_each_cpu(cpu, set)
+		if (index++ % stride == seed % stride)
+			cpus_add(&kept, cpu);
+	*set = kept;
+}
+
 int cpus_parse(const char *list, struct cpus *set, struct error *error)
 {
 	const char *at = list;

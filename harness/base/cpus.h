@@ -18,6 +18,8 @@ int cpus_count(const struct cpus *set);
 /* The lowest member above a CPU, or -1. From -1 it gives the first. */
 int cpus_next(const struct cpus *set, int cpu);
 void cpus_intersect(struct cpus *set, const struct cpus *other);
+/* Keeps at most so many, spread over the set. The seed says which. */
+void cpus_thin(struct cpus *set, int most, uint64_t seed);
 int cpus_parse(const char *list, struct cpus *set, struct error *error);
 /* "0-3,6". The caller frees it. */
 char *cpus_format(const struct cpus *set);

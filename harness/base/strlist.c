@@ -123,6 +123,19 @@ char *strlist_shell_line(const struct strlist *list)
 	return text_take(&line);
 }
 
+void strlist_add_words(struct strlist *list, const char *format, ...)
+{
+	AUTO_TEXT struct text words = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	text_add_list(&words, format, args);
+	va_end(args);
+	for (char *rest = words.data, *word; (word = strsep(&rest, " "));)
+		if (*word)
+			strlist_add(list, word);
+}
+
 void strlist_extend(struct strlist *list, const struct strlist *other, size_t from)
 {
 	for (size_t i = from; i < other->count; i++)

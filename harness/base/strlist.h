@@ -14,6 +14,8 @@ void strlist_add(struct strlist *list, const char *item);
 void strlist_addf(struct strlist *list, const char *format, ...) PRINTF(2, 3);
 /* Adds each argument up to a NULL. */
 void strlist_add_all(struct strlist *list, ...) __attribute__((sentinel));
+/* Adds each word of a text of our own, in which single spaces part them. */
+void strlist_add_words(struct strlist *list, const char *format, ...) PRINTF(2, 3);
 /* Adds the other list's items from this index on. */
 void strlist_extend(struct strlist *list, const struct strlist *other, size_t from);
 /* Takes out the first such item, and says whether there was one. */

@@ -54,6 +54,8 @@ static struct etm_packet classify(const struct etm_unit *unit, const ocsd_etmv4_
 		packet.value = raw->v_addr.val;
 	} else if (raw->type >= ETM4_PKT_I_ATOM_F6 && raw->type <= ETM4_PKT_I_ATOM_F3) {
 		packet.kind = ETM_BRANCHES;
+		packet.value = __builtin_popcountll(raw->atom.En_bits &
+						    ((UINT64_C(1) << raw->atom.num) - 1));
 	} else if (raw->type == ETM4_PKT_I_TRACE_INFO) {
 		packet.kind = ETM_SYNC;
 	} else if (raw->type == ETM4_PKT_I_IGNORE) {
@@ -63,6 +65,9 @@ static struct etm_packet classify(const struct etm_unit *unit, const ocsd_etmv4_
 	} else if (raw->type >= ETM4_PKT_I_BAD_SEQUENCE && raw->type <= ETM4_PKT_I_RESERVED_CFG) {
 		packet.kind = ETM_BAD;
 	}
+	if (raw->type >= ETM4_PKT_I_CTXT && raw->type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1)
+		packet.context = (raw->context.updated_c ? raw->context.ctxtID : 0)
+					 ?: (raw->context.updated_v ? raw->context.VMID : 0);
 	return packet;
 }
 

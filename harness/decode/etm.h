@@ -7,7 +7,7 @@
 enum etm_packet_kind {
 	ETM_TIMESTAMP, /* the value is the whole timestamp, however few bits the packet carried */
 	ETM_ADDRESS,   /* the value is where execution went on */
-	ETM_BRANCHES,  /* atoms */
+	ETM_BRANCHES,  /* atoms; the value is how many of them were taken */
 	ETM_OVERFLOW,  /* the trace unit dropped trace */
 	ETM_BAD,       /* nothing follows from this unit until it synchronises again */
 	ETM_SYNC,      /* a trace info packet, which also asks for a timestamp */
@@ -19,6 +19,7 @@ struct etm_packet {
 	const struct etm_unit *unit;
 	enum etm_packet_kind kind;
 	uint64_t value;
+	uint32_t context; /* the context id or else the VMID, if this packet gives one; or 0 */
 };
 
 typedef void etm_packet_fn(void *context, const struct etm_packet *packet);

@@ -288,6 +288,19 @@ void spe_decoder_restart(struct spe_decoder *decoder, bool unsynced)
 	decoder->unsure = unsynced ? RECORDS_TO_TRUST : 0;
 }
 
+void spe_erase_contexts(uint8_t *bytes, size_t size)
+{
+	for (size_t at = 0, length; at + 1 < size; at += length) {
+		bool has_two_bytes = bytes[at] >= HEADER_EXTENDED && bytes[at] < 0x40;
+		enum slot slot = slot_of[bytes[at]];
+
+		length =
+			MIN(1 + has_two_bytes + payload_size(bytes[at + has_two_bytes]), size - at);
+		if (slot == SLOT_CONTEXT_EL1 || slot == SLOT_CONTEXT_EL2)
+			memset(bytes + at, HEADER_PAD, length);
+	}
+}
+
 void spe_decoder_free(struct spe_decoder *decoder)
 {
 	free(decoder->carry);

@@ -21,6 +21,7 @@ enum slot {
 	SLOT_OTHER,
 	SLOT_PC,
 	SLOT_ADDRESS,
+	SLOT_OPERATION,
 	SLOT_LATENCY,
 	SLOT_EVENTS,
 	SLOT_CONTEXT_EL1,
@@ -30,11 +31,20 @@ enum slot {
 };
 
 static const uint8_t slot_of[256] = {
-	[HEADER_PC] = SLOT_PC,	   [0xb2] = SLOT_ADDRESS,
-	[0x98] = SLOT_LATENCY,	   [0x42] = SLOT_EVENTS,
-	[0x52] = SLOT_EVENTS,	   [0x62] = SLOT_EVENTS,
-	[0x72] = SLOT_EVENTS,	   [0x64] = SLOT_CONTEXT_EL1,
-	[0x65] = SLOT_CONTEXT_EL2, [HEADER_TIMESTAMP] = SLOT_TIMESTAMP,
+	[HEADER_PC] = SLOT_PC,
+	[0xb2] = SLOT_ADDRESS,
+	[0x98] = SLOT_LATENCY,
+	[0x42] = SLOT_EVENTS,
+	[0x52] = SLOT_EVENTS,
+	[0x62] = SLOT_EVENTS,
+	[0x72] = SLOT_EVENTS,
+	[0x64] = SLOT_CONTEXT_EL1,
+	[0x65] = SLOT_CONTEXT_EL2,
+	[HEADER_TIMESTAMP] = SLOT_TIMESTAMP,
+	[0xb1] = SLOT_ADDRESS,
+	[SPE_CLASS_OTHER] = SLOT_OPERATION,
+	[SPE_CLASS_MEMORY] = SLOT_OPERATION,
+	[SPE_CLASS_BRANCH] = SLOT_OPERATION,
 };
 
 /* A layout, ready to be applied with no branch. */
@@ -43,6 +53,7 @@ struct fields {
 	uint64_t ticks_mask, address_mask;
 	uint32_t events_mask, context_masks[2];
 	uint16_t latency_mask;
+	uint8_t class, subclass_mask;
 	uint8_t has;
 };
 
@@ -69,6 +80,9 @@ static inline void find_fields(const uint8_t *bytes, const uint16_t at[SLOT_COUN
 	fields->ticks_mask = -(uint64_t)(at[SLOT_TIMESTAMP] != 0);
 	fields->address_mask = -(uint64_t)(at[SLOT_ADDRESS] != 0);
 	fields->latency_mask = (uint16_t) - (at[SLOT_LATENCY] != 0);
+	fields->subclass_mask = (uint8_t) - (at[SLOT_OPERATION] != 0);
+	fields->class =
+		bytes[at[SLOT_OPERATION] - (at[SLOT_OPERATION] != 0)] & fields->subclass_mask;
 	fields->context_masks[0] = -(uint32_t)(at[SLOT_CONTEXT_EL1] != 0);
 	fields->context_masks[1] = -(uint32_t)(at[SLOT_CONTEXT_EL2] != 0);
 	fields->events_mask =
@@ -101,6 +115,8 @@ static inline void extract(const uint8_t *bytes, const struct fields *fields,
 	record->context = el2 ? el2 : el1;
 	record->events = load_u32(bytes + at[SLOT_EVENTS]) & fields->events_mask;
 	record->latency_cycles = load_u16(bytes + at[SLOT_LATENCY]) & fields->latency_mask;
+	record->class = fields->class;
+	record->subclass = bytes[at[SLOT_OPERATION]] & fields->subclass_mask;
 	record->el = pc >> 61 & 3;
 	record->has = fields->has;
 }

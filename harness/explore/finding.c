@@ -13,6 +13,8 @@ void finding_record(const struct finding_logs *finding, struct evidence *out, st
 	for (const struct trial *trial = finding->trials; trial < finding->trials + finding->count;
 	     trial++) {
 		trials_add(table, trial);
+		if (trial > finding->trials && trial->program != trial[-1].program && !shown)
+			breaches = 0;
 		if (!finding->complaint && model_check(trial, &breach, NULL) &&
 		    ++breaches >= CONFIRMING_RUNS) {
 			shown = trial;

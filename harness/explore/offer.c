@@ -14,6 +14,14 @@ bool offer_allows(const struct offer *offer, const struct op *op)
 	       (op->cpu != SECOND_CPU || offer->cpus[1] >= 0);
 }
 
+const struct op *offer_first_lack(const struct offer *offer, const struct program *program)
+{
+	for (const struct op *op = program->ops; op < program->ops + program->count; op++)
+		if (!offer_allows(offer, op))
+			return op;
+	return NULL;
+}
+
 int offer_cpu(const struct offer *offer, int64_t cpu)
 {
 	return cpu ? (int)offer->cpus[cpu == SECOND_CPU] : -1;

@@ -24,6 +24,8 @@ struct offer {
 };
 
 bool offer_allows(const struct offer *offer, const struct op *op);
+/* The program's first operation that the offer does not allow, or NULL. */
+const struct op *offer_first_lack(const struct offer *offer, const struct program *program);
 /* The machine's number for a program's CPU, or -1 for any. */
 int offer_cpu(const struct offer *offer, int64_t cpu);
 /* Of an OP_OPEN. A breakpoint's address is left out. */

@@ -11,9 +11,6 @@
 #include "live/machine.h"
 #include "live/needs.h"
 
-/* PMUv3 has at most 31, besides its cycle counter. */
-#define MOST_COUNTERS 31
-
 static bool can_open(const struct offer *offer, struct op op, pid_t pid, struct event *event)
 {
 	struct perf_event_attr attr = offer_attr(offer, &op);
@@ -32,22 +29,12 @@ static bool accepts(const struct offer *offer, struct op op)
 	return is_open;
 }
 
-/* How many pinned cycles events get a counter here, less the one that only cycles can use. */
-static int64_t free_counters(const struct offer *offer, int cpu)
+/* Those that an event for any CPU can have there, less the one that only cycles can use. */
+static int64_t general_counters(int cpu)
 {
-	struct event pinned[MOST_COUNTERS + 1] = { 0 };
 	struct error ignored;
-	int64_t count = 0, value = 0;
+	int count = pin_to_cpu(cpu, &ignored) ? 0 : free_counters(-1);
 
-	if (pin_to_cpu(cpu, &ignored))
-		return 0;
-	while (count <= MOST_COUNTERS &&
-	       can_open(offer, (struct op){ .kind = KIND_CYCLES, .flags = FLAG_PINNED }, 0,
-			&pinned[count]) &&
-	       !event_read(&pinned[count], &value, sizeof(value), &ignored) && value)
-		count++;
-	for (size_t i = 0; i < ARRAY_SIZE(pinned); i++)
-		event_close(&pinned[i]);
 	return MAX(count - 1, 0);
 }
 
@@ -62,8 +49,7 @@ static void choose_cpus(struct offer *offer, const struct plan *plan)
 
 	for (size_t i = 0; i < count && !offer->limits.counters; i++) {
 		cpus_intersect(&pmus[i].cpus, &plan->cpus);
-		if (cpus_count(&pmus[i].cpus) &&
-		    free_counters(offer, cpus_next(&pmus[i].cpus, -1))) {
+		if (cpus_count(&pmus[i].cpus) && general_counters(cpus_next(&pmus[i].cpus, -1))) {
 			cpus = pmus[i].cpus;
 			offer->limits.counters = MOST_COUNTERS;
 		}
@@ -74,8 +60,8 @@ static void choose_cpus(struct offer *offer, const struct plan *plan)
 	offer->cpus[0] = first;
 	offer->cpus[1] = cpus_next(&cpus, first);
 	for (size_t i = 0; i < ARRAY_SIZE(offer->cpus) && offer->limits.counters; i++) {
-		int64_t counters = offer->cpus[i] < 0 ? MOST_COUNTERS
-						      : free_counters(offer, (int)offer->cpus[i]);
+		int64_t counters =
+			offer->cpus[i] < 0 ? MOST_COUNTERS : general_counters((int)offer->cpus[i]);
 
 		offer->limits.counters = MIN(offer->limits.counters, counters);
 		offer->limits.most_cycles_per_us = (int64_t)fmax(
@@ -187,10 +173,7 @@ static void find_types(struct offer *offer)
 /* The probes then take away what the machine lacks. */
 static void offer_wanted(struct offer *offer, const struct program *program)
 {
-	offer->types = program ? 0 : (1 << OP_TYPE_COUNT) - 1;
-	offer->kinds = program ? 1 << KIND_PAGE_FAULTS : (1 << KIND_COUNT) - 1;
-	offer->scopes = program ? 0 : (1 << SCOPE_COUNT) - 1;
-	for (size_t i = 0; program && i < program->count; i++) {
+	for (size_t i = 0; i < program->count; i++) {
 		const struct op *op = &program->ops[i];
 
 		offer->types |= 1 << op->type;
@@ -202,7 +185,7 @@ static void offer_wanted(struct offer *offer, const struct program *program)
 }
 
 int machine_probe(struct probed_machine *machine, const struct plan *plan,
-		  const struct program *program, struct error *error)
+		  const struct program *programs, size_t count, struct error *error)
 {
 	struct offer *offer = &machine->offer;
 
@@ -211,7 +194,11 @@ int machine_probe(struct probed_machine *machine, const struct plan *plan,
 	if (offer->limits.counter_hz)
 		offer->limits.counter_step_ns =
 			(int64_t)counter_step_ticks() * NS_PER_S / offer->limits.counter_hz + 1;
-	offer_wanted(offer, program);
+	offer->types = count ? 0 : (1 << OP_TYPE_COUNT) - 1;
+	offer->kinds = count ? 1 << KIND_PAGE_FAULTS : (1 << KIND_COUNT) - 1;
+	offer->scopes = count ? 0 : (1 << SCOPE_COUNT) - 1;
+	for (size_t i = 0; i < count; i++)
+		offer_wanted(offer, &programs[i]);
 	choose_cpus(offer, plan);
 	if (pin_to_cpu(offer_cpu(offer, FIRST_CPU), error))
 		return -1;

@@ -14,7 +14,7 @@ struct probed_machine {
 	struct executor executor;
 };
 
-/* For that one program, or with NULL for any. Call machine_release() even if it fails. */
+/* For those programs, or with none for any. Call machine_release() even if it fails. */
 int machine_probe(struct probed_machine *machine, const struct plan *plan,
-		  const struct program *program, struct error *error);
+		  const struct program *programs, size_t count, struct error *error);
 void machine_release(struct probed_machine *machine);

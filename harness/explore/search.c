@@ -149,14 +149,6 @@ static void enter(struct worker *worker, enum phase phase)
 	worker->runs = worker->breaches = 0;
 }
 
-static bool can_run(const struct offer *offer, const struct program *program)
-{
-	for (size_t i = 0; i < program->count; i++)
-		if (!offer_allows(offer, &program->ops[i]))
-			return false;
-	return true;
-}
-
 static void begin_program(struct search *search, struct worker *worker)
 {
 	const struct generator generator = { &worker->offer, &search->steering,
@@ -168,7 +160,7 @@ static void begin_program(struct search *search, struct worker *worker)
 
 		worker->number = (int64_t)search->known_tried++;
 		worker->running = defect->program;
-		if (can_run(&worker->offer, &worker->running)) {
+		if (!offer_first_lack(&worker->offer, &worker->running)) {
 			enter(worker, PHASE_KNOWN);
 			return;
 		}
@@ -207,7 +199,7 @@ static bool find_edit(const struct search *search, struct worker *worker)
 	for (; (worker->phase == PHASE_AMPLIFY ? lengthen_next : shrink_next)(
 		     &worker->best, &worker->edit, &worker->running);
 	     worker->edit++)
-		if (can_run(&worker->offer, &worker->running) &&
+		if (!offer_first_lack(&worker->offer, &worker->running) &&
 		    !triggers_known(search, worker, &worker->running) &&
 		    is_like_a_finding(search, &worker->running) == (worker->phase == PHASE_RELATE))
 			return true;

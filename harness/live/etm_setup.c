@@ -4,12 +4,11 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "decode/etm_info.h"
 #include "live/event.h"
+#include "live/machine.h"
 
 /* The least that TRBE takes. */
 #define TRIAL_AUX_PAGES 2
@@ -23,26 +22,16 @@ struct trial {
 /* The kernel builds the path from a trace unit to its sink when the AUX area is mapped. */
 static bool reaches_sink(const struct perf_event_attr *attr, int cpu)
 {
-	size_t page_size = getpagesize(), aux_size = TRIAL_AUX_PAGES * page_size;
-	void *aux = MAP_FAILED;
 	struct error ignored;
 	struct event event;
-	int errno_value;
+	bool is_mapped = !event_open_on(&event, attr, 0, cpu, NULL, &ignored) &&
+			 !event_map(&event, 1, &ignored) &&
+			 !event_map_aux(&event, TRIAL_AUX_PAGES, &ignored);
+	int errno_value = errno;
 
-	if (event_open_on(&event, attr, 0, cpu, NULL, &ignored))
-		return false;
-	if (!event_map(&event, page_size, &ignored)) {
-		event.page->aux_offset = 2 * page_size;
-		event.page->aux_size = aux_size;
-		aux = mmap(NULL, aux_size, PROT_READ | PROT_WRITE, MAP_SHARED, event.fd,
-			   (off_t)event.page->aux_offset);
-	}
-	errno_value = errno;
-	if (aux != MAP_FAILED)
-		munmap(aux, aux_size);
 	event_close(&event);
 	errno = errno_value;
-	return aux != MAP_FAILED;
+	return is_mapped;
 }
 
 static void try_sink(struct trial *trial, const struct cpus *cpus, uint32_t sink_id)
@@ -132,6 +121,15 @@ static int find_sink(const char *dir, const struct strlist *sinks, const struct 
 	for (size_t i = 0; i < sinks->count; i++)
 		setup->has_trbe |= !*setup->sink && starts_with(sinks->items[i], "trbe");
 	return 0;
+}
+
+struct perf_event_attr etm_attr(const struct etm_setup *setup)
+{
+	struct perf_event_attr attr =
+		event_attr((uint32_t)file_number(0, PMU_DIR "/cs_etm/type"), 0);
+
+	attr.config2 = *setup->sink ? file_number(0, PMU_DIR "/cs_etm/sinks/%s", setup->sink) : 0;
+	return attr;
 }
 
 /* A formatted sink has the trace ids 1 to 0x6f. Before Linux 6.3 a CPU's is 0x10 + 2 * cpu. */

@@ -24,19 +24,32 @@ struct perf_event_attr event_attr(uint32_t type, uint64_t config)
 	};
 }
 
-int event_open_on(struct event *event, const struct perf_event_attr *attr, int pid, int cpu,
-		  const struct event *leader, struct error *error)
+static int open_with_flags(struct event *event, const struct perf_event_attr *attr, int pid,
+			   int cpu, const struct event *leader, unsigned long flags,
+			   struct error *error)
 {
 	/* The kernel writes to the attr when it dislikes the size. */
 	struct perf_event_attr copy = *attr;
 
 	*event = (struct event){ .fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu,
 						    leader ? leader->fd : -1,
-						    PERF_FLAG_FD_CLOEXEC) };
+						    PERF_FLAG_FD_CLOEXEC | flags) };
 	if (event->fd < 0)
 		return fail_errno(error, "perf_event_open of type %u, config %#llx", attr->type,
 				  (unsigned long long)attr->config);
 	return 0;
+}
+
+int event_open_on(struct event *event, const struct perf_event_attr *attr, int pid, int cpu,
+		  const struct event *leader, struct error *error)
+{
+	return open_with_flags(event, attr, pid, cpu, leader, 0, error);
+}
+
+int event_open_in_cgroup(struct event *event, const struct perf_event_attr *attr, int cgroup,
+			 int cpu, struct error *error)
+{
+	return open_with_flags(event, attr, cgroup, cpu, NULL, PERF_FLAG_PID_CGROUP, error);
 }
 
 int event_open(struct event *event, const struct perf_event_attr *attr, const struct event *leader,
@@ -63,8 +76,24 @@ int event_map(struct event *event, size_t ring_bytes, struct error *error)
 	return 0;
 }
 
+int event_map_aux(struct event *event, size_t pages, struct error *error)
+{
+	void *base;
+
+	event->page->aux_offset = getpagesize() + event->ring_size;
+	event->page->aux_size = pages * getpagesize();
+	base = mmap(NULL, event->page->aux_size, PROT_READ | PROT_WRITE, MAP_SHARED, event->fd,
+		    (off_t)event->page->aux_offset);
+	if (base == MAP_FAILED)
+		return fail_errno(error, "cannot map an AUX area of %zu pages", pages);
+	event->aux = base;
+	return 0;
+}
+
 void event_close(struct event *event)
 {
+	if (event->page && event->aux)
+		munmap(event->aux, event->page->aux_size);
 	if (event->page)
 		munmap(event->page, getpagesize() + event->ring_size);
 	if (event->fd > 0)
@@ -118,6 +147,25 @@ const struct perf_event_header *event_next(struct event *event)
 	memcpy((char *)event->record + first, ring, header.size - first);
 	__atomic_store_n(&event->page->data_tail, tail + header.size, __ATOMIC_RELEASE);
 	return event->record;
+}
+
+int free_counters(int cpu)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	struct event pinned[MOST_COUNTERS] = { 0 };
+	struct timed_count seen;
+	struct error ignored;
+	int count = 0;
+
+	attr.pinned = 1;
+	attr.read_format = READ_WITH_TIMES;
+	while (count < MOST_COUNTERS &&
+	       !event_open_on(&pinned[count], &attr, 0, cpu, NULL, &ignored) &&
+	       !event_read(&pinned[count], &seen, sizeof(seen), &ignored) && seen.running_ns)
+		count++;
+	for (size_t i = 0; i < ARRAY_SIZE(pinned); i++)
+		event_close(&pinned[i]);
+	return count;
 }
 
 void event_page_time(const struct event *event, struct page_time *time)

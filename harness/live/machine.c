@@ -4,6 +4,10 @@
 #include <fnmatch.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 #include "base/files.h"
 
@@ -90,4 +94,27 @@ uint64_t counter_step_ticks(void)
 			least = next - first;
 	}
 	return MAX(least, 1);
+}
+
+bool kernel_is_since(const char *version)
+{
+	struct utsname system;
+
+	return !uname(&system) && strverscmp(system.release, version) >= 0;
+}
+
+int64_t tick_ns(void)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return tick.tv_nsec;
+}
+
+int64_t own_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }

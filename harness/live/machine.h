@@ -14,6 +14,13 @@ int cpus_allowed(struct cpus *set, struct error *error);
 int pin_to_cpu(int cpu, struct error *error);
 int pin_to_cpus(const struct cpus *set, struct error *error);
 
+/* Whether the running kernel is that version or a later one. */
+bool kernel_is_since(const char *version);
+/* The scheduler's tick. */
+int64_t tick_ns(void);
+/* How often the calling thread has been switched out. */
+int64_t own_switches(void);
+
 struct pmu {
 	char name[64];
 	uint32_t type;

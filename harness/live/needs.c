@@ -2,11 +2,13 @@
 #include "live/needs.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process.h"
 #include "live/event.h"
 #include "live/kvm.h"
 #include "live/machine.h"
@@ -248,6 +250,20 @@ static struct finding probe_tracepoints(const struct plan *plan)
 			     "it takes CONFIG_FTRACE_SYSCALLS, tracefs mounted there, and root");
 }
 
+static struct finding probe_pid_namespaces(const struct plan *plan)
+{
+	struct error ignored;
+	pid_t child = process_fork(&ignored);
+	int status;
+
+	(void)plan;
+	if (!child)
+		_exit(unshare(CLONE_NEWPID | CLONE_NEWNS));
+	if (child > 0 && !process_wait(child, 0, &status, &ignored) && !status)
+		return finding_met("we may make a pid namespace");
+	return finding_unmet("we cannot make a pid namespace", "it takes root and CONFIG_PID_NS");
+}
+
 /* In the order of the bits. */
 static const struct {
 	const char *name;
@@ -271,6 +287,7 @@ static const struct {
 	{ "kvm", probe_kvm },
 	{ "cgroups", probe_cgroups },
 	{ "tracepoints", probe_tracepoints },
+	{ "pid-namespaces", probe_pid_namespaces },
 };
 
 const char *need_name(enum need need)

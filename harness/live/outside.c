@@ -16,6 +16,9 @@
 #define RTC_SECONDS RTC_DIR "/since_epoch"
 #define MAX_RTCS 4
 #define RTC_POLL_NS (500 * NS_PER_US)
+/* Just after a second has turned, the next is far off, and an emulator pays for each look. */
+#define RTC_LAZY_POLL_NS (5 * NS_PER_MS)
+#define RTC_LAZY_NS (930 * NS_PER_MS)
 #define RTC_PATIENCE_NS (3 * NS_PER_S)
 #define HOST_TRIES 8
 
@@ -84,6 +87,7 @@ static int await_rtc_second(int fd, struct outside_reading *reading,
 			    const struct outside_reading *previous, struct error *error)
 {
 	int64_t deadline_ns = monotonic_ns() + RTC_PATIENCE_NS, old_ns;
+	int64_t lazy_end_ns = previous && !previous->jumps ? monotonic_ns() + RTC_LAZY_NS : 0;
 	uint64_t old_ticks = previous ? previous->before_ticks : counter_read();
 
 	*reading = (struct outside_reading){ 0 };
@@ -91,7 +95,9 @@ static int await_rtc_second(int fd, struct outside_reading *reading,
 		old_ns = previous->outside_ns;
 	else if (rtc_read(fd, &old_ns))
 		return fail_errno(error, "cannot read the RTC");
-	for (bool is_late = false; !is_late; sleep_ns(RTC_POLL_NS)) {
+	for (bool is_late = false; !is_late;
+	     sleep_ns(!reading->jumps && monotonic_ns() < lazy_end_ns ? RTC_LAZY_POLL_NS
+								      : RTC_POLL_NS)) {
 		uint64_t start_ticks;
 		int64_t now_ns;
 

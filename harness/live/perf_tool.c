@@ -59,24 +59,44 @@ static int run_perf(struct evidence *out, const struct strlist *argv, int output
 	return -1;
 }
 
-int perf_record(struct evidence *out, const struct plan *plan, const char *file,
-		const struct strlist *options, const struct strlist *workload, struct error *error)
+static int run_with_workload(struct evidence *out, struct strlist *argv, const char *file,
+			     const struct strlist *workload, struct error *error)
 {
 	AUTO_FREE char *path = evidence_path(out, file);
 	AUTO_FREE char *self = process_self();
-	AUTO_STRLIST struct strlist argv = { 0 };
 
+	strlist_add_all(argv, "-o", path, "--", self, "workload", "--", NULL);
+	strlist_extend(argv, workload, 0);
+	return run_perf(out, argv, 0, error);
+}
+
+int perf_record(struct evidence *out, const struct plan *plan, const char *file,
+		const struct strlist *options, const struct strlist *workload, struct error *error)
+{
+	AUTO_STRLIST struct strlist argv = { 0 };
+	AUTO_FREE char *self = process_self();
+
+	if (plan->in_pid_namespace)
+		strlist_add_all(&argv, self, "workload", "--", "pid-namespace", NULL);
 	/* Build ids and BPF events tell nothing about time, and cost seconds in an emulator. */
 	strlist_add_all(&argv, plan->perf, "record", "--no-buildid", "--no-buildid-cache",
 			"--no-bpf-event", NULL);
 	strlist_extend(&argv, options, 0);
-	strlist_add_all(&argv, "-o", path, "--", self, "workload", "--", NULL);
-	strlist_extend(&argv, workload, 0);
-	return run_perf(out, &argv, 0, error);
+	return run_with_workload(out, &argv, file, workload, error);
 }
 
-int perf_script(struct evidence *out, const struct plan *plan, const char *file,
-		const struct strlist *options, const char *output, struct error *error)
+int perf_stat(struct evidence *out, const struct plan *plan, const char *file,
+	      const struct strlist *options, const struct strlist *workload, struct error *error)
+{
+	AUTO_STRLIST struct strlist argv = { 0 };
+
+	strlist_add_all(&argv, plan->perf, "stat", NULL);
+	strlist_extend(&argv, options, 0);
+	return run_with_workload(out, &argv, file, workload, error);
+}
+
+int perf_print(struct evidence *out, const struct plan *plan, const char *file,
+	       const struct strlist *words, const char *output, struct error *error)
 {
 	FILE *stream = evidence_create(out, output);
 	AUTO_STRLIST struct strlist argv = { 0 };
@@ -85,8 +105,9 @@ int perf_script(struct evidence *out, const struct plan *plan, const char *file,
 	if (!stream)
 		return fail(error, "%s", evidence_trouble(out));
 	path = evidence_path(out, file);
-	strlist_add_all(&argv, plan->perf, "script", "-i", path, NULL);
-	strlist_extend(&argv, options, 0);
+	strlist_add(&argv, plan->perf);
+	strlist_extend(&argv, words, 0);
+	strlist_add_all(&argv, "-i", path, NULL);
 	return run_perf(out, &argv, fileno(stream), error);
 }
 

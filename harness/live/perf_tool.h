@@ -12,9 +12,12 @@
  */
 int perf_record(struct evidence *out, const struct plan *plan, const char *file,
 		const struct strlist *options, const struct strlist *workload, struct error *error);
-/* `perf script -i FILE OPTIONS`, with its output saved in the evidence. */
-int perf_script(struct evidence *out, const struct plan *plan, const char *file,
-		const struct strlist *options, const char *output, struct error *error);
+/* The same for `perf stat`, with its counts in FILE. */
+int perf_stat(struct evidence *out, const struct plan *plan, const char *file,
+	      const struct strlist *options, const struct strlist *workload, struct error *error);
+/* `perf WORDS -i FILE`, such as script or report, with its output saved in the evidence. */
+int perf_print(struct evidence *out, const struct plan *plan, const char *file,
+	       const struct strlist *words, const char *output, struct error *error);
 /* "6.1.176", or NULL if it does not run. The caller frees it. */
 char *perf_version(const char *perf);
 /* Whether it is that version or a later one. */

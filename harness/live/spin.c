@@ -3,6 +3,7 @@
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -12,6 +13,7 @@
 
 #define CALIBRATION_LOOPS 200000
 #define CALIBRATION_TRIES 5
+#define LOOPS_PER_LOOK 8192
 
 #if defined(__aarch64__)
 #define LANDING_PAD "hint #34\n" /* BTI c */
@@ -60,6 +62,21 @@ void busy_loop(uint64_t loops)
 {
 	loops = MAX(loops, 1);
 	__asm__ volatile("1:" COUNT_DOWN("%0") : "+r"(loops) : : "cc");
+}
+
+int spin_until_timer(int64_t ns, struct error *error)
+{
+	static int timer;
+	const struct itimerspec once = { .it_value = { ns / NS_PER_S, ns % NS_PER_S } };
+	uint64_t expiries;
+
+	timer = timer ?: timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (timerfd_settime(timer, 0, &once, NULL))
+		return fail_errno(error, "cannot start a timer");
+	do
+		busy_loop(LOOPS_PER_LOOK);
+	while (read(timer, &expiries, sizeof(expiries)) < 0);
+	return 0;
 }
 
 uint64_t spin_base(void)

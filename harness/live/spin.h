@@ -16,5 +16,10 @@ void spin(size_t copy, uint64_t loops);
 uint64_t spin_base(void);
 /* How many iterations take this long on this CPU. It is measured once, on no copy of the loop. */
 uint64_t spin_loops_for(int64_t ns);
+/*
+ * Works until a timer of our own has expired. Every timer and counter that was due before it has
+ * then had its interrupt, however late a hypervisor delivers them.
+ */
+int spin_until_timer(int64_t ns, struct error *error);
 /* For work that is only counted: at least one iteration of a subtraction and a branch. */
 void busy_loop(uint64_t loops);

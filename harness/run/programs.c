@@ -32,7 +32,7 @@ static int serve_all(const struct plan *plan, const struct program_source *sourc
 	AUTO(machine_release) struct probed_machine machine;
 	struct kernel_watch watch;
 	struct program program;
-	int status = machine_probe(&machine, plan, NULL, error)
+	int status = machine_probe(&machine, plan, NULL, 0, error)
 			     ?: source->join(source->context, &machine.offer, &program, error);
 
 	kernel_watch_start(&watch);

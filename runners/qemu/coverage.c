@@ -31,6 +31,8 @@ unsigned int guest_provides(const struct guest *guest)
 		needs |= NEED_KVM;
 	if (kernel_has(&guest->kernel, "CGROUP_PERF"))
 		needs |= NEED_CGROUPS;
+	if (kernel_has(&guest->kernel, "PID_NS"))
+		needs |= NEED_PID_NAMESPACES;
 	if (kernel_has(&guest->kernel, "FTRACE_SYSCALLS"))
 		needs |= NEED_TRACEPOINTS;
 	if (!guest->options->free_timing)

@@ -289,6 +289,9 @@ static void add_packet(void *context, const struct etm_packet *packet)
 
 	if (!id_state->cpu_stats)
 		begin_id_state(aux_rec, id_state, packet->unit);
+	if (aux_rec->stats->knowledge.packet)
+		aux_rec->stats->knowledge.packet(aux_rec->stats->knowledge.context,
+						 id_state->cpu_stats->cpu, packet);
 	id_state->cpu_stats->packets++;
 	id_state->cpu_stats->branches +=
 		packet->kind == ETM_BRANCHES || packet->kind == ETM_ADDRESS;

@@ -18,7 +18,9 @@ struct etm_knowledge {
 	/* Gives the times between which the CPU ran the code at this address, if it ran it once. */
 	bool (*bracket)(const void *context, int32_t cpu, uint64_t address, uint64_t *after_ns,
 			uint64_t *before_ns);
-	const void *context;
+	/* For a claim of the case's own: it sees each packet. The CPU is -1 if it is not known. */
+	void (*packet)(void *context, int32_t cpu, const struct etm_packet *packet);
+	void *context;
 	const struct time_conv *page; /* as the mmap page had it */
 	uint64_t untraced_rounds;     /* of the workload to a CPU that left no trace, and where */
 	const struct cpus *untraced_cpus;

@@ -99,7 +99,13 @@ static void judge_bytes(const struct spe_stats *stats, struct result *result)
 void spe_judge_decode(const struct spe_stats *stats, struct result *result)
 {
 	judge_bytes(stats, result);
-	if (stats->recording->trace_kind == TRACE_SPE)
+	/* A stranger's file may have been stripped of them, but not a case's own. */
+	if ((stats->markers || stats->knowledge.context) && result->status == STATUS_PASS &&
+	    !stats->aux_records && !stats->recording->lost_records)
+		result_fail(result, DIAGNOSIS_MISSING, SUSPECT_KERNEL | SUSPECT_PERF,
+			    "no AUX record announces any of the %s bytes of SPE trace",
+			    show_unsigned(stats->bytes).text);
+	else if (stats->recording->trace_kind == TRACE_SPE)
 		judge_completeness(stats->recording, &stats->coverage, result);
 }
 

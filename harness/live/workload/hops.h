@@ -15,9 +15,23 @@
 /* Stub n runs between the markers 2n and 2n + 1. */
 #define HOP_MARKERS (2 * HOP_STUBS)
 
+/* A stub's loop begins with its second instruction, and has so many. */
+#define HOP_LOOP_INSTRUCTIONS 50
+
+/* The values are the workload's argument. */
+enum hop_style {
+	HOP_LONG,
+	HOP_SHORT, /* few enough stubs for perf to print every branch, and each on one CPU only */
+	/* That, with the end of each round left to a child process or a thread. */
+	HOP_SHORT_WITH_TASKS,
+};
+
 /*
- * The words for perf_record(). It sets the fact stubs_per_round, and the workload writes
+ * The words for perf_record(). It sets the fact stubs_per_visit, and the workload writes
  * layout_table into the evidence.
  */
-void hops_command(const struct cpus *cpus, int64_t duration_ns, struct evidence *out,
-		  struct strlist *words);
+void hops_command(const struct cpus *cpus, int64_t duration_ns, enum hop_style style,
+		  struct evidence *out, struct strlist *words);
+/* Both do nothing off arm64. */
+uintptr_t hop_stubs_base(void);
+void hop_stub_run(size_t stub, uint64_t loops);

@@ -5,39 +5,17 @@
  * and after the last CPU runs the other workload.
  */
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "live/machine.h"
 #include "live/spin.h"
+#include "live/workload/recorder.h"
 #include "live/workload/workload.h"
 
-#define PATIENCE_NS (30 * NS_PER_S)
 #define MOST_TRIES 3
-
-/* It never sleeps, since the caller must stay on its CPU. The states are those of proc(5). */
-static int await_perf(char wanted, struct error *error)
-{
-	int64_t end_ns = monotonic_ns() + PATIENCE_NS;
-	char state = 0;
-
-	while (state != wanted) {
-		AUTO_FREE char *line = file_value("/proc/%d/stat", getppid());
-		const char *after_name = line ? strrchr(line, ')') : NULL;
-		bool known = after_name && sscanf(after_name, ") %c", &state) == 1;
-
-		if (!known)
-			return fail(error, "/proc does not give the state of perf");
-		if (state != wanted && monotonic_ns() > end_ns)
-			return fail(error, "perf stays in state %c, not %c", state, wanted);
-	}
-	return 0;
-}
 
 static long preemptions(void)
 {
@@ -53,14 +31,14 @@ static int overflow_once(uint64_t loops, struct error *error)
 
 	if (kill(getppid(), SIGSTOP))
 		return fail_errno(error, "cannot pause perf");
-	status = await_perf('T', error);
+	status = await_perf('T', 0, error);
 	/* That copy belongs to no phase. */
 	if (!status)
 		spin(SPIN_COPIES, loops);
 	if (kill(getppid(), SIGCONT))
 		return fail_errno(error, "cannot let perf go on");
 	/* It sleeps again once it has drained the buffer and enabled the event. */
-	return status ? -1 : await_perf('S', error);
+	return status ? -1 : await_perf('S', 0, error);
 }
 
 /* The hard case is perf enabling an event that has been on the CPU ever since it overflowed. */

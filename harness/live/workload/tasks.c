@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #define HANDOVERS 8
 /* Speculation past the end of one role's loop must not reach another's. */
 #define COPY_STRIDE 16
+#define NOBODY 65534
 
 const char *const role_names[ROLE_COUNT] = { "pp-parent", "pp-forked", "pp-execed" };
 const struct table_type task_table = { "tasks", "cpu code_addr tid role", sizeof(struct task_row) };
@@ -27,6 +29,13 @@ void tasks_command(const struct cpus *cpus, int64_t slice_ns, struct evidence *o
 
 	strlist_add_all(words, "tasks", dir, list, NULL);
 	strlist_addf(words, "%" PRId64, slice_ns);
+}
+
+void give_up_privilege(void)
+{
+	/* It fails where that id is not mapped. If not, the kernel forgets the signal. */
+	if (!geteuid() && !setuid(NOBODY))
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 static struct task_row take_role(enum role role)
@@ -150,6 +159,7 @@ static int run_execed(const struct strlist *arguments, struct error *error)
 		return fail(error, "usage: tasks-execed LOOPS");
 	if (parse_integer(arguments->items[0], 0, INT64_MAX, &loops, error))
 		return -1;
+	give_up_privilege();
 	return play_child(ROLE_EXECED, (uint64_t)loops, error);
 }
 

@@ -2,7 +2,8 @@
 /*
  * A workload of tasks that take turns. On each CPU a parent forks a child, the two hand the CPU
  * back and forth, and the child execs and does so again. Each role spins in code of its own, so a
- * sample's CPU and PC say which task ran it, and under which name.
+ * sample's CPU and PC say which task ran it, and under which name. After its exec the child has no
+ * privilege.
  */
 #pragma once
 
@@ -29,6 +30,8 @@ struct task_row {
 
 extern const struct table_type task_table;
 
+/* Root becomes nobody. What a trace holds must go by its recorder's rights, and not by these. */
+void give_up_privilege(void);
 /* The words for perf_record(). The workload writes that table into the evidence. */
 void tasks_command(const struct cpus *cpus, int64_t slice_ns, struct evidence *out,
 		   struct strlist *words);

@@ -36,7 +36,9 @@ static size_t choose_packets(struct packet *packets, const struct spe_record *re
 							  (uint64_t)(4 | record->el) << 61 };
 	if (record->has & SPE_HAS_CONTEXT)
 		packets[count++] = (struct packet){ choice & 1 ? 0x64 : 0x65, record->context };
-	packets[count++] = (struct packet){ record->has & SPE_HAS_ADDRESS ? 0x49 : 0x48, 0 };
+	packets[count++] =
+		(struct packet){ record->class ?: (record->has & SPE_HAS_ADDRESS ? 0x49 : 0x48),
+				 record->subclass };
 	if (record->has & SPE_HAS_EVENTS)
 		packets[count++] = (struct packet){ events_header(record->events,
 								  layout > 1 ? choice / 2 % 3 : 1),
@@ -46,7 +48,8 @@ static size_t choose_packets(struct packet *packets, const struct spe_record *re
 		packets[count++] =
 			(struct packet){ choice & 0x100 ? 0x2098 : 0x98, record->latency_cycles };
 	if (record->has & SPE_HAS_ADDRESS)
-		packets[count++] = (struct packet){ 0xb2, record->address & address_bits };
+		packets[count++] = (struct packet){ record->class == 0x4a ? 0xb1 : 0xb2,
+						    record->address & address_bits };
 	/* A counter that we do not know, and, for the highest layouts, packets that nobody does. */
 	if (choice & 0x200)
 		packets[count++] = (struct packet){ 0x2198, 0x71b0 };

@@ -46,6 +46,8 @@ static struct spe_record random_record(uint64_t *state, uint8_t always)
 		.context = has & SPE_HAS_CONTEXT ? (uint32_t)random_next(state) : 0,
 		.events = has & SPE_HAS_EVENTS ? (uint32_t)random_next(state) >> (8 * el + 8) : 0,
 		.latency_cycles = has & SPE_HAS_LATENCY ? (uint16_t)random_next(state) : 0,
+		.class = (uint8_t)(SPE_CLASS_OTHER + (has & SPE_HAS_ADDRESS ? 1 + el % 2 : 0)),
+		.subclass = (uint8_t)random_next(state),
 		.el = el,
 		.has = has,
 	};
@@ -55,7 +57,8 @@ static bool same(const struct spe_record *a, const struct spe_record *b)
 {
 	return a->pc == b->pc && a->ticks == b->ticks && a->address == b->address &&
 	       a->context == b->context && a->events == b->events &&
-	       a->latency_cycles == b->latency_cycles && a->el == b->el && a->has == b->has;
+	       a->latency_cycles == b->latency_cycles && a->class == b->class &&
+	       a->subclass == b->subclass && a->el == b->el && a->has == b->has;
 }
 
 static uint8_t trace[RECORDS * (SYNTH_SPE_MAX + 8)];
@@ -74,6 +77,23 @@ static size_t make_trace(uint64_t seed, uint64_t layouts, uint8_t always)
 		size += random_next(&seed) % 4 ? 0 : random_next(&seed) % 8;
 	}
 	return size;
+}
+
+Test(spe_decoder, erasing_contexts_leaves_every_other_field)
+{
+	size_t size = make_trace(1, UINT64_MAX, 0), right = 0;
+	struct decoded decoded;
+
+	spe_erase_contexts(trace, size);
+	decoded = decode(trace, size, size, false);
+	cr_assert_eq(decoded.count, RECORDS);
+	for (size_t i = 0; i < RECORDS; i++) {
+		expected[i].context = 0;
+		expected[i].has &= ~SPE_HAS_CONTEXT;
+		right += same(&decoded.records[i], &expected[i]);
+	}
+	cr_expect_eq(right, RECORDS);
+	free(decoded.records);
 }
 
 Test(spe_decoder, any_layout_cut_anywhere_gives_back_what_was_encoded)
@@ -138,13 +158,19 @@ Test(spe_decoder, records_from_silicon)
 	} files[] = {
 		{ "hiperf-48b",
 		  4,
-		  { 0xffffffc08420e068, 0x162104ad5f946, 0xffffffe5aead80b0, 0, 0x16, 8, 1, 29 } },
+		  { 0xffffffc08420e068, 0x162104ad5f946, 0xffffffe5aead80b0, 0, 0x16, 8,
+		    SPE_CLASS_MEMORY, 0, 1, 29 } },
 		{ "quipper-64b-context",
 		  2,
-		  { 0xffffba66eda1c2d0, 0xa6a2f652e, 0xffff0e3703096b28, 0x5f80, 0x16, 12, 2,
-		    31 } },
-		{ "wperf-ts", 1, { 0x7ffdbf2143e0, 0x38f1d5a726b, 0, 0, 2, 42, 0, 13 } },
-		{ "wperf-nots-end", 1, { 0x7ffdbf2143e0, 0, 0, 0, 2, 40, 0, 12 } },
+		  { 0xffffba66eda1c2d0, 0xa6a2f652e, 0xffff0e3703096b28, 0x5f80, 0x16, 12,
+		    SPE_CLASS_MEMORY, 0, 2, 31 } },
+		{ "wperf-ts",
+		  1,
+		  { 0x7ffdbf2143e0, 0x38f1d5a726b, 0x7ffdbf214408, 0, 2, 42, SPE_CLASS_BRANCH, 1, 0,
+		    29 } },
+		{ "wperf-nots-end",
+		  1,
+		  { 0x7ffdbf2143e0, 0, 0x7ffdbf214408, 0, 2, 40, SPE_CLASS_BRANCH, 1, 0, 28 } },
 	};
 
 	if (!file_exists("../shared/corpus"))
