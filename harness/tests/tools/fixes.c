@@ -11,56 +11,20 @@
 
 #include "api/defect.h"
 #include "api/results.h"
-#include "base/files.h"
-#include "base/places.h"
 #include "base/process.h"
-#include "runners/qemu/kernel.h"
+#include "tests/support/latest_tree.h"
 #include "tests/support/patch.h"
 
-#define TREE "build/trees/latest"
 #define RESULTS "build/fixes"
-/* It is there only while the tree is known to be Debian's, and holds the tarball's path. */
-#define PRISTINE TREE ".pristine"
 #define EXPLORED_PROGRAMS "5000"
-
-static int shell(const char *script, const char *argument, struct error *error)
-{
-	AUTO_STRLIST struct strlist argv = { 0 };
-	AUTO_TEXT struct text output = { 0 };
-	int code;
-
-	strlist_add_all(&argv, "sh", "-ec", script, "sh", argument, NULL);
-	code = process_capture(&argv, 0, &output, &output, error);
-	if (code > EXIT_FAILED)
-		return fail(error, "%s", text_get(&output));
-	return code;
-}
-
-/* tar -m dates the files now, so that the build takes none for older than its object. */
-static int unpack_tree(char **tarball, struct error *error)
-{
-	AUTO_FREE char *unpacked = file_value(PRISTINE);
-	struct cache cache = { .dir = place_cache(error) };
-	struct kernel kernel = { 0 };
-	int status = cache.dir ? kernel_prepare(&kernel, &cache, "latest", NULL, error) : -1;
-
-	*tarball = status ? NULL : xstrdup(kernel.tarball);
-	if (!status && strcmp(unpacked ?: "", *tarball))
-		status = shell("rm -rf " TREE "; mkdir -p " TREE "; tar -xmf \"$1\" -C " TREE
-			       " --strip-components=1 || exit 99",
-			       *tarball, error);
-	kernel_free(&kernel);
-	cache_close(&cache);
-	return status ?: dir_remove(PRISTINE, error);
-}
 
 static int run(const char *command, const char *name, struct results *results, struct error *error)
 {
 	AUTO_FREE char *dir = xasprintf(RESULTS "/%s", name);
-	AUTO_FREE char *script =
-		xasprintf("build/perfproof %s --kernel " TREE " --force -q -o \"$1\"", command);
+	AUTO_STRLIST struct strlist words = { 0 };
 
-	return shell(script, dir, error) < 0 ? -1 : results_load(results, dir, error);
+	strlist_add_words(&words, "%s", command);
+	return latest_tree_run(&words, dir, results, error);
 }
 
 static bool passes(const struct result *result)
@@ -111,8 +75,8 @@ static int prove(const char *name, const struct registry *fixes, const struct re
 
 	for_each_registered(struct defect, defect, fixes)
 		status = status
-				 ?: tree_edit_apply(&edit, TREE, defect_file(defect, FIX_FILE),
-						    error);
+				 ?: tree_edit_apply(&edit, LATEST_TREE,
+						    defect_file(defect, FIX_FILE), error);
 	status = status ?: run("run", name, &fixed, error);
 	if (!status && fixes->count > 1)
 		status = run("explore --programs " EXPLORED_PROGRAMS, "explored", &explored, error);
@@ -167,8 +131,8 @@ static int prove_all(int argc, char **argv, struct error *error)
 
 	if (choose_fixes(argc, argv, &fixes, error))
 		return -1;
-	progress("building the stock kernel in " TREE ", and running the suite on it");
-	if (unpack_tree(&tarball, error) || run("run", "stock", &stock, error))
+	progress("building the stock kernel in " LATEST_TREE ", and running the suite on it");
+	if (latest_tree_claim(&tarball, error) || run("run", "stock", &stock, error))
 		return -1;
 	for (size_t i = 0; unproven >= 0 && i < fixes.count; i++)
 		unproven |= prove(((const struct defect *)fixes.items[i])->id,
@@ -176,7 +140,7 @@ static int prove_all(int argc, char **argv, struct error *error)
 				  &stock, error);
 	if (unproven >= 0 && fixes.count > 1)
 		unproven |= prove("all", &fixes, &stock, error);
-	if (unproven < 0 || file_replace(PRISTINE, tarball, strlen(tarball), error))
+	if (unproven < 0 || latest_tree_release(tarball, error))
 		return -1;
 	printf("Linux %s, in QEMU; results in " RESULTS "\n",
 	       json_get_text(stock.target, "kernel", ""));
