@@ -11,6 +11,7 @@
 #include "base/pool.h"
 #include "tests/matrix/mutate.h"
 #include "tests/matrix/rows.h"
+#include "tests/support/regression.h"
 
 #define OUTPUT_DIR "build/matrix"
 #define ALL_ROWS "fixtures/matrix"
@@ -126,21 +127,48 @@ static int run_rows(const struct rows *rows, size_t at_once)
 	return failed;
 }
 
-static int read_rows(struct rows *rows, int argc, char **argv, struct error *error)
+static int read_dir(struct rows *rows, const char *dir, struct error *error)
 {
 	struct strlist names = { 0 };
-	int status = argc > 1 ? 0 : dir_list(ALL_ROWS, &names, error);
+	int status = dir_list(dir, &names, error);
 
-	for (int i = 1; !status && i < argc; i++)
-		status = rows_read(rows, argv[i], error);
 	for (size_t i = 0; !status && i < names.count; i++) {
-		char *path = xasprintf(ALL_ROWS "/%s", names.items[i]);
+		char *path = xasprintf("%s/%s", dir, names.items[i]);
 
 		if (strstr(path, ".txt"))
 			status = rows_read(rows, path, error);
 		free(path);
 	}
 	strlist_free(&names);
+	return status;
+}
+
+static int read_rows(struct rows *rows, int argc, char **argv, struct error *error)
+{
+	int status = argc > 1 ? 0 : read_dir(rows, ALL_ROWS, error);
+
+	for (int i = 1; !status && i < argc; i++)
+		status = rows_read(rows, argv[i], error);
+	return status;
+}
+
+/* The slow rows count too, and so does a case that the scoreboard names. */
+static int find_gaps(struct strlist *gaps, struct error *error)
+{
+	AUTO_STRLIST struct strlist ids = { 0 };
+	static struct rows all;
+	int status = read_dir(&all, ALL_ROWS, error) ?: read_dir(&all, ALL_ROWS "/slow", error) ?: regressions_list(&ids, error);
+
+	for (size_t i = 0; !status && i < ids.count; i++) {
+		struct regression entry;
+
+		status = regression_load(&entry, ids.items[i], error);
+		if (entry.case_name)
+			strlist_add(&all.exempt, entry.case_name);
+		regression_free(&entry);
+	}
+	if (!status)
+		rows_check_coverage(&all, gaps);
 	return status;
 }
 
@@ -153,15 +181,13 @@ int main(int argc, char **argv)
 	struct error error;
 	int failed = -1;
 
-	if (!read_rows(&rows, argc, argv, &error) && !dir_remove(OUTPUT_DIR, &error) &&
-	    !dir_make(OUTPUT_DIR, &error))
+	if (!read_rows(&rows, argc, argv, &error) && (argc > 1 || !find_gaps(&gaps, &error)) &&
+	    !dir_remove(OUTPUT_DIR, &error) && !dir_make(OUTPUT_DIR, &error))
 		failed = run_rows(&rows, MAX(at_once, 1));
 	if (failed < 0) {
 		progress("matrix: %s", error.text);
 		return EXIT_BROKEN;
 	}
-	if (argc == 1)
-		rows_check_coverage(&rows, &gaps);
 	for (size_t i = 0; i < gaps.count; i++)
 		printf("NOT OK %s\n", gaps.items[i]);
 	printf("matrix: %zu passed, %zu failed\n", rows.count - failed, failed + gaps.count);

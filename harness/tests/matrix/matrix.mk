@@ -4,7 +4,8 @@
 
 .PHONY: matrix
 
-build/tests/matrix: $(patsubst %.c,build/host/%.o,$(wildcard harness/tests/matrix/*.c)) $(HOST_OBJECTS)
+build/tests/matrix: $(patsubst %.c,build/host/%.o,$(wildcard harness/tests/matrix/*.c)) \
+	build/host/harness/tests/support/regression.o $(HOST_OBJECTS)
 	$(call say,LINK) $(CC) -o $@ $^ $(LIBS)
 
 matrix: build/tests/matrix build/perfproof build/arm64/perfproof | packages-run
