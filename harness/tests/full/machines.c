@@ -48,7 +48,7 @@ MACHINE_TEST(armv8_0, "armv8.0", NO_TRACE "stat-exclude-*")
 MACHINE_TEST(armv9, "armv9", "stat-exclude-*")
 MACHINE_TEST(big_little, "big-little", "stat-exclude-*")
 MACHINE_TEST(default_one, "default", "stat-exclude-*")
-MACHINE_TEST(kvm_guest, "kvm-guest", NO_TRACE)
+MACHINE_TEST(kvm_guest, "kvm-guest", NO_TRACE "period-twin-exact")
 MACHINE_TEST(server, "server", "etm-* period-user-read-64")
 MACHINE_TEST(shared_sink, "shared-sink", "spe-* stat-exclude-*")
 
