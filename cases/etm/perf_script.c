@@ -285,7 +285,6 @@ static void judge_totals(const struct script_check *check, struct result *result
 	if (!result_has_verdict(result) && followed < MIN_STUBS)
 		result_inconclusive(result, "the trace has only %zu of the workload's stubs",
 				    followed);
-	result->samples = check->branches;
 	conclude_within(
 		result,
 		"perf script prints all %zu stubs of the trace, in order and for their tasks%s",
@@ -346,6 +345,7 @@ static void judge_script(const struct etm_stats *stats, struct result *result)
 	       fgets(text, sizeof(text), check->script))
 		if (parse_line(text, &line))
 			check_line(check, &line, result);
+	result->samples = check->branches;
 	if (!result_has_verdict(result) && check->judges_cpus && check->wrong_cpus)
 		fail_cpus(check, result);
 	if (!result_has_verdict(result))

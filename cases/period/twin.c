@@ -44,35 +44,36 @@ static int record_exact(struct evidence *out, const struct plan *plan, struct er
 /* The driver stops the whole PMU while it handles an overflow, so no instruction is one's alone. */
 static void judge_exact(struct evidence *in, struct result *result)
 {
-	struct table *table = table_open(in, &samples_table);
-	double parted = 0, drift = 0, last_gap = NAN;
+	double compared = 0, parted = 0, drift = 0, last_gap = NAN;
 	struct sample_row row;
+	struct table *table;
 
+	judge(in, result);
+	if (result->status != STATUS_PASS)
+		return;
+	table = table_open(in, &samples_table);
 	while (table_next(table, &row)) {
 		double gap = (double)row.sample.count - (double)row.sample.twin;
 
 		if (row.kind == ROW_SAMPLE && !isnan(last_gap) && !row.sample.sched_outs) {
-			result->samples++;
+			compared++;
 			parted += gap != last_gap;
 			drift += gap - last_gap;
 		}
 		last_gap = row.kind == ROW_SAMPLE ? gap : row.kind == ROW_POLL ? last_gap : NAN;
 	}
-	result_measure(result, "events", drift, drift, 0);
-	if (result->samples < MIN_SAMPLES)
-		result_inconclusive(result, "only %s samples came without a switch",
-				    show_unsigned(result->samples).text);
-	else if (parted > (double)result->samples / 2)
+	if (compared < MIN_SAMPLES) {
+		result_inconclusive(result, "only %.0f samples came without a switch", compared);
+	} else if (parted > compared / 2) {
 		result_fail(
 			result, DIAGNOSIS_DIVERGED, SUSPECT_HARDWARE | SUSPECT_KERNEL,
-			"a sampling event and its twin part at %.0f of %s overflows, by %s instructions in all",
-			parted, show_unsigned(result->samples).text, show_amount(drift).text);
-	else
-		result_pass(
-			result,
-			"a sampling event and its twin stay exactly level through %s of %s overflows",
-			show_amount((double)result->samples - parted).text,
-			show_unsigned(result->samples).text);
+			"a sampling event and its twin part at %.0f of %.0f overflows, by %s instructions in all",
+			parted, compared, show_amount(drift).text);
+		result_measure(result, "events", drift, drift, 0);
+	} else {
+		result_note(result, "the twins stay exactly level through %.0f of %.0f overflows",
+			    compared - parted, compared);
+	}
 }
 
 CASE(period_twin_exact) = {

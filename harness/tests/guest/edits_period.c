@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "api/case.h"
+#include "base/files.h"
 #include "tests/support/count_trial.h"
 #include "tests/support/scratch.h"
 
@@ -237,9 +238,10 @@ static void for_each_period_case(void (*run)(const char *dir, const char *name))
 
 	for (size_t i = 0; i < case_registry.count; i++) {
 		const char *name = case_at(i)->name;
+		AUTO_FREE char *postings = xasprintf("%s/%s/postings.tsv", healthy_dir(), name);
 
-		if (!starts_with(name, "period-") || starts_with(name, "period-user-read-") ||
-		    !strcmp(name, "period-inherit") || strstr(OTHER_CASES, name))
+		if (!starts_with(name, "period-") || strstr(OTHER_CASES, name) ||
+		    (!file_exists(postings) && strcmp(name, "period-sum-perf-record")))
 			continue;
 		run(healthy_dir(), name);
 		count++;
