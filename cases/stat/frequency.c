@@ -63,13 +63,18 @@ static int work_until(int64_t end_ns, const struct phase *phase, struct error *e
 	return fault_pages(1, error);
 }
 
+static bool is_near(double value, double usual, double slack)
+{
+	return fabs(value - usual) <= STEADY * usual + slack;
+}
+
 static int run_phase(struct event *event, const struct phase *phase, struct rate_row row,
 		     struct table *table, struct error *error)
 {
 	int64_t start_ns = monotonic_ns(), now_ns = start_ns, tick = tick_ns();
 	int64_t most_ns =
 		PATIENCE * (SETTLING_ADJUSTMENTS + INTERVALS) * MIN(NS_PER_S / row.hz, tick);
-	int64_t settling = 0, settled = 0;
+	int64_t settling = 0, settled = 0, first_period = 0;
 
 	while (settled <= intervals_at(row.hz) && now_ns - start_ns < most_ns) {
 		const struct perf_event_header *header;
@@ -86,6 +91,13 @@ static int run_phase(struct event *event, const struct phase *phase, struct rate
 			row.period = field[1];
 			row.count = field[2];
 			table_add(table, &row);
+			/* A counter's period may still be on its way. A software event's wanders.
+			 */
+			if (!phase->fault_ns &&
+			    !is_near((double)row.period, (double)first_period, 1)) {
+				first_period = row.period;
+				settled = 0;
+			}
 			if (settling + (now_ns - start_ns) / tick < SETTLING_ADJUSTMENTS)
 				settling++;
 			else
@@ -154,11 +166,6 @@ static void load_window(struct evidence *in, int64_t phase, struct window *windo
 		window->rows[count++] = row;
 	}
 	window->intervals = count ? count - 1 : 0;
-}
-
-static bool is_near(double value, double usual, double slack)
-{
-	return fabs(value - usual) <= STEADY * usual + slack;
 }
 
 /*

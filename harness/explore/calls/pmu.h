@@ -32,7 +32,8 @@ static inline int free_pmu(void)
 
 /*
  * Twice the fastest that this CPU was seen or is said to run, which leaves room for a boost. A
- * counting and a sampling event each measure it, so that one wrong count cannot raise it.
+ * counting and a sampling event each measure it, so that one wrong count cannot raise it. If one
+ * counts nothing, the limit is a rate that no core reaches. Returns 0 if either does not open.
  */
 static inline double most_cycles_per_ns(void)
 {
@@ -55,5 +56,7 @@ static inline double most_cycles_per_ns(void)
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/cpufreq/cpuinfo_max_freq",
 		 sched_getcpu());
 	fastest = rates[0] < rates[1] ? rates[0] : rates[1];
-	return 2 * (fastest > number_in(path) / 1e6 ? fastest : number_in(path) / 1e6);
+	if (number_in(path) / 1e6 > fastest)
+		fastest = number_in(path) / 1e6;
+	return fastest > 0 ? 2 * fastest : 8;
 }
