@@ -81,7 +81,7 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 	AUTO_STRLIST struct strlist keys = { 0 };
 
 	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz",
-			"machine", "cause", "occurs", NULL);
+			"machine", "defect", "cause", "occurs", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
 		return word ? -1 : fail(error, "%s (a reason goes after \" -- \")", error->text);
@@ -100,9 +100,11 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 		return parse_choice(word, "emulated", "real", &match->on, error);
 	if (!strcmp(key, "timing"))
 		return parse_choice(word, "exact", "free", &match->timing, error);
-	if (!strcmp(key, "machine")) {
-		free(match->machine);
-		match->machine = xstrdup(word);
+	if (!strcmp(key, "machine") || !strcmp(key, "defect")) {
+		char **name = strcmp(key, "defect") ? &match->machine : &match->defect;
+
+		free(*name);
+		*name = xstrdup(word);
 		return 0;
 	}
 	if (!strcmp(key, "cause"))
@@ -145,6 +147,7 @@ void match_free(struct match *match)
 	free(match->words);
 	free(match->glob);
 	free(match->machine);
+	free(match->defect);
 	strlist_free(&match->diagnoses);
 }
 
@@ -196,5 +199,6 @@ bool match_applies(const struct match *match, const json_t *target, const char *
 bool match_failure(const struct match *match, const json_t *target, const struct result *result)
 {
 	return strlist_has(&match->diagnoses, result->diagnosis) &&
+	       (!match->defect || (result->defect && !strcmp(match->defect, result->defect))) &&
 	       match_applies(match, target, result->name);
 }

@@ -21,7 +21,7 @@ struct versions {
 
 struct match {
 	char *words; /* as they were written */
-	char *glob, *machine;
+	char *glob, *machine, *defect;
 	struct strlist diagnoses;
 	struct versions kernel, perf;
 	int64_t midr, midr_mask, counter_hz;
@@ -36,5 +36,5 @@ int match_parse(struct match *match, const struct strlist *words, struct error *
 void match_free(struct match *match);
 /* Whether it is about the case of that name on the target; with no target, on any. */
 bool match_applies(const struct match *match, const json_t *target, const char *name);
-/* The same, and the result has one of its diagnoses. */
+/* The same, and the result has one of its diagnoses, and its defect if it names one. */
 bool match_failure(const struct match *match, const json_t *target, const struct result *result);

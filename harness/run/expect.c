@@ -28,6 +28,8 @@ static int parse_entry(const struct line *line, void *context, struct error *err
 	entry->reason = text_clean(line->remark ? line->remark : "", true);
 	if (result_glob_check(entry->match.glob, error) || status)
 		return -1;
+	if (entry->match.defect && !registry_find(defects(), entry->match.defect, error))
+		return -1;
 	return *entry->reason ? 0
 			      : fail(error, "the entry needs a reason or a link, after \" -- \"");
 }

@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "api/defect.h"
 #include "run/expect.h"
 
 #define ENTRY "clock-time-* diagnosis=offset,step "
@@ -43,6 +44,28 @@ Test(expect, only_the_same_failure_is_excused)
 		under("\xef\xbb\xbf# known\r\n\r\nCLOCK-time-zero\tDiagnosis = STEP On=Real --\twhy  \r\n",
 		      false, "step"),
 		STATUS_XFAIL);
+}
+
+Test(expect, a_known_defect_excuses_only_its_own_signature)
+{
+	struct expectations *set = expectations_load(&(struct strlist){ 0 }, &error);
+	json_t *target = json_pack("{ss}", "kernel", "6.1.0");
+
+	cr_assert(set, "%s", error.text);
+	for (int is_named = 0; is_named < 2; is_named++) {
+		AUTO_RESULT struct result result = { 0 };
+
+		result_init(&result, "stat-frequency-page-faults", 0);
+		result_fail(&result, DIAGNOSIS_SCALED, SUSPECT_KERNEL, "too slow");
+		if (is_named)
+			result_defect(&result, "period-never-falls");
+		expectations_apply(set, target, &result);
+		cr_expect_eq(result.status, is_named ? STATUS_XFAIL : STATUS_FAIL);
+	}
+	cr_expect_not(expectations_parse("known", ENTRY "defect=no-such-thing -- why", &error));
+	cr_expect(strstr(error.text, "no-such-thing"), "%s", error.text);
+	expectations_free(set);
+	json_decref(target);
 }
 
 Test(expect, every_condition_must_hold)
