@@ -141,8 +141,9 @@ static pid_t start_sleeper(struct error *error)
 {
 	pid_t child = process_fork(error);
 
-	while (!child)
-		raise(SIGSTOP);
+	if (!child)
+		for (;;)
+			raise(SIGSTOP);
 	if (child > 0)
 		waitpid(child, NULL, WUNTRACED);
 	return child;

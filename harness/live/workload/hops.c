@@ -59,6 +59,7 @@ uintptr_t hop_stubs_base(void)
 void hop_stub_run(size_t stub, uint64_t loops)
 {
 	if (hop_stubs_base())
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the stubs are known by address. */
 		((void (*)(uint64_t))(hop_stubs_base() + stub * HOP_STUB_BYTES))(loops);
 }
 

@@ -51,6 +51,7 @@ int fault_pages(unsigned int count, struct error *error)
 static void load_and_store(int64_t loops)
 {
 	static int64_t words[64];
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): a tag is set in the address's bits. */
 	volatile int64_t *tagged = (int64_t *)((uintptr_t)words | POINTER_TAG);
 
 	for (int64_t i = 0; i < loops; i++)

@@ -52,7 +52,7 @@ static const char *outcome(const char *name, struct evidence *evidence)
 	result_init(&result, name, LIVE_BOUND_NS);
 	case_judge(case_find(name), evidence, &result);
 	evidence_free(evidence);
-	strcpy(diagnosis, result.diagnosis);
+	snprintf(diagnosis, sizeof(diagnosis), "%s", result.diagnosis);
 	return result.status == STATUS_FAIL ? diagnosis : status_name(result.status);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The defects of periods that random programs come upon too. Their cases are here already. */
+/* The defects of periods that random programs come upon too. Their cases are in ../period. */
 #include "cases/stat/program_case.h"
 
 static bool sets_period_of_clock(const struct program_state *state, const struct op *op)
