@@ -3,6 +3,7 @@
 
 #include "cases/facts.h"
 #include "cases/recorded.h"
+#include "live/workload/markers.h"
 
 /* A thread's trace does not say where it ran. */
 static size_t cpu_index(const struct stub_trace *trace, int32_t number)
@@ -25,7 +26,7 @@ static void take_marker(void *context, const struct record *record)
 	struct stub_trace *trace = context;
 	const struct sample *sample = &record->sample;
 	uint64_t marker =
-		(sample->addr - trace->layout.marker_addr) / MAX(trace->layout.marker_stride, 1);
+		marker_at(trace->layout.marker_addr, trace->layout.marker_stride, sample->addr);
 
 	if (record->type != PERF_RECORD_SAMPLE || marker >= HOP_MARKERS)
 		return;

@@ -35,11 +35,17 @@ static inline void marker_hit(const struct markers *markers, size_t index)
 	(void)*(const volatile char *)(markers->base + index * markers->stride);
 }
 
+/* The marker that has exactly this address. Any other address gives more than there are. */
+static inline uint64_t marker_at(uint64_t base, uint64_t stride, uint64_t address)
+{
+	return stride && (address - base) % stride == 0 ? (address - base) / stride : UINT64_MAX;
+}
+
 /* Takes in an event, if its address is that of one of the markers. */
 static inline void marker_seen(struct marker_time *times, size_t count, uint64_t base,
 			       uint64_t stride, uint64_t address, uint64_t time_ns)
 {
-	uint64_t index = stride ? (address - base) / stride : count;
+	uint64_t index = marker_at(base, stride, address);
 
 	if (index >= count)
 		return;

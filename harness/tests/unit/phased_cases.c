@@ -23,6 +23,7 @@ struct board {
 	int silent_from; /* CPUs from here on write no trace */
 	int skewed_cpu;
 	bool loses_markers;
+	bool has_strays;	  /* another program faults between the markers' addresses */
 	bool overflows, restarts; /* every CPU, before its phases */
 };
 
@@ -48,6 +49,14 @@ static void run_phases(struct synth *synth, struct table *table, int cpu, const 
 						       .time_ns = ticks_to_ns(&conv, ticks),
 						       .addr = layout.marker_addr +
 							       phase * layout.marker_stride });
+		if (board->has_strays)
+			synth_sample(synth,
+				     &(struct sample){ .id = MARKER_ID,
+						       .cpu = cpu,
+						       .time_ns = ticks_to_ns(&conv, ticks),
+						       .addr = layout.marker_addr + 0x180 +
+							       (PHASES - phase) *
+								       layout.marker_stride });
 		if (phase == PHASES)
 			break;
 		table_add(table,
@@ -111,6 +120,15 @@ Test(phased_cases, speculation_and_a_lost_marker_do_no_harm)
 	cr_assert_eq(result.status, STATUS_PASS, "%s", result.reason);
 	cr_expect_eq(result.samples, CPUS * PHASES * PER_PHASE);
 	cr_expect(result.error_ns[0] == -1211 && result.error_ns[1] == 1011, "%s", result.reason);
+	result_free(&result);
+}
+
+Test(phased_cases, a_fault_in_the_page_of_a_marker_is_no_marker)
+{
+	struct result result;
+
+	judge("spe-alignment", (struct board){ CPUS, -1, .has_strays = true }, &result);
+	cr_expect_eq(result.status, STATUS_PASS, "%s", result.reason);
 	result_free(&result);
 }
 
