@@ -128,7 +128,9 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 		return -1;
 	set_facts(out, &setup);
 	add_events(&options, &setup, shape);
-	hops_command(&setup.cpus, plan->duration_ns, shape->style, out, &workload);
+	/* The errors that could hide on two CPUs add up, so each needs twice the resolution. */
+	hops_command(&setup.cpus, plan->duration_ns, shape->style, shape->two_cpus_are_timed, out,
+		     &workload);
 	own.in_pid_namespace = shape->in_pid_namespace;
 	return record_etm(out, &own, &options, &workload, error);
 }
@@ -160,7 +162,7 @@ static void take_marker(void *context, const struct record *record)
 		return;
 	marker_seen(stubs->markers[sample->cpu], 2 * stubs->count, stubs->layout.marker_addr,
 		    stubs->layout.marker_stride, sample->addr, sample->time_ns);
-	marker = (sample->addr - stubs->layout.marker_addr) / MAX(stubs->layout.marker_stride, 1);
+	marker = marker_at(stubs->layout.marker_addr, stubs->layout.marker_stride, sample->addr);
 	if (marker < 2 * stubs->count) {
 		steps->latest = UINT32_C(1) << (marker / (2 * stubs->per_round));
 		steps->all |= steps->latest;

@@ -166,12 +166,13 @@ static int run(const struct strlist *arguments, struct error *error)
 WORKLOAD(hops) = { "hops", run };
 #endif
 
-void hops_command(const struct cpus *cpus, int64_t duration_ns, enum hop_style style,
+void hops_command(const struct cpus *cpus, int64_t duration_ns, enum hop_style style, bool is_dense,
 		  struct evidence *out, struct strlist *words)
 {
 	AUTO_FREE char *dir = evidence_path(out, ".");
 	AUTO_FREE char *list = cpus_format(cpus);
-	size_t per_round = markers_are_slow() ? HOP_STUBS_PER_ROUND : USUAL_STUBS_PER_ROUND;
+	size_t per_round =
+		is_dense || markers_are_slow() ? HOP_STUBS_PER_ROUND : USUAL_STUBS_PER_ROUND;
 
 	per_round /= style == HOP_LONG ? 1 : 2;
 	fact_set(out, "stubs_per_visit", (int64_t)per_round);

@@ -28,9 +28,9 @@ enum hop_style {
 
 /*
  * The words for perf_record(). It sets the fact stubs_per_visit, and the workload writes
- * layout_table into the evidence.
+ * layout_table into the evidence. A dense run has all the stubs, so more timestamps near a marker.
  */
-void hops_command(const struct cpus *cpus, int64_t duration_ns, enum hop_style style,
+void hops_command(const struct cpus *cpus, int64_t duration_ns, enum hop_style style, bool is_dense,
 		  struct evidence *out, struct strlist *words);
 /* Both do nothing off arm64. */
 uintptr_t hop_stubs_base(void);
