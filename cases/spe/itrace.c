@@ -145,12 +145,18 @@ struct itrace_check {
 	uint64_t owed[KIND_COUNT]; /* records of each kind that no gap leaves in doubt */
 };
 
-/* A prefetch may name what is in neither half of the address space, and so has no top byte. */
-static bool is_same_address(uint64_t printed, uint64_t ours)
+/*
+ * The packet lacks the top byte, and there is not always one right way to fill it in. A prefetch
+ * may name what is in neither half of the address space. A speculated branch may aim at the half
+ * that it does not run in, and perf goes by its exception level.
+ */
+static bool is_same_address(uint64_t printed, const struct spe_record *record)
 {
-	uint64_t top = ours >> 52;
+	uint64_t ours = record->address, top = ours >> 52;
+	bool crosses = record->class == SPE_CLASS_BRANCH && !spe_retired(record) &&
+		       (ours ^ record->pc) >> 63;
 
-	return top && top != 0xfff ? printed << 8 == ours << 8 : printed == ours;
+	return crosses || (top && top != 0xfff) ? printed << 8 == ours << 8 : printed == ours;
 }
 
 /* Names the first field that perf has wrong, or gives NULL. */
@@ -164,7 +170,7 @@ static const char *wrong_field(const struct itrace_check *check, const struct sp
 	uint64_t operation = record->subclass & 1 ? PERF_MEM_OP_STORE : PERF_MEM_OP_LOAD;
 
 	if ((gives_target ? is_branch : is_memory) &&
-	    !is_same_address(printed->address, record->address))
+	    !is_same_address(printed->address, record))
 		return gives_target ? "branch target" : "data address";
 	if (printed->weight != record->latency_cycles)
 		return "weight, which is the total latency,";
