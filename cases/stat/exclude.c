@@ -16,7 +16,7 @@
 #include "live/spin.h"
 
 #define STEPS 3 /* on each CPU */
-#define LEAST_LOOPS 2000000
+#define LEAST_LOOPS 4000000
 /* The code around the loops has under 200 instructions. */
 #define OWN_INSTRUCTIONS 1000
 /* An exception may count as an instruction or take one away. No machine takes one this often. */
