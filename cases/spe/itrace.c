@@ -169,8 +169,7 @@ static const char *wrong_field(const struct itrace_check *check, const struct sp
 			    (printed->kind == INSTRUCTIONS && check->has_all_branches);
 	uint64_t operation = record->subclass & 1 ? PERF_MEM_OP_STORE : PERF_MEM_OP_LOAD;
 
-	if ((gives_target ? is_branch : is_memory) &&
-	    !is_same_address(printed->address, record))
+	if ((gives_target ? is_branch : is_memory) && !is_same_address(printed->address, record))
 		return gives_target ? "branch target" : "data address";
 	if (printed->weight != record->latency_cycles)
 		return "weight, which is the total latency,";

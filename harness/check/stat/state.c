@@ -217,6 +217,7 @@ static void enter_cgroup(struct program_state *state, const struct op *op)
 			state->tasks[t].cgroup = op->target;
 }
 
+/* __perf_event_exit_context() removes each event with DETACH_GROUP. */
 static void unplug_second_cpu(struct program_state *state)
 {
 	for_each_event(e) {
@@ -224,8 +225,10 @@ static void unplug_second_cpu(struct program_state *state)
 
 		event->is_unplugged |=
 			event->attr.scope != SCOPE_TASK && event->attr.cpu == SECOND_CPU;
-		if (event->is_unplugged)
-			set_enabled(event, true);
+		if (!event->is_unplugged)
+			continue;
+		event->leader = e;
+		set_enabled(event, true);
 	}
 }
 

@@ -64,6 +64,22 @@ static enum quantity breached(struct event_reading reading)
 #define expect_read(quantity, ...) \
 	cr_expect_eq(breached((struct event_reading){ .count = __VA_ARGS__ }), quantity)
 
+Test(stat_model, a_group_falls_apart_when_its_cpu_goes_offline)
+{
+	struct program program =
+		PROGRAM({ OP_OPEN, .event = 1, .scope = SCOPE_CPU, .cpu = SECOND_CPU },
+			{ OP_OPEN, .event = 2, .kind = KIND_TASK_CLOCK, .leader = 1,
+			  .scope = SCOPE_CPU, .cpu = SECOND_CPU },
+			WORK, { .type = OP_HOTPLUG }, { OP_RESET, .event = 1, .flags = FLAG_GROUP },
+			READ(2));
+
+	log_program(&program);
+	expect_read(NONE, WORK_NS, WORK_NS, WORK_NS);
+	program.ops[3] = (struct op)WORK;
+	log_program(&program);
+	expect_read(QUANTITY_COUNT, 2 * WORK_NS, 2 * WORK_NS, 2 * WORK_NS);
+}
+
 Test(stat_model, known_work_is_the_least_and_elapsed_time_the_most)
 {
 	LOG({ OP_OPEN, .event = 1 }, WORK, READ(1));
