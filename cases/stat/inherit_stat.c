@@ -2,21 +2,30 @@
 /* With inherit_stat, each event keeps its own count when parent and child swap their contexts. */
 #include "cases/stat/program_case.h"
 
-static bool is_triggered(const struct program_state *state, const struct op *op)
+/* A context is swapped only if the child inherited all of it. */
+static bool is_swapped(const struct program_state *state, bool has_hardware, bool has_software)
 {
 	int64_t flags_of_any = 0, flags_of_all = ~0, count = 0;
 
 	for_each_event(e) {
 		const struct event_state *event = &state->events[e];
 
-		if (!event->is_open || event->attr.scope != SCOPE_TASK || !event->has_instance[0])
+		if (!event->is_open || event->attr.scope != SCOPE_TASK || !event->has_instance[0] ||
+		    !(event->on_core_pmu ? has_hardware : has_software))
 			continue;
 		flags_of_any |= event->attr.flags;
 		flags_of_all &= event->attr.flags;
 		count++;
 	}
-	return op_starts_task(op) && count > 1 && flags_of_any & FLAG_INHERIT_STAT &&
-	       flags_of_all & FLAG_INHERIT;
+	return count > 1 && flags_of_any & FLAG_INHERIT_STAT && flags_of_all & FLAG_INHERIT;
+}
+
+/* Before Linux 6.2 a task has one context for hardware events, and another for software events. */
+static bool is_triggered(const struct program_state *state, const struct op *op)
+{
+	return op_starts_task(op) &&
+	       (is_swapped(state, true, true) || is_swapped(state, true, false) ||
+		is_swapped(state, false, true));
 }
 
 /* The child gets the pinned event first, though the parent opened it last. */
