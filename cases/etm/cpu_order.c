@@ -13,7 +13,7 @@ CASE(etm_cpu_order) = {
 	.needs = TRACED_NEEDS | NEED_TWO_CPUS,
 	.reproduce = TRACED_REPRODUCE,
 	.witnesses = etm_witnesses,
-	.variant = &(const struct traced_shape){ .two_cpus = true, .two_cpus_are_timed = true },
+	.variant = &(const struct traced_shape){ .two_cpus = true },
 	.record = record_traced,
 	.judge = judge,
 };

@@ -130,7 +130,8 @@ int record_traced(struct evidence *out, const struct plan *plan, struct error *e
 	add_events(&options, &setup, shape);
 	/* The errors that could hide on two CPUs add up, and a shared sink gives fewer brackets. */
 	hops_command(&setup.cpus, plan->duration_ns, shape->style,
-		     shape->two_cpus_are_timed && !setup.has_trbe, out, &workload);
+		     shape->two_cpus && shape->style == HOP_LONG && !setup.has_trbe, out,
+		     &workload);
 	own.in_pid_namespace = shape->in_pid_namespace;
 	return record_etm(out, &own, &options, &workload, error);
 }

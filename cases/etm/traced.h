@@ -15,7 +15,6 @@
 /* A case's variant. */
 struct traced_shape {
 	bool virtual_counter, two_cpus; /* what its claim needs of the trace units */
-	bool two_cpus_are_timed;	/* against each other */
 	enum hop_style style;
 	int most_cpus;	   /* or 0 */
 	const char *terms; /* in place of timestamp=1, and for user space only; or NULL */

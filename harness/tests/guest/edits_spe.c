@@ -8,6 +8,7 @@
 #include "cases/facts.h"
 #include "cases/recorded.h"
 #include "cases/spe/phased.h"
+#include "live/workload/markers.h"
 #include "tests/support/spe_edits.h"
 #include "tests/support/trace_edits.h"
 
@@ -45,7 +46,8 @@ static void find_marker(void *context, const struct record *record)
 		memmem(record->bytes, record->size, &record->sample.addr, sizeof(uint64_t));
 
 	if (record->type == PERF_RECORD_SAMPLE && at &&
-	    record->sample.addr - layout->marker_addr < MAX_PHASE_MARKERS * layout->marker_stride)
+	    marker_at(layout->marker_addr, layout->marker_stride, record->sample.addr) <
+		    MAX_PHASE_MARKERS)
 		*APPEND(healthy.markers, healthy.marker_count) =
 			record->offset + (at - record->bytes);
 }
