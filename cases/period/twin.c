@@ -65,11 +65,16 @@ static void judge_exact(struct evidence *in, struct result *result)
 	if (compared < MIN_SAMPLES) {
 		result_inconclusive(result, "only %.0f samples came without a switch", compared);
 	} else if (parted > compared / 2) {
+		/* Only the account limits what the intervals that were not compared add. */
+		double most =
+			fmax(fmax(-result->measurement.low, result->measurement.high), fabs(drift));
+
 		result_fail(
 			result, DIAGNOSIS_DIVERGED, SUSPECT_HARDWARE | SUSPECT_KERNEL,
 			"a sampling event and its twin part at %.0f of %.0f overflows, by %s instructions in all",
 			parted, compared, show_amount(drift).text);
-		result_measure(result, "events", drift, drift, 0);
+		result_measure(result, "events", drift < 0 ? -most : drift,
+			       drift < 0 ? drift : most, 0);
 	} else {
 		result_note(result, "the twins stay exactly level through %.0f of %.0f overflows",
 			    compared - parted, compared);
