@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/defect.h"
 #include "base/process.h"
 #include "cases/period/sampler.h"
 #include "check/range.h"
@@ -109,36 +110,52 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return status;
 }
 
-/* "[time or CPU;]count;unit;event;...". An event may have a line for each interval and PMU. */
-static double printed_total(FILE *file, size_t count_field, const char *name, double *rounding)
-{
-	char line[1024];
-	double total = 0;
+struct printed {
+	double total, rounding;
+	double deviation; /* of repeated runs */
+};
 
-	*rounding = 0;
+/* "[time or CPU;]count;unit;event;...". An event may have a line for each interval and PMU. */
+static struct printed printed_total(FILE *file, size_t count_field, const char *name)
+{
+	struct printed printed = { 0 };
+	char line[1024];
+
 	for (int lines = 0; file && lines < MOST_LINES && fgets(line, sizeof(line), file);
 	     lines++) {
 		char *rest = line, *fields[4] = { 0 };
 		bool is_msec;
+		double count;
 
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 			fields[i] = strsep(&rest, ";");
 		if (!fields[count_field + 2] || !strstr(fields[count_field + 2], name))
 			continue;
 		is_msec = !strcmp(fields[count_field + 1], "msec");
-		total += strtod(fields[count_field], NULL) * (is_msec ? NS_PER_MS : 1);
-		*rounding += is_msec ? CLOCK_ROUNDING_NS : 1;
+		count = strtod(fields[count_field], NULL) * (is_msec ? NS_PER_MS : 1);
+		printed.total += count;
+		printed.rounding += is_msec ? CLOCK_ROUNDING_NS : 1;
+		if (fields[3] && strchr(fields[3], '%'))
+			printed.deviation += count * strtod(fields[3], NULL) / 100;
 	}
-	return total;
+	return printed;
+}
+
+/* Two runs lie one deviation to either side of their mean. */
+static bool may_be_last_run(const struct printed *printed, double most)
+{
+	return printed->total > most && printed->total - printed->deviation <= most;
 }
 
 static void judge(struct evidence *in, struct result *result)
 {
 	struct table *table = table_open(in, &count_table);
 	struct count_row row;
+	bool is_unexplained = false;
 
 	while (table_next(table, &row)) {
-		double printed, rounding, ours;
+		struct printed printed;
+		double ours;
 		const char *name;
 
 		if ((uint64_t)row.mode >= MODE_COUNT ||
@@ -149,22 +166,27 @@ static void judge(struct evidence *in, struct result *result)
 		name = subjects[row.subject]->name;
 		ours = (double)row.ours / modes[row.mode].runs;
 		printed = printed_total(evidence_open(in, file_of(row.mode).text),
-					modes[row.mode].count_field, name, &rounding);
+					modes[row.mode].count_field, name);
 		/* perf's events are not ours, so the kernel may have wronged them alone. */
-		if (expect_within(result, ours,
-				  (struct allowed){
-					  (double)row.least, INFINITY, "events",
-					  SUSPECT_KERNEL | (subjects[row.subject] == &sampled_cycles
-								    ? SUSPECT_HARDWARE
-								    : 0) },
-				  "our own count of %s around perf stat", name))
-			expect_within(result, printed,
-				      (struct allowed){ (double)row.least - rounding,
-							ours + rounding, "events",
-							SUSPECT_KERNEL | SUSPECT_PERF },
-				      "the total of %s by perf stat%s%s", name,
-				      *modes[row.mode].flags ? " " : "", modes[row.mode].flags);
+		if (!expect_within(
+			    result, ours,
+			    (struct allowed){ (double)row.least, INFINITY, "events",
+					      SUSPECT_KERNEL |
+						      (subjects[row.subject] == &sampled_cycles
+							       ? SUSPECT_HARDWARE
+							       : 0) },
+			    "our own count of %s around perf stat", name))
+			is_unexplained = true;
+		else if (!expect_within(result, printed.total,
+					(struct allowed){ (double)row.least - printed.rounding,
+							  ours + printed.rounding, "events",
+							  SUSPECT_KERNEL | SUSPECT_PERF },
+					"the total of %s by perf stat%s%s", name,
+					*modes[row.mode].flags ? " " : "", modes[row.mode].flags))
+			is_unexplained |= !may_be_last_run(&printed, ours);
 	}
+	if (result->status == STATUS_FAIL && !is_unexplained)
+		result_defect(result, "perf-stat-last-run");
 	conclude_within(result,
 			"%" PRIu64
 			" totals of perf stat lie between the known work and our own count",

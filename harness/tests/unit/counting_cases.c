@@ -32,6 +32,20 @@ Test(counting_cases, every_program_is_valid_and_keeps_clear_of_the_known_defects
 	cr_expect_geq(checked, 30);
 }
 
+Test(counting_cases, an_event_of_the_other_context_does_not_hide_the_inherit_stat_defect)
+{
+	struct program program =
+		PROGRAM({ OP_OPEN, .event = 1, .kind = KIND_CYCLES, .flags = FLAG_INHERIT },
+			{ OP_OPEN, .event = 2 },
+			{ OP_OPEN, .event = 3, .kind = KIND_CYCLES,
+			  .flags = FLAG_INHERIT | FLAG_PINNED | FLAG_INHERIT_STAT },
+			{ OP_FORK, .target = 1 });
+
+	cr_expect_neq(program_triggers(&program, 6), 0);
+	program.ops[1].kind = KIND_CYCLES;
+	cr_expect_eq(program_triggers(&program, 6), 0);
+}
+
 static struct table *rows_of(struct evidence *evidence, const char *name, const char *columns,
 			     size_t count)
 {
@@ -54,6 +68,31 @@ static const char *outcome(const char *name, struct evidence *evidence)
 	evidence_free(evidence);
 	snprintf(diagnosis, sizeof(diagnosis), "%s", result.diagnosis);
 	return result.status == STATUS_FAIL ? diagnosis : status_name(result.status);
+}
+
+/* Whether perf stat --repeat 2 fails for the known defect, where our mean is 4,000 faults. */
+static bool blames_last_run(const char *line)
+{
+	struct evidence *evidence = evidence_in_memory();
+	AUTO_RESULT struct result result = { 0 };
+	struct error error;
+
+	table_add(rows_of(evidence, "counts", "mode subject least ours", 4),
+		  (int64_t[]){ 1, 0, 3000, 8000 });
+	fputs(line, evidence_create(evidence, "stat-1.csv"));
+	cr_assert(!evidence_finish(evidence, &error));
+	result_init(&result, "stat-perf-stat", LIVE_BOUND_NS);
+	case_judge(case_find(result.name), evidence, &result);
+	evidence_free(evidence);
+	cr_expect_eq(result.status, STATUS_FAIL, "%s", result.reason);
+	return result.defect;
+}
+
+Test(counting_cases, only_a_total_within_its_deviation_is_taken_for_the_last_run)
+{
+	cr_expect(blames_last_run("4500;;page-faults;15.00%;1;100.00\n"));
+	cr_expect_not(blames_last_run("4500;;page-faults;1.00%;1;100.00\n"));
+	cr_expect_not(blames_last_run("2000;;page-faults;15.00%;1;100.00\n"));
 }
 
 /* Three groups over 60 ms and a stall, of which the first ran for so long. */
