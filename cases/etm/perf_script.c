@@ -11,12 +11,14 @@
 #include "cases/etm/stub_trace.h"
 #include "cases/etm/traced.h"
 #include "cases/spe/script.h"
+#include "check/etm/source.h"
 #include "check/range.h"
 #include "check/time/timing_state.h"
 #include "live/perf_tool.h"
 
 /* Shorter than a stub's loop, so that some ranges have two samples. */
 #define INSTRUCTION_PERIOD 37
+#define FRAME_DATA_BYTES 15 /* of the 16 in a formatter's frame */
 #define MIN_STUBS 8
 #define SINCE_PERF "5.14"
 /* perf takes a nanosecond off a first timestamp for each ten instructions before it. */
@@ -254,11 +256,14 @@ static void judge_times(const struct script_check *check, struct result *result)
 static void judge_totals(const struct script_check *check, struct result *result)
 {
 	const struct stub_trace *trace = &check->trace;
-	size_t followed = 0, absent = 0;
+	size_t followed = 0, absent = 0, in_last_frame = 0;
 
 	for (const struct stub *stub = trace->stubs; stub < trace->stubs + HOP_STUBS; stub++) {
 		followed += stub->is_followed;
-		absent += stub->is_followed && !stub->is_printed;
+		if (!stub->is_followed || stub->is_printed)
+			continue;
+		absent++;
+		in_last_frame += !stub->is_left && stub->packets <= FRAME_DATA_BYTES;
 	}
 	if (absent) {
 		result_fail(
@@ -269,6 +274,8 @@ static void judge_totals(const struct script_check *check, struct result *result
 			"perf script prints no branch for %zu of the %zu stubs that the trace has",
 			absent, followed);
 		result_measure(result, "stubs", (double)absent, (double)absent, 0);
+		if (in_last_frame == absent)
+			result_defect(result, "perf-etm-last-frame");
 		return;
 	}
 	/* Where trace breaks off, perf may drop the last branch or add one. */
@@ -352,6 +359,12 @@ static void judge_script(const struct etm_stats *stats, struct result *result)
 		judge_times(check, result);
 	if (!result_has_verdict(result))
 		judge_totals(check, result);
+	if (result_is(result, DIAGNOSIS_MISSING) && etm_gather(stats, etm_has_trace).sum.zeros) {
+		result->suspects |= SOURCE_SUSPECTS;
+		result_note(
+			result,
+			"the trace has timestamps of zero, which can stop perf's decoder; see etm-timestamps");
+	}
 }
 
 static void judge(struct evidence *in, struct result *result)

@@ -37,6 +37,8 @@ static void take_address(struct stub_trace *trace, struct stub_cpu *cpu, struct 
 {
 	if (cpu->present && cpu->has_branched)
 		cpu->present->is_followed = true;
+	if (cpu->present && cpu->present != stub)
+		cpu->present->is_left = true;
 	cpu->present = stub;
 	cpu->has_branched = false;
 	if (!stub)
@@ -84,6 +86,8 @@ static void take_packet(void *context, int32_t number, const struct etm_packet *
 		   packet->kind == ETM_BAD) {
 		cpu->present = NULL;
 	}
+	if (cpu->present && (cpu->has_branched || cpu->present->packets))
+		cpu->present->packets++;
 }
 
 void stub_trace_judge(struct evidence *in, struct stub_trace *trace, etm_verdict_fn *verdict,

@@ -12,6 +12,8 @@ struct stub {
 	bool is_followed; /* and a branch after that, which was not the last of its piece of trace
 			   */
 	bool is_printed;  /* for the caller */
+	bool is_left;	  /* its piece of trace goes on to other code */
+	uint64_t packets; /* from its first branch on */
 	size_t cpu;	  /* the index of the one whose trace has it */
 	/* Timestamps that lie outside it, with one to spare before it; 0 where there is none. */
 	uint64_t after_ticks, before_ticks;
