@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "reports/explain.h"
+#include "reports/summary.h"
 #include "reports/target.h"
 
 void console_line(FILE *out, const char *format, ...)
@@ -30,12 +31,16 @@ void console_preamble(FILE *out, const struct results *results)
 	AUTO_FREE char *target = target_text(results);
 	AUTO_FREE char *modelled = modelled_text(results);
 	AUTO_FREE char *injected = injected_text(results);
+	AUTO_STRLIST struct strlist summary = { 0 };
 
 	console_line(out, "# target: %s", target);
 	if (*injected)
 		console_line(out, "# injected: %s", injected);
 	if (*modelled)
 		console_line(out, "# modelled: %s", modelled);
+	summary_lines(results, &summary);
+	for (size_t i = 0; i < summary.count; i++)
+		console_line(out, "# %s", summary.items[i]);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		console_line(out, "# warning: %s", results->warnings.items[i]);
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/progress.h"
+#include "reports/failure.h"
 #include "reports/numbers.h"
 
 #define EXPLAINED_ATTEMPTS 10
@@ -83,10 +85,13 @@ void result_explain(const struct results *results, const struct result *result, 
 	if (result->suspects)
 		add_and_free(lines, "suspects: ", suspects_text(result->suspects));
 	attempts_explain(result, lines);
+	if (verbosity == VERBOSITY_FULL)
+		bad_samples_explain(result, lines);
 	add_lines(lines, "known failure: ", result->expected);
 	add_lines(lines, "kernel: ", result->kernel_log);
 	if (result->reproducer && results->dir)
 		add_and_free(lines,
 			     "reproducer: ", xasprintf("%s/%s", results->dir, result->reproducer));
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
+	add_lines(lines, "next: ", result->next);
 }

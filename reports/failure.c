@@ -60,6 +60,37 @@ struct quoted_violation violation_quote(const struct violation *violation)
 	return quoted;
 }
 
+void bad_samples_read(const struct result *result, struct strlist *lines)
+{
+	const json_t *stored = json_object_get(result->detail, "samples");
+
+	for (size_t i = 0; i < MIN(json_array_size(stored), DETAIL_VIOLATIONS); i++) {
+		AUTO_FREE char *line =
+			text_clean(json_string_value(json_array_get(stored, i)) ?: "", true);
+
+		strlist_add(lines, line);
+	}
+}
+
+void bad_samples_explain(const struct result *result, struct strlist *lines)
+{
+	struct violation list[DETAIL_VIOLATIONS];
+	size_t count = violations_read(result, list);
+	AUTO_STRLIST struct strlist samples = { 0 };
+
+	bad_samples_read(result, &samples);
+	for (size_t i = 0; i < count; i++) {
+		struct quoted_violation quoted = violation_quote(&list[i]);
+
+		strlist_addf(&samples, "CPU %s, tick %s, at %s s: %s, as it was taken after %s and before %s",
+			     quoted.cpu.text, quoted.ticks.text, quoted.time.text,
+			     *quoted.miss.text ? quoted.miss.text : "wrong", quoted.after.text,
+			     quoted.before.text);
+	}
+	for (size_t i = 0; i < samples.count; i++)
+		strlist_addf(lines, "bad sample %zu: %s", i + 1, samples.items[i]);
+}
+
 char *failure_rate(const struct result *result)
 {
 	json_int_t all = json_integer_value(json_object_get(result->detail, "brackets"));

@@ -24,3 +24,7 @@ char *failure_rate(const struct result *result);
 char *suspects_cleared(const struct result *result);
 /* The command line that made the results. */
 char *results_command(const struct results *results);
+/* Adds a line for each of the first bad ordinary samples. */
+void bad_samples_read(const struct result *result, struct strlist *lines);
+/* The same for those and for violations, numbered. */
+void bad_samples_explain(const struct result *result, struct strlist *lines);

@@ -66,7 +66,7 @@ void format_announce(const void *format, const struct results *results)
 
 int format_print(const struct format *format, struct results *results, struct error *error)
 {
-	if (format->needs_detail)
+	if (format->needs_detail || verbosity == VERBOSITY_FULL)
 		details_load(results);
 	return print_unannounced(format, results, error);
 }

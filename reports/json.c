@@ -1,11 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON: a run as in results.json; a comparison and a history as README.md describes them. */
+#include "base/progress.h"
+#include "reports/failure.h"
 #include "reports/format.h"
 #include "reports/history.h"
 
 static void write_json(const struct results *results, FILE *out)
 {
-	format_put_json(results_to_json(results), out);
+	json_t *document = results_to_json(results);
+
+	for (size_t i = 0; verbosity == VERBOSITY_FULL && i < results->count; i++) {
+		AUTO_STRLIST struct strlist lines = { 0 };
+
+		bad_samples_explain(&results->items[i], &lines);
+		if (lines.count)
+			json_object_set_new(json_array_get(json_object_get(document, "results"), i),
+					    "bad_samples", strlist_to_json(&lines));
+	}
+	format_put_json(document, out);
 }
 
 static json_t *side_to_json(const struct results *results)

@@ -7,6 +7,7 @@
 #include "reports/history.h"
 #include "reports/names.h"
 #include "reports/numbers.h"
+#include "reports/summary.h"
 #include "reports/target.h"
 
 /* The element that marks each status. pytest too counts an expected failure as skipped. */
@@ -70,7 +71,7 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	AUTO_FREE char *board = results_board(results);
 	AUTO_FREE char *modelled = results_modelled(results);
 	AUTO_FREE char *faults = target_faults(results);
-	AUTO_STRLIST struct strlist names = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 }, summary = { 0 };
 	size_t tally[STATUS_COUNT];
 	double seconds = 0;
 	time_t started_s;
@@ -95,6 +96,9 @@ static void write_suite(const struct results *results, const char *suite, FILE *
 	put_property("modelled", *modelled ? modelled : "none", out);
 	put_property("likeness", json_get_text(results->target, "machine", ""), out);
 	put_property("injected", faults, out);
+	summary_lines(results, &summary);
+	for (size_t i = 0; i < summary.count; i++)
+		put_property("summary", summary.items[i], out);
 	for (size_t i = 0; i < results->warnings.count; i++)
 		put_property("warning", results->warnings.items[i], out);
 	fputs("  </properties>\n", out);

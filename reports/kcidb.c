@@ -8,6 +8,7 @@
 #include "reports/history.h"
 #include "reports/names.h"
 #include "reports/numbers.h"
+#include "reports/summary.h"
 #include "reports/target.h"
 
 #define ORIGIN_VARIABLE "PERFPROOF_KCIDB_ORIGIN"
@@ -98,6 +99,7 @@ static json_t *environment(const struct results *results, const char *board)
 	AUTO_FREE char *target = target_text(results);
 	AUTO_FREE char *modelled = modelled_text(results);
 	AUTO_FREE char *injected = injected_text(results);
+	AUTO_STRLIST struct strlist summary = { 0 };
 	json_t *misc = json_copy(results->target);
 	json_t *comment =
 		json_sprintf("%s: %s%s%s%s%s", board, target, *injected ? "; injected: " : "",
@@ -106,6 +108,9 @@ static json_t *environment(const struct results *results, const char *board)
 	/* The database is public, and a command line can name a lab's servers. */
 	json_object_del(misc, "cmdline");
 	json_object_del(misc, "hostname");
+	public_summary_lines(results, &summary);
+	if (summary.count)
+		json_object_set_new(misc, "summary", strlist_to_json(&summary));
 	return json_pack("{so so}", "comment", comment, "misc", misc);
 }
 

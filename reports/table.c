@@ -8,6 +8,7 @@
 #include "reports/explain.h"
 #include "reports/layout.h"
 #include "reports/numbers.h"
+#include "reports/summary.h"
 #include "reports/target.h"
 
 #define INDENT 2
@@ -30,6 +31,18 @@ static bool is_some_reason(const struct results *results, const char *warning)
 	return false;
 }
 
+static void add_summary(struct grid *grid, const json_t *recording)
+{
+	struct summary summary = { 0 };
+
+	summary_of(recording, &summary);
+	for (size_t i = 0; i < summary.labels.count; i++) {
+		grid_headings(grid, summary.labels.items[i], NULL);
+		grid_add(grid, COLOUR_PLAIN, "%s", summary.texts.items[i]);
+	}
+	summary_free(&summary);
+}
+
 static void write_target(const struct results *results, FILE *out)
 {
 	AUTO_FREE char *target = target_text(results);
@@ -47,6 +60,8 @@ static void write_target(const struct results *results, FILE *out)
 		grid_headings(&grid, "modelled", NULL);
 		grid_add(&grid, COLOUR_PLAIN, "%s", modelled);
 	}
+	if (json_array_size(results->recordings) == 1)
+		add_summary(&grid, json_array_get(results->recordings, 0));
 	for (size_t i = 0; i < results->warnings.count; i++) {
 		if (is_some_reason(results, results->warnings.items[i]))
 			continue;
@@ -301,6 +316,19 @@ static void write_statuses(const struct results *results, const enum status *ord
 static const enum status failures[] = { STATUS_ERROR, STATUS_FAIL, STATUS_COUNT };
 static const enum status others[] = { STATUS_SKIP, STATUS_XFAIL, STATUS_XPASS, STATUS_COUNT };
 
+static void write_heading(const struct results *results, const char *path, FILE *out)
+{
+	struct grid grid = { .alignment = "ll" };
+	const json_t *recording;
+	size_t i;
+
+	layout_heading(out, path);
+	json_array_foreach(results->recordings, i, recording)
+		if (!grid.count && !strcmp(json_get_text(recording, "path", ""), path))
+			add_summary(&grid, recording);
+	grid_write(&grid, out, 0);
+}
+
 /* Most checks do not apply to any one recording, so its failures come before its skips. */
 static void write_recordings(const struct results *results, FILE *out)
 {
@@ -314,7 +342,7 @@ static void write_recordings(const struct results *results, FILE *out)
 		own.items += first;
 		own.count = end - first;
 		if (*path)
-			layout_heading(out, path);
+			write_heading(results, path, out);
 		write_statuses(&own, failures, true, out);
 		write_statuses(&own,
 			       (const enum status[]){ STATUS_PASS, STATUS_SKIP, STATUS_COUNT },

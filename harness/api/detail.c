@@ -70,6 +70,17 @@ void detail_violation(struct result *result, const struct violation *violation)
 		json_array_append_new(list, timestamp_to_json(violation));
 }
 
+void detail_sample(struct result *result, const char *format, ...)
+{
+	AUTO_TEXT struct text line = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	text_add_list(&line, format, args);
+	va_end(args);
+	json_array_append_new(list_in(result, "samples"), json_text(text_get(&line)));
+}
+
 void detail_binding(struct result *result, const struct violation *timestamp)
 {
 	json_array_append_new(list_in(result, "binding"), timestamp_to_json(timestamp));

@@ -5,7 +5,8 @@
  *
  *   {"plots": [{"kind": "bands" | "lines" | "timeline", "title": T, "x": LABEL, "x_unit": U,
  *               "y": LABEL, "y_unit": U, "bound": B, "series": [{"label": L, "points": [...]}]}],
- *    "violations": [{"cpu": N, "ticks": "N", "time_ns": "N", "after_ns": "N", "before_ns": "N"}]}
+ *    "violations": [{"cpu": N, "ticks": "N", "time_ns": "N", "after_ns": "N", "before_ns": "N"}],
+ *    "samples": [TEXT]}
  *
  * bands:    a point is [x, low, high], an interval that holds the error; low > high where the
  *           observations contradict each other. "bound" is how far from 0 a pass may reach.
@@ -15,7 +16,8 @@
  *
  * A violation is a timestamp outside its bracket. Its 64-bit values are decimal strings. A failure
  * of the time judge also has the counts "brackets" and "violated", and, in memory only, "binding":
- * the timestamps that set the limits of each slice, from which the same verdict follows.
+ * the timestamps that set the limits of each slice, from which the same verdict follows. A judge
+ * of ordinary samples gives "samples" instead of violations: a line for each of the first bad ones.
  */
 #pragma once
 
@@ -46,4 +48,5 @@ json_t *plot_series(json_t *plot, const char *label_format, ...) PRINTF(2, 3);
 void series_point(json_t *series, double x, double y);
 void series_interval(json_t *series, double x, double low, double high);
 void detail_violation(struct result *result, const struct violation *violation);
+void detail_sample(struct result *result, const char *format, ...) PRINTF(2, 3);
 void detail_binding(struct result *result, const struct violation *timestamp);

@@ -43,6 +43,7 @@ void result_free(struct result *result)
 	free(result->cpus);
 	free(result->unmet);
 	free(result->evidence);
+	free(result->next);
 	free(result->reproducer);
 	free(result->kernel_log);
 	free(result->expected);

@@ -76,6 +76,7 @@ struct result {
 	/* The rest is for whoever runs the judge to fill in. */
 	char *unmet;	/* the name of the need that made it a skip */
 	char *evidence; /* relative to the result directory; for analyze, the recording as given */
+	char *next;	/* of a failure of analyze: the command to run now */
 	char *kernel_log;
 	char *expected;		 /* the reason of the expectation that matched */
 	bool required;		 /* it fails only because a verdict was required and none came */
@@ -125,6 +126,8 @@ int64_t result_term_value(const struct result *result, const char *name);
 void result_cpus(struct result *result, const struct cpus *affected);
 /* Copies the outcome to the end of the result's attempts. */
 void result_add_attempt(struct result *result, const struct attempt_outcome *outcome);
+/* The demand of --require. */
+#define REQUIRED_BY_FLAG "required, but skipped"
 /* Makes a skip a failure. The reason is the demand, followed by why the case gave no verdict. */
 void result_require(struct result *result, const char *demand);
 

@@ -102,6 +102,7 @@ json_t *result_to_json(const struct result *result)
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
 	set_text(object, "evidence", result->evidence);
+	set_text(object, "next", result->next);
 	set_text(object, "reproducer", result->reproducer);
 	set_text(object, "kernel_log", result->kernel_log);
 	json_object_set_new(object, "elapsed_ms", json_integer(result->elapsed_ms));
@@ -245,6 +246,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.unmet = get_text(object, "unmet", true),
 		.expected = get_text(object, "expected", true),
 		.evidence = get_text(object, "evidence", false),
+		.next = get_text(object, "next", true),
 		.kernel_log = get_text(object, "kernel_log", false),
 	};
 	/* It is where we put it, whatever the file says. */

@@ -102,9 +102,9 @@ json_t *results_to_json(const struct results *results)
 
 	for (size_t i = 0; i < results->count; i++)
 		json_array_append_new(items, result_to_json(&results->items[i]));
-	return json_pack("{si sO sO so sO so}", "format", RESULTS_FORMAT, "run", results->run,
-			 "target", results->target, "results", items, "recordings",
-			 results->recordings, "warnings", strlist_to_json(&results->warnings));
+	return json_pack("{si sO sO sO so so}", "format", RESULTS_FORMAT, "run", results->run,
+			 "target", results->target, "recordings", results->recordings, "results",
+			 items, "warnings", strlist_to_json(&results->warnings));
 }
 
 static json_t *load_json(const char *path, struct error *error)

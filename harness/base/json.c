@@ -13,6 +13,13 @@ json_t *json_text(const char *raw)
 	return string;
 }
 
+void json_set_count(json_t *object, const char *key, uint64_t count)
+{
+	json_object_set_new(object, key,
+			    count <= INT64_MAX ? json_integer((json_int_t)count)
+					       : json_real((double)count));
+}
+
 /* A double keeps 15 digits, so 0.1 reads 0.1. */
 char *json_encode(const json_t *document, size_t style)
 {

@@ -11,6 +11,8 @@
 
 /* A JSON string of the cleaned text. */
 json_t *json_text(const char *raw);
+/* An integer, or a real where it is too large for one. */
+void json_set_count(json_t *object, const char *key, uint64_t count);
 /* A member that is a string, or the fallback. */
 const char *json_get_text(const json_t *object, const char *key, const char *fallback);
 json_t *strlist_to_json(const struct strlist *list);

@@ -207,6 +207,17 @@ struct shown show_text(const char *format, ...)
 	return shown;
 }
 
+struct shown show_share(double share)
+{
+	double percent = 100 * share;
+
+	if (percent > 0 && percent < 0.01)
+		return show_text("0.01%%");
+	if (percent >= 99.5 && percent < 100)
+		return show_text("%.1f%%", fmin(percent, 99.9));
+	return show_text(percent >= 10 ? "%.0f%%" : "%.2g%%", percent);
+}
+
 int64_t to_count(double amount)
 {
 	return (int64_t)fmax(-9e18, fmin(amount, 9e18));

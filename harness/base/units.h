@@ -24,6 +24,8 @@ struct shown show_timestamp(uint64_t ns);
 /* "3,987" */
 struct shown show_count(int64_t count);
 struct shown show_unsigned(uint64_t count);
+/* "92%" or "0.04%"; neither 0% nor 100% unless it is so. */
+struct shown show_share(double share);
 /* Sums are kept as doubles where evidence could overflow them. These saturate. */
 int64_t to_count(double amount);
 struct shown show_amount(double amount);

@@ -138,8 +138,10 @@ static void repoint(const struct bundle *bundle, json_t *document)
 	json_t *items = json_object_get(document, "results"), *item;
 	size_t i;
 
-	json_array_foreach(items, i, item)
+	json_array_foreach(items, i, item) {
 		json_object_del(item, "evidence");
+		json_object_del(item, "next");
+	}
 	for (i = 0; i < bundle->count; i++) {
 		item = json_array_get(items, bundle->failures[i].index);
 		json_object_set_new(item, "evidence",

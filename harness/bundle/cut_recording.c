@@ -5,6 +5,7 @@
 #include "base/cpus.h"
 #include "bundle/cut_trace.h"
 #include "perfdata/reader.h"
+#include "perfdata/repair_mark.h"
 #include "perfdata/walk.h"
 #include "perfdata/writer.h"
 
@@ -14,8 +15,6 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
 	 PERF_SAMPLE_PERIOD)
 #define COMM_OFFSET (RECORD_HEADER_SIZE + 2 * sizeof(uint32_t))
-/* The index of AUXTRACE records, without which perf decodes no CoreSight trace. */
-#define FEATURE_AUXTRACE 18
 #define HIDDEN_COMM "task"
 
 struct aux_body {
@@ -291,6 +290,10 @@ static void pass_record(void *context, const struct record *record)
 	case PERF_RECORD_UNTHROTTLE:
 		pass_reference(rewrite, record);
 		break;
+	case RECORD_EVENT_UPDATE:
+		if (load_u64(record->bytes + RECORD_HEADER_SIZE) == EVENT_UPDATE_REPAIRED)
+			writer_data(rewrite->writer, record->bytes, record->size);
+		break;
 	/* These explain what would otherwise look like a fault, or say how to read the rest. */
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
@@ -363,6 +366,7 @@ static int write_cut(const struct cut *cut, const char *from, const char *to, st
 	write_description(rewrite, reader_recording(reader));
 	set_marks(rewrite);
 	status = write_records(rewrite, from, error);
+	/* Without the index perf decodes no CoreSight trace. */
 	if (rewrite->index.size)
 		writer_feature(rewrite->writer, FEATURE_AUXTRACE, rewrite->index.bytes,
 			       rewrite->index.size);

@@ -76,7 +76,6 @@ static void learn_recording(const char *path, struct redaction *redaction)
 {
 	struct error ignored;
 	AUTO_READER struct reader *reader = reader_open(path, &ignored);
-	const struct feature *host;
 	const struct record *record;
 
 	if (!reader)
@@ -86,14 +85,8 @@ static void learn_recording(const char *path, struct redaction *redaction)
 	       reader_next(reader, &record, &ignored) > 0)
 		;
 	redaction_learn_command(redaction, &reader_recording(reader)->command);
-	host = &reader_recording(reader)->features[FEATURE_HOSTNAME];
-	if (host->size > sizeof(uint32_t)) {
-		AUTO_FREE char *name =
-			xasprintf("%.*s", (int)MIN(host->size - sizeof(uint32_t), 255),
-				  (const char *)host->bytes + sizeof(uint32_t));
-
-		redaction_learn_host(redaction, name);
-	}
+	if (reader_recording(reader)->hostname)
+		redaction_learn_host(redaction, reader_recording(reader)->hostname);
 }
 
 void gather_secrets(enum judged_by judge, const char *path, struct redaction *redaction)

@@ -105,7 +105,13 @@ static void add_samples(const struct mail *mail)
 	struct grid grid = { .alignment = "rrrrrr", .page = &mail_page };
 	struct violation list[DETAIL_VIOLATIONS];
 	size_t count = violations_read(mail->result, list);
+	AUTO_STRLIST struct strlist samples = { 0 };
 
+	bad_samples_read(mail->result, &samples);
+	if (samples.count)
+		wrap_heading(mail->out, "The first bad samples");
+	for (size_t i = 0; i < samples.count; i++)
+		wrap_after(mail->out, "  - ", "%s", samples.items[i]);
 	if (!count)
 		return;
 	wrap_heading(mail->out, "The first wrong timestamps");
@@ -275,6 +281,9 @@ static bool ran_on_model(const struct mail *mail)
 static void add_setting(const struct mail *mail)
 {
 	AUTO_FREE char *target = target_text(mail->results);
+	size_t number = recording_number(mail->result->name);
+	const json_t *repaired = json_object_get(
+		json_array_get(mail->results->recordings, number ? number - 1 : 0), "repaired");
 	const char *caveat = "";
 
 	if (ran_on_model(mail))
@@ -284,6 +293,11 @@ static void add_setting(const struct mail *mail)
 	else if (json_is_true(json_object_get(mail->results->target, "emulated")))
 		caveat = " That is an emulator; this report makes no claim about hardware.";
 	wrap_paragraph(mail->out, "Seen on %s.%s", target, caveat);
+	if (repaired)
+		wrap_paragraph(
+			mail->out,
+			"NOTE: the recording is a copy whose SPE times `perfproof repair` has changed: %s.",
+			json_get_text(repaired, "what", ""));
 }
 
 /* The flags that shaped the evidence, and none that only say where it went. */

@@ -189,7 +189,9 @@ static void warn_if_replaced(const json_t *then, const char *path, struct result
 static void replay_recording(const struct results *stored, struct result *first, size_t count,
 			     struct results *results)
 {
+	AUTO_STRLIST struct strlist required = { 0 };
 	const struct analyze_options options = {
+		.required = &required,
 		.bound_ns = first->bound_ns > 0 ? first->bound_ns : FILE_BOUND_NS,
 		.count_bound = first->count_bound,
 	};
@@ -199,6 +201,7 @@ static void replay_recording(const struct results *stored, struct result *first,
 	const char *why = NULL;
 	struct error error;
 
+	results_flag_values(stored, "--require", &required);
 	if (!summary)
 		why = "the recording could not be read";
 	else if (!strcmp(first->evidence, "-"))

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/case.h"
+#include "check/advice.h"
 #include "check/completeness.h"
 
 #define PROGRESS_STEP_BYTES (4 << 20)
@@ -65,24 +66,29 @@ static void advance(struct pass *pass, uint64_t bytes)
 	pass->options->progress(done, total);
 }
 
-static void set_count(json_t *object, const char *key, uint64_t count)
-{
-	json_object_set_new(object, key,
-			    count <= INT64_MAX ? json_integer((json_int_t)count)
-					       : json_real((double)count));
-}
-
 static void summarise(const struct recording *recording, json_t *summary)
 {
 	static const char *const forms[] = { "file", "pipe", "directory" };
 	json_t *events = json_array();
 
 	json_object_set_new(summary, "form", json_string(forms[recording->form]));
-	set_count(summary, "samples", recording->samples);
-	set_count(summary, "period_sum", recording->period_sum);
-	set_count(summary, "spe_records", 0);
-	set_count(summary, "time_conv_bytes", recording->time_conv_bytes);
-	set_count(summary, "lost_records", recording->lost_records);
+	json_set_count(summary, "samples", recording->samples);
+	json_set_count(summary, "period_sum", recording->period_sum);
+	json_set_count(summary, "spe_records", 0);
+	json_set_count(summary, "time_conv_bytes", recording->time_conv_bytes);
+	json_set_count(summary, "lost_records", recording->lost_records);
+	json_set_count(summary, "lost_samples", recording->lost_samples);
+	json_set_count(summary, "throttles", recording->throttles);
+	json_object_set_new(summary, "producer",
+			    json_string(producer_name(recording_producer(recording))));
+	if (recording->hostname)
+		json_object_set_new(summary, "hostname", json_text(recording->hostname));
+	if (recording->repair.what) {
+		json_t *repaired = json_pack("{so}", "what", json_text(recording->repair.what));
+
+		json_set_count(repaired, "remainder_ns", recording->repair.remainder_ns);
+		json_object_set_new(summary, "repaired", repaired);
+	}
 	json_object_set_new(summary, "cut_off", json_boolean(recording->is_cut));
 	json_object_set_new(summary, "split", json_boolean(recording_is_split(recording)));
 	for (size_t i = 0; i < recording->event_count; i++)
@@ -132,6 +138,36 @@ static void take_trace(void *context, const struct aux_piece *piece)
 	advance(pass, piece->size);
 }
 
+static void conclude(struct analysis *analysis, const struct strlist *required)
+{
+	judge_emptiness(analysis);
+	for (size_t i = 0; i < analysis->result_count; i++) {
+		struct result *result = analysis->results[i];
+
+		advise_on_failure(result);
+		if (required && result->status == STATUS_SKIP &&
+		    strlist_matches(required, result->name))
+			result_require(result, REQUIRED_BY_FLAG);
+	}
+}
+
+/* Every recording gets every result, so an empty one tells their names. */
+void analysis_names(struct strlist *names)
+{
+	static const struct recording nothing;
+	struct analysis analysis = { .recording = &nothing, .summary = json_object() };
+
+	for_each_registered(struct check_type, type, &check_registry) {
+		void *state = type->begin(&analysis);
+
+		type->finish(state, &analysis);
+		type->release(state);
+	}
+	for (size_t i = 0; i < analysis.result_count; i++)
+		strlist_add(names, analysis.results[i]->name);
+	analysis_free(&analysis);
+}
+
 int analyze(struct reader *reader, const struct analyze_options *options, struct analysis *analysis,
 	    struct error *error)
 {
@@ -143,6 +179,7 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 				   .bound_ns = options->bound_ns,
 				   .count_bound = options->count_bound > 0 ? options->count_bound
 									   : DEFAULT_COUNT_BOUND,
+				   .spe_listener = options->spe_listener,
 				   .summary = json_object() };
 	for_each_registered(struct check_type, type, &check_registry)
 		*APPEND(pass.running, pass.count) =
@@ -161,7 +198,7 @@ int analyze(struct reader *reader, const struct analyze_options *options, struct
 		pass.running[i].type->release(pass.running[i].state);
 	}
 	if (!status)
-		judge_emptiness(analysis);
+		conclude(analysis, options->required);
 	free(pass.running);
 	return status;
 }

@@ -9,6 +9,8 @@
 #include "base/registry.h"
 #include "perfdata/walk.h"
 
+struct spe_listener;
+
 /* One recording under analysis. */
 struct analysis {
 	const struct recording *recording; /* complete only by finish() */
@@ -17,6 +19,7 @@ struct analysis {
 	struct strlist warnings;	   /* beside those of the recording */
 	int64_t bound_ns;
 	double count_bound;
+	const struct spe_listener *spe_listener; /* or NULL */
 	struct result *time_conv; /* the one result that needs no sample and no trace */
 	json_t *summary;	  /* its entry in "recordings", to which a check may add */
 	struct result **results;

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "perfdata/producer.h"
+
 #define SUSPECTS (SUSPECT_KERNEL | SUSPECT_PERF)
 
 static char *describe_missing(const struct aux_coverage *coverage)
@@ -45,10 +47,7 @@ static bool has_repeats(const struct aux_coverage *coverage)
 /* simpleperf drops trace that its own buffer has no room for, and hiperf the last of each CPU. */
 static bool writer_drops_trace(const struct recording *recording)
 {
-	const char *program = recording->command.count ? recording->command.items[0] : "";
-
-	return recording->conv_is_placeholder || strstr(program, "simpleperf") ||
-	       strstr(program, "hiperf");
+	return recording_producer(recording) != PRODUCER_PERF;
 }
 
 static bool is_open_to_doubt(const struct result *result)

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "check/advice.h"
+
 /* The target says only what all recordings agree on. */
 static void describe(struct results *results, json_t *summary, const char *key, const char *value)
 {
@@ -38,6 +40,8 @@ static void add_results(struct results *results, const char *path, size_t number
 	for (size_t i = 0; i < analysis->result_count; i++) {
 		struct result *result = analysis->results[i];
 
+		if (result->status == STATUS_FAIL && !result->required)
+			result->next = next_command(analysis->recording, result, path);
 		if (number) {
 			char *name = xasprintf("%s-%zu", result->name, number);
 

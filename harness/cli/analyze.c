@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfproof analyze: judges recordings that were made anywhere. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "api/case.h"
 #include "base/progress.h"
+#include "base/suggest.h"
 #include "base/units.h"
 #include "check/recordings.h"
 #include "cli/options.h"
@@ -57,6 +59,25 @@ static int check_operands(const struct arguments *arguments, struct error *error
 	return 0;
 }
 
+static int check_required(const struct strlist *globs, struct error *error)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	if (globs->count)
+		analysis_names(&names);
+	for (size_t i = 0; i < globs->count; i++) {
+		size_t at = 0;
+
+		while (at < names.count && fnmatch(globs->items[i], names.items[at], 0))
+			at++;
+		if (at < names.count)
+			continue;
+		error_unknown(error, "check", globs->items[i], &names);
+		return fail(error, "--require: %s", error->text);
+	}
+	return 0;
+}
+
 static int save(const struct results *results, struct error *error)
 {
 	for (size_t i = 0; i < results->count; i++)
@@ -87,11 +108,15 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	const struct format *format = format_find(flag_value(arguments, "format"), error);
 	const char *dir = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
-	struct analyze_options options = { .bound_ns = FILE_BOUND_NS, .progress = draw_bar };
+	AUTO_STRLIST struct strlist required = { 0 };
+	struct analyze_options options = { .bound_ns = FILE_BOUND_NS,
+					   .required = &required,
+					   .progress = draw_bar };
 	bool any_unreadable = false;
 	AUTO_RESULTS struct results results = { 0 };
 
-	if (!format || flag_time(arguments, "bound", &options.bound_ns, error) ||
+	flag_values(arguments, "require", &required);
+	if (!format || check_required(&required, error) || flag_time(arguments, "bound", &options.bound_ns, error) ||
 	    flag_count_bound(arguments, &options.count_bound, error) ||
 	    check_operands(arguments, error))
 		return -1;
@@ -122,6 +147,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 static const struct flag flags[] = {
 	{ "bound", "TIME", "a pass must rule out lasting errors larger than this (1ms)", 0 },
 	COUNT_BOUND_FLAG,
+	{ "require", "GLOB", "fail if one of these checks gives no verdict; may be repeated", 0 },
 	{ "output", "DIR", "save results.json and the plots' data there", 'o' },
 	{ "force", NULL, "replace earlier results in that directory", 0 },
 	FORMAT_FLAGS,
@@ -136,6 +162,7 @@ COMMAND(analyze) = {
 	.summary = "judge the times and periods in any perf.data",
 	.flags = flags,
 	.examples = "perfproof analyze perf.data\n"
+		    "perfproof analyze -v --require spe-alignment perf.data\n"
 		    "perfproof analyze --bound 50us --format json a.data b.data\n"
 		    "perf record -e arm_spe/ts_enable=1/ -o - -- sleep 1 | perfproof analyze -",
 	.run = run_analyze,

@@ -60,7 +60,7 @@
 #define FORMAT_FLAGS                                                                           \
 	{ "format", "FORMAT",                                                                  \
 	  "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 },    \
-		{ "verbose", NULL, "in the table: every case, with its measurement and notes", \
+		{ "verbose", NULL, "every case with its measurement, and the first bad samples", \
 		  'v' },                                                                       \
 	{                                                                                      \
 		"quiet", NULL, "in the table: only the totals", 'q'                            \

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "perfdata/aux.h"
 
-#include "perfdata/aux.h"
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "perfdata/aux_overrun.h"
 #include "perfdata/aux_queue.h"
 #include "perfdata/aux_spill.h"
+#include "perfdata/producer.h"
 #include "perfdata/reader.h"
-#include <inttypes.h>
-#include <stdlib.h>
 
 #define BUFFER_SLOTS (2 * MAX_AUX_BUFFERS)
 /* Beyond this many waiting AUX records, a buffer with more than its share forgets its oldest. */

@@ -90,6 +90,7 @@ bool feature_is_wanted(uint64_t bit)
 	case FEATURE_EVENT_DESC:
 	case FEATURE_PMU_MAPPINGS:
 	case FEATURE_GROUP_DESC:
+	case FEATURE_SAMPLE_TIME:
 	case FEATURE_DIR_FORMAT:
 	case FEATURE_COMPRESSED:
 	case FEATURE_CLOCK_DATA:
@@ -109,6 +110,13 @@ void recording_add_feature(struct recording *recording, uint64_t bit, const uint
 	recording->features[bit] = (struct feature){ memcpy(xcalloc(1, size), bytes, size), size };
 
 	switch (bit) {
+	case FEATURE_HOSTNAME:
+		recording->hostname = take_string(&cursor);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		recording->first_sample_ns = take_u64(&cursor);
+		recording->last_sample_ns = take_u64(&cursor);
+		break;
 	case FEATURE_OSRELEASE:
 		recording->kernel = take_string(&cursor);
 		break;

@@ -113,6 +113,7 @@ static int read_features(struct input *input, struct recording *recording,
 
 		if (!(header->features[bit / 64] >> (bit % 64) & 1))
 			continue;
+		recording->has_simpleperf_features |= bit == FEATURE_SIMPLEPERF_META_INFO;
 		if (!input_holds(input, next, sizeof(section)))
 			goto cut;
 		if (input_read_at(input, next, &section, sizeof(section), error))

@@ -154,6 +154,8 @@ static void take_task(struct cursor *body, struct record *record)
 	record->task.parent_pid = has_parent ? take_s32(body) : -1;
 	record->task.tid = take_s32(body);
 	record->task.parent_tid = has_parent ? take_s32(body) : -1;
+	if (has_parent && body->left >= sizeof(uint64_t))
+		record->task.time_ns = load_u64(body->at);
 }
 
 int parse_kernel_record(struct recording *recording, struct record *record,
@@ -179,6 +181,11 @@ int parse_kernel_record(struct recording *recording, struct record *record,
 		       strnlen((const char *)body.at,
 			       MIN(body.left, sizeof(record->task.comm) - 1)));
 		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		/* Nothing else of it is used, so a short one need not make the file unreadable. */
+		take_task(&(struct cursor){ body.at, body.left, false }, record);
+		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 	case PERF_RECORD_ITRACE_START:
@@ -198,9 +205,11 @@ int parse_kernel_record(struct recording *recording, struct record *record,
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		record->lost.count = take_u64(&body);
+		recording->lost_samples += is_filter_loss(record) ? 0 : record->lost.count;
 		break;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
+		recording->throttles += record->type == PERF_RECORD_THROTTLE;
 		record->throttle.time_ns = take_u64(&body);
 		record->throttle.id = take_u64(&body);
 		record->throttle.stream_id = take_u64(&body);

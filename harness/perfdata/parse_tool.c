@@ -2,7 +2,10 @@
 /* The records that perf adds, as tools/lib/perf/include/perf/event.h lays them out. */
 #include "perfdata/parse.h"
 
+#include <stdlib.h>
+
 #include "perfdata/describe.h"
+#include "perfdata/repair_mark.h"
 
 #define EVENT_UPDATE_NAME 2
 #define TIME_CONV_FULL_SIZE 56
@@ -35,6 +38,11 @@ static void parse_event_update(struct recording *recording, struct cursor *body)
 	uint64_t kind = take_u64(body);
 	const struct event_instance *instance = recording_instance(recording, take_u64(body));
 
+	if (kind == EVENT_UPDATE_REPAIRED) {
+		recording->repair.remainder_ns = take_u64(body);
+		free(recording->repair.what);
+		recording->repair.what = xasprintf("%.*s", (int)body->left, (const char *)body->at);
+	}
 	if (kind == EVENT_UPDATE_NAME && instance && instance->event)
 		recording_rename_event(recording, instance->event->index, body->at, body->left);
 }

@@ -25,6 +25,7 @@ enum record_type {
 };
 
 #define RECORD_HEADER_SIZE 8
+#define MISC_LOST_SAMPLES_BPF (1 << 15)
 
 /* One attr of the recording. Its address is stable until the reader is closed. */
 struct recorded_event {
@@ -81,12 +82,13 @@ struct record {
 			int32_t index, tid, cpu;
 		} auxtrace;
 		/*
-		 * COMM (with comm), FORK and EXIT (with the parent), ITRACE_START, READ, and
-		 * SWITCH_CPU_WIDE, where it is the other task.
+		 * COMM (with comm), FORK and EXIT (with the parent), MMAP and MMAP2, ITRACE_START,
+		 * READ, and SWITCH_CPU_WIDE, where it is the other task.
 		 */
 		struct {
 			int32_t pid, tid, parent_pid, parent_tid;
 			char comm[16];
+			uint64_t time_ns; /* of a FORK or EXIT, also without a sample_id; or 0 */
 		} task;
 		/* LOST; and LOST_SAMPLES, which has no id here. */
 		struct {
@@ -98,6 +100,12 @@ struct record {
 		} throttle;
 	};
 };
+
+/* Whether perf says here that a BPF filter has discarded samples, which leaves no other trace. */
+static inline bool is_filter_loss(const struct record *record)
+{
+	return record->type == PERF_RECORD_LOST_SAMPLES && (record->misc & MISC_LOST_SAMPLES_BPF);
+}
 
 /* Little-endian loads at any alignment. Every host that we build for is little-endian. */
 static inline uint64_t load_u64(const uint8_t *at)

@@ -8,70 +8,21 @@
 #define MAX_WARNINGS 16
 #define MAX_EVENT_NAME 512
 
-/* Open addressing. A slot holds an index into the instances, plus 1. */
-struct id_table {
-	struct event_instance *instances;
-	size_t count, listed;
-	uint32_t *slots;
-	size_t slot_count;
-};
-
-static uint32_t *find_slot(const struct id_table *table, uint64_t id)
-{
-	/* Seeded by an address, so that no file can be made whose ids all collide. */
-	uint64_t state = id ^ (uintptr_t)table;
-
-	for (size_t at = random_next(&state);; at++) {
-		uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
-
-		if (!*slot || table->instances[*slot - 1].id == id)
-			return slot;
-	}
-}
-
-static void grow_slots(struct id_table *table)
-{
-	free(table->slots);
-	table->slot_count = MAX(2 * table->slot_count, 64);
-	table->slots = xcalloc(table->slot_count, sizeof(*table->slots));
-	for (size_t i = 0; i < table->count; i++)
-		*find_slot(table, table->instances[i].id) = (uint32_t)i + 1;
-}
-
-static struct id_table *id_table(struct recording *recording)
-{
-	if (!recording->ids) {
-		recording->ids = xcalloc(1, sizeof(*recording->ids));
-		grow_slots(recording->ids);
-	}
-	return recording->ids;
-}
-
-static struct event_instance *claim_instance(struct id_table *table, uint64_t id,
+static struct event_instance *claim_instance(struct recording *recording, uint64_t id,
 					     struct error *error)
 {
-	uint32_t *slot;
+	struct event_instance *instance = hash_find(&recording->instances, id);
 
-	if (2 * table->count > table->slot_count)
-		grow_slots(table);
-	slot = find_slot(table, id);
-	if (!*slot) {
-		if (table->count == MAX_IDS) {
-			error_format(error, 0, "more than %d event ids", MAX_IDS);
-			return NULL;
-		}
-		*APPEND(table->instances, table->count) =
-			(struct event_instance){ .id = id, .buffer = -1, .cpu = -1, .tid = -1 };
-		*slot = (uint32_t)table->count;
-	}
-	return &table->instances[*slot - 1];
-}
-
-const struct event_instance *recording_instance(const struct recording *recording, uint64_t id)
-{
-	uint32_t slot = recording->ids ? *find_slot(recording->ids, id) : 0;
-
-	return slot ? &recording->ids->instances[slot - 1] : NULL;
+	if (instance)
+		return instance;
+	if (!recording->instances.count)
+		recording->instances = HASH_OF(struct event_instance, MAX_IDS);
+	instance = hash_add(&recording->instances, id);
+	if (instance)
+		instance->buffer = instance->cpu = instance->tid = -1;
+	else
+		error_format(error, 0, "more than %d event ids", MAX_IDS);
+	return instance;
 }
 
 const char *recording_pmu_name(const struct recording *recording, uint32_t type)
@@ -80,16 +31,6 @@ const char *recording_pmu_name(const struct recording *recording, uint32_t type)
 		if (recording->pmus[i].type == type)
 			return recording->pmus[i].name;
 	return NULL;
-}
-
-bool recording_is_split(const struct recording *recording)
-{
-	/* perf takes any unambiguous start of an option, and --switch-output-event splits too. */
-	for (size_t i = 0;
-	     i < recording->command.count && strcmp(recording->command.items[i], "--"); i++)
-		if (starts_with(recording->command.items[i], "--switch-o"))
-			return true;
-	return false;
 }
 
 static char *default_name(const struct perf_event_attr *attr)
@@ -133,15 +74,13 @@ struct recorded_event *recording_add_event(struct recording *recording, const ui
 int recording_add_ids(struct recording *recording, struct recorded_event *event, const uint8_t *ids,
 		      size_t count, struct error *error)
 {
-	struct id_table *table = id_table(recording);
-
-	if (count > MAX_IDS - table->listed)
+	if (count > MAX_IDS - recording->listed_ids)
 		return fail(error, "more than %d event ids", MAX_IDS);
-	table->listed += count;
+	recording->listed_ids += count;
 	event->ids = xreallocarray(event->ids, event->id_count + count, sizeof(*event->ids));
 	for (size_t i = 0; i < count; i++) {
 		uint64_t id = load_u64(ids + i * sizeof(id));
-		struct event_instance *instance = claim_instance(table, id, error);
+		struct event_instance *instance = claim_instance(recording, id, error);
 
 		if (!instance)
 			return -1;
@@ -159,7 +98,7 @@ int recording_place_ids(struct recording *recording, struct cursor body, struct 
 		return fail(error, "an ID_INDEX record is too short for %" PRIu64 " ids", count);
 	while (count--) {
 		struct event_instance *instance =
-			claim_instance(id_table(recording), take_u64(&body), error);
+			claim_instance(recording, take_u64(&body), error);
 
 		if (!instance)
 			return -1;
@@ -207,11 +146,9 @@ void recording_free(struct recording *recording)
 	free(recording->pmus);
 	for (size_t bit = 0; bit < FEATURE_BITS; bit++)
 		free(recording->features[bit].bytes);
-	if (recording->ids) {
-		free(recording->ids->instances);
-		free(recording->ids->slots);
-		free(recording->ids);
-	}
+	hash_free(&recording->instances);
+	free(recording->hostname);
+	free(recording->repair.what);
 	free(recording->arch);
 	free(recording->kernel);
 	free(recording->perf_version);

@@ -2,6 +2,7 @@
 /* What is known about a recording as a whole. A piped one tells it as its records go by. */
 #pragma once
 
+#include "base/hash.h"
 #include "base/strlist.h"
 #include "perfdata/record.h"
 #include "perfdata/timeconv.h"
@@ -30,14 +31,17 @@ enum feature_bit {
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUP_DESC = 17,
+	FEATURE_AUXTRACE = 18, /* the index of AUXTRACE records */
+	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CLOCK_DATA = 29,
+	FEATURE_SIMPLEPERF_META_INFO = 129,
 	FEATURE_BITS = 256,
 };
 
 struct feature {
-	uint8_t *bytes; /* NULL unless it is there and is one of those named above */
+	uint8_t *bytes; /* NULL unless it is there and the reader has a use for it */
 	size_t size;
 };
 
@@ -60,7 +64,9 @@ struct recording {
 	struct recorded_event **events;
 	size_t event_count;
 
-	char *arch, *kernel, *perf_version, *cpuid;
+	char *arch, *kernel, *perf_version, *cpuid, *hostname;
+	bool has_simpleperf_features;
+	uint64_t first_sample_ns, last_sample_ns; /* as its header has them; or 0 */
 	struct strlist command;
 	struct pmu_mapping *pmus;
 	size_t pmu_count;
@@ -76,19 +82,29 @@ struct recording {
 	bool conv_is_placeholder; /* that record holds no conversion, and conv is zeroed */
 	uint32_t trace_kind;
 	uint32_t trace_pmu_type; /* of SPE; with several PMUs, the first */
+	struct {
+		char *what; /* was changed; NULL unless `perfproof repair` wrote the file */
+		uint64_t remainder_ns;
+	} repair;
 
 	/* Totals of the records read so far. */
 	uint64_t samples, period_sum;
 	uint64_t lost_records; /* the counts of LOST records */
-	bool is_cut;	       /* it ends early, so the last records of any CPU may be missing */
+	uint64_t lost_samples; /* those of LOST_SAMPLES records, but for a BPF filter's */
+	uint64_t throttles;
+	bool is_cut; /* it ends early, so the last records of any CPU may be missing */
 	struct strlist warnings;
 
-	struct id_table *ids;
+	struct hash instances;
+	size_t listed_ids;
 };
 
 /* NULL for an id that the recording does not know. Valid until the next record is read. */
-const struct event_instance *recording_instance(const struct recording *recording, uint64_t id);
+static inline const struct event_instance *recording_instance(const struct recording *recording,
+							      uint64_t id)
+{
+	return hash_find(&recording->instances, id);
+}
+
 /* The name of the PMU with this attr.type, or NULL. */
 const char *recording_pmu_name(const struct recording *recording, uint32_t type);
-/* It is one of the files of perf record --switch-output, so it may begin and end at any point. */
-bool recording_is_split(const struct recording *recording);

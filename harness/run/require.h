@@ -6,9 +6,6 @@
 #include "api/result.h"
 #include "run/options.h"
 
-/* How the reason begins when --require makes a skip a failure. */
-#define REQUIRED_BY_FLAG "required, but skipped"
-
 /* What a runner knows that its target offers. Zeroed, it knows nothing. */
 struct target_offer {
 	unsigned int provided;	  /* needs that it must meet: a skip for one is a failure */

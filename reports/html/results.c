@@ -11,6 +11,7 @@
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 #include "reports/numbers.h"
+#include "reports/summary.h"
 #include "reports/target.h"
 
 static enum tone verdict(const struct results *results, struct text *words)
@@ -96,6 +97,7 @@ static void write_finding(FILE *out, const struct result *result, size_t index,
 		write_and_free(out, "Ruled out", suspects_cleared(result));
 	}
 	write_and_free(out, "Failure rate", failure_rate(result));
+	write_fact(out, "Next", result->next);
 	html_put(out, "</dl></div>\n");
 }
 
@@ -171,7 +173,7 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 {
 	const struct case_type *type = case_find(result->name);
 	bool is_fault = status_is_failure(result->status);
-	AUTO_STRLIST struct strlist attempts = { 0 };
+	AUTO_STRLIST struct strlist attempts = { 0 }, samples = { 0 };
 
 	html_put(out, "<section id=\"r%zu\"><h3>", index);
 	html_badge(out, status_tone(result->status), status_name(result->status));
@@ -189,6 +191,10 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 	write_notes(out, &attempts);
 	plots_write(out, result->detail, !is_fault);
 	write_violations(out, result);
+	bad_samples_read(result, &samples);
+	if (samples.count)
+		html_put(out, "<p><b>The first bad samples</b></p>");
+	write_notes(out, &samples);
 	write_terms(out, result);
 	if (is_fault && type && type->reproduce)
 		html_put(out, "<p><b>To see it with stock tools</b></p><pre>%s</pre>",
@@ -221,27 +227,27 @@ static void write_target(FILE *out, const struct results *results)
 	AUTO_JSON json_t *facts = target_facts(results, FACTS_MAIN);
 	AUTO_JSON json_t *other = target_facts(results, FACTS_OTHER);
 	AUTO_FREE char *command = results_command(results);
-	const json_t *recording;
-	size_t i;
 
 	html_put(out, "<h2>Target</h2>");
 	if (*command)
 		json_object_set_new(other, "Command", json_text(command));
-	json_array_foreach(results->recordings, i, recording) {
-		AUTO_FREE char *label = xasprintf("Recording %zu", i + 1);
-		AUTO_FREE char *words = xasprintf(
-			"%s: %s samples, %s SPE records", json_get_text(recording, "path", "?"),
-			show_count(json_integer_value(json_object_get(recording, "samples"))).text,
-			show_count(json_integer_value(json_object_get(recording, "spe_records")))
-				.text);
-
-		json_object_set_new(facts, label, json_text(words));
-	}
 	html_put(out, "<div class=\"twin\">");
 	html_facts(out, facts);
 	html_put(out, "</div><details><summary>Settings and command line</summary>");
 	html_facts(out, other);
 	html_put(out, "</details>\n");
+}
+
+static void write_summary(FILE *out, const json_t *recording)
+{
+	struct summary summary = { 0 };
+
+	summary_of(recording, &summary);
+	html_put(out, "<dl>");
+	for (size_t i = 0; i < summary.labels.count; i++)
+		write_fact(out, summary.labels.items[i], summary.texts.items[i]);
+	html_put(out, "</dl>\n");
+	summary_free(&summary);
 }
 
 void html_write_results(const struct results *results, FILE *out)
@@ -259,6 +265,8 @@ void html_write_results(const struct results *results, FILE *out)
 	html_headline(out, tone, text_get(&headline), subtitle);
 	html_modelled(out, modelled);
 	html_injected(out, faults);
+	for (size_t i = 0; i < json_array_size(results->recordings); i++)
+		write_summary(out, json_array_get(results->recordings, i));
 	html_warnings(out, &results->warnings);
 	for (size_t i = 0; i < results->count; i++) {
 		if (!status_is_bad(results->items[i].status))

@@ -16,11 +16,12 @@ static void finish(void *state, struct analysis *analysis)
 	json_int_t packets = 0, timestamps = 0, branches = 0;
 
 	etm_stats_finish(stats, &analysis->coverage);
+	etm_judge_decode(stats, analysis_result(analysis, "etm-decode"));
 	etm_judge(stats, etm_judge_timestamps, analysis_result(analysis, "etm-timestamps"));
-	if (analysis->recording->trace_kind != TRACE_ETM)
-		return;
 	etm_judge(stats, etm_judge_alignment, analysis_result(analysis, "etm-alignment"));
 	etm_judge(stats, etm_judge_cpu_order, analysis_result(analysis, "etm-cpu-order"));
+	if (analysis->recording->trace_kind != TRACE_ETM)
+		return;
 	for (size_t i = 0; i < stats->per_cpu_count; i++) {
 		packets += (json_int_t)stats->per_cpu[i].packets;
 		timestamps += (json_int_t)stats->per_cpu[i].timestamps;

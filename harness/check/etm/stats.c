@@ -11,6 +11,9 @@
 #define COUNTER_UPDATE_NS NS_PER_US
 #define AUXTRACE_INFO_HEAD 16
 #define AUX_FLAG_RAW 0x100
+#define AUX_FLAGS_OF_LOSS                                                           \
+	(PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_OVERWRITE | PERF_AUX_FLAG_PARTIAL | \
+	 PERF_AUX_FLAG_COLLISION)
 /* Only an AUX record that two AUXTRACE records share stays open, so each buffer needs one. */
 #define MOST_OPEN_AUX_RECORDS 1024
 #define MOST_KEPT_DECODERS 64
@@ -41,6 +44,7 @@ struct open_aux {
 	struct etm_stats *stats;
 	struct etm_decoder *decoder;
 	bool is_open, is_covered, is_shared;
+	bool is_whole; /* its flags admit to no loss */
 	size_t buffer;
 	int32_t cpu;
 	uint64_t after_ns, before_ns;
@@ -297,6 +301,10 @@ static void add_packet(void *context, const struct etm_packet *packet)
 		packet->kind == ETM_BRANCHES || packet->kind == ETM_ADDRESS;
 	id_state->cpu_stats->overflows += packet->kind == ETM_OVERFLOW;
 	id_state->cpu_stats->bad_packets += packet->kind == ETM_BAD;
+	if (packet->kind == ETM_BAD && aux_rec->is_whole) {
+		aux_rec->stats->unexplained_bad_packets++;
+		cpus_add(&aux_rec->stats->bad_cpus, id_state->cpu_stats->cpu);
+	}
 	etm_gaps_add(&id_state->cpu_stats->gaps, packet->kind, id_state->has_sync);
 	if (packet->kind == ETM_SYNC) {
 		id_state->has_sync = id_state->is_starting = true;
@@ -438,6 +446,7 @@ static struct open_aux *open_aux(struct etm_stats *stats, const struct aux_piece
 		return NULL;
 	aux_rec->buffer = piece->buffer;
 	aux_rec->is_covered = aux;
+	aux_rec->is_whole = aux && !(aux->flags & AUX_FLAGS_OF_LOSS) && !piece->unsynced;
 	aux_rec->is_shared =
 		aux ? !(aux->flags & AUX_FLAG_RAW) : !pass->has_raw || pass->has_frames;
 	aux_rec->cpu = piece->cpu >= 0 || !aux ? piece->cpu : aux->cpu;

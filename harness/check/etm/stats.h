@@ -52,6 +52,8 @@ struct etm_stats {
 	struct etm_cpu_stats *per_cpu;
 	size_t per_cpu_count;
 	uint64_t promised_bytes, bytes, truncated_aux_records;
+	uint64_t unexplained_bad_packets; /* where an AUX record vouches for the bytes */
+	struct cpus bad_cpus;
 	uint64_t
 		outer_timestamps; /* from before a live workload's first marker or after its last */
 	uint64_t unknown_timestamps;  /* zeros at the start of trace, which count nowhere else */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "check/advice.h"
 #include "check/completeness.h"
 #include "check/etm/etm.h"
 #include "check/etm/source.h"
 #include "check/time/timing_state.h"
 
-#define HOW_TO_RECORD "perf record -e cs_etm/timestamp=1/ -T"
 /* Far enough on that two conversions with different rates part. */
 #define COMPARED_TICKS (UINT64_C(1) << 32)
 
@@ -50,8 +50,70 @@ static void skip_no_timestamps(const struct etm_stats *stats, const struct etm_g
 	else
 		result_skip(
 			result,
-			"timestamps are off in this trace (%s packets decoded on %s); record with " HOW_TO_RECORD,
-			show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text);
+			"timestamps are off in this trace (%s packets decoded on %s); %s",
+			show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text,
+			advice(stats->recording, WANT_ETM));
+}
+
+/* Settles the result if the recording has no trace that can be decoded, and then returns false. */
+static bool has_units(const struct etm_stats *stats, struct result *result)
+{
+	if (stats->trouble)
+		result_error(result, "%s", stats->trouble);
+	else if (!stats->per_cpu)
+		result_skip(result, "the recording has no CoreSight trace; %s",
+			    advice(stats->recording, WANT_ETM));
+	return !stats->trouble && stats->per_cpu;
+}
+
+static void judge_packets(const struct etm_stats *stats, const struct etm_group *all,
+			  struct result *result)
+{
+	result->samples = all->sum.packets;
+	result_term(result, "trace_bytes", (int64_t)stats->bytes);
+	result_term(result, "packets", (int64_t)all->sum.packets);
+	result_term(result, "bad_packets", (int64_t)all->sum.bad_packets);
+	result_term(result, "overflows", (int64_t)all->sum.overflows);
+	result_term(result, "aux_truncated", (int64_t)stats->truncated_aux_records);
+	if (stats->unexplained_bad_packets) {
+		result_fail(result, DIAGNOSIS_CORRUPT, TRACE_SUSPECTS | SUSPECT_PERF,
+			    "%s times the ETM trace%s breaks off in a packet that is not well formed",
+			    show_unsigned(stats->unexplained_bad_packets).text,
+			    on_cpus(&stats->bad_cpus).text);
+		result_cpus(result, &stats->bad_cpus);
+		result_note(result, "the trace was overwritten or copied from the wrong place, or the "
+				    "file was damaged later; what follows is lost up to the next "
+				    "synchronisation");
+		return;
+	}
+	result_pass(result, "%s ETM packets%s are well formed",
+		    show_unsigned(all->sum.packets - all->sum.bad_packets).text,
+		    on_cpus(&all->cpus).text);
+	if (all->sum.bad_packets)
+		result_note(result, "%s more are not, where the kernel says that trace was lost",
+			    show_unsigned(all->sum.bad_packets).text);
+	if (all->sum.overflows)
+		result_note(result,
+			    "a trace unit overflowed %s times and dropped trace; address filters "
+			    "or fewer options make it write less",
+			    show_unsigned(all->sum.overflows).text);
+	if (stats->truncated_aux_records)
+		result_note(result, "the buffer filled up %s times and trace was lost",
+			    show_unsigned(stats->truncated_aux_records).text);
+}
+
+void etm_judge_decode(const struct etm_stats *stats, struct result *result)
+{
+	struct etm_group all = etm_gather(stats, etm_has_trace);
+
+	if (!has_units(stats, result))
+		return;
+	if (all.count)
+		judge_packets(stats, &all, result);
+	else
+		skip_no_trace(stats, result);
+	if (stats->bytes)
+		judge_completeness(stats->recording, &stats->coverage, result);
 }
 
 /* Settles the result if there are no timestamps to judge, and then returns false. */
@@ -59,15 +121,8 @@ static bool has_timestamps(const struct etm_stats *stats, struct result *result)
 {
 	struct etm_group all;
 
-	if (stats->trouble) {
-		result_error(result, "%s", stats->trouble);
+	if (!has_units(stats, result))
 		return false;
-	}
-	if (!stats->per_cpu) {
-		result_skip(result,
-			    "the recording has no CoreSight trace; record with " HOW_TO_RECORD);
-		return false;
-	}
 	all = etm_gather(stats, etm_has_trace);
 	result->samples = all.sum.timestamps;
 	if (all.sum.timestamps)
@@ -184,7 +239,7 @@ void etm_judge_alignment(const struct etm_stats *stats, struct result *result)
 	if (result->status == STATUS_FAIL && result_is(result, DIAGNOSIS_CPU_OFFSET))
 		result->suspects &= ~SUSPECT_PERF;
 	if (!result->samples)
-		result_skip(result, "the AUX records have no times; record with " HOW_TO_RECORD);
+		result_skip(result, "the AUX records have no times; %s", advice(stats->recording, WANT_ETM));
 	else if (result->status == STATUS_PASS && !etm_gather(stats, owes_alignment).sum.varies)
 		result_inconclusive(result, "too few ETM timestamps to see them advance");
 	else if (result->status == STATUS_FAIL)
@@ -253,8 +308,9 @@ void etm_judge_cpu_order(const struct etm_stats *stats, struct result *result)
 	traced = cpus_count(stats->knowledge.cpus ?: &all.cpus);
 	resolved = cpus_count(&order->resolved);
 	if (!order->spans || !traced) {
-		result_skip(result, "the AUX records lack times or CPUs; record with " HOW_TO_RECORD
-				    " --sample-cpu");
+		result_skip(result, "the AUX records lack times or CPUs; %s%s",
+			    advice(stats->recording, WANT_ETM),
+			    recording_producer(stats->recording) == PRODUCER_PERF ? " --sample-cpu" : "");
 	} else if (traced < 2) {
 		result_skip(result, "all the trace is from one CPU");
 	} else if (order->is_unsteady) {

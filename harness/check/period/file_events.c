@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check/period/file_events.h"
 
-#define MISC_LOST_SAMPLES_BPF (1 << 15)
-
-static bool is_core_pmu(const char *name)
-{
-	return name && (starts_with(name, "cpu") || starts_with(name, "armv") ||
-			starts_with(name, "apple_"));
-}
+#include "perfdata/producer.h"
 
 bool period_source(const struct recording *recording, const struct recorded_event *event,
 		   enum source *source)
@@ -27,14 +21,9 @@ bool period_source(const struct recording *recording, const struct recorded_even
 	case PERF_TYPE_TRACEPOINT:
 		/* Some count by more than one, which only this mode reports as it is. */
 		return !attr->freq && (attr->sample_type & PERF_SAMPLE_PERIOD);
-	case PERF_TYPE_HARDWARE:
-	case PERF_TYPE_HW_CACHE:
-	case PERF_TYPE_RAW:
-		*source = SOURCE_COUNTER;
-		return true;
 	default:
 		*source = SOURCE_COUNTER;
-		return is_core_pmu(recording_pmu_name(recording, attr->type));
+		return is_core_event(recording, event);
 	}
 }
 
@@ -54,9 +43,14 @@ void *period_find_or_add(void **tree, size_t *count, const void *key, size_t siz
 	return node;
 }
 
-bool is_filter_loss(const struct record *record)
+void period_say_unfollowed(uint64_t count, const char *records, struct result *result)
 {
-	return record->type == PERF_RECORD_LOST_SAMPLES && (record->misc & MISC_LOST_SAMPLES_BPF);
+	if (count)
+		(result_has_verdict(result) ? result_note : result_inconclusive)(
+			result,
+			"%s %s were not judged, since they lie beyond the first %d events or %s instances of them",
+			show_unsigned(count).text, records, PERIOD_EVENTS,
+			show_count(PERIOD_INSTANCES).text);
 }
 
 const struct read_value *own_value(const struct sample *sample)

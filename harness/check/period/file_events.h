@@ -18,8 +18,8 @@ bool period_source(const struct recording *recording, const struct recorded_even
 /* The tree's node that equals the key, or a new copy of the key; NULL beyond PERIOD_INSTANCES. */
 void *period_find_or_add(void **tree, size_t *count, const void *key, size_t size,
 			 comparison_fn_t compare);
-/* Whether perf says here that a BPF filter has discarded samples, which leaves no other trace. */
-bool is_filter_loss(const struct record *record);
+/* Says that so many records lie past those limits: as the reason, if there is no verdict yet. */
+void period_say_unfollowed(uint64_t count, const char *records, struct result *result);
 /* The value of this id, or else the leader's; NULL if there is none. */
 const struct read_value *own_value(const struct sample *sample);
 /* Keeps the weightier of two events' verdicts in the result, and adds a note on the other. Frees

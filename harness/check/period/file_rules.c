@@ -3,6 +3,8 @@
 
 #include <time.h>
 
+#include "perfdata/producer.h"
+
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static bool has_switch_records(const struct recording *recording)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "check/advice.h"
 #include "check/period/event_state.h"
 #include "check/period/file_events.h"
 #include "check/period/file_rings.h"
@@ -251,6 +252,8 @@ static void take_record(void *state, const struct record *record)
 	instance = rings_add(&check->rings, check->recording, record);
 	if (instance)
 		state_lost_behind(instance->state, (int64_t)record->lost.count);
+	check->unfollowed += record->type == PERF_RECORD_SAMPLE && record->sample.read.count &&
+			     record->event->index >= PERIOD_EVENTS;
 	if (!record->event || !account_of(check, record->event))
 		return;
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -353,16 +356,12 @@ static void judge(struct samples_check *check, struct result *result)
 		if (check->events[i].periods > 0)
 			judge_event(check, recording->events[i], &others, result);
 	strlist_extend(&result->notes, &others, 0);
+	period_say_unfollowed(check->unfollowed, "samples", result);
 	if (result->status == STATUS_ERROR)
-		result_skip(result, "no sample has a count to compare its period with; record with "
-				    "perf record -e cycles:S --no-inherit");
+		result_skip(result, "no sample has a count to compare its period with; %s",
+			    advice(recording, WANT_COUNTS));
 	else if (result->inconclusive)
-		result_note(result, "a longer run and period, and perf record --switch-events "
-				    "--running-time, give more evidence");
-	if (check->unfollowed)
-		result_note(result,
-			    "%s samples beyond the first %d instances of events were not judged",
-			    show_count((int64_t)check->unfollowed).text, PERIOD_INSTANCES);
+		result_note(result, "%s", advice(recording, WANT_MORE_COUNTS));
 }
 
 static void finish(void *state, struct analysis *analysis)

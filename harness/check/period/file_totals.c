@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "api/defect.h"
+#include "check/advice.h"
 #include "check/period/file_events.h"
 #include "check/period/file_tasks.h"
 #include "check/period/totals.h"
@@ -35,7 +36,7 @@ struct totals_check {
 	bool filtered, throttled[PERIOD_EVENTS];
 	struct thread_totals events[PERIOD_EVENTS];
 	struct task_lives lives;
-	uint64_t left_out;
+	uint64_t left_out, unfollowed;
 };
 
 static void *begin(struct analysis *analysis)
@@ -112,8 +113,12 @@ static void take_record(void *state, const struct record *record)
 	check->filtered |= is_filter_loss(record);
 	if (event && record->type != PERF_RECORD_SAMPLE)
 		task_lives_add(&check->lives, record);
-	if (!event || !event->attr.inherit_stat || event->index >= PERIOD_EVENTS)
+	if (!event || !event->attr.inherit_stat)
 		return;
+	if (event->index >= PERIOD_EVENTS) {
+		check->unfollowed += is_read;
+		return;
+	}
 	if (record->type == PERF_RECORD_THROTTLE)
 		check->throttled[event->index] = true;
 	if (!is_read && record->type != PERF_RECORD_SAMPLE)
@@ -121,6 +126,8 @@ static void take_record(void *state, const struct record *record)
 	thread = thread_of(check, event->index, is_read ? record->task.tid : record->sample.tid);
 	if (thread)
 		(is_read ? take_read : take_sample)(thread, &record->sample);
+	else
+		check->unfollowed += is_read;
 }
 
 static void add_thread(const void *node, VISIT order, void *state)
@@ -184,8 +191,8 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 	if (result->inconclusive)
 		result_note(
 			result,
-			"totals cannot show %s; perf record -e cycles:S --no-inherit puts a count in each sample",
-			throttled ? "what throttling took" : "more");
+			"totals cannot show %s; for a count in each sample, %s",
+			throttled ? "what throttling took" : "more", advice(recording, WANT_COUNTS));
 }
 
 static void finish(void *state, struct analysis *analysis)
@@ -209,6 +216,7 @@ static void finish(void *state, struct analysis *analysis)
 		period_merge(result, &others, &one);
 	}
 	strlist_extend(&result->notes, &others, 0);
+	period_say_unfollowed(check->unfollowed, "READ records", result);
 	if (check->left_out && result->status == STATUS_ERROR)
 		result_skip(
 			result,
@@ -220,8 +228,8 @@ static void finish(void *state, struct analysis *analysis)
 			show_count((int64_t)check->left_out).text);
 	if (result->status != STATUS_ERROR)
 		return;
-	result_skip(result, "it has no READ records to compare sums of periods with; perf "
-			    "record -s writes them as child threads exit");
+	result_skip(result, "it has no READ records to compare sums of periods with; %s",
+		    advice(recording, WANT_READ_RECORDS));
 	if (check->thread_count)
 		result_defect(result, "no-read-at-exit");
 }

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#define MAX_USER_RECORDS 262144
 /* How far beyond what its AUX record allows the schedule is searched for an error. */
 #define SEARCH_MARGIN_NS (200 * NS_PER_US)
 #define MAX_SEARCH_NS (3600 * NS_PER_S)
@@ -147,6 +146,8 @@ static void stats_tasks(struct spe_stats *stats, const struct spe_record *record
 	}
 	if (keep)
 		pass->user_count = (size_t)(next - pass->user_records);
+	else if (pass->wants_user_records)
+		stats->past_user_records += user;
 	stats->kernel_records += count - user;
 	stats->with_context += with_context;
 	stats->without_context += user - with_context;

@@ -7,6 +7,9 @@
 #include "check/spe/slices.h"
 #include "perfdata/walk.h"
 
+/* Of one AUX record, so many are held against time slices. */
+#define MAX_USER_RECORDS 262144
+
 /* What the SPE events of a recording ask for. */
 struct spe_config {
 	uint64_t all, any; /* the config bits that every event has set, and that any has */
@@ -40,6 +43,7 @@ struct spe_stats {
 	struct timing *by_aux;			/* AUX records alone */
 	struct slice_check by_slices;		/* those, and the schedule */
 	uint64_t with_context, without_context; /* EL0 records */
+	uint64_t past_user_records;		/* of those, the ones beyond the limit */
 	bool sees_kernel_threads;		/* so its tids are those of the first namespace */
 	bool has_other_clock;
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "check/advice.h"
 #include "check/completeness.h"
 #include "check/spe/spe.h"
 #include "check/spe/stats.h"
@@ -29,7 +30,7 @@ static bool lacks_records(const struct spe_stats *stats, struct result *result)
 	if (stats->totals.records)
 		return false;
 	if (stats->recording->trace_kind != TRACE_SPE)
-		result_skip(result, "it has no SPE trace; use " RECORD_HINT);
+		result_skip(result, "it has no SPE trace; %s", advice(stats->recording, WANT_SPE));
 	else if (stats->snapshot_aux_records && !stats->auxtraces)
 		result_skip(result, "no snapshot was taken; send perf SIGUSR2, or record with -Se");
 	else
@@ -246,7 +247,8 @@ static bool lacks_brackets(const struct spe_stats *stats, struct result *result)
 				    "alignment cannot be judged; record with perf");
 	else if (!recording->time_conv_bytes || !recording->conv.has_zero)
 		result_skip(result, "no TIME_CONV record comes before its trace; record with Linux "
-				    "5.9 or later, and without --tail-synthesize");
+				    "5.9 or later, and without --tail-synthesize, or let "
+				    "`perfproof repair` work one out");
 	else
 		result_skip(result, "no AUX record with a time covers its trace; record with -T");
 	return true;
@@ -323,6 +325,12 @@ static void judge_within_aux(const struct spe_stats *stats, struct result *resul
 	if (result->status == STATUS_PASS && stats->bracketed < stats->with_timestamp)
 		result_note(result, "%s more timestamps have no AUX record to be held against",
 			    show_unsigned(stats->with_timestamp - stats->bracketed).text);
+	if (stats->past_user_records)
+		result_note(result,
+			    "%s records were not held against time slices, since their AUX record "
+			    "has more than %s of user space",
+			    show_unsigned(stats->past_user_records).text,
+			    show_count(MAX_USER_RECORDS).text);
 	if (result->inconclusive)
 		result_note(result,
 			    "a smaller interval (-c), kernel samples, --switch-events and "

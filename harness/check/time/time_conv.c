@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "check/advice.h"
 #include "check/check.h"
 
 /* Slower than a watch crystal, or faster than any core's clock. */
@@ -82,8 +83,7 @@ static void finish(void *state, struct analysis *analysis)
 	if (!recording->time_conv_bytes || !recording->conv.has_zero) {
 		result_skip(result,
 			    "it has no TIME_CONV record, so counter ticks cannot be converted");
-		result_note(result, "perf record writes one by itself where the kernel offers "
-				    "cap_user_time_zero; arm64 has it since Linux 5.9");
+		result_note(result, "%s", advice(recording, WANT_TIME_CONV));
 		return;
 	}
 	judge(state, &recording->conv, result);
