@@ -53,7 +53,8 @@ struct sample_clock sample_clock(const struct recording *recording)
 	}
 	for (size_t i = 1; i < recording->event_count; i++)
 		if (clockid_of(recording->events[i]) != clockid)
-			return (struct sample_clock){ "several clocks", true, false, clock.skew_ns };
+			return (struct sample_clock){ "several clocks", true, false,
+						      clock.skew_ns };
 	return clock;
 }
 
@@ -62,7 +63,7 @@ static const char *why_unjudged(const struct recorded_event *event)
 	const struct perf_event_attr *attr = &event->attr;
 
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
-		return "they have no timestamps";
+		return "they have no timestamps (record with -T)";
 	if (attr->write_backward)
 		return "their ring buffer was written backwards, and overwritten";
 	if (event->id_count == 1 && event->ids[0] > SYNTHESIZED_IDS)
@@ -103,7 +104,8 @@ static void describe_timer(struct sampled_event *sampled, const struct recording
 		sampled->ends_at_exit &= !is_core_event(recording, recording->events[i]);
 }
 
-/* Some count by more than one, and the scheduler's also count on the event of the task they name. */
+/* Some count by more than one, and the scheduler's also count on the event of the task they name.
+ */
 static void describe_software(struct sampled_event *sampled, const struct recording *recording)
 {
 	const struct perf_event_attr *attr = &sampled->event->attr;

@@ -48,8 +48,8 @@ struct sampled_event {
 	double period_sum;
 	double sampled_ns, throttled_ns; /* in gaps of up to a tick */
 	struct gap_counts gaps;
-	struct gap_counts on_time; /* near the interval */
-	struct gap_counts steady;  /* not so, but like the gap before */
+	struct gap_counts on_time;  /* near the interval */
+	struct gap_counts steady;   /* not so, but like the gap before */
 	struct gap_counts off_beat; /* of those, the ones that no timer can have made */
 };
 

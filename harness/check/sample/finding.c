@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The kernel stamps and writes a sample, by a clock that the other two provide; a tool copies it. */
+/* The kernel stamps and writes a sample, by a clock that the other two provide; a tool copies it.
+ */
 #define ANY_SUSPECT (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF)
 
 void finding_count(struct finding *finding, const struct sighting *at)

@@ -40,12 +40,12 @@ void finding_count(struct finding *finding, const struct sighting *at);
 void finding_merge(struct finding *finding, struct finding *other);
 void finding_free(struct finding *finding);
 
-#define FINDING_ADD(finding, at, size, ...)                          \
-	do {                                                         \
-		if (finding_would_quote(finding, (double)(size)))    \
+#define FINDING_ADD(finding, at, size, ...)                                    \
+	do {                                                                   \
+		if (finding_would_quote(finding, (double)(size)))              \
 			finding_add(finding, at, (double)(size), __VA_ARGS__); \
-		else                                                 \
-			finding_count(finding, at);                  \
+		else                                                           \
+			finding_count(finding, at);                            \
 	} while (0)
 
 /*

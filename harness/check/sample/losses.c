@@ -38,7 +38,8 @@ static void add_occasion(struct occasions *occasions, uint64_t time_ns, int cpu)
 static void add_throttling(struct sample_stats *stats, const struct record *record, int cpu)
 {
 	struct sample_losses *losses = stats->losses;
-	struct throttled_event *event = hash_find_or_add(&losses->events, record->throttle.stream_id);
+	struct throttled_event *event =
+		hash_find_or_add(&losses->events, record->throttle.stream_id);
 	uint64_t time_ns = record->throttle.time_ns;
 	bool begins = record->type == PERF_RECORD_THROTTLE;
 

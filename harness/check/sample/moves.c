@@ -52,17 +52,20 @@ static int by_task_and_time(const void *left, const void *right)
 static void add_gap(struct sample_moves *moves, const struct stay *from, const struct stay *to,
 		    uint64_t gap_ns)
 {
-	struct cpu_gaps *left = &moves->cpus[from->begin.cpu], *reached = &moves->cpus[to->begin.cpu];
+	struct cpu_gaps *left = &moves->cpus[from->begin.cpu],
+			*reached = &moves->cpus[to->begin.cpu];
 
 	left->leaving_ns = left->departures++ ? MIN(left->leaving_ns, gap_ns) : gap_ns;
 	reached->arriving_ns = reached->arrivals++ ? MIN(reached->arriving_ns, gap_ns) : gap_ns;
 	moves->moves++;
 }
 
-static void compare_stays(struct sample_stats *stats, const struct stay *from, const struct stay *to)
+static void compare_stays(struct sample_stats *stats, const struct stay *from,
+			  const struct stay *to)
 {
 	struct sample_moves *moves = stats->moves;
-	struct finding *finding = from->is_proof && to->is_proof ? &moves->proven : &moves->suspected;
+	struct finding *finding =
+		from->is_proof && to->is_proof ? &moves->proven : &moves->suspected;
 	uint64_t margins_ns = (uint64_t)from->margin_ns + to->margin_ns;
 	int64_t both_ns;
 
@@ -175,8 +178,9 @@ static bool judge_overlaps(const struct sample_stats *stats, struct result *resu
 	const struct finding *twins = &stats->repeats.on_two_cpus, *found = twins;
 	const struct sample_moves *moves = stats->moves;
 	/* A task cannot be sampled, moved and sampled again within one step of a fine clock. */
-	bool twins_prove = stats->repeats.clock_step_ns <= CLOCK_STEP_NS && !stats->repeats.stalls &&
-			   (stats->clock.skew_ns < LONGEST_TICK_NS || twins->count >= LEAST_SAMPLES);
+	bool twins_prove =
+		stats->repeats.clock_step_ns <= CLOCK_STEP_NS && !stats->repeats.stalls &&
+		(stats->clock.skew_ns < LONGEST_TICK_NS || twins->count >= LEAST_SAMPLES);
 
 	if (moves && moves->proven.count) {
 		found = &moves->proven;
@@ -219,11 +223,12 @@ static void judge_skew(const struct sample_stats *stats, struct result *result)
 		}
 	}
 	if (cpus_count(&limited) >= 2 && moves->moves >= LEAST_SAMPLES) {
-		result_pass(result,
-			    "no task is on two CPUs at once in %s moves, so the clock of each of %s "
-			    "is within %s of the others",
-			    show_unsigned(moves->moves).text, show_cpus(&limited).text,
-			    show_limit((int64_t)within_ns).text);
+		result_pass(
+			result,
+			"no task is on two CPUs at once in %s moves, so the clock of each of %s "
+			"is within %s of the others",
+			show_unsigned(moves->moves).text, show_cpus(&limited).text,
+			show_limit((int64_t)within_ns).text);
 		result_measure(result, "ns", -(double)within_ns, (double)within_ns,
 			       (double)result->bound_ns);
 		if (cpus_count(&limited) < cpus_count(&stats->cpus))

@@ -45,7 +45,8 @@ static bool may_be_nested(const struct stream *stream, const struct sample_view 
 {
 	return sample->event->kind == SAMPLE_SOFTWARE && stream->behind < MOST_NESTED &&
 	       back_ns < LONGEST_NESTING_NS &&
-	       (stream->behind || (stream->last.is_kernel && stream->last.at.tid == sample->at.tid));
+	       (stream->behind ||
+		(stream->last.is_kernel && stream->last.at.tid == sample->at.tid));
 }
 
 static void step_back(struct sample_stats *stats, struct stream *stream,
@@ -58,7 +59,8 @@ static void step_back(struct sample_stats *stats, struct stream *stream,
 		return;
 	if (stream->mixes_rings) {
 		change_ring(order, stream, sample, back_ns);
-	} else if (sample->event->kind == SAMPLE_SOFTWARE && sample->at.cpu != stream->last.at.cpu) {
+	} else if (sample->event->kind == SAMPLE_SOFTWARE &&
+		   sample->at.cpu != stream->last.at.cpu) {
 		/* The scheduler's tracepoints may write to the ring of a task on another CPU. */
 		order->nested++;
 	} else if (may_be_nested(stream, sample, back_ns)) {
@@ -66,11 +68,15 @@ static void step_back(struct sample_stats *stats, struct stream *stream,
 		stream->behind++;
 		return;
 	} else {
+		stream->rewound_ns = stream->latest_ns;
+		stream->rewound_content = stream->latest_content;
+		stream->rewound_round = stream->last_round;
 		FINDING_ADD(&order->backwards, &sample->at, back_ns,
 			    "is %s earlier than a sample before it in its ring buffer",
 			    show_ns(back_ns).text);
 	}
 	stream->latest_ns = sample->at.time_ns;
+	stream->latest_content = sample->content;
 	stream->behind = 0;
 }
 
@@ -86,6 +92,7 @@ int64_t order_add_sample(struct sample_stats *stats, struct stream *stream,
 		return -1;
 	}
 	stream->latest_ns = time_ns;
+	stream->latest_content = sample->content;
 	stream->behind = 0;
 	return stream->samples ? (int64_t)MIN(time_ns - stream->last.at.time_ns, INT64_MAX / 8)
 			       : -1;
@@ -118,14 +125,15 @@ void order_judge(struct sample_stats *stats, struct result *result)
 			       show_unsigned(order->zeros.count).text,
 			       show_unsigned(stats->judged + order->zeros.count).text);
 		result_note(result, "still usable: totals, and the times of the other samples");
-	} else if (order->backwards.count) {
+	} else if (order->backwards.count > order->to_copies) {
 		report_disorder(stats, &order->backwards, "went back in time", result);
 	} else if (order->too_many_rings.count) {
 		report_disorder(stats, &order->too_many_rings,
 				"went back in time beyond what changes of ring buffer explain",
 				result);
 	} else if (order->compared < LEAST_SAMPLES) {
-		result_inconclusive(result, "too few samples follow one another; record for longer");
+		result_inconclusive(result,
+				    "too few samples follow one another; record for longer");
 	} else if (unproven) {
 		result_inconclusive(
 			result,
@@ -136,10 +144,14 @@ void order_judge(struct sample_stats *stats, struct result *result)
 		result_pass(result, "%s samples are in order in each ring buffer",
 			    show_unsigned(stats->judged - stats->past_streams).text);
 		if (order->ring_changes)
+			result_note(
+				result,
+				"they name no CPU, and %s steps back fit changes from one CPU's "
+				"ring buffer to the next",
+				show_unsigned(order->ring_changes).text);
+		if (order->to_copies)
 			result_note(result,
-				    "they name no CPU, and %s steps back fit changes from one CPU's "
-				    "ring buffer to the next",
-				    show_unsigned(order->ring_changes).text);
+				    "that leaves out the copies which sample-repeat reports");
 		if (order->nested)
 			result_note(result,
 				    "%s were overtaken by a sample from an interrupt or another "

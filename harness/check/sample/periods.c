@@ -28,7 +28,8 @@ static double periods_in_hand(const struct sample_stats *stats, const struct str
 static void add_excess(struct sample_stats *stats, const struct stream *stream,
 		       const struct sample_view *sample, int64_t passed_ns)
 {
-	double sum = stream->owed.sum, excess_ns = sum / sample->event->most_per_ns - (double)passed_ns;
+	double sum = stream->owed.sum,
+	       excess_ns = sum / sample->event->most_per_ns - (double)passed_ns;
 
 	if (sample->event->kind == SAMPLE_TIMER)
 		FINDING_ADD(&stats->periods.timers, &sample->at, excess_ns,
@@ -92,7 +93,8 @@ static void keep_if_long(struct sample_periods *periods, const struct sample_vie
 
 	if ((double)sample->period <= at->needs_ns * most_per_ns)
 		return;
-	for (; at > periods->longest && (double)sample->period > at[-1].needs_ns * most_per_ns; at--)
+	for (; at > periods->longest && (double)sample->period > at[-1].needs_ns * most_per_ns;
+	     at--)
 		at[0] = at[-1];
 	*at = (struct long_period){ sample->at, sample->period,
 				    (double)sample->period / most_per_ns };
@@ -145,8 +147,9 @@ static void explain_single(const struct sample_stats *stats, const struct findin
 		    "weighs by period, so this one sample is %.3g%% of the event's profile",
 		    event->most_per_ns, show_ns(to_count(finding->worst / event->most_per_ns)).text,
 		    100 * finding->worst / event->period_sum);
-	result_note(result, "still usable: times, addresses and counts of samples (perf report -n); "
-			    "not usable: shares and totals by period");
+	result_note(result,
+		    "still usable: times, addresses and counts of samples (perf report -n); "
+		    "not usable: shares and totals by period");
 }
 
 void periods_judge(const struct sample_stats *stats, struct result *result)
@@ -163,7 +166,8 @@ void periods_judge(const struct sample_stats *stats, struct result *result)
 		finding_report(single, stats->recording, DIAGNOSIS_TOO_HIGH, clock_doubt(stats),
 			       result, "the period is impossible in %s%s of %s samples",
 			       too_long.count == DETAIL_VIOLATIONS ? "at least " : "",
-			       show_unsigned(single->count).text, show_unsigned(stats->judged).text);
+			       show_unsigned(single->count).text,
+			       show_unsigned(stats->judged).text);
 		explain_single(stats, single, result);
 	} else if (periods->counters.count) {
 		finding_report(&periods->counters, stats->recording, DIAGNOSIS_TOO_HIGH,
@@ -171,16 +175,18 @@ void periods_judge(const struct sample_stats *stats, struct result *result)
 			       "%s times a run of samples claimed more events than fit in its time",
 			       show_unsigned(periods->counters.count).text);
 		result_measure(result, "ns", periods->counters.worst, periods->counters.worst, 0);
-		result_note(result,
-			    "the periods are too long, or the clock runs slow or stands still: that "
-			    "run lacks at least %s",
-			    show_ns(to_count(periods->counters.worst)).text);
+		result_note(
+			result,
+			"the periods are too long, or the clock runs slow or stands still: that "
+			"run lacks at least %s",
+			show_ns(to_count(periods->counters.worst)).text);
 		result_note(result, "still usable: addresses and counts of samples; not usable: "
 				    "totals of events, and rates");
 	} else if (!periods->longest[0].period && !periods->counter_gaps) {
 		result_skip(result, "no hardware counter has samples with periods");
 	} else if (periods->counter_gaps < LEAST_SAMPLES) {
-		result_inconclusive(result, "too few samples follow one another; record for longer");
+		result_inconclusive(result,
+				    "too few samples follow one another; record for longer");
 	} else {
 		result_pass(result, "the periods of %s samples fit in the time that passed",
 			    show_unsigned(periods->counter_gaps).text);

@@ -34,10 +34,12 @@ static void count_gap(struct gap_counts *counts, int64_t gap_ns)
 /* Without high resolution a timer waits for a tick, at one of the usual values of HZ. */
 static bool is_whole_ticks(int64_t gap_ns)
 {
-	static const double ticks_ns[] = { 1e9 / 1000, 1e9 / 300, 1e9 / 128, 1e9 / 1024, 1e9 / 256 };
+	static const double ticks_ns[] = { 1e9 / 1000, 1e9 / 300, 1e9 / 128, 1e9 / 1024,
+					   1e9 / 256 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ticks_ns); i++)
-		if (is_near((double)gap_ns, round((double)gap_ns / ticks_ns[i]) * ticks_ns[i], STEADY))
+		if (is_near((double)gap_ns, round((double)gap_ns / ticks_ns[i]) * ticks_ns[i],
+			    STEADY))
 			return true;
 	return false;
 }
@@ -94,8 +96,8 @@ static void check_period(struct sample_stats *stats, const struct sample_view *s
 			    show_unsigned(sample->period).text, show_unsigned(asked).text);
 }
 
-void rates_add_sample(struct sample_stats *stats, struct stream *stream, const struct sample_view *sample,
-	       int64_t gap_ns)
+void rates_add_sample(struct sample_stats *stats, struct stream *stream,
+		      const struct sample_view *sample, int64_t gap_ns)
 {
 	struct sampled_event *event = sample->event;
 	bool is_timer = event->kind == SAMPLE_TIMER;
@@ -149,11 +151,12 @@ static const struct sampled_event *telling_event(const struct sample_stats *stat
 static bool lacks_rate(const struct sampled_event *event, struct result *result)
 {
 	if (is_off_rate(event)) {
-		result_anomaly(result,
-			       "%.60s came steadily every %s, where every %s was asked for; "
-			       "throttling, coarse timers or a task that runs in bursts can do that",
-			       event->event->name, show_ns(to_count(mean_ns(&event->steady))).text,
-			       show_ns(event->interval_ns).text);
+		result_anomaly(
+			result,
+			"%.60s came steadily every %s, where every %s was asked for; "
+			"throttling, coarse timers or a task that runs in bursts can do that",
+			event->event->name, show_ns(to_count(mean_ns(&event->steady))).text,
+			show_ns(event->interval_ns).text);
 		return true;
 	}
 	if (event->on_time.count >= LEAST_SAMPLES)
@@ -197,11 +200,12 @@ void rates_judge_clock(const struct sample_stats *stats, struct result *result)
 			       show_unsigned(too_fast->count).text);
 		result_measure(result, "ns", too_fast->worst, too_fast->worst, 0);
 	} else if (is_off_beat(stats, event)) {
-		finding_report(&stats->rates.off_beat, stats->recording, DIAGNOSIS_SCALED,
-			       clock_doubt(stats), result,
-			       "%s of %s gaps between samples of %.60s were no whole number of periods",
-			       show_unsigned(event->off_beat.count).text,
-			       show_unsigned(event->gaps.count).text, event->event->name);
+		finding_report(
+			&stats->rates.off_beat, stats->recording, DIAGNOSIS_SCALED,
+			clock_doubt(stats), result,
+			"%s of %s gaps between samples of %.60s were no whole number of periods",
+			show_unsigned(event->off_beat.count).text,
+			show_unsigned(event->gaps.count).text, event->event->name);
 	}
 	if (result_has_verdict(result)) {
 		if (is_off_rate(event))
@@ -222,7 +226,8 @@ void rates_judge_clock(const struct sample_stats *stats, struct result *result)
 		explain_clock(result, 1 / (1 + error), run_ns);
 		return;
 	}
-	result_pass(result, "the timestamps of %.60s keep time with its periods, to %+.0f ppm over %s",
+	result_pass(result,
+		    "the timestamps of %.60s keep time with its periods, to %+.0f ppm over %s",
 		    event->event->name, 1e6 * error, show_ns(to_count(event->on_time.ns)).text);
 	result_measure(result, "ppm", 1e6 * error, 1e6 * error, 1e6 * result->count_bound);
 }
@@ -244,18 +249,21 @@ void rates_judge(const struct sample_stats *stats, struct result *result)
 		result_note(result, "still usable: times, addresses and counts of samples; not "
 				    "usable: shares and totals by period");
 	} else if (rates->hasty.count) {
-		finding_report(&rates->hasty, stats->recording, DIAGNOSIS_TOO_HIGH,
-			       clock_doubt(stats), result,
-			       "%s times %d samples in a row came over twice as fast as was asked for",
-			       show_unsigned(rates->hasty.count).text, MOST_HASTY_GAPS);
+		finding_report(
+			&rates->hasty, stats->recording, DIAGNOSIS_TOO_HIGH, clock_doubt(stats),
+			result,
+			"%s times %d samples in a row came over twice as fast as was asked for",
+			show_unsigned(rates->hasty.count).text, MOST_HASTY_GAPS);
 		result_measure(result, "ratio", rates->hasty.worst, rates->hasty.worst, 0);
-		result_note(result, "the kernel does not adjust the period, or the clock runs slow");
+		result_note(result,
+			    "the kernel does not adjust the period, or the clock runs slow");
 		result_note(result, "still usable: shares by period; not usable: a time that is "
 				    "taken from a count of samples");
 	} else if (event && !lacks_rate(event, result)) {
-		result_pass(result, "%.60s came %s times a second while it ran, and %s was asked for",
-			    event->event->name, show_amount(round(1e9 / mean_ns(&event->on_time))).text,
-			    show_amount(round(1e9 / (double)event->interval_ns)).text);
+		result_pass(
+			result, "%.60s came %s times a second while it ran, and %s was asked for",
+			event->event->name, show_amount(round(1e9 / mean_ns(&event->on_time))).text,
+			show_amount(round(1e9 / (double)event->interval_ns)).text);
 	} else if (event) {
 		return;
 	} else if (rates->compared >= LEAST_SAMPLES) {

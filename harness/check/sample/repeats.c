@@ -2,6 +2,7 @@
 /* sample-repeat: no sample comes twice. */
 #include <stdlib.h>
 
+#include "api/defect.h"
 #include "check/sample/stats.h"
 
 /* More than a ring buffer of the default size holds, and small enough for a core's own cache. */
@@ -25,38 +26,21 @@ static uint64_t mix(uint64_t sum, uint64_t value)
 	return sum ^ sum >> 29;
 }
 
-static bool add_twin(struct sample_repeats *repeats, const struct sample_view *sample,
-		     const struct recent_sample *now, const struct recent_sample *then)
-{
-	bool is_software = sample->event->kind == SAMPLE_SOFTWARE;
-
-	if (now->cpu != then->cpu) {
-		if (sample->at.tid > 0 && now->cpu >= 0 && then->cpu >= 0 && !is_software)
-			FINDING_ADD(&repeats->on_two_cpus, &sample->at, 0,
-				    "has the time of a sample of the same task on CPU %d", then->cpu);
-		return true;
-	}
-	if (now->content != then->content)
-		return true;
-	if (sample->event->can_repeat) {
-		repeats->legal++;
-		return true;
-	}
-	FINDING_ADD(is_software ? &repeats->of_software : &repeats->of_interrupts, &sample->at, 0,
-		    "has the same event, task, time, address and period as an earlier one");
-	return false;
-}
-
-bool repeats_add(struct sample_stats *stats, const struct sample_view *sample,
-		 const struct record *record)
+uint32_t sample_content(const struct record *record)
 {
 	const struct sample *fields = &record->sample;
-	struct sample_repeats *repeats = &stats->repeats;
+
+	return (uint32_t)mix(
+		fields->ip * MIXER + fields->addr + record->size,
+		((fields->id * MIXER + fields->period) * MIXER + (uint32_t)fields->tid) * MIXER);
+}
+
+static bool is_recent(struct sample_repeats *repeats, const struct sample_view *sample)
+{
 	const struct recent_sample now = {
 		.moment = mix(sample->at.time_ns * MIXER,
 			      (uint64_t)sample->at.event << 32 | (uint32_t)sample->at.tid),
-		.content = (uint32_t)mix(fields->ip * MIXER + fields->addr + record->size,
-					 (fields->id * MIXER + fields->period) * MIXER),
+		.content = sample->content,
 		.cpu = sample->at.cpu,
 	};
 	struct recent_sample *slot, then;
@@ -66,7 +50,44 @@ bool repeats_add(struct sample_stats *stats, const struct sample_view *sample,
 	slot = &repeats->recent[now.moment >> (64 - RECENT_BITS)];
 	then = *slot;
 	*slot = now;
-	return then.moment != now.moment || add_twin(repeats, sample, &now, &then);
+	if (then.moment != now.moment)
+		return false;
+	if (now.cpu != then.cpu && now.cpu >= 0 && then.cpu >= 0 && sample->at.tid > 0 &&
+	    sample->event->kind != SAMPLE_SOFTWARE)
+		FINDING_ADD(&repeats->on_two_cpus, &sample->at, 0,
+			    "has the time of a sample of the same task on CPU %d", then.cpu);
+	return now.cpu == then.cpu && now.content == then.content;
+}
+
+bool repeats_add(struct sample_stats *stats, struct stream *stream,
+		 const struct sample_view *sample)
+{
+	struct sample_repeats *repeats = &stats->repeats;
+	bool is_copy = is_recent(repeats, sample);
+	uint32_t round = stream ? stream->last_round : stats->order.round;
+
+	/* With many CPUs, a whole round can lie between a sample and its copy. */
+	if (stream && sample->at.time_ns == stream->rewound_ns &&
+	    sample->content == stream->rewound_content) {
+		stats->order.to_copies++;
+		stream->rewound_ns = 0;
+		round = stream->rewound_round;
+		is_copy = true;
+	} else if (stream && sample->at.time_ns == stream->latest_ns) {
+		is_copy |= sample->content == stream->latest_content;
+	}
+	if (!is_copy)
+		return true;
+	if (sample->event->can_repeat) {
+		repeats->legal++;
+		return true;
+	}
+	repeats->reread += round != stats->order.round;
+	FINDING_ADD(sample->event->kind == SAMPLE_SOFTWARE ? &repeats->of_software
+							   : &repeats->of_interrupts,
+		    &sample->at, 0,
+		    "has the same event, task, time, address and period as an earlier one");
+	return false;
 }
 
 /* Every gap, and every difference of two, is a whole number of the clock's steps. */
@@ -97,6 +118,9 @@ static bool judge_copies(const struct sample_stats *stats, const struct finding 
 	if (is_coarse)
 		return false;
 	result->suspects = SUSPECT_KERNEL | SUSPECT_PERF;
+	if (repeats->reread && recording_producer(stats->recording) == PRODUCER_PERF &&
+	    repeats->reread >= repeats->of_interrupts.count + repeats->of_software.count)
+		result_defect(result, "perf-rereads-ring");
 	result_measure(result, "samples", (double)copies->count, (double)copies->count, 0);
 	result_note(result,
 		    "they were written or copied twice, and count twice: %.3g%% of the profile "
@@ -123,7 +147,8 @@ void repeats_judge(const struct sample_stats *stats, struct result *result)
 				    show_unsigned(repeats->legal).text,
 				    show_unsigned(stats->judged).text);
 	else if (stats->judged < LEAST_SAMPLES)
-		result_inconclusive(result, "too few samples follow one another; record for longer");
+		result_inconclusive(result,
+				    "too few samples follow one another; record for longer");
 	else
 		result_pass(result, "none of %s samples repeats one near it",
 			    show_unsigned(stats->judged).text);

@@ -53,9 +53,11 @@ static struct stream *stream_of(struct sample_stats *stats, const struct sample_
 {
 	const struct sampled_event *event = sample->event;
 	bool is_whole_cpu = sample->at.cpu >= 0 && (event->is_cpu_wide || event->has_rings_per_cpu);
-	uint64_t key = id ?: UINT64_C(1) << 63 | (uint64_t)sample->at.event << 48 |
-				       (uint64_t)(uint16_t)sample->at.cpu << 32 |
-				       (is_whole_cpu ? UINT32_MAX - 1 : (uint32_t)sample->at.tid);
+	uint64_t key =
+		id
+			?: UINT64_C(1) << 63 | (uint64_t)sample->at.event << 48 |
+				   (uint64_t)(uint16_t)sample->at.cpu << 32 |
+				   (is_whole_cpu ? UINT32_MAX - 1 : (uint32_t)sample->at.tid);
 	struct stream *stream = hash_find_or_add(&stats->streams, key);
 
 	if (stream)
@@ -81,6 +83,7 @@ static void follow_stream(struct sample_stats *stats, struct stream *stream,
 	stream->gaps_ns[1] = gap_ns < 0 ? -1 : stream->gaps_ns[0];
 	stream->gaps_ns[0] = gap_ns;
 	stream->last = *sample;
+	stream->last_round = stats->order.round;
 	stream->samples++;
 }
 
@@ -99,6 +102,7 @@ static void take_sample(struct sample_stats *stats, const struct record *record)
 			cpu_of(stats, &record->sample), (uint16_t)record->event->index },
 		.event = event,
 		.period = record->sample.period,
+		.content = sample_content(record),
 		.is_user = mode == PERF_RECORD_MISC_USER && event->has_true_mode,
 		.is_kernel = mode != PERF_RECORD_MISC_USER || !event->has_true_mode,
 	};
@@ -116,16 +120,17 @@ static void take_sample(struct sample_stats *stats, const struct record *record)
 		return;
 	}
 	stats->judged++;
-	event->is_cpu_wide |= !sample.at.tid && sample.at.cpu >= 0 && event->kind != SAMPLE_SOFTWARE;
+	event->is_cpu_wide |=
+		!sample.at.tid && sample.at.cpu >= 0 && event->kind != SAMPLE_SOFTWARE;
 	if (sample.at.time_ns < stats->first.time_ns)
 		stats->first = sample.at;
 	if (sample.at.time_ns > stats->last.time_ns)
 		stats->last = sample.at;
-	if (!repeats_add(stats, &sample, record))
+	stream = stream_of(stats, &sample, record->sample.id);
+	if (!repeats_add(stats, stream, &sample))
 		return;
 	tasks_add_sample(stats, &sample);
 	is_in_slice = stats->slices && slices_add_sample(stats, &sample);
-	stream = stream_of(stats, &sample, record->sample.id);
 	if (stream)
 		follow_stream(stats, stream, &sample, is_in_slice);
 	else

@@ -18,9 +18,9 @@ enum cpu_state {
 
 struct cpu_slices {
 	enum cpu_state state;
-	bool sees_all;		/* its switch records are CPU-wide */
-	struct sighting switched; /* the last switch record */
-	uint64_t inside;	/* samples since then */
+	bool sees_all;		   /* its switch records are CPU-wide */
+	struct sighting switched;  /* the last switch record */
+	uint64_t inside;	   /* samples since then */
 	struct sighting last_user; /* of those */
 	/* The first sample since then that does not fit, and by how much it lies outside. */
 	struct sighting stray;
@@ -151,9 +151,11 @@ void slices_add_record(struct sample_stats *stats, const struct record *record, 
 {
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-	/* An exec can change a task's tid, and a task that exits has no switch record of its own. */
-	bool is_break = record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_EXIT ||
-			(record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC);
+	/* An exec can change a task's tid, and a task that exits has no switch record of its own.
+	 */
+	bool is_break =
+		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_EXIT ||
+		(record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC);
 
 	if (is_switch && cpu >= 0 && record->event) {
 		if (!stats->slices)

@@ -18,6 +18,7 @@ struct sample_view {
 	struct sighting at;
 	struct sampled_event *event;
 	uint64_t period;
+	uint32_t content;	 /* its address, period and the like, mixed */
 	bool is_user, is_kernel; /* by its cpumode, where that can be trusted */
 };
 
@@ -32,9 +33,15 @@ struct stream {
 	bool mixes_rings;
 	uint8_t same_task; /* how many samples before the present one are of its task, up to 3 */
 
+	uint32_t last_round;
+	/* The sample before its latest step back. If that comes again, all since then were copies.
+	 */
+	uint32_t rewound_content, rewound_round;
+	uint64_t rewound_ns;
+
 	/* For order.c. */
 	uint8_t behind; /* the latest samples that are all before latest_ns */
-	uint32_t round, steps_back;
+	uint32_t round, steps_back, latest_content;
 	uint64_t latest_ns;
 
 	/* The gaps before the last sample, the nearest first; -1 where there was a break. */
@@ -44,13 +51,14 @@ struct stream {
 		double sum, longest;
 		uint64_t since_ns;
 	} owed;
-	uint32_t hasty; /* the latest gaps that were all far shorter than asked for */
-	uint32_t run_samples; /* the latest samples that all came steadily, from one task */
+	uint32_t hasty;		     /* the latest gaps that were all far shorter than asked for */
+	uint32_t run_samples;	     /* the latest samples that all came steadily, from one task */
 	uint64_t run_ns, run_offset; /* the first of them */
 };
 
 struct sample_order {
 	uint64_t compared, nested, ring_changes;
+	uint64_t to_copies;		      /* steps back that proved to lead to copies */
 	uint64_t unproven, unproven_in_round; /* ring changes that no end of a round has counted */
 	uint32_t round;
 	struct finding backwards, too_many_rings, in_round, zeros;
@@ -62,6 +70,7 @@ struct sample_repeats {
 	uint64_t stalls;       /* different samples of one counter with one timestamp */
 	struct finding of_interrupts, of_software, on_two_cpus;
 	uint64_t legal;
+	uint64_t reread; /* copies that begin a round, of samples that ended the one before */
 };
 
 struct sample_periods {
@@ -87,7 +96,7 @@ struct sample_stats {
 	size_t event_count;
 	struct hash streams, tasks;
 	uint64_t records, judged, past_streams, past_tasks;
-	uint64_t first_ns, last_ns; /* of any record of the kernel */
+	uint64_t first_ns, last_ns;  /* of any record of the kernel */
 	struct sighting first, last; /* of the judged samples */
 	struct cpus cpus;
 
@@ -103,9 +112,10 @@ struct sample_stats {
 /* "it uses a clock that can be set", or NULL: why no time in it proves anything. */
 const char *clock_doubt(const struct sample_stats *stats);
 
-/* Returns false if the sample is a copy, and so of no use to the other rules. */
-bool repeats_add(struct sample_stats *stats, const struct sample_view *sample,
-		 const struct record *record);
+uint32_t sample_content(const struct record *record);
+/* Returns false for a copy, which is of no use to the other rules. The stream may be NULL. */
+bool repeats_add(struct sample_stats *stats, struct stream *stream,
+		 const struct sample_view *sample);
 void repeats_add_gap(struct sample_repeats *repeats, const struct stream *stream,
 		     const struct sample_view *sample, int64_t gap_ns);
 void repeats_judge(const struct sample_stats *stats, struct result *result);
@@ -149,8 +159,8 @@ void periods_add(struct sample_stats *stats, struct stream *stream,
 void periods_judge(const struct sample_stats *stats, struct result *result);
 void periods_free(struct sample_periods *periods);
 
-void rates_add_sample(struct sample_stats *stats, struct stream *stream, const struct sample_view *sample,
-	       int64_t gap_ns);
+void rates_add_sample(struct sample_stats *stats, struct stream *stream,
+		      const struct sample_view *sample, int64_t gap_ns);
 void rates_judge_clock(const struct sample_stats *stats, struct result *result);
 void rates_judge(const struct sample_stats *stats, struct result *result);
 void rates_free(struct sample_rates *rates);

@@ -45,7 +45,7 @@ void samples_summarise(const struct sample_stats *stats, struct analysis *analys
 	for (size_t i = 0; i < recording->event_count; i++)
 		if (!is_dummy(recording->events[i]) ||
 		    (i < stats->event_count && stats->events[i].samples))
-			json_array_append_new(events,
-					      event_to_json(stats, recording->events[i], duration_ns));
+			json_array_append_new(
+				events, event_to_json(stats, recording->events[i], duration_ns));
 	json_object_set_new(summary, "event_samples", events);
 }

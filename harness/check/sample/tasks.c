@@ -88,7 +88,8 @@ size_t tasks_sampled(const struct sample_stats *stats)
 	size_t count = 0;
 
 	for (size_t i = 0; i < stats->tasks.count; i++)
-		count += ((const struct task_life *)hash_item(&stats->tasks, i))->first.time_ns != 0;
+		count +=
+			((const struct task_life *)hash_item(&stats->tasks, i))->first.time_ns != 0;
 	return count;
 }
 
@@ -109,9 +110,9 @@ static bool hold_against(struct life_verdict *verdict, const struct sighting *sa
 	if (!sample->time_ns || !limit_ns)
 		return false;
 	if (beyond_ns > verdict->stats->clock.skew_ns)
-		FINDING_ADD(&verdict->outside, sample, beyond_ns,
-			    "lies %s %s %s, at %s s", show_ns(beyond_ns).text,
-			    is_end ? "after" : "before", what, show_timestamp(limit_ns).text);
+		FINDING_ADD(&verdict->outside, sample, beyond_ns, "lies %s %s %s, at %s s",
+			    show_ns(beyond_ns).text, is_end ? "after" : "before", what,
+			    show_timestamp(limit_ns).text);
 	return true;
 }
 
@@ -215,12 +216,14 @@ void tasks_judge(const struct sample_stats *stats, struct result *result)
 		result_skip(result, "no sampled task begins, ends or switches in it; %s",
 			    advice(stats->recording, WANT_SWITCHES));
 	else if (stats->judged < LEAST_SAMPLES)
-		result_inconclusive(result, "too few samples follow one another; record for longer");
+		result_inconclusive(result,
+				    "too few samples follow one another; record for longer");
 	else
 		result_pass(result,
 			    "no sample lies outside %sthe life of its task (%s of %s begin or end "
 			    "in it)%s",
-			    has_header ? "the recording or " : "", show_unsigned(lives.limited).text,
+			    has_header ? "the recording or " : "",
+			    show_unsigned(lives.limited).text,
 			    show_unsigned(tasks_sampled(stats)).text,
 			    in_slices ? show_text(", and %s lie within its time slices",
 						  show_unsigned(in_slices).text)
