@@ -82,7 +82,8 @@ void bad_samples_explain(const struct result *result, struct strlist *lines)
 	for (size_t i = 0; i < count; i++) {
 		struct quoted_violation quoted = violation_quote(&list[i]);
 
-		strlist_addf(&samples, "CPU %s, tick %s, at %s s: %s, as it was taken after %s and before %s",
+		strlist_addf(&samples,
+			     "CPU %s, tick %s, at %s s: %s, as it was taken after %s and before %s",
 			     quoted.cpu.text, quoted.ticks.text, quoted.time.text,
 			     *quoted.miss.text ? quoted.miss.text : "wrong", quoted.after.text,
 			     quoted.before.text);

@@ -111,9 +111,11 @@ static void add_contents(const json_t *recording, struct summary *summary)
 		text_add(&words, " of %s", counted(number(recording, "tasks"), "task").text);
 	add_cpus(&words, recording);
 	if (number(recording, "spe_records"))
-		text_add(&words, ", %s", counted(number(recording, "spe_records"), "SPE record").text);
+		text_add(&words, ", %s",
+			 counted(number(recording, "spe_records"), "SPE record").text);
 	if (number(recording, "etm_packets"))
-		text_add(&words, ", %s", counted(number(recording, "etm_packets"), "ETM packet").text);
+		text_add(&words, ", %s",
+			 counted(number(recording, "etm_packets"), "ETM packet").text);
 	add(summary, "holds", &words);
 	for (size_t i = 0; i < count; i++) {
 		const json_t *event = json_array_get(events, i);
@@ -178,7 +180,8 @@ static void add_public(const json_t *recording, struct summary *summary)
 	if (repaired)
 		text_add(&words, "by perfproof repair: %s; SPE time may still be off by %s",
 			 json_get_text(repaired, "what", ""),
-			 show_limit(MIN(MAX(number(repaired, "remainder_ns"), 0), INT64_MAX / 2)).text);
+			 show_limit(MIN(MAX(number(repaired, "remainder_ns"), 0), INT64_MAX / 2))
+				 .text);
 	add(summary, "repaired", &words);
 	add_time(recording, summary);
 	add_contents(recording, summary);

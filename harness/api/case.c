@@ -8,7 +8,7 @@
 
 /* Clocks come first, since every later family leans on them. */
 static const char *const families[] = { "clock-",  "counter-", "spe-",	  "etm-",
-					"period-", "stat-", "sample-", "explore-" };
+					"period-", "stat-",    "sample-", "explore-" };
 
 struct registry case_registry = { .kind = "case", .rank = family_rank };
 

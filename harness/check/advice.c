@@ -7,7 +7,8 @@
 
 /* Where simpleperf or hiperf has no entry, it is that for perf, which the user may run instead. */
 static const char *const ways[WANT_COUNT][PRODUCER_COUNT] = {
-	[WANT_SPE] = { "use perf record -e arm_spe/ts_enable=1/", ONLY_PERF("writes one that can be judged"),
+	[WANT_SPE] = { "use perf record -e arm_spe/ts_enable=1/",
+		       ONLY_PERF("writes one that can be judged"),
 		       ONLY_PERF("writes one that can be judged") },
 	[WANT_ETM] = { "record with perf record -e cs_etm/timestamp=1/ -T",
 		       "record with simpleperf record -e cs-etm --record-timestamp",
@@ -59,19 +60,26 @@ static bool is_named(const struct result *result, const char *start)
 bool is_repairable(const struct result *result)
 {
 	static const enum diagnosis shapes[] = { DIAGNOSIS_OFFSET, DIAGNOSIS_CPU_OFFSET,
-						 DIAGNOSIS_DRIFT,  DIAGNOSIS_RAW_TICKS,
-						 DIAGNOSIS_STEP,   DIAGNOSIS_BACKWARDS };
+						 DIAGNOSIS_DRIFT, DIAGNOSIS_RAW_TICKS,
+						 DIAGNOSIS_STEP };
+	struct error ignored;
+	struct cpus cpus;
 
+	/* That is a step too, if it is the only one of its CPU. */
+	if (result_is(result, DIAGNOSIS_BACKWARDS))
+		return result->cpus && !cpus_parse(result->cpus, &cpus, &ignored) &&
+		       result_term_value(result, "steps_back") == cpus_count(&cpus);
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
 		if (result_is(result, shapes[i]))
 			return true;
 	return false;
 }
 
-static bool lacks_time(const struct result *result)
+bool lacks_time(const struct result *result)
 {
 	return result_is(result, DIAGNOSIS_ZERO) || result_is(result, DIAGNOSIS_STUCK) ||
-	       (result_is(result, DIAGNOSIS_MISSING) && !result_term_value(result, "missing_bytes") &&
+	       (result_is(result, DIAGNOSIS_MISSING) &&
+		!result_term_value(result, "missing_bytes") &&
 		!result_term_value(result, "bytes_without_aux_record"));
 }
 
@@ -127,26 +135,40 @@ static void add_look(const struct recording *recording, const char *path, struct
 		strlist_add_all(words, producer_name(producer), "dump", "-i", path, NULL);
 }
 
+/* A name that starts with a dash must not become an option. A pipe has to be saved first. */
+static char *as_operand(const char *path)
+{
+	return !strcmp(path, "-") ? xstrdup("perf.data")
+				  : xasprintf("%s%s", *path == '-' ? "./" : "", path);
+}
+
+char *timeless_command(const char *path)
+{
+	AUTO_FREE char *file = as_operand(path);
+	AUTO_STRLIST struct strlist words = { 0 };
+
+	strlist_add_all(&words, "perf", "report", "--itrace=Z", "-i", file, NULL);
+	return strlist_shell_line(&words);
+}
+
 char *next_command(const struct recording *recording, const struct result *result, const char *path)
 {
-	/* A name that starts with a dash must not become an option. */
-	AUTO_FREE char *file = !strcmp(path, "-") ? xstrdup("perf.data")
-						  : xasprintf("%s%s", *path == '-' ? "./" : "", path);
+	AUTO_FREE char *file = as_operand(path);
 	AUTO_FREE char *copy = xasprintf("%s.repaired", file);
 	AUTO_STRLIST struct strlist words = { 0 };
 
 	if (is_about_time(result) && lacks_time(result) && !is_named(result, "clock-"))
-		strlist_add_all(&words, "perf", "report", "--itrace=Z", "-i", file, NULL);
-	else if (recording->trace_kind == TRACE_SPE && is_about_time(result) &&
-		 (is_repairable(result) || is_named(result, "clock-")))
+		return timeless_command(path);
+	if (recording->trace_kind == TRACE_SPE && is_about_time(result) &&
+	    (is_repairable(result) || is_named(result, "clock-")))
 		strlist_add_all(&words, "perfproof", "repair", file, "-o", copy, NULL);
 	else if (is_named(result, "sample-") || !recording_is_arm64(recording) ||
 		 recording_producer(recording) != PRODUCER_PERF)
 		add_look(recording, file, &words);
 	else
-		strlist_add_all(&words, "perfproof", "run",
-				show_text("%.*s-*", (int)strcspn(result->name, "-"), result->name)
-					.text,
-				NULL);
+		strlist_add_all(
+			&words, "perfproof", "run",
+			show_text("%.*s-*", (int)strcspn(result->name, "-"), result->name).text,
+			NULL);
 	return strlist_shell_line(&words);
 }

@@ -23,6 +23,11 @@ const char *advice(const struct recording *recording, enum wanted wanted);
 /* Adds what a failure means for the data and what is still usable, if its judge has not said so. */
 void advise_on_failure(struct result *result);
 /* What to run after a failure, for a shell. The caller frees it. */
-char *next_command(const struct recording *recording, const struct result *result, const char *path);
+char *next_command(const struct recording *recording, const struct result *result,
+		   const char *path);
+/* The command that reads a trace with no regard to its times. The caller frees it. */
+char *timeless_command(const char *path);
+/* Whether it fails because timestamps are zero, stuck or not there. */
+bool lacks_time(const struct result *result);
 /* Whether `perfproof repair` deals with this kind of failure of spe-alignment. */
 bool is_repairable(const struct result *result);

@@ -7,7 +7,7 @@
 
 struct analyze_options {
 	int64_t bound_ns;
-	double count_bound; /* 0 for the default */
+	double count_bound;		/* 0 for the default */
 	const struct strlist *required; /* globs of results whose skip is a failure; or NULL */
 	const struct spe_listener *spe_listener; /* or NULL */
 	/* Called now and then; a total of 0 is unknown. May be NULL. */

@@ -116,7 +116,8 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	AUTO_RESULTS struct results results = { 0 };
 
 	flag_values(arguments, "require", &required);
-	if (!format || check_required(&required, error) || flag_time(arguments, "bound", &options.bound_ns, error) ||
+	if (!format || check_required(&required, error) ||
+	    flag_time(arguments, "bound", &options.bound_ns, error) ||
 	    flag_count_bound(arguments, &options.count_bound, error) ||
 	    check_operands(arguments, error))
 		return -1;

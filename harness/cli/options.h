@@ -57,13 +57,13 @@
 		"seed", "N", "the seed of the workloads (1)", 0                                   \
 	}
 
-#define FORMAT_FLAGS                                                                           \
-	{ "format", "FORMAT",                                                                  \
-	  "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 },    \
+#define FORMAT_FLAGS                                                                             \
+	{ "format", "FORMAT",                                                                    \
+	  "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 },      \
 		{ "verbose", NULL, "every case with its measurement, and the first bad samples", \
-		  'v' },                                                                       \
-	{                                                                                      \
-		"quiet", NULL, "in the table: only the totals", 'q'                            \
+		  'v' },                                                                         \
+	{                                                                                        \
+		"quiet", NULL, "in the table: only the totals", 'q'                              \
 	}
 
 /* Gives the default when the flag was not given. */

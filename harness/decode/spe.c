@@ -288,17 +288,45 @@ void spe_decoder_restart(struct spe_decoder *decoder, bool unsynced)
 	decoder->unsure = unsynced ? RECORDS_TO_TRUST : 0;
 }
 
+/* Of the packet that begins here, which is not the last byte. */
+static size_t packet_size(const uint8_t *bytes)
+{
+	if (__builtin_expect(bytes[0] >= 0x40, 1))
+		return 1 + payload_size(bytes[0]);
+	return bytes[0] < HEADER_EXTENDED ? 1 : 2 + payload_size(bytes[1]);
+}
+
 void spe_erase_contexts(uint8_t *bytes, size_t size)
 {
 	for (size_t at = 0, length; at + 1 < size; at += length) {
-		bool has_two_bytes = bytes[at] >= HEADER_EXTENDED && bytes[at] < 0x40;
 		enum slot slot = slot_of[bytes[at]];
 
-		length =
-			MIN(1 + has_two_bytes + payload_size(bytes[at + has_two_bytes]), size - at);
+		length = MIN(packet_size(bytes + at), size - at);
 		if (slot == SLOT_CONTEXT_EL1 || slot == SLOT_CONTEXT_EL2)
 			memset(bytes + at, HEADER_PAD, length);
 	}
+}
+
+size_t spe_edit_timestamps(uint8_t *bytes, size_t size,
+			   uint64_t (*edit)(void *context, uint64_t ticks), void *context)
+{
+	size_t at = 0;
+
+	while (at + 1 < size) {
+		size_t length = bytes[at] == HEADER_PAD && at + sizeof(uint64_t) <= size
+					? leading_pads(bytes + at)
+					: packet_size(bytes + at);
+
+		if (length > size - at)
+			break;
+		if (bytes[at] == HEADER_TIMESTAMP) {
+			uint64_t ticks = edit(context, load_u64(bytes + at + 1));
+
+			memcpy(bytes + at + 1, &ticks, sizeof(ticks));
+		}
+		at += length;
+	}
+	return at;
 }
 
 void spe_decoder_free(struct spe_decoder *decoder)

@@ -71,6 +71,12 @@ void spe_decode(struct spe_decoder *decoder, const uint8_t *bytes, size_t size,
 void spe_decoder_restart(struct spe_decoder *decoder, bool unsynced);
 /* Makes padding of the context packets in whole records, as if PMSCR_EL1.CX had been clear. */
 void spe_erase_contexts(uint8_t *bytes, size_t size);
+/*
+ * Walks packets as perf does, and lets the function change each timestamp. Returns the bytes of
+ * whole packets; the rest must come again with those that follow.
+ */
+size_t spe_edit_timestamps(uint8_t *bytes, size_t size,
+			   uint64_t (*edit)(void *context, uint64_t ticks), void *context);
 void spe_decoder_free(struct spe_decoder *decoder);
 void spe_totals_add(struct spe_totals *sum, const struct spe_totals *part);
 

@@ -97,8 +97,7 @@ int recording_place_ids(struct recording *recording, struct cursor body, struct 
 	if (body.overran || count > body.left / (4 * sizeof(uint64_t)))
 		return fail(error, "an ID_INDEX record is too short for %" PRIu64 " ids", count);
 	while (count--) {
-		struct event_instance *instance =
-			claim_instance(recording, take_u64(&body), error);
+		struct event_instance *instance = claim_instance(recording, take_u64(&body), error);
 
 		if (!instance)
 			return -1;

@@ -11,7 +11,7 @@
 #define COUNTER_UPDATE_NS NS_PER_US
 #define AUXTRACE_INFO_HEAD 16
 #define AUX_FLAG_RAW 0x100
-#define AUX_FLAGS_OF_LOSS                                                           \
+#define AUX_FLAGS_OF_LOSS                                                            \
 	(PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_OVERWRITE | PERF_AUX_FLAG_PARTIAL | \
 	 PERF_AUX_FLAG_COLLISION)
 /* Only an AUX record that two AUXTRACE records share stays open, so each buffer needs one. */

@@ -48,11 +48,10 @@ static void skip_no_timestamps(const struct etm_stats *stats, const struct etm_g
 	else if (etm_timestamps_asked(stats->info.units))
 		result_skip(result, "the trace units have no timestamps (TRCIDR0.TSSIZE is 0)");
 	else
-		result_skip(
-			result,
-			"timestamps are off in this trace (%s packets decoded on %s); %s",
-			show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text,
-			advice(stats->recording, WANT_ETM));
+		result_skip(result,
+			    "timestamps are off in this trace (%s packets decoded on %s); %s",
+			    show_unsigned(all->sum.packets).text, show_cpus(&all->cpus).text,
+			    advice(stats->recording, WANT_ETM));
 }
 
 /* Settles the result if the recording has no trace that can be decoded, and then returns false. */
@@ -76,14 +75,16 @@ static void judge_packets(const struct etm_stats *stats, const struct etm_group 
 	result_term(result, "overflows", (int64_t)all->sum.overflows);
 	result_term(result, "aux_truncated", (int64_t)stats->truncated_aux_records);
 	if (stats->unexplained_bad_packets) {
-		result_fail(result, DIAGNOSIS_CORRUPT, TRACE_SUSPECTS | SUSPECT_PERF,
-			    "%s times the ETM trace%s breaks off in a packet that is not well formed",
-			    show_unsigned(stats->unexplained_bad_packets).text,
-			    on_cpus(&stats->bad_cpus).text);
+		result_fail(
+			result, DIAGNOSIS_CORRUPT, TRACE_SUSPECTS | SUSPECT_PERF,
+			"%s times the ETM trace%s breaks off in a packet that is not well formed",
+			show_unsigned(stats->unexplained_bad_packets).text,
+			on_cpus(&stats->bad_cpus).text);
 		result_cpus(result, &stats->bad_cpus);
-		result_note(result, "the trace was overwritten or copied from the wrong place, or the "
-				    "file was damaged later; what follows is lost up to the next "
-				    "synchronisation");
+		result_note(result,
+			    "the trace was overwritten or copied from the wrong place, or the "
+			    "file was damaged later; what follows is lost up to the next "
+			    "synchronisation");
 		return;
 	}
 	result_pass(result, "%s ETM packets%s are well formed",
@@ -239,7 +240,8 @@ void etm_judge_alignment(const struct etm_stats *stats, struct result *result)
 	if (result->status == STATUS_FAIL && result_is(result, DIAGNOSIS_CPU_OFFSET))
 		result->suspects &= ~SUSPECT_PERF;
 	if (!result->samples)
-		result_skip(result, "the AUX records have no times; %s", advice(stats->recording, WANT_ETM));
+		result_skip(result, "the AUX records have no times; %s",
+			    advice(stats->recording, WANT_ETM));
 	else if (result->status == STATUS_PASS && !etm_gather(stats, owes_alignment).sum.varies)
 		result_inconclusive(result, "too few ETM timestamps to see them advance");
 	else if (result->status == STATUS_FAIL)
@@ -310,7 +312,8 @@ void etm_judge_cpu_order(const struct etm_stats *stats, struct result *result)
 	if (!order->spans || !traced) {
 		result_skip(result, "the AUX records lack times or CPUs; %s%s",
 			    advice(stats->recording, WANT_ETM),
-			    recording_producer(stats->recording) == PRODUCER_PERF ? " --sample-cpu" : "");
+			    recording_producer(stats->recording) == PRODUCER_PERF ? " --sample-cpu"
+										  : "");
 	} else if (traced < 2) {
 		result_skip(result, "all the trace is from one CPU");
 	} else if (order->is_unsteady) {

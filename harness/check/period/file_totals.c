@@ -189,10 +189,9 @@ static void judge(const struct totals_check *check, const struct recorded_event 
 
 	totals_judge(&totals, event->name, source, result);
 	if (result->inconclusive)
-		result_note(
-			result,
-			"totals cannot show %s; for a count in each sample, %s",
-			throttled ? "what throttling took" : "more", advice(recording, WANT_COUNTS));
+		result_note(result, "totals cannot show %s; for a count in each sample, %s",
+			    throttled ? "what throttling took" : "more",
+			    advice(recording, WANT_COUNTS));
 }
 
 static void finish(void *state, struct analysis *analysis)

@@ -117,6 +117,8 @@ static void observe(struct slice_check *check, const struct slice_search *aux_re
 	*(is_high ? &observation.after_ns : &observation.before_ns) =
 		corrected(observation.time_ns, limit.ns);
 	timing_limit_run(check->timing, &observation, limit.record->index);
+	if (check->limit)
+		check->limit(check->context, &observation, limit.record->index);
 }
 
 /* Takes records for as long as one error explains them all. Returns how many, and the hull. */

@@ -30,7 +30,12 @@ struct attribution {
 	} first_wrong;
 };
 
+/* The index counts the timestamps of the AUX record. */
+typedef void slice_limit_fn(void *context, const struct observation *limit, uint32_t index);
+
 struct slice_check {
+	slice_limit_fn *limit; /* receives the ranges too; or NULL */
+	void *context;
 	struct attribution attribution;
 	struct timing *timing; /* receives the ranges */
 	int64_t spent;	       /* searches made, less those that the records so far pay for */

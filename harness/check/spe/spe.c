@@ -6,7 +6,11 @@
 
 static void *begin(struct analysis *analysis)
 {
-	return spe_stats_new(analysis->recording, NULL);
+	struct spe_stats *stats = spe_stats_new(analysis->recording, NULL);
+
+	if (analysis->spe_listener)
+		spe_stats_listen(stats, analysis->spe_listener);
+	return stats;
 }
 
 static void finish(void *state, struct analysis *analysis)

@@ -66,6 +66,13 @@ struct spe_stats *spe_stats_new(const struct recording *recording,
 	return stats;
 }
 
+void spe_stats_listen(struct spe_stats *stats, const struct spe_listener *listener)
+{
+	stats->listener = listener;
+	stats->by_slices.limit = listener->limit;
+	stats->by_slices.context = listener->context;
+}
+
 void spe_stats_free(void *context)
 {
 	struct spe_stats *stats = context;
@@ -214,6 +221,9 @@ static void stats_records(void *context, const struct spe_record *records, size_
 	const struct aux_piece *piece = stats->pass->piece;
 	struct spe_buffer *buffer = &stats->pass->buffers[piece->buffer];
 
+	if (stats->listener)
+		stats->listener->records(stats->listener->context, cpu_of(piece), piece, records,
+					 count);
 	give_to_case(stats, records, count, false);
 	stats_tasks(stats, records, count);
 	spe_order_add(&stats->order, &buffer->sequence, &buffer->source, records, count);

@@ -25,11 +25,20 @@ struct spe_knowledge {
 	void *context;
 };
 
+/* For one that wants to know more of the timestamps than a verdict says. */
+struct spe_listener {
+	void (*records)(void *context, int32_t cpu, const struct aux_piece *piece,
+			const struct spe_record *records, size_t count);
+	slice_limit_fn *limit; /* comes after the records of its AUX record; may be NULL */
+	void *context;
+};
+
 struct spe_stats {
 	const struct recording *recording;
 	struct spe_knowledge knowledge;
-	struct spe_markers *markers;  /* if the phases are known */
-	struct aux_coverage coverage; /* once finished */
+	const struct spe_listener *listener; /* or NULL */
+	struct spe_markers *markers;	     /* if the phases are known */
+	struct aux_coverage coverage;	     /* once finished */
 	struct spe_totals totals;
 	uint64_t bad_bytes; /* where the kernel vouched for whole records */
 	struct cpus bad_cpus;
@@ -53,6 +62,7 @@ struct spe_stats {
 struct spe_config spe_config(const struct recording *recording);
 struct spe_stats *spe_stats_new(const struct recording *recording,
 				const struct spe_knowledge *knowledge);
+void spe_stats_listen(struct spe_stats *stats, const struct spe_listener *listener);
 void spe_stats_record(void *context, const struct record *record);
 void spe_stats_trace(void *context, const struct aux_piece *piece);
 /* Completes the totals. */

@@ -145,6 +145,7 @@ static void fail_disorder(const struct spe_stats *stats, struct result *result)
 	struct shown where = blame(result, &order->backwards_cpus);
 
 	result->samples = stats->with_timestamp;
+	result_term(result, "steps_back", (int64_t)order->backwards);
 	if (conv->mult && error->count && !error->is_open)
 		result_time_error(result, error->low_ns, error->high_ns);
 	if (has_wild_timestamps(stats))

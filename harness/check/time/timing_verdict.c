@@ -189,8 +189,9 @@ static bool judge_drift(struct time_verdict *verdict)
 		   floor(ppm[0] * 10) / 10, ceil(ppm[1] * 10) / 10, verdict->where.text);
 	measure(verdict, hull_of_wrong(verdict));
 	result_measure(verdict->result, "ppm", ppm[0], ppm[1], 0);
-	result_note(verdict->result, "that is %s in each second",
-		    show_interval_ns(to_count(floor(ppm[0] * 1e3)), to_count(ceil(ppm[1] * 1e3))).text);
+	result_note(
+		verdict->result, "that is %s in each second",
+		show_interval_ns(to_count(floor(ppm[0] * 1e3)), to_count(ceil(ppm[1] * 1e3))).text);
 	guess_cause(
 		verdict,
 		"the timestamps count at another rate than the conversion assumes: another clock source, or a wrong time_mult");

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "repair/steps.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "check/spe/stats.h"
+
+#define ANY_SPAN ((struct span){ -INFINITY, INFINITY })
+
+/* One CPU's brackets, from one end for as long as a constant error fits them. */
+struct reach {
+	struct span errors;
+	bool has_ended;
+	uint64_t index; /* of the first that does not fit */
+};
+
+struct narrowing {
+	const struct correction *correction;
+	bool in_reverse;
+	struct {
+		struct reach forwards, backwards;
+		struct span before, after; /* the errors on the two sides of the zone */
+	} cpus[MAX_CPUS + 1];
+};
+
+static struct span errors_of(const struct correction *correction, const struct bracket *bracket)
+{
+	uint64_t ns = conv_line(&correction->old_conv, bracket->ticks).through.ns;
+
+	return (struct span){ bracket->before_ns == OPEN_BEFORE
+				      ? -INFINITY
+				      : (double)(int64_t)(ns - bracket->before_ns),
+			      bracket->after_ns == OPEN_AFTER
+				      ? INFINITY
+				      : (double)(int64_t)(ns - bracket->after_ns) };
+}
+
+static void extend(void *context, const struct bracket *bracket)
+{
+	struct narrowing *narrowing = context;
+	struct reach *reach = narrowing->in_reverse ? &narrowing->cpus[bracket->cpu + 1].backwards
+						    : &narrowing->cpus[bracket->cpu + 1].forwards;
+
+	if (reach->has_ended)
+		return;
+	reach->errors = span_meet(reach->errors, errors_of(narrowing->correction, bracket));
+	reach->has_ended = span_empty(reach->errors);
+	reach->index = bracket->index;
+}
+
+/* A bracket that fits both errors may lie on either side, and must not narrow the wrong one. */
+static void add_to_side(void *context, const struct bracket *bracket)
+{
+	struct narrowing *narrowing = context;
+	typeof(*narrowing->cpus) *cpu = &narrowing->cpus[bracket->cpu + 1];
+	struct span errors = errors_of(narrowing->correction, bracket);
+
+	if (bracket->index <= cpu->backwards.index)
+		cpu->before = span_meet(cpu->before, errors);
+	if (bracket->index >= cpu->forwards.index)
+		cpu->after = span_meet(cpu->after, errors);
+}
+
+int steps_narrow(const struct correction *correction, const struct brackets *brackets,
+		 struct step_zone zones[MAX_CPUS + 1], struct error *error)
+{
+	AUTO_FREE struct narrowing *narrowing = xcalloc(1, sizeof(*narrowing));
+
+	narrowing->correction = correction;
+	for (size_t i = 0; i <= MAX_CPUS; i++)
+		narrowing->cpus[i].forwards.errors = narrowing->cpus[i].backwards.errors =
+			narrowing->cpus[i].before = narrowing->cpus[i].after = ANY_SPAN;
+	if (brackets_visit(brackets, false, extend, narrowing, error))
+		return -1;
+	narrowing->in_reverse = true;
+	if (brackets_visit(brackets, true, extend, narrowing, error) ||
+	    brackets_visit(brackets, false, add_to_side, narrowing, error))
+		return -1;
+	for (size_t i = 0; i <= MAX_CPUS; i++) {
+		const typeof(*narrowing->cpus) *cpu = &narrowing->cpus[i];
+
+		zones[i] = (struct step_zone){
+			.fits = cpu->forwards.has_ended &&
+				cpu->backwards.index < cpu->forwards.index &&
+				!span_empty(cpu->before) && !span_empty(cpu->after),
+			.after = cpu->backwards.index,
+			.until = cpu->forwards.index,
+			.size_ns = { cpu->after.low - cpu->before.high,
+				     cpu->after.high - cpu->before.low },
+		};
+	}
+	return 0;
+}
+
+struct placing {
+	struct correction *correction;
+	const struct step_zone *zones;
+	size_t waiting; /* CPUs whose zone has not gone by */
+	struct {
+		uint64_t count, ticks;
+		uint16_t latency_cycles;
+	} cpus[MAX_CPUS + 1];
+};
+
+static void add_gap(struct step *step, uint64_t index, uint64_t from_ticks, uint64_t to_ticks)
+{
+	step->unsure_from = step->unsure_from ?: index;
+	step->unsure_to = index;
+	if (step->at &&
+	    (int64_t)(to_ticks - from_ticks) <= (int64_t)(step->to_ticks - step->from_ticks))
+		return;
+	step->at = index;
+	step->from_ticks = from_ticks;
+	step->to_ticks = to_ticks;
+}
+
+static void take_records(void *context, int32_t cpu, const struct aux_piece *piece,
+			 const struct spe_record *records, size_t count)
+{
+	struct placing *placing = context;
+	struct cpu_trace *trace = correction_trace(placing->correction, cpu);
+	double tick_ns = ns_per_tick(&placing->correction->old_conv);
+	const struct step_zone *zone;
+	typeof(*placing->cpus) *seen;
+
+	if (!trace || !is_bracketed(piece) || !placing->zones[trace->cpu + 1].fits)
+		return;
+	zone = &placing->zones[trace->cpu + 1];
+	seen = &placing->cpus[trace->cpu + 1];
+	for (const struct spe_record *record = records;
+	     record < records + count && seen->count <= zone->until; record++) {
+		if (!record->ticks)
+			continue;
+		if (seen->count > zone->after &&
+		    (double)(int64_t)(record->ticks - seen->ticks) * tick_ns >=
+			    zone->size_ns.low -
+				    (double)order_allowance_ns(record, seen->latency_cycles))
+			add_gap(&trace->step, seen->count, seen->ticks, record->ticks);
+		seen->ticks = record->ticks;
+		seen->latency_cycles = record->latency_cycles;
+		placing->waiting -= seen->count++ == zone->until;
+	}
+}
+
+/* It needs no time slices, and ends with the last zone. */
+static int walk_zones(struct reader *reader, struct placing *placing, struct error *error)
+{
+	const struct spe_listener listener = { .records = take_records, .context = placing };
+	struct spe_stats *stats = spe_stats_new(reader_recording(reader), NULL);
+	struct aux_tracker *tracker =
+		aux_tracker_new(reader_recording(reader), spe_stats_trace, stats);
+	const struct record *record;
+	int status = 0;
+
+	spe_stats_listen(stats, &listener);
+	while (placing->waiting && (status = reader_next(reader, &record, error)) > 0 &&
+	       !(status = aux_tracker_record(tracker, reader, record, error)))
+		continue;
+	if (!status && placing->waiting)
+		status = aux_tracker_finish(tracker, error);
+	aux_tracker_free(tracker);
+	spe_stats_free(stats);
+	return status;
+}
+
+int steps_place(FILE *original, struct correction *correction,
+		const struct step_zone zones[MAX_CPUS + 1], struct error *error)
+{
+	AUTO_FREE struct placing *placing = xcalloc(1, sizeof(*placing));
+	AUTO_READER struct reader *reader = reader_from_stream(original, error);
+
+	placing->correction = correction;
+	placing->zones = zones;
+	for (size_t i = 0; i <= MAX_CPUS; i++)
+		placing->waiting += zones[i].fits;
+	return reader ? walk_zones(reader, placing, error) : -1;
+}
