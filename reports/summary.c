@@ -82,16 +82,22 @@ static void add_time(const json_t *recording, struct summary *summary)
 	add(summary, "duration", &words);
 }
 
+static struct shown show_rate(double rate)
+{
+	return rate < 100 ? show_text("%.3g", rate) : show_amount(rate);
+}
+
 static void add_event(const json_t *event, struct summary *summary)
 {
 	double rate = json_number_value(json_object_get(event, "per_second"));
 	struct text words = { 0 };
 
 	text_add(&words, "%.100s: %s", json_get_text(event, "name", "?"),
-		 counted(number(event, "samples"), "sample").text);
+		 json_object_get(event, "is_trace") && !number(event, "samples")
+			 ? "trace"
+			 : counted(number(event, "samples"), "sample").text);
 	if (rate > 0)
-		text_add(&words, ", %s a second",
-			 rate < 100 ? show_text("%.3g", rate).text : show_amount(rate).text);
+		text_add(&words, ", %s a second", show_rate(rate).text);
 	if (number(event, "sample_freq"))
 		text_add(&words, " (asked for %s a second on each busy CPU)",
 			 show_count(number(event, "sample_freq")).text);
@@ -113,6 +119,11 @@ static void add_contents(const json_t *recording, struct summary *summary)
 	if (number(recording, "spe_records"))
 		text_add(&words, ", %s",
 			 counted(number(recording, "spe_records"), "SPE record").text);
+	if (number(recording, "spe_records") > 0 && number(recording, "duration_ns") > 0)
+		text_add(&words, " (%s a second)",
+			 show_rate(1e9 * (double)number(recording, "spe_records") /
+				   (double)number(recording, "duration_ns"))
+				 .text);
 	if (number(recording, "etm_packets"))
 		text_add(&words, ", %s",
 			 counted(number(recording, "etm_packets"), "ETM packet").text);

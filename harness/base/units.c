@@ -89,6 +89,13 @@ struct shown show_ns(int64_t ns)
 	return show_text("%s %s", in_scale(ns, scale, NEAREST, false).text, scale.unit);
 }
 
+struct shown show_shift_ns(int64_t ns, int64_t difference_ns)
+{
+	struct scale scale = scale_for(magnitude(ns), magnitude(difference_ns));
+
+	return show_text("%s %s", in_scale(ns, scale, NEAREST, true).text, scale.unit);
+}
+
 static struct scale scale_for_pair(int64_t low_ns, int64_t high_ns)
 {
 	return scale_for(MAX(magnitude(low_ns), magnitude(high_ns)),

@@ -15,6 +15,9 @@ struct shown show_text(const char *format, ...) PRINTF(1, 2);
 struct shown show_ns(int64_t ns);
 /* The same, but never rounded down. */
 struct shown show_limit(int64_t ns);
+/* "-213.9800001 s": with its sign, and the digits that it takes to see a difference of that much.
+ */
+struct shown show_shift_ns(int64_t ns, int64_t difference_ns);
 /* "[-1.8, +4.1] µs", rounded outwards so that it still holds the true value. */
 struct shown show_interval_ns(int64_t low_ns, int64_t high_ns);
 /* "48.2 to 54.1 µs", rounded outwards. */

@@ -57,7 +57,7 @@ static bool is_named(const struct result *result, const char *start)
 	return starts_with(result->name, start);
 }
 
-bool is_repairable(const struct result *result)
+static bool is_repairable(const struct result *result)
 {
 	static const enum diagnosis shapes[] = { DIAGNOSIS_OFFSET, DIAGNOSIS_CPU_OFFSET,
 						 DIAGNOSIS_DRIFT, DIAGNOSIS_RAW_TICKS,
@@ -142,12 +142,14 @@ static char *as_operand(const char *path)
 				  : xasprintf("%s%s", *path == '-' ? "./" : "", path);
 }
 
-char *timeless_command(const char *path)
+/* Z alone would turn every kind of sample off. */
+char *timeless_command(enum trace_kind kind, const char *path)
 {
 	AUTO_FREE char *file = as_operand(path);
 	AUTO_STRLIST struct strlist words = { 0 };
 
-	strlist_add_all(&words, "perf", "report", "--itrace=Z", "-i", file, NULL);
+	strlist_add_all(&words, "perf", "report",
+			kind == TRACE_SPE ? "--itrace=Zi1i" : "--itrace=Zb", "-i", file, NULL);
 	return strlist_shell_line(&words);
 }
 
@@ -158,7 +160,7 @@ char *next_command(const struct recording *recording, const struct result *resul
 	AUTO_STRLIST struct strlist words = { 0 };
 
 	if (is_about_time(result) && lacks_time(result) && !is_named(result, "clock-"))
-		return timeless_command(path);
+		return timeless_command(recording->trace_kind, path);
 	if (recording->trace_kind == TRACE_SPE && is_about_time(result) &&
 	    (is_repairable(result) || is_named(result, "clock-")))
 		strlist_add_all(&words, "perfproof", "repair", file, "-o", copy, NULL);

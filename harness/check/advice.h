@@ -26,8 +26,6 @@ void advise_on_failure(struct result *result);
 char *next_command(const struct recording *recording, const struct result *result,
 		   const char *path);
 /* The command that reads a trace with no regard to its times. The caller frees it. */
-char *timeless_command(const char *path);
+char *timeless_command(enum trace_kind kind, const char *path);
 /* Whether it fails because timestamps are zero, stuck or not there. */
 bool lacks_time(const struct result *result);
-/* Whether `perfproof repair` deals with this kind of failure of spe-alignment. */
-bool is_repairable(const struct result *result);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `perfproof doctor`. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/options.h"
-#include "live/needs.h"
+#include "live/sampling.h"
 #include "run/probe.h"
 #include "runners/qemu/host.h"
 
@@ -14,6 +15,15 @@ static void show(const char *name, bool met, const char *why, const char *fix)
 	printf("%-4s %-14s %s\n", met ? "yes" : "no", name, clean);
 	if (fix)
 		printf("%-19s fix: %s\n", "", fix);
+}
+
+static void show_sampling(const struct plan *plan)
+{
+	struct finding finding = probe_sampling(plan);
+
+	show("sampling", finding.met, finding.why, finding.fix);
+	free(finding.why);
+	free(finding.fix);
 }
 
 static void show_needs(const struct plan *plan)
@@ -33,6 +43,8 @@ static void show_needs(const struct plan *plan)
 			       need_name(need));
 		else
 			show(need_name(need), finding->met, finding->why, finding->fix);
+		if (need == NEED_CYCLES && finding->met)
+			show_sampling(plan);
 	}
 }
 

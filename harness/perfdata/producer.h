@@ -25,3 +25,5 @@ bool recording_has_option(const struct recording *recording, const char *start, 
 bool recording_is_split(const struct recording *recording);
 /* Whether the event is one of a CPU's own counters. */
 bool is_core_event(const struct recording *recording, const struct recorded_event *event);
+/* Whether it writes to the AUX area, and so has no SAMPLE records of its own. */
+bool is_trace_event(const struct recording *recording, const struct recorded_event *event);

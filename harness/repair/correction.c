@@ -168,10 +168,9 @@ static void add_move(struct moves *moves, int32_t cpu, uint64_t from_ns, uint64_
 
 static struct shown show_moves(const struct moves *moves)
 {
-	/* Both conversions round. */
-	if ((uint64_t)moves->high_ns - (uint64_t)moves->low_ns > 2)
+	if ((uint64_t)moves->high_ns - (uint64_t)moves->low_ns > NS_PER_US / 10)
 		return show_interval_ns(moves->low_ns, moves->high_ns);
-	return show_text("%s%s", moves->low_ns > 0 ? "+" : "", show_ns(moves->low_ns).text);
+	return show_shift_ns(moves->low_ns, NS_PER_US);
 }
 
 static void describe_conv(const struct correction *correction, struct text *text)

@@ -63,7 +63,7 @@ static const struct result *any_failure(const struct analysis *analysis)
 static int refuse_timeline(const struct job *job, const char *problem, const char *why,
 			   struct error *error)
 {
-	AUTO_FREE char *command = timeless_command(job->path);
+	AUTO_FREE char *command = timeless_command(TRACE_SPE, job->path);
 
 	return fail(error,
 		    "%s, and that cannot be repaired: %s. Totals by address are still usable, and "
@@ -84,11 +84,6 @@ static int diagnose(const struct job *job, const struct analysis *analysis, stru
 				       error);
 	if (failure && result_is(failure, DIAGNOSIS_REPEATED))
 		failure = NULL;
-	if (failure && job->correction->cpu_count && failure != analysis->time_conv &&
-	    !is_repairable(failure) && analysis->time_conv->status != STATUS_FAIL)
-		return refuse_timeline(job, failure->reason,
-				       "the error is no offset, no drift and no single step",
-				       error);
 	if (job->correction->cpu_count &&
 	    (failure || !recording->conv.has_zero || !recording->conv.mult))
 		return job->brackets.count
@@ -147,9 +142,8 @@ static int finish(struct job *job, uint64_t mark_offset, const struct analysis *
 	report_remainder(job->report, job->correction, &remainder, alignment);
 	say(job->report, "checked", "%s",
 	    alignment->status == STATUS_PASS
-		    ? "the copy passes spe-alignment"
-		    : "no timestamp of the copy is shown to be wrong, but its brackets are too wide "
-		      "for spe-alignment to pass");
+		    ? "analyze finds no error in the copy, and spe-alignment passes"
+		    : "analyze finds no error in the copy; spe-alignment is inconclusive at the default --bound");
 	if (other)
 		say(job->report, "warning", "%s fails in the copy: %s", other->name, other->reason);
 	return copy_mark(job->copy, mark_offset, what, remainder.worst_ns, error);

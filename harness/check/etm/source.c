@@ -165,7 +165,7 @@ static void note_what_survives(const struct etm_stats *stats, const struct etm_g
 	draw_timestamps(stats, &bad->cpus, result);
 	result_note(
 		result,
-		"still usable: each CPU's own branch order, so per-CPU branch statistics such as AutoFDO profiles (perf script --itrace=Z decodes without timestamps)");
+		"still usable: each CPU's own branch order, so per-CPU branch statistics such as AutoFDO profiles (perf script --itrace=Zb decodes without timestamps)");
 	result_note(
 		result,
 		"not usable: a timeline, the order across CPUs, and the times that perf prints for this trace");

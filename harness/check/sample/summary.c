@@ -11,6 +11,8 @@ static json_t *event_to_json(const struct sample_stats *stats, const struct reco
 	uint64_t samples = sampled ? sampled->samples : 0;
 
 	json_set_count(object, "samples", samples);
+	if (is_trace_event(stats->recording, event))
+		json_object_set_new(object, "is_trace", json_true());
 	if (samples && duration_ns)
 		json_object_set_new(object, "per_second",
 				    json_real(1e9 * (double)samples / (double)duration_ns));

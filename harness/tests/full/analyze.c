@@ -2,6 +2,7 @@
 /* analyze on recordings made in every ordinary way, and under each fault that it must name. */
 #include <criterion/criterion.h>
 
+#include "tests/support/repair_trials.h"
 #include "tests/support/scratch.h"
 #include "tests/support/trials.h"
 
@@ -77,4 +78,32 @@ Test(analyze_full, faults_are_named_with_no_markers)
 	};
 
 	expect_trials("--model clock --model count", trials, ARRAY_SIZE(trials));
+}
+
+static void expect_repairs(const char *flags)
+{
+	static const struct repair_trial trials[] = {
+		{ "late", "spe/parameters/skew_ns", 213980 * NS_PER_MS, 100 * NS_PER_US },
+		{ "early", "spe/parameters/skew_ns", -200000, 100 * NS_PER_US },
+		{ "no-epoch", "clock/parameters/zero_lost", 1, 100 * NS_PER_US },
+		{ "ticks", "clock/parameters/raw_ticks", 1, 100 * NS_PER_US },
+		{ "drift", "spe/parameters/drift_ppm", 20000, 100 * NS_PER_US },
+		{ "step", "spe/parameters/step_ns", NS_PER_MS, 200 * NS_PER_US },
+		{ "back", "spe/parameters/step_ns", -NS_PER_MS, 200 * NS_PER_US },
+		{ "one-cpu", "spe/parameters/cpu_skew_ns", 200000, 100 * NS_PER_US },
+	};
+	struct text problems = { 0 };
+
+	repair_trials_run(flags, trials, ARRAY_SIZE(trials), &problems);
+	cr_assert_eq(problems.length, 0, "%s", text_get(&problems));
+}
+
+Test(analyze_full, every_shape_is_repaired_for_perf_6_1)
+{
+	expect_repairs("");
+}
+
+Test(analyze_full, every_shape_is_repaired_for_the_latest_perf)
+{
+	expect_repairs("--kernel latest --perf latest");
 }

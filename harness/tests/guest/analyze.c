@@ -2,6 +2,7 @@
 /* analyze on what the real driver and perf write. The full tests have every mode and fault. */
 #include <criterion/criterion.h>
 
+#include "tests/support/repair_trials.h"
 #include "tests/support/scratch.h"
 #include "tests/support/trials.h"
 
@@ -25,5 +26,17 @@ Test(analyze_guest, healthy_recordings_pass_and_equal_perf_script_and_faults_are
 
 	trials_run("--quirk spe-layouts --quirk spe-masked-samples", trials, ARRAY_SIZE(trials),
 		   &problems);
+	cr_assert_eq(problems.length, 0, "%s", text_get(&problems));
+}
+
+Test(analyze_guest, perf_script_puts_repaired_samples_between_their_markers)
+{
+	static const struct repair_trial trials[] = {
+		{ "late", "spe/parameters/skew_ns", 213980 * NS_PER_MS, 100 * NS_PER_US },
+		{ "back", "spe/parameters/step_ns", -NS_PER_MS, 200 * NS_PER_US },
+	};
+	struct text problems = { 0 };
+
+	repair_trials_run("", trials, ARRAY_SIZE(trials), &problems);
 	cr_assert_eq(problems.length, 0, "%s", text_get(&problems));
 }

@@ -16,6 +16,18 @@ Test(shell, a_script_gives_its_output_its_files_and_its_exit_code)
 	assert_exit(0, "grep -x 'a b' $T/out/file");
 }
 
+Test(shell, doctor_sees_a_pmu_that_counts_but_whose_interrupt_is_not_wired)
+{
+	assert_exit(
+		0,
+		"build/perfproof shell --no-perf --fault period-no-interrupt -c 'perfproof doctor; "
+		"echo 0 >/sys/module/perfproof_count/parameters/no_interrupt; perfproof doctor'");
+	assert_has(scratch_output(),
+		   "no   sampling       16 periods of cycles gave no sample on CPUs 0-1");
+	assert_has(scratch_output(),
+		   "yes  sampling       an overflow of cycles gives a sample on CPUs 0-1");
+}
+
 Test(shell, a_terminal_gets_a_prompt)
 {
 	assert_exit(

@@ -217,6 +217,11 @@ static void put_read(struct synth *synth, uint64_t format, const struct read_val
 
 void synth_sample(struct synth *synth, const struct sample *sample)
 {
+	synth_sample_with_chain(synth, sample, 0);
+}
+
+void synth_sample_with_chain(struct synth *synth, const struct sample *sample, uint64_t depth)
+{
 	const struct perf_event_attr *attr = attr_of(synth, sample->id);
 	uint64_t type = attr->sample_type;
 
@@ -231,7 +236,9 @@ void synth_sample(struct synth *synth, const struct sample *sample)
 	put_field(synth, type, PERF_SAMPLE_PERIOD, sample->period);
 	if (type & PERF_SAMPLE_READ)
 		put_read(synth, attr->read_format, &sample->read);
-	put_field(synth, type, PERF_SAMPLE_CALLCHAIN, 0);
+	put_field(synth, type, PERF_SAMPLE_CALLCHAIN, depth);
+	for (uint64_t caller = 0; caller < depth; caller++)
+		put_field(synth, type, PERF_SAMPLE_CALLCHAIN, sample->ip + 64 * caller);
 	put_field(synth, type, PERF_SAMPLE_RAW, pair(4, 0));
 	put_field(synth, type, PERF_SAMPLE_BRANCH_STACK, 0);
 	put_field(synth, type, PERF_SAMPLE_WEIGHT, 0);

@@ -40,6 +40,8 @@ void synth_record(struct synth *synth, uint32_t type, uint16_t misc, const void 
 void synth_text_feature(struct synth *synth, enum feature_bit bit, const char *text);
 /* Laid out for the event of sample->id. Fields that struct sample lacks are written empty. */
 void synth_sample(struct synth *synth, const struct sample *sample);
+/* The same, with so many callers if the event has call chains. */
+void synth_sample_with_chain(struct synth *synth, const struct sample *sample, uint64_t depth);
 /* A READ record. */
 void synth_read(struct synth *synth, struct origin origin, const struct read_values *read);
 void synth_time_conv(struct synth *synth, const struct time_conv *conv);

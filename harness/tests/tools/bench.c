@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bench PERFPROOF SCRATCH_FILE: holds analyze to its promises of speed and memory. */
+/* bench PERFPROOF SCRATCH_FILE: holds analyze and repair to their promises of speed and memory. */
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/process.h"
+#include "tests/support/cost.h"
+#include "tests/support/synth_profile.h"
 #include "tests/support/synth_run.h"
 
 #define RUNS 5
@@ -13,6 +12,8 @@
 #define MIN_SPEEDUP_OVER_SAMPLES 20
 #define MIN_SPEEDUP_OVER_DECODE 2
 #define MAX_MEMORY_MIB 64
+#define MAX_TIMES_PERF_STATS 1.5
+#define MAX_TIMES_ANALYZE_AND_COPY 3
 #define LARGER 10
 #define MAX_GROWTH (1.5 * LARGER)
 
@@ -34,9 +35,12 @@ static const struct shape shapes[] = {
 	  true },
 };
 
-struct cost {
-	double cpu_s, memory_mib;
-};
+static int end_file(struct synth *synth, FILE *out, double *megabytes, struct error *error)
+{
+	synth_free(synth);
+	*megabytes = (double)ftello(out) / 1e6;
+	return fclose(out) ? fail_errno(error, "cannot write the recording") : 0;
+}
 
 static int generate(const char *path, struct synth_run run, double *megabytes, struct error *error)
 {
@@ -51,62 +55,26 @@ static int generate(const char *path, struct synth_run run, double *megabytes, s
 	run.auxtrace_bytes = 2 << 20;
 	synth = synth_to(out, FORM_FILE);
 	synth_run(synth, run);
-	synth_free(synth);
-	*megabytes = (double)ftello(out) / 1e6;
-	return fclose(out) ? fail_errno(error, "cannot write %s", path) : 0;
-}
-
-static double seconds(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
-/* The least CPU time of some runs, which a busy machine disturbs less than it does the clock. */
-static int measure(struct strlist *argv, int runs, struct cost *cost, struct error *error)
-{
-	int status = 0;
-
-	*cost = (struct cost){ .cpu_s = 1e9 };
-	while (runs-- && !status) {
-		pid_t pid = process_start(argv, (struct child_io){ 0 }, error);
-		struct rusage usage = { 0 };
-		int exit_status;
-
-		if (pid < 0)
-			status = -1;
-		else if (wait4(pid, &exit_status, 0, &usage) != pid || exit_status)
-			status = fail(error, "%s %s failed", argv->items[0], argv->items[1]);
-		cost->cpu_s = MIN(cost->cpu_s, seconds(usage.ru_utime) + seconds(usage.ru_stime));
-		cost->memory_mib = MAX(cost->memory_mib, (double)usage.ru_maxrss / 1024);
-	}
-	strlist_free(argv);
-	return status;
+	return end_file(synth, out, megabytes, error);
 }
 
 static int measure_ours(const char *program, const char *path, struct cost *cost,
 			struct error *error)
 {
-	struct strlist argv = { 0 };
-
-	strlist_add_all(&argv, program, "analyze", path, NULL);
-	return measure(&argv, RUNS, cost, error);
+	return measure_cost(cost, RUNS, 0, error, program, "analyze", path, NULL);
 }
 
 static int measure_perf(const char *path, struct cost *samples, struct cost *decode,
 			struct error *error)
 {
-	struct strlist full = { 0 }, bare = { 0 };
-
-	strlist_add_all(&full, "perf", "script", "-i", path, "--itrace=i1i", "--ns", "-F",
-			"cpu,time,ip", NULL);
-	if (measure(&full, 1, samples, error))
-		return -1;
-	strlist_add_all(&bare, "perf", "script", "-i", path, "--itrace=e", NULL);
-	return measure(&bare, RUNS, decode, error);
+	return measure_cost(samples, 1, 0, error, "perf", "script", "-i", path, "--itrace=i1i",
+			    "--ns", "-F", "cpu,time,ip", NULL)
+		       ?: measure_cost(decode, RUNS, 0, error, "perf", "script", "-i", path,
+				       "--itrace=e", NULL);
 }
 
 /* Returns how many promises were broken, or -1. */
-static int bench(const char *program, const char *path, struct error *error)
+static int bench_spe(const char *program, const char *path, struct error *error)
 {
 	struct synth_run larger = shapes[0].run;
 	struct cost ours, first = { 0 }, samples, decode;
@@ -146,6 +114,101 @@ static int bench(const char *program, const char *path, struct error *error)
 	       shapes[0].name, megabytes, ours.cpu_s, ours.memory_mib, ours.cpu_s / first.cpu_s,
 	       LARGER);
 	return broken;
+}
+
+/* About 1 GB each. Short call chains make the most samples of that, and so the most work. */
+static const struct synth_profile profiles[] = {
+	{ .cpus = CPUS, .slices = 75000, .chain_depth = 32, .no_switches = true },
+	{ .cpus = CPUS, .slices = 200000, .chain_depth = 8, .no_switches = true },
+	{ .cpus = CPUS, .slices = 115000, .chain_depth = 16, .is_timer = true, .is_noisy = true },
+};
+
+static int bench_profiles(const char *program, const char *path, struct error *error)
+{
+	struct cost ours, perf;
+	int broken = 0;
+
+	printf("\n%-28s %5s  %17s  %s\n", "wall time", "MB", "perfproof analyze",
+	       "perf report --stats");
+	for (const struct synth_profile *profile = profiles;
+	     profile < profiles + ARRAY_SIZE(profiles); profile++) {
+		FILE *out = fopen(path, "w");
+		struct synth *synth;
+		double megabytes;
+		bool holds;
+
+		if (!out)
+			return fail_errno(error, "cannot create %s", path);
+		synth = synth_to(out, FORM_FILE);
+		synth_profile(synth, *profile);
+		if (end_file(synth, out, &megabytes, error) ||
+		    measure_ours(program, path, &ours, error) ||
+		    measure_cost(&perf, RUNS, 0, error, "perf", "report", "--stats", "-i", path,
+				 NULL))
+			return -1;
+		holds = ours.wall_s <= MAX_TIMES_PERF_STATS * perf.wall_s &&
+			ours.memory_mib <= MAX_MEMORY_MIB;
+		printf("chains of %2d%-16s %5.0f  %6.3f s %4.0f MiB  %6.3f s; ours takes %.2f times that%s\n",
+		       (int)profile->chain_depth, profile->no_switches ? "" : ", with switches",
+		       megabytes, ours.wall_s, ours.memory_mib, perf.wall_s,
+		       ours.wall_s / perf.wall_s, holds ? "" : "  FAILED");
+		broken += !holds;
+	}
+	return broken;
+}
+
+static const struct shape faults[] = {
+	{ "offset, -a",
+	  { .records = 1400000, .system_wide = true, .skew_ns = 214 * NS_PER_S },
+	  false },
+	{ "one CPU, per task",
+	  { .layout = SYNTH_PADDED, .records = 800000, .cpu_skew_ns = NS_PER_MS },
+	  false },
+	{ "drift, -a", { .records = 1400000, .system_wide = true, .drift_ppm = 500 }, false },
+	{ "raw ticks, -a", { .records = 1400000, .system_wide = true, .raw_ticks = true }, false },
+	{ "step, -a", { .records = 1400000, .system_wide = true, .step_ns = NS_PER_MS }, false },
+	{ "step, per task", { .records = 1400000, .step_ns = NS_PER_MS }, false },
+};
+
+static int bench_repair(const char *program, const char *path, const char *copy,
+			struct error *error)
+{
+	struct cost analyze, cp, repair;
+	double megabytes, times;
+	int broken = 0;
+
+	printf("\n%-17s %5s  %17s  %8s  %8s\n", "wall time", "MB", "perfproof repair", "analyze",
+	       "cp");
+	for (const struct shape *fault = faults; fault < faults + ARRAY_SIZE(faults); fault++) {
+		bool holds;
+
+		if (generate(path, fault->run, &megabytes, error) ||
+		    measure_cost(&analyze, RUNS, EXIT_FAILED, error, program, "analyze", path,
+				 NULL) ||
+		    measure_cost(&cp, RUNS, 0, error, "cp", "--remove-destination", path, copy,
+				 NULL) ||
+		    measure_cost(&repair, RUNS, 0, error, program, "repair", path, "-o", copy,
+				 "--force", NULL))
+			return -1;
+		times = repair.wall_s / (analyze.wall_s + cp.wall_s);
+		holds = times <= MAX_TIMES_ANALYZE_AND_COPY && repair.memory_mib <= MAX_MEMORY_MIB;
+		printf("%-17s %5.0f  %6.3f s %4.0f MiB  %6.3f s  %6.3f s; it takes %.2f times both%s\n",
+		       fault->name, megabytes, repair.wall_s, repair.memory_mib, analyze.wall_s,
+		       cp.wall_s, times, holds ? "" : "  FAILED");
+		broken += !holds;
+	}
+	return broken;
+}
+
+static int bench(const char *program, const char *path, struct error *error)
+{
+	AUTO_FREE char *copy = xasprintf("%s.copy", path);
+	int spe = bench_spe(program, path, error);
+	int ordinary = spe < 0 ? -1 : bench_profiles(program, path, error);
+	int repairs = ordinary < 0 ? -1 : bench_repair(program, path, copy, error);
+
+	unlink(copy);
+	return repairs < 0 ? -1 : spe + ordinary + repairs;
 }
 
 int main(int argc, char **argv)

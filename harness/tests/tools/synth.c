@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* synth FILE [NAME=VALUE...]: writes a made-up SPE recording. The names are struct synth_run's. */
+/*
+ * synth FILE [NAME=VALUE...]: writes a made-up SPE recording. The names are struct synth_run's.
+ * With profile=1 it is a short and noisy one of ordinary samples, of which the seed picks the kind.
+ */
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "tests/support/synth_profile.h"
 #include "tests/support/synth_run.h"
 
 #define OPTION(field)                                          \
@@ -44,20 +48,30 @@ static int write_recording(int argc, char **argv, struct error *error)
 {
 	struct synth_run run = { 0 };
 	struct synth *synth;
-	bool is_pipe;
+	bool is_pipe, is_profile = false;
 	FILE *out;
 
 	if (argc < 2)
 		return fail(error, "usage: synth FILE|- [NAME=VALUE...]");
-	for (int i = 2; i < argc; i++)
-		if (set_option(&run, argv[i], error))
+	for (int i = 2; i < argc; i++) {
+		if (!strcmp(argv[i], "profile=1"))
+			is_profile = true;
+		else if (set_option(&run, argv[i], error))
 			return -1;
+	}
 	is_pipe = !strcmp(argv[1], "-");
 	out = is_pipe ? stdout : fopen(argv[1], "w");
 	if (!out)
 		return fail_errno(error, "cannot create %s", argv[1]);
 	synth = synth_to(out, is_pipe ? FORM_PIPE : FORM_FILE);
-	synth_run(synth, run);
+	if (is_profile)
+		synth_profile(synth, (struct synth_profile){ .seed = run.seed,
+							     .slices = 10,
+							     .is_timer = run.seed & 1,
+							     .no_switches = run.seed & 2,
+							     .is_noisy = true });
+	else
+		synth_run(synth, run);
 	synth_free(synth);
 	return fclose(out) ? fail_errno(error, "cannot write %s", argv[1]) : 0;
 }

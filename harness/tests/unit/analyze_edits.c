@@ -209,6 +209,7 @@ Test(analyze_edits, etm_timestamps_that_cease_are_missing)
 			const struct result *result = analysis.results[i];
 
 			expect(!starts_with(result->name, "etm-") ||
+				       !strcmp(result->name, "etm-decode") ||
 				       (!strcmp(result->diagnosis, "missing") &&
 					strstr(result->reason, "cease")),
 			       result, "after %zu", copying.share.first);
