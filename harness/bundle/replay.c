@@ -71,6 +71,8 @@ static int replay_dir(const char *dir, struct results *results, struct error *er
 	if (!status) {
 		json_decref(results->target);
 		results->target = json_incref(stored.target);
+		json_decref(results->recordings);
+		results->recordings = json_incref(stored.recordings);
 	}
 	return status;
 }

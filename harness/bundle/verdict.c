@@ -55,6 +55,8 @@ void verdict_again(const struct result *stored, enum judged_by judge, const char
 		judge_case(evidence, again);
 	else
 		judge_recording(evidence, again);
+	if (judge == JUDGED_BY_ANALYZE && stored->required && again->status == STATUS_SKIP)
+		result_require(again, REQUIRED_BY_FLAG);
 }
 
 bool verdict_stands(const struct result *stored, const struct result *again)

@@ -76,6 +76,15 @@ static bool steps_back(const struct gathering *gathering, const struct open_run 
 	       (double)order_allowance_ns(record, run->latency_cycles);
 }
 
+static bool is_in_order(uint64_t ticks, const struct spe_record *records, size_t count)
+{
+	size_t at = 0;
+
+	while (at < count && records[at].ticks >= ticks)
+		ticks = records[at++].ticks;
+	return count && at == count;
+}
+
 /* The first and the last timestamp of an AUX record limit the rest, up to any step back. */
 static void follow(struct gathering *gathering, struct cpu_trace *trace,
 		   const struct aux_record *aux_rec, const struct spe_record *records, size_t count)
@@ -84,6 +93,12 @@ static void follow(struct gathering *gathering, struct cpu_trace *trace,
 	bool is_new = !run->is_open || run->aux_rec.offset != aux_rec->offset ||
 		      run->aux_rec.before_ns != aux_rec->before_ns;
 
+	if (!is_new && is_in_order(run->ticks, records, count)) {
+		run->count += count - 1;
+		run->ticks = records[count - 1].ticks;
+		records += count - 1;
+		count = 1;
+	}
 	for (const struct spe_record *record = records; record < records + count; record++) {
 		bool is_back;
 
@@ -94,8 +109,11 @@ static void follow(struct gathering *gathering, struct cpu_trace *trace,
 			put_latest(gathering, trace, run);
 		if (is_back && !gathering->is_copy) {
 			trace->steps_back++;
-			trace->step_back = (struct step){ run->count, run->ticks, record->ticks,
-							  run->count, run->count };
+			trace->step_back = (struct step){ .at = run->count,
+							  .from_ticks = run->ticks,
+							  .to_ticks = record->ticks,
+							  .unsure_from = run->count,
+							  .unsure_to = run->count };
 		}
 		if (is_new)
 			*run = (struct open_run){ *aux_rec, run->count, run->count,

@@ -41,7 +41,12 @@ static int begin_copy(struct copying *copying, FILE *original, FILE *copy, struc
 	copying->from = fileno(original);
 	copying->to = fileno(copy);
 	/* The stream may have read an earlier copy, and must not keep any of that. */
-	if (fflush(copy) || ftruncate(copying->to, 0) || lseek(copying->to, 0, SEEK_SET))
+	if (fflush(copy))
+		return fail_errno(error, CANNOT_WRITE);
+	/* ext4 takes any truncated file for one that is replaced, and writes it out when it is
+	 * closed. */
+	if (lseek(copying->to, 0, SEEK_END) &&
+	    (ftruncate(copying->to, 0) || lseek(copying->to, 0, SEEK_SET)))
 		return fail_errno(error, CANNOT_WRITE);
 	return 0;
 }
@@ -149,13 +154,19 @@ static uint64_t move_timestamp(void *context, uint64_t ticks)
 			      ticks);
 }
 
+static bool trace_moves(const struct cpu_trace *trace, const struct record *record)
+{
+	return part_moves(&trace->parts[0]) ||
+	       (trace->step.at && part_moves(&trace->parts[1]) &&
+		record->auxtrace.offset + record->payload_size > trace->step.clear_until);
+}
+
 static int copy_trace(struct copying *copying, const struct record *record, struct error *error)
 {
 	const struct cpu_trace *trace = correction_trace(copying->correction, record->auxtrace.cpu);
 	uint64_t end = record->offset + record->size + record->payload_size;
 
-	if (!trace ||
-	    (!part_moves(&trace->parts[0]) && !(trace->step.at && part_moves(&trace->parts[1]))))
+	if (!trace || !trace_moves(trace, record))
 		return 0;
 	copying->trace = trace;
 	if (copy_until(copying, record->offset + record->size, error))

@@ -17,8 +17,9 @@ struct part {
 
 /* Where a CPU's time jumps. Its timestamps are counted from 0, in the order of its trace. */
 struct step {
-	uint64_t at;			 /* the first after it; 0 if there is no step */
-	uint64_t from_ticks, to_ticks;	 /* the two around it */
+	uint64_t at;		       /* the first after it; 0 if there is no step */
+	uint64_t from_ticks, to_ticks; /* the two around it */
+	uint64_t clear_until;	       /* of a step forwards: an AUXTRACE offset before it, or 0 */
 	uint64_t unsure_from, unsure_to; /* these may lie on either side */
 };
 

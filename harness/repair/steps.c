@@ -21,6 +21,7 @@ struct narrowing {
 	struct {
 		struct reach forwards, backwards;
 		struct span before, after; /* the errors on the two sides of the zone */
+		struct bracket start;
 	} cpus[MAX_CPUS + 1];
 };
 
@@ -58,6 +59,9 @@ static void add_to_side(void *context, const struct bracket *bracket)
 
 	if (bracket->index <= cpu->backwards.index)
 		cpu->before = span_meet(cpu->before, errors);
+	if (bracket->index <= cpu->backwards.index && !bracket->is_of_slice &&
+	    bracket->before_ns > cpu->start.before_ns)
+		cpu->start = *bracket;
 	if (bracket->index >= cpu->forwards.index)
 		cpu->after = span_meet(cpu->after, errors);
 }
@@ -86,6 +90,7 @@ int steps_narrow(const struct correction *correction, const struct brackets *bra
 				!span_empty(cpu->before) && !span_empty(cpu->after),
 			.after = cpu->backwards.index,
 			.until = cpu->forwards.index,
+			.start = cpu->start,
 			.size_ns = { cpu->after.low - cpu->before.high,
 				     cpu->after.high - cpu->before.low },
 		};
@@ -96,14 +101,17 @@ int steps_narrow(const struct correction *correction, const struct brackets *bra
 struct placing {
 	struct correction *correction;
 	const struct step_zone *zones;
+	struct spe_stats *stats;
 	size_t waiting; /* CPUs whose zone has not gone by */
 	struct {
+		bool has_started;
 		uint64_t count, ticks;
 		uint16_t latency_cycles;
 	} cpus[MAX_CPUS + 1];
 };
 
-static void add_gap(struct step *step, uint64_t index, uint64_t from_ticks, uint64_t to_ticks)
+static void add_gap(struct step *step, const struct aux_piece *piece, uint64_t index,
+		    uint64_t from_ticks, uint64_t to_ticks)
 {
 	step->unsure_from = step->unsure_from ?: index;
 	step->unsure_to = index;
@@ -113,6 +121,9 @@ static void add_gap(struct step *step, uint64_t index, uint64_t from_ticks, uint
 	step->at = index;
 	step->from_ticks = from_ticks;
 	step->to_ticks = to_ticks;
+	/* The offsets of snapshots go round. A record may have begun in the piece before. */
+	if (!(piece->aux_rec->flags & PERF_AUX_FLAG_OVERWRITE))
+		step->clear_until = piece->position - MIN(piece->position, SPE_MAX_RECORD);
 }
 
 static void take_records(void *context, int32_t cpu, const struct aux_piece *piece,
@@ -121,13 +132,9 @@ static void take_records(void *context, int32_t cpu, const struct aux_piece *pie
 	struct placing *placing = context;
 	struct cpu_trace *trace = correction_trace(placing->correction, cpu);
 	double tick_ns = ns_per_tick(&placing->correction->old_conv);
-	const struct step_zone *zone;
-	typeof(*placing->cpus) *seen;
+	const struct step_zone *zone = &placing->zones[trace->cpu + 1];
+	typeof(*placing->cpus) *seen = &placing->cpus[trace->cpu + 1];
 
-	if (!trace || !is_bracketed(piece) || !placing->zones[trace->cpu + 1].fits)
-		return;
-	zone = &placing->zones[trace->cpu + 1];
-	seen = &placing->cpus[trace->cpu + 1];
 	for (const struct spe_record *record = records;
 	     record < records + count && seen->count <= zone->until; record++) {
 		if (!record->ticks)
@@ -136,11 +143,31 @@ static void take_records(void *context, int32_t cpu, const struct aux_piece *pie
 		    (double)(int64_t)(record->ticks - seen->ticks) * tick_ns >=
 			    zone->size_ns.low -
 				    (double)order_allowance_ns(record, seen->latency_cycles))
-			add_gap(&trace->step, seen->count, seen->ticks, record->ticks);
+			add_gap(&trace->step, piece, seen->count, seen->ticks, record->ticks);
 		seen->ticks = record->ticks;
 		seen->latency_cycles = record->latency_cycles;
 		placing->waiting -= seen->count++ == zone->until;
 	}
+}
+
+/* Each AUX record is decoded by itself, so those before a zone need not be. */
+static void take_piece(void *context, const struct aux_piece *piece)
+{
+	struct placing *placing = context;
+	const struct cpu_trace *trace = correction_trace(placing->correction, piece->cpu);
+	const struct step_zone *zone = trace ? &placing->zones[trace->cpu + 1] : NULL;
+	typeof(*placing->cpus) *seen;
+
+	if (piece->cpu < 0 || !zone || !zone->fits || !is_bracketed(piece))
+		return;
+	seen = &placing->cpus[trace->cpu + 1];
+	if (!seen->has_started && piece->first &&
+	    piece->aux_rec->before_ns + COUNTER_STEP_NS >= zone->start.before_ns) {
+		seen->has_started = true;
+		seen->count = zone->start.index;
+	}
+	if (seen->has_started)
+		spe_stats_trace(placing->stats, piece);
 }
 
 /* It needs no time slices, and ends with the last zone. */
@@ -149,10 +176,11 @@ static int walk_zones(struct reader *reader, struct placing *placing, struct err
 	const struct spe_listener listener = { .records = take_records, .context = placing };
 	struct spe_stats *stats = spe_stats_new(reader_recording(reader), NULL);
 	struct aux_tracker *tracker =
-		aux_tracker_new(reader_recording(reader), spe_stats_trace, stats);
+		aux_tracker_new(reader_recording(reader), take_piece, placing);
 	const struct record *record;
 	int status = 0;
 
+	placing->stats = stats;
 	spe_stats_listen(stats, &listener);
 	while (placing->waiting && (status = reader_next(reader, &record, error)) > 0 &&
 	       !(status = aux_tracker_record(tracker, reader, record, error)))

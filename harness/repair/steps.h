@@ -9,6 +9,7 @@ struct step_zone {
 	bool fits; /* no constant error does, and one step does */
 	uint64_t after, until;
 	struct span size_ns;
+	struct bracket start; /* the first of an AUX record before it, where decoding may begin */
 };
 
 /* Fills in the zone of each CPU, at its number plus 1. */
