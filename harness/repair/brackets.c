@@ -180,8 +180,9 @@ int brackets_gather(struct reader *reader, struct correction *correction, bool i
 	brackets->file = scratch_file(error);
 	if (!brackets->file || analyze(reader, &options, analysis, error))
 		return -1;
-	for_each_trace(trace, correction) if (gathering->runs[trace->cpu + 1].is_open)
-		put_latest(gathering, trace, &gathering->runs[trace->cpu + 1]);
+	for_each_trace(trace, correction)
+		if (gathering->runs[trace->cpu + 1].is_open)
+			put_latest(gathering, trace, &gathering->runs[trace->cpu + 1]);
 	return stream_flush(brackets->file, "a temporary file in $TMPDIR", error);
 }
 

@@ -135,7 +135,8 @@ static bool is_after_step(struct copying *copying, uint64_t ticks)
 		return ticks > step->from_ticks + (step->to_ticks - step->from_ticks) / 2;
 	if (!is_near(&trace->parts[*has_stepped], ticks))
 		*has_stepped = is_near(&trace->parts[1], ticks);
-	*has_stepped |= ticks == step->to_ticks && *previous == step->from_ticks;
+	/* Where a snapshot begins, the decoder passes over a few records that are here too. */
+	*has_stepped |= ticks <= step->to_ticks && *previous >= step->from_ticks;
 	*previous = ticks;
 	return *has_stepped;
 }

@@ -80,8 +80,10 @@ static struct time_conv line_conv(const struct correction *correction, const str
 /* Trace that is right already keeps its bytes, and so does the first if none is. */
 static struct line base_line(const struct correction *correction)
 {
-	for_each_trace(trace, correction) for_each_part(
-		part, trace) if (is_old_line(correction, &part->line)) return part->line;
+	for_each_trace(trace, correction)
+		for_each_part(part, trace)
+			if (is_old_line(correction, &part->line))
+				return part->line;
 	return correction->cpus[0]->parts[0].line;
 }
 
@@ -114,10 +116,8 @@ void correction_settle(struct correction *correction)
 	bool keeps_conv = is_old_line(correction, &base) && !correction->is_one_line;
 
 	correction->conv = line_conv(correction, &base);
-	for_each_trace(trace, correction)
-	{
-		for_each_part(part, trace)
-		{
+	for_each_trace(trace, correction) {
+		for_each_part(part, trace) {
 			settle_part(correction, &base, part);
 			keeps_conv &=
 				converts_alike(&correction->old_conv, &correction->conv, part);
@@ -179,8 +179,7 @@ static void describe_conv(const struct correction *correction, struct text *text
 	double mhz = 1e3 / ns_per_tick(conv);
 	struct moves moves = { 0 };
 
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		add_move(&moves, -1, ticks_to_ns(old, trace->least),
 			 ticks_to_ns(conv, trace->least));
 		add_move(&moves, -1, ticks_to_ns(old, trace->greatest),
@@ -207,10 +206,8 @@ char *correction_describe(const struct correction *correction)
 	struct text text = { 0 };
 
 	describe_conv(correction, &text);
-	for_each_trace(trace, correction)
-	{
-		for_each_part(part, trace)
-		{
+	for_each_trace(trace, correction) {
+		for_each_part(part, trace) {
 			struct moves *own = &moves[trace->step.at ? 1 + (part - trace->parts) : 0];
 			const uint64_t ends[] = { part->least, part->greatest };
 

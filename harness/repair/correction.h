@@ -42,7 +42,9 @@ struct correction {
 	size_t cpu_count;
 	struct cpu_trace *by_cpu[MAX_CPUS + 1]; /* the first is for an unknown CPU */
 	bool has_thread_buffers;		/* so an AUXTRACE does not say whose trace it is */
-	bool is_one_line;			/* for all CPUs */
+	bool doubts_rate; /* old_conv takes a tick for a nanosecond, which may be no conversion at
+			     all */
+	bool is_one_line; /* for all CPUs */
 	double other_shape_ns; /* the size of a step, where both it and a drift fit */
 };
 

@@ -7,8 +7,10 @@
 #include "check/spe/order.h"
 #include "repair/steps.h"
 
-/* Further from the conversion's own rate than this, an error is not mistaken for a step. */
-#define STEP_LIKE_DRIFT 0.01
+/* Under a rate that is further off, a search of the time slices misleads. */
+#define NEARLY_RIGHT_RATE 0.01
+/* Counters run at 1 GHz, or else at less than half of that. */
+#define SLOWER_COUNTER_NS 2
 
 struct filling {
 	struct correction *correction;
@@ -52,8 +54,7 @@ static void join_parts(const struct correction *correction, struct cpu_trace *tr
 static int fill_parts(struct correction *correction, const struct brackets *brackets,
 		      bool leaves_out_unsure, struct error *error)
 {
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		const struct step *step = &trace->step;
 		struct part *parts = trace->parts;
 
@@ -72,7 +73,9 @@ static int fill_parts(struct correction *correction, const struct brackets *brac
 	if (brackets_visit(brackets, false, fill_part,
 			   &(struct filling){ correction, leaves_out_unsure }, error))
 		return -1;
-	for_each_trace(trace, correction) if (trace->step.at) join_parts(correction, trace);
+	for_each_trace(trace, correction)
+		if (trace->step.at)
+			join_parts(correction, trace);
 	return 0;
 }
 
@@ -80,7 +83,8 @@ static struct bounds all_bounds(const struct correction *correction)
 {
 	struct bounds all = { 0 };
 
-	for_each_trace(trace, correction) bounds_merge(&all, &trace->parts[0].bounds);
+	for_each_trace(trace, correction)
+		bounds_merge(&all, &trace->parts[0].bounds);
 	return all;
 }
 
@@ -107,36 +111,38 @@ static bool fit_offset(const struct correction *correction, const struct bounds 
 	return correction->old_conv.mult && shift_line(line, bounds_shifts(bounds, line), true);
 }
 
-/* Where only the steepest line is known, trace is taken to fill its AUX records. */
+/* Where the rate is in much doubt, the likeliest is that under which trace fills its AUX records.
+ */
 static bool fit_rate(const struct bounds *bounds, struct line *line)
 {
 	struct span slopes = bounds_slopes(bounds);
 	const struct hull *latest = &bounds->latest;
+	double ticks;
 
 	if (span_empty(slopes) || !isfinite(slopes.high))
 		return false;
 	line->through = latest->points[0];
 	line->ns_per_tick = (slopes.low + slopes.high) / 2;
-	if (!slopes_are_limited(slopes))
-		line->ns_per_tick = slopes.high -
-				    2 * COUNTER_STEP_NS /
-					    fmax((double)(latest->points[latest->count - 1].ticks -
-							  latest->points[0].ticks),
-						 1);
+	ticks = (double)(latest->points[latest->count - 1].ticks - latest->points[0].ticks);
+	if (slopes.low < slopes.high * (1 - NEARLY_RIGHT_RATE))
+		line->ns_per_tick =
+			fmax(line->ns_per_tick, slopes.high - 2 * COUNTER_STEP_NS / fmax(ticks, 1));
 	return line->ns_per_tick > 0 && shift_line(line, bounds_shifts(bounds, line), false);
 }
 
 static void share_line(struct correction *correction, const struct line *line)
 {
 	correction->is_one_line = true;
-	for_each_trace(trace, correction) trace->parts[0].line = *line;
+	for_each_trace(trace, correction)
+		trace->parts[0].line = *line;
 }
 
 static bool fit_each_offset(struct correction *correction)
 {
-	for_each_trace(trace, correction) if (!fit_offset(correction, &trace->parts[0].bounds,
-							  trace->least,
-							  &trace->parts[0].line)) return false;
+	for_each_trace(trace, correction)
+		if (!fit_offset(correction, &trace->parts[0].bounds, trace->least,
+				&trace->parts[0].line))
+			return false;
 	return !correction->has_thread_buffers;
 }
 
@@ -155,30 +161,33 @@ static bool fit_step_offsets(const struct correction *correction, struct cpu_tra
 	return shift_line(&after->line, shifts, true);
 }
 
-static bool is_step_like(const struct correction *correction, const struct line *line)
-{
-	return fabs(line->ns_per_tick / ns_per_tick(&correction->old_conv) - 1) < STEP_LIKE_DRIFT;
-}
-
 static double step_reach(const struct step_zone *zone)
 {
 	return fmax(zone->size_ns.high, -zone->size_ns.low);
 }
 
-/* The size of the steps that would explain every CPU that no constant error does; or 0. */
-static double steps_instead(const struct correction *correction, const struct step_zone *zones)
+/* A drift has been taken. But steps may explain every CPU too, if its trace has a gap for one. */
+static int weigh_steps(FILE *original, struct correction *correction, const struct step_zone *zones,
+		       struct error *error)
 {
 	double most_ns = 0;
 	struct line line;
 
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		if (zones[trace->cpu + 1].fits)
 			most_ns = fmax(most_ns, step_reach(&zones[trace->cpu + 1]));
 		else if (!fit_offset(correction, &trace->parts[0].bounds, trace->least, &line))
 			return 0;
 	}
-	return most_ns;
+	if (steps_place(original, correction, zones, error))
+		return -1;
+	for_each_trace(trace, correction) {
+		if (zones[trace->cpu + 1].fits && !trace->step.at)
+			most_ns = 0;
+		trace->step = (struct step){ 0 };
+	}
+	correction->other_shape_ns = most_ns;
+	return 0;
 }
 
 static int fit_each_cpu(FILE *original, struct correction *correction,
@@ -187,8 +196,7 @@ static int fit_each_cpu(FILE *original, struct correction *correction,
 {
 	bool any_zone = false;
 
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		struct step_zone *zone = &zones[trace->cpu + 1];
 		struct line line;
 
@@ -197,16 +205,14 @@ static int fit_each_cpu(FILE *original, struct correction *correction,
 		trace->step = trace->step_back;
 		zone->fits &= !trace->steps_back;
 		any_zone |= zone->fits;
-		if (zone->fits && fit_rate(&trace->parts[0].bounds, &line) &&
-		    is_step_like(correction, &line))
+		if (zone->fits && fit_rate(&trace->parts[0].bounds, &line))
 			correction->other_shape_ns =
 				fmax(correction->other_shape_ns, step_reach(zone));
 	}
 	if ((any_zone && steps_place(original, correction, zones, error)) ||
 	    fill_parts(correction, brackets, false, error))
 		return -1;
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		struct part *part = &trace->parts[0];
 
 		if (trace->step.at
@@ -227,8 +233,14 @@ static int fit_lines(FILE *original, struct correction *correction, const struct
 	struct line line;
 
 	/* A thread's buffer may well begin before the end of another's on the same CPU. */
-	for_each_trace(trace, correction) is_in_order &=
-		!trace->steps_back || correction->has_thread_buffers;
+	for_each_trace(trace, correction)
+		is_in_order &= !trace->steps_back || correction->has_thread_buffers;
+	/* Raw ticks shrink the trace, so one long AUX record takes them under any offset. */
+	if (is_in_order && correction->doubts_rate &&
+	    bounds_slopes(&all).high >= SLOWER_COUNTER_NS && fit_rate(&all, &line)) {
+		share_line(correction, &line);
+		return 1;
+	}
 	if (is_in_order && fit_offset(correction, &all, correction->cpus[0]->least, &line)) {
 		share_line(correction, &line);
 		return 1;
@@ -240,9 +252,7 @@ static int fit_lines(FILE *original, struct correction *correction, const struct
 		return -1;
 	if (is_in_order && fit_rate(&all, &line)) {
 		share_line(correction, &line);
-		if (is_step_like(correction, &line))
-			correction->other_shape_ns = steps_instead(correction, zones);
-		return 1;
+		return weigh_steps(original, correction, zones, error) ?: 1;
 	}
 	return correction->has_thread_buffers
 		       ? 0
@@ -256,7 +266,8 @@ int fit_correction(FILE *original, struct correction *correction, const struct b
 
 	correction->is_one_line = false;
 	correction->other_shape_ns = 0;
-	for_each_trace(trace, correction) trace->step = (struct step){ 0 };
+	for_each_trace(trace, correction)
+		trace->step = (struct step){ 0 };
 	if (fill_parts(correction, brackets, false, error))
 		return -1;
 	status = fit_lines(original, correction, brackets, error);
@@ -316,12 +327,10 @@ int fit_remainder(struct correction *correction, const struct brackets *brackets
 	all = all_bounds(correction);
 	if (correction->is_one_line && !span_empty(bounds_slopes(&all)))
 		shared = bounds_slopes(&all);
-	for_each_trace(trace, correction)
-	{
+	for_each_trace(trace, correction) {
 		const struct part *parts = trace->parts;
 
-		for_each_part(part, trace)
-		{
+		for_each_part(part, trace) {
 			struct span slopes = possible_slopes(correction, part, shared);
 			double all_ns = deviation(&all, &part->line, slopes, part);
 

@@ -150,11 +150,11 @@ static int finish(struct job *job, uint64_t mark_offset, const struct analysis *
 }
 
 /* Time slices found under a wrong rate, or by wrong context ids, may fit no shape. */
-static int fit(struct job *job, struct error *error)
+static int fit(struct job *job, bool is_first, struct error *error)
 {
 	int status;
 
-	job->brackets.use_slices = true;
+	job->brackets.use_slices = !is_first || !job->correction->doubts_rate;
 	status = fit_correction(job->original, job->correction, &job->brackets, error);
 	job->brackets.use_slices = false;
 	return status ?: fit_correction(job->original, job->correction, &job->brackets, error);
@@ -190,9 +190,10 @@ static int mend(struct job *job, const struct analysis *analysis, struct error *
 	if (analysis->time_conv->status != STATUS_SKIP &&
 	    analysis->recording->conv.mult <= UINT32_MAX && analysis->recording->conv.shift < 64)
 		job->correction->old_conv = analysis->recording->conv;
+	job->correction->doubts_rate = failure && result_is(failure, DIAGNOSIS_RAW_TICKS);
 	say(job->report, "found", "%s", problem);
 	for (int copies = 0; copies < MOST_COPIES && !status; copies++) {
-		status = fit(job, error);
+		status = fit(job, !copies, error);
 		if (status <= 0)
 			break;
 		status = try_copy(job, error);

@@ -142,11 +142,9 @@ void moves_add_gap(struct sample_stats *stats, struct stream *stream,
 {
 	int64_t usual_ns = sample->event->interval_ns ?: stream->gaps_ns[0];
 
-	if (sample->at.cpu < 0)
-		return;
-	if (gap_ns > 0 && gap_ns <= usual_ns + usual_ns / 4 && sample->at.tid > 0 &&
-	    sample->at.tid == stream->last.at.tid && sample->at.cpu == stream->last.at.cpu &&
-	    stream->run_samples < UINT32_MAX) {
+	if (sample->at.cpu >= 0 && gap_ns > 0 && gap_ns <= usual_ns + usual_ns / 4 &&
+	    sample->at.tid > 0 && sample->at.tid == stream->last.at.tid &&
+	    sample->at.cpu == stream->last.at.cpu && stream->run_samples < UINT32_MAX) {
 		stream->run_samples++;
 		return;
 	}

@@ -207,6 +207,22 @@ Test(analyze_samples, what_may_legally_step_back_does_not_fail)
 	expect("sample-order", STATUS_SKIP, "written backwards");
 }
 
+Test(analyze_samples, a_run_of_samples_may_end_in_one_with_no_valid_cpu)
+{
+	const struct perf_event_attr attr = { .sample_period = 1000,
+					      .sample_type = SYNTH_ID_FIELDS };
+	struct synth *synth = synth_new(FORM_FILE);
+
+	synth_event(synth, "cycles", &attr, 1, 1);
+	for (int32_t i = 0; i < 40; i++)
+		synth_sample(synth, &(struct sample){ .id = 1,
+						      .tid = 7,
+						      .cpu = i % 10 == 9 ? MAX_CPUS : i / 10,
+						      .time_ns = NS_PER_S + i * NS_PER_MS });
+	judge_synth(synth);
+	expect_failures("");
+}
+
 Test(analyze_samples, samples_past_a_limit_are_said_to_be_unjudged)
 {
 	const struct perf_event_attr attr = { .sample_period = 1000,

@@ -156,6 +156,15 @@ Test(repair, the_remainder_holds_for_any_size_in_any_mode)
 	}
 }
 
+/* As perf record -a writes. Raw ticks then fit under an offset too, and at the wrong rate. */
+Test(repair, raw_ticks_in_one_aux_record_for_each_cpu_are_stretched)
+{
+	for (uint64_t seed = 0; seed < 6; seed++)
+		expect_repair(RUN(.seed = seed, .raw_ticks = true, .system_wide = true,
+				  .auxtrace_bytes = 1 << 20),
+			      "MHz, not 1000 MHz");
+}
+
 Test(repair, snapshots_that_begin_in_mid_record_are_repaired)
 {
 	expect_repair(RUN(.snapshot_bytes = 8192, .skew_ns = NS_PER_S), "time_zero");
