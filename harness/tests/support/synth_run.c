@@ -122,13 +122,16 @@ static void add_record(struct machine *machine, struct core *core)
 		       (run->no_context ? 0 : SPE_HAS_CONTEXT) |
 		       (run->no_timestamps ? 0 : SPE_HAS_TIMESTAMP),
 	};
+	uint8_t bytes[SYNTH_SPE_MAX];
 	size_t size;
 
 	if (layout >= SYNTH_SHUFFLED)
 		layout = 2 + (choice >> 33) + (layout == SYNTH_UNKNOWN ? SYNTH_UNKNOWN_PACKETS : 0);
 	if (run->snapshot_bytes)
 		make_room_in_ring(machine, core);
-	size = synth_spe_record(core->trace + core->head, &record, layout);
+	/* The encoder clears more than it fills, and in a ring older records follow. */
+	size = synth_spe_record(bytes, &record, layout);
+	memcpy(core->trace + core->head, bytes, size);
 	core->head += size;
 	core->unwritten += size;
 	core->records++;
