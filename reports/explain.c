@@ -93,5 +93,5 @@ void result_explain(const struct results *results, const struct result *result, 
 		add_and_free(lines,
 			     "reproducer: ", xasprintf("%s/%s", results->dir, result->reproducer));
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
-	add_lines(lines, "next: ", result->next);
+	add_lines(lines, NEXT_LABEL, result->next);
 }

@@ -7,6 +7,8 @@
 #include "api/results.h"
 #include "base/units.h"
 
+#define NEXT_LABEL "next: "
+
 /* "read 1,000; periods 990; unfinished 10" */
 char *terms_text(const struct result *result);
 

@@ -226,6 +226,16 @@ void layout_paragraph(FILE *out, enum colour colour, size_t indent, const char *
 	va_end(args);
 }
 
+void layout_line(FILE *out, size_t indent, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	layout_wrap(out, &unwrapped_page, COLOUR_PLAIN, show_text("%*s", (int)indent, "").text, "",
+		    format, args);
+	va_end(args);
+}
+
 void layout_heading(FILE *out, const char *heading)
 {
 	fputc('\n', out);

@@ -55,5 +55,7 @@ void layout_wrap(FILE *out, const struct page *page, enum colour colour, const c
 /* For a terminal, with later lines indented further. A word too long for a line stays whole. */
 void layout_paragraph(FILE *out, enum colour colour, size_t indent, const char *format, ...)
 	PRINTF(4, 5);
+/* Never wrapped, so that a command can be copied. */
+void layout_line(FILE *out, size_t indent, const char *format, ...) PRINTF(3, 4);
 /* After an empty line. */
 void layout_heading(FILE *out, const char *heading);

@@ -243,7 +243,10 @@ static void write_in_full(const struct results *results, const struct result *re
 	else
 		explain_briefly(results, result, said, &lines);
 	for (size_t i = 0; i < lines.count; i++)
-		layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
+		if (starts_with(lines.items[i], NEXT_LABEL))
+			layout_line(out, 2 * INDENT, "%s", lines.items[i]);
+		else
+			layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 }
 
 static void add_brief_row(struct grid *grid, const struct result *result,

@@ -222,7 +222,7 @@ int repair(FILE *original, const char *path, FILE *copy, struct repair_report *r
 	if (status > 0) {
 		status = mend(&job, &analysis, error);
 	} else if (!status) {
-		say(report, "found", "no error: %s",
+		say(report, "found", "nothing to repair: %s",
 		    analysis_find(&analysis, "spe-alignment")->reason);
 		say(report, "changed", "nothing");
 		status = copy_unchanged(original, copy, error);

@@ -186,6 +186,9 @@ static void put_run(struct etm_bytes *out, const struct etm_scene *scene, int cp
 
 		put_etm_address(out, 0x400000 + 64 * i);
 		put_etm_byte(out, 0xf7);
+		/* That header is reserved. */
+		if (scene->bad_packet && cpu == 1 && round == 3 && i == TIMESTAMPS_PER_RUN / 2)
+			put_etm_byte(out, 0xbf);
 		if (!scene->timestamps_off && !scene->no_timestamps)
 			put_etm_timestamp(out, scene->timestamp
 						       ? scene->timestamp(cpu, round, ticks)
@@ -254,7 +257,8 @@ static void put_round(struct synth *synth, const struct etm_scene *scene, int cp
 		put_drain(&trace, scene, cpu, round);
 		if (!scene->no_aux_records)
 			synth_aux(synth, stop, *offset + before, trace.size - before,
-				  scene->raw ? AUX_FLAG_RAW : 0);
+				  (scene->raw ? AUX_FLAG_RAW : 0) |
+					  (scene->truncated ? PERF_AUX_FLAG_TRUNCATED : 0));
 	}
 	if (trace.size)
 		synth_auxtrace(synth, cpu, *offset, trace.data, trace.size);

@@ -42,6 +42,8 @@ struct etm_scene {
 	bool own_timebase; /* ts_source is -1 */
 	bool timestamps_off, no_timestamps, untimed, no_conv, short_timestamps, etm_v3;
 	bool no_aux_records;
+	bool bad_packet;    /* CPU 1 has one in the middle of lap 3 */
+	bool truncated;	    /* every AUX record says so */
 	bool sink_per_pair; /* each two CPUs have a sink, and the same two trace ids */
 	bool loses_starts;  /* CPU 1 loses its first ITRACE_START of a lap, and starts again */
 	bool races;	    /* CPU 1 logs its start before the last lap's drain, and starts again */

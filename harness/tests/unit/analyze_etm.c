@@ -63,6 +63,7 @@ static void expect(const char *timestamps, const char *alignment, const char *or
 	}
 }
 
+#define DECODE analysis_find(&analysis, "etm-decode")
 #define TIMESTAMPS analysis_find(&analysis, "etm-timestamps")
 #define ALIGNMENT analysis_find(&analysis, "etm-alignment")
 
@@ -105,6 +106,20 @@ Test(analyze_etm, passes_healthy_trace_in_every_kind_of_sink)
 	SCENE(.cpus = 4, .sink_per_pair = true);
 	expect("pass", "pass", "pass");
 	cr_assert_eq(TIMESTAMPS->samples, 4 * 24 * 21);
+}
+
+Test(analyze_etm, a_bad_packet_fails_decode_unless_the_kernel_declared_a_loss)
+{
+	for (int raw = 0; raw < 2; raw++) {
+		SCENE(.raw = raw);
+		cr_assert_str_eq(outcome(DECODE), "pass", "%s", DECODE->reason);
+		SCENE(.raw = raw, .bad_packet = true);
+		cr_assert_str_eq(outcome(DECODE), "corrupt", "%s", DECODE->reason);
+		cr_assert_str_eq(DECODE->cpus, "1");
+		SCENE(.raw = raw, .bad_packet = true, .truncated = true);
+		cr_assert_str_eq(outcome(DECODE), "pass", "%s", DECODE->reason);
+		expect_words(DECODE->notes.items[0], "where the kernel says that trace was lost");
+	}
 }
 
 static int bad_cpu;
@@ -371,6 +386,7 @@ Test(analyze_etm, decodes_the_public_recordings)
 
 		examine(stream);
 		expect("skip", "skip", "skip");
+		cr_assert_str_eq(outcome(DECODE), "pass", "%s: %s", path, DECODE->reason);
 		expect_words(TIMESTAMPS->reason, "timestamps are off");
 		cr_assert_str_eq(TIMESTAMPS->terms[2].name, "bad_packets");
 		cr_assert_eq(TIMESTAMPS->terms[2].value, 0, "%s", path);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sample-* checks: each has faults that trip it and no other, and noise that trips none. */
 #include <criterion/criterion.h>
+#include <glob.h>
 #include <time.h>
 
 #include "tests/support/analysis.h"
@@ -221,6 +222,37 @@ Test(analyze_samples, a_run_of_samples_may_end_in_one_with_no_valid_cpu)
 						      .time_ns = NS_PER_S + i * NS_PER_MS });
 	judge_synth(synth);
 	expect_failures("");
+}
+
+Test(analyze_samples, every_public_recording_with_ten_samples_gets_a_pass_and_no_failure)
+{
+	const struct analyze_options options = { .bound_ns = NS_PER_MS };
+	size_t judged = 0;
+	glob_t files;
+
+	if (glob("../shared/corpus/*.data", 0, NULL, &files))
+		cr_skip_test("there is no corpus");
+	for (char **path = files.gl_pathv; *path; path++) {
+		struct error error;
+		AUTO_READER struct reader *reader = reader_open(*path, &error);
+		bool passes = false;
+
+		analysis_free(&analysis);
+		if (!reader || analyze(reader, &options, &analysis, &error))
+			continue;
+		for (size_t i = 0; i < analysis.result_count; i++) {
+			const struct result *result = analysis.results[i];
+
+			if (!starts_with(result->name, "sample-"))
+				continue;
+			cr_assert_neq(result->status, STATUS_FAIL, "%s: %s", *path, result->reason);
+			passes |= result->status == STATUS_PASS;
+		}
+		cr_assert(passes || reader_recording(reader)->samples < 10, "%s", *path);
+		judged += passes;
+	}
+	cr_assert_gt(judged, 0);
+	globfree(&files);
 }
 
 Test(analyze_samples, samples_past_a_limit_are_said_to_be_unjudged)

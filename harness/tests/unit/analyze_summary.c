@@ -9,6 +9,7 @@
 #include "tests/support/synth_profile.h"
 
 #define ANALYZE "build/perfproof analyze "
+#define LATE "fixtures/recordings/spe-late.data"
 #define VERDICTS "../shared/verdicts/"
 
 TestSuite(analyze_summary, .init = scratch_make, .fini = scratch_remove);
@@ -80,8 +81,8 @@ Test(analyze_summary, a_failure_names_the_next_command_and_v_lists_bad_samples)
 	assert_lacks(scratch_output(), "bad sample 1");
 	assert_exit(EXIT_FAILED, ANALYZE "$T/it* --format table -v");
 	assert_has(scratch_output(), "bad sample 2: cycles, task 50");
-	assert_exit(EXIT_FAILED, ANALYZE "fixtures/recordings/spe-late.data");
-	assert_has(scratch_output(), "next: perfproof repair fixtures/recordings/spe-late.data -o");
+	assert_exit(EXIT_FAILED, ANALYZE LATE " --format table");
+	assert_has(scratch_output(), "next: perfproof repair " LATE " -o " LATE ".repaired\n");
 }
 
 Test(analyze_summary, public_files_get_what_their_users_need_to_hear)
