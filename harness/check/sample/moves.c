@@ -220,7 +220,7 @@ static void judge_skew(const struct sample_stats *stats, struct result *result)
 			within_ns = MAX(within_ns, reach_ns);
 		}
 	}
-	if (cpus_count(&limited) >= 2 && moves->moves >= LEAST_SAMPLES) {
+	if (moves && cpus_count(&limited) >= 2 && moves->moves >= LEAST_SAMPLES) {
 		result_pass(
 			result,
 			"no task is on two CPUs at once in %s moves, so the clock of each of %s "

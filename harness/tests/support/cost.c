@@ -22,9 +22,11 @@ static int measure_once(const struct strlist *argv, int code, struct cost *cost,
 
 	if (pid < 0)
 		return -1;
-	if (wait4(pid, &status, 0, &usage) != pid || status != W_EXITCODE(code, 0))
-		return fail(error, "%s %s did not exit with %d", argv->items[0], argv->items[1],
-			    code);
+	if (wait4(pid, &status, 0, &usage) != pid || status != W_EXITCODE(code, 0)) {
+		AUTO_FREE char *line = strlist_shell_line(argv);
+
+		return fail(error, "%s did not exit with %d", line, code);
+	}
 	cost->wall_s = MIN(cost->wall_s, (double)(monotonic_ns() - start_ns) / 1e9);
 	cost->cpu_s = MIN(cost->cpu_s, seconds(usage.ru_utime) + seconds(usage.ru_stime));
 	cost->memory_mib = MAX(cost->memory_mib, (double)usage.ru_maxrss / 1024);

@@ -104,7 +104,8 @@ Test(analyze_samples, a_sample_that_goes_back_or_has_no_time_fails_order)
 
 	judge(PROFILE(.wrong_time_ns = -2 * PROFILE_INTERVAL_NS));
 	result = expect_only("sample-order", "backwards", "1 of 4,000 samples went back");
-	cr_assert_float_eq(result->measurement.low, PROFILE_INTERVAL_NS, PROFILE_INTERVAL_NS / 50);
+	cr_assert_float_eq(result->measurement.low, PROFILE_INTERVAL_NS,
+			   PROFILE_INTERVAL_NS / 50.0);
 	judge(PROFILE(.zero_time = true));
 	expect_only("sample-order", "zero", "is 0 in 1 of 4,000");
 }
