@@ -88,8 +88,8 @@ static void expect_repairs(const char *flags)
 		{ "no-epoch", "clock/parameters/zero_lost", 1, 100 * NS_PER_US },
 		{ "ticks", "clock/parameters/raw_ticks", 1, 100 * NS_PER_US },
 		{ "drift", "spe/parameters/drift_ppm", 20000, 100 * NS_PER_US },
-		{ "step", "spe/parameters/step_ns", NS_PER_MS, 200 * NS_PER_US },
-		{ "back", "spe/parameters/step_ns", -NS_PER_MS, 200 * NS_PER_US },
+		{ "step", "spe/parameters/step_ns", 20 * NS_PER_MS, 2 * NS_PER_MS },
+		{ "back", "spe/parameters/step_ns", -20 * NS_PER_MS, 2 * NS_PER_MS },
 		{ "one-cpu", "spe/parameters/cpu_skew_ns", 200000, 100 * NS_PER_US },
 	};
 	struct text problems = { 0 };

@@ -33,7 +33,7 @@ Test(analyze_guest, perf_script_puts_repaired_samples_between_their_markers)
 {
 	static const struct repair_trial trials[] = {
 		{ "late", "spe/parameters/skew_ns", 213980 * NS_PER_MS, 100 * NS_PER_US },
-		{ "back", "spe/parameters/step_ns", -NS_PER_MS, 200 * NS_PER_US },
+		{ "back", "spe/parameters/step_ns", -20 * NS_PER_MS, 2 * NS_PER_MS },
 	};
 	struct text problems = { 0 };
 

@@ -89,6 +89,7 @@ static void check(const struct repair_trial *trial, struct text *problems)
 	results_free(&results);
 }
 
+/* perf script does not say which samples never retired, and so may lie in another phase's code. */
 void repair_trials_run(const char *guest_flags, const struct repair_trial *trials, size_t count,
 		       struct text *problems)
 {
@@ -98,8 +99,9 @@ void repair_trials_run(const char *guest_flags, const struct repair_trial *trial
 	for (size_t i = 0; i < count; i++)
 		write_trial(script, &trials[i]);
 	fclose(script);
-	if (scratch_shell("build/perfproof shell --model clock %s -o $T/out $T/trials.sh",
-			  guest_flags)) {
+	if (scratch_shell(
+		    "build/perfproof shell --model clock --quirk spe-unretired=0 %s -o $T/out $T/trials.sh",
+		    guest_flags)) {
 		text_add(problems, "%s\n", scratch_output());
 		return;
 	}

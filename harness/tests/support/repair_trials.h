@@ -8,7 +8,7 @@ struct repair_trial {
 	const char *name;
 	const char *parameter; /* of a model, set for this recording alone: "spe/parameters/zero" */
 	int64_t value;
-	int64_t most_remainder_ns;
+	int64_t most_remainder_ns; /* a step may leave one wide AUX record alone on its side */
 };
 
 /*
