@@ -142,8 +142,8 @@ static int finish(struct job *job, uint64_t mark_offset, const struct analysis *
 	report_remainder(job->report, job->correction, &remainder, alignment);
 	say(job->report, "checked", "%s",
 	    alignment->status == STATUS_PASS
-		    ? "analyze finds no error in the copy, and spe-alignment passes"
-		    : "analyze finds no error in the copy; spe-alignment is inconclusive at the default --bound");
+		    ? "the copy passes spe-alignment"
+		    : "no time in the copy is seen to be wrong, though spe-alignment is inconclusive");
 	if (other)
 		say(job->report, "warning", "%s fails in the copy: %s", other->name, other->reason);
 	return copy_mark(job->copy, mark_offset, what, remainder.worst_ns, error);
