@@ -73,8 +73,14 @@ int case_glob_check(const char *glob, struct error *error)
 		if (!fnmatch(glob, type->name, 0))
 			return 0;
 	registry_names(&case_registry, &names);
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-		strlist_addf(&names, "%s*", families[i]);
+	/* One family has only checks of analyze. */
+	for_each_case(type) {
+		AUTO_FREE char *family =
+			xasprintf("%.*s-*", (int)strcspn(type->name, "-"), type->name);
+
+		if (!strlist_has(&names, family))
+			strlist_add(&names, family);
+	}
 	error_unknown(error, "case", glob, &names);
 	return fail(error, "%s (`perfproof list` shows them)", error->text);
 }

@@ -70,6 +70,9 @@ Test(analyze_summary, require_turns_a_skip_into_a_failure)
 	assert_has(scratch_output(), "not ok 4 spe-alignment");
 	assert_exit(EXIT_BROKEN, ANALYZE "$T/clean --require sample-ordre");
 	assert_has(scratch_output(), "sample-order");
+	/* run has no such cases, and must not offer them. */
+	assert_exit(EXIT_BROKEN, "build/perfproof run 'sample-*'");
+	assert_lacks(scratch_output(), "did you mean 'sample-");
 }
 
 Test(analyze_summary, a_failure_names_the_next_command_and_v_lists_bad_samples)
