@@ -56,13 +56,19 @@ bool recording_is_split(const struct recording *recording)
 	return recording_has_option(recording, "--switch-o", 0);
 }
 
+bool is_spe_event(const struct recording *recording, const struct recorded_event *event)
+{
+	uint32_t type = event->attr.type;
+
+	return (recording->trace_kind == TRACE_SPE && type == recording->trace_pmu_type) ||
+	       starts_with(recording_pmu_name(recording, type) ?: "", "arm_spe");
+}
+
 bool is_trace_event(const struct recording *recording, const struct recorded_event *event)
 {
 	const char *pmu = recording_pmu_name(recording, event->attr.type) ?: "";
 
-	return (recording->trace_kind == TRACE_SPE &&
-		event->attr.type == recording->trace_pmu_type) ||
-	       starts_with(pmu, "arm_spe") || !strcmp(pmu, "cs_etm") || !strcmp(pmu, "intel_pt");
+	return is_spe_event(recording, event) || !strcmp(pmu, "cs_etm") || !strcmp(pmu, "intel_pt");
 }
 
 bool is_core_event(const struct recording *recording, const struct recorded_event *event)

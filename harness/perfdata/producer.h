@@ -25,5 +25,6 @@ bool recording_has_option(const struct recording *recording, const char *start, 
 bool recording_is_split(const struct recording *recording);
 /* Whether the event is one of a CPU's own counters. */
 bool is_core_event(const struct recording *recording, const struct recorded_event *event);
+bool is_spe_event(const struct recording *recording, const struct recorded_event *event);
 /* Whether it writes to the AUX area, and so has no SAMPLE records of its own. */
 bool is_trace_event(const struct recording *recording, const struct recorded_event *event);

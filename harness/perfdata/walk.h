@@ -17,3 +17,6 @@ struct walker {
 /* Reads to the end. The coverage may be NULL, and is known only to a walker that takes trace. */
 int recording_walk(struct reader *reader, const struct walker *walker,
 		   struct aux_coverage *coverage, struct error *error);
+/* The same, but it reads no further record once the function, given the context, says so. */
+int recording_walk_until(struct reader *reader, const struct walker *walker,
+			 bool (*is_done)(const void *context), struct error *error);

@@ -35,12 +35,6 @@ bool is_bracketed(const struct aux_piece *piece)
 	       !(aux_rec->event && aux_rec->event->attr.use_clockid);
 }
 
-int64_t order_allowance_ns(const struct spe_record *record, uint16_t earlier_latency_cycles)
-{
-	return COUNTER_STEP_NS +
-	       ((int64_t)record->latency_cycles + earlier_latency_cycles) * SLOWEST_CYCLE_NS;
-}
-
 static void put(struct gathering *gathering, const struct cpu_trace *trace, struct bracket bracket)
 {
 	bracket.cpu = trace->cpu;
@@ -73,7 +67,7 @@ static bool steps_back(const struct gathering *gathering, const struct open_run 
 	const struct time_conv *conv = &gathering->recording->conv;
 
 	return (double)(run->ticks - record->ticks) * (conv->mult ? ns_per_tick(conv) : 1) >
-	       (double)order_allowance_ns(record, run->latency_cycles);
+	       (double)spe_order_allowance_ns(record, run->latency_cycles);
 }
 
 static bool is_in_order(uint64_t ticks, const struct spe_record *records, size_t count)

@@ -35,9 +35,6 @@ int brackets_visit(const struct brackets *brackets, bool in_reverse,
 void brackets_free(struct brackets *brackets);
 
 struct aux_piece;
-struct spe_record;
 
 /* Whether the piece's timestamps have a bracket, and so an index. */
 bool is_bracketed(const struct aux_piece *piece);
-/* By how much a record may seem to come before the one that it follows. */
-int64_t order_allowance_ns(const struct spe_record *record, uint16_t earlier_latency_cycles);

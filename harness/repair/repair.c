@@ -152,10 +152,11 @@ static int finish(struct job *job, uint64_t mark_offset, const struct analysis *
 /* Time slices found under a wrong rate, or by wrong context ids, may fit no shape. */
 static int fit(struct job *job, bool is_first, struct error *error)
 {
-	int status;
+	int status = 0;
 
-	job->brackets.use_slices = !is_first || !job->correction->doubts_rate;
-	status = fit_correction(job->original, job->correction, &job->brackets, error);
+	job->brackets.use_slices = true;
+	if (!is_first || !job->correction->doubts_rate)
+		status = fit_correction(job->original, job->correction, &job->brackets, error);
 	job->brackets.use_slices = false;
 	return status ?: fit_correction(job->original, job->correction, &job->brackets, error);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "check/spe/stats.h"
+#include "perfdata/walk.h"
 
 #define ANY_SPAN ((struct span){ -INFINITY, INFINITY })
 
@@ -142,7 +143,7 @@ static void take_records(void *context, int32_t cpu, const struct aux_piece *pie
 		if (seen->count > zone->after &&
 		    (double)(int64_t)(record->ticks - seen->ticks) * tick_ns >=
 			    zone->size_ns.low -
-				    (double)order_allowance_ns(record, seen->latency_cycles))
+				    (double)spe_order_allowance_ns(record, seen->latency_cycles))
 			add_gap(&trace->step, piece, seen->count, seen->ticks, record->ticks);
 		seen->ticks = record->ticks;
 		seen->latency_cycles = record->latency_cycles;
@@ -170,26 +171,9 @@ static void take_piece(void *context, const struct aux_piece *piece)
 		spe_stats_trace(placing->stats, piece);
 }
 
-/* It needs no time slices, and ends with the last zone. */
-static int walk_zones(struct reader *reader, struct placing *placing, struct error *error)
+static bool zones_are_past(const void *context)
 {
-	const struct spe_listener listener = { .records = take_records, .context = placing };
-	struct spe_stats *stats = spe_stats_new(reader_recording(reader), NULL);
-	struct aux_tracker *tracker =
-		aux_tracker_new(reader_recording(reader), take_piece, placing);
-	const struct record *record;
-	int status = 0;
-
-	placing->stats = stats;
-	spe_stats_listen(stats, &listener);
-	while (placing->waiting && (status = reader_next(reader, &record, error)) > 0 &&
-	       !(status = aux_tracker_record(tracker, reader, record, error)))
-		continue;
-	if (!status && placing->waiting)
-		status = aux_tracker_finish(tracker, error);
-	aux_tracker_free(tracker);
-	spe_stats_free(stats);
-	return status;
+	return !((const struct placing *)context)->waiting;
 }
 
 int steps_place(FILE *original, struct correction *correction,
@@ -197,10 +181,20 @@ int steps_place(FILE *original, struct correction *correction,
 {
 	AUTO_FREE struct placing *placing = xcalloc(1, sizeof(*placing));
 	AUTO_READER struct reader *reader = reader_from_stream(original, error);
+	const struct spe_listener listener = { .records = take_records, .context = placing };
+	int status;
 
+	if (!reader)
+		return -1;
 	placing->correction = correction;
 	placing->zones = zones;
 	for (size_t i = 0; i <= MAX_CPUS; i++)
 		placing->waiting += zones[i].fits;
-	return reader ? walk_zones(reader, placing, error) : -1;
+	placing->stats = spe_stats_new(reader_recording(reader), NULL);
+	spe_stats_listen(placing->stats, &listener);
+	/* It needs no time slices, and so no records. */
+	status = recording_walk_until(reader, &(struct walker){ NULL, take_piece, placing },
+				      zones_are_past, error);
+	spe_stats_free(placing->stats);
+	return status;
 }

@@ -81,14 +81,13 @@ static bool note_step_back(struct spe_order *order, struct spe_sequence *sequenc
 			   const struct spe_source *source, const struct spe_record *record)
 {
 	const struct spe_record *previous = &sequence->previous;
-	int64_t latency_cycles = (int64_t)record->latency_cycles + previous->latency_cycles;
 	const struct step_back step = {
 		.earlier_ticks = sequence->earlier_ticks,
 		.from_ticks = previous->ticks,
 		.to_ticks = record->ticks,
 		.after_ns = sequence->previous_after_ns,
 		.before_ns = source->before_ns,
-		.allowance_ns = COUNTER_STEP_NS + latency_cycles * SLOWEST_CYCLE_NS,
+		.allowance_ns = spe_order_allowance_ns(record, previous->latency_cycles),
 	};
 	const struct step_back *worst = &order->worst_backwards;
 

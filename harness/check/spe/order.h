@@ -72,6 +72,14 @@ struct spe_order {
 	size_t sampled_count;
 };
 
+/* By how much a record may seem to come before the one that it follows. */
+static inline int64_t spe_order_allowance_ns(const struct spe_record *record,
+					     uint16_t earlier_latency_cycles)
+{
+	return COUNTER_STEP_NS +
+	       ((int64_t)record->latency_cycles + earlier_latency_cycles) * SLOWEST_CYCLE_NS;
+}
+
 void spe_order_add(struct spe_order *order, struct spe_sequence *sequence,
 		   const struct spe_source *source, const struct spe_record *records, size_t count);
 /* The buffer ends here, or goes on with records that may be older. */

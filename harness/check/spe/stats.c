@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "perfdata/producer.h"
+
 /* How far beyond what its AUX record allows the schedule is searched for an error. */
 #define SEARCH_MARGIN_NS (200 * NS_PER_US)
 #define MAX_SEARCH_NS (3600 * NS_PER_S)
@@ -32,10 +34,8 @@ struct spe_config spe_config(const struct recording *recording)
 
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct perf_event_attr *attr = &recording->events[i]->attr;
-		const char *pmu = recording_pmu_name(recording, attr->type);
 
-		if (attr->type == recording->trace_pmu_type ||
-		    (pmu && starts_with(pmu, "arm_spe"))) {
+		if (is_spe_event(recording, recording->events[i])) {
 			config.all &= attr->config;
 			config.any |= attr->config;
 			config.least_period =
