@@ -236,21 +236,30 @@ char *evidence_location(const struct results *results, const struct result *resu
 	return xstrdup(result->evidence);
 }
 
+/* JSON holds only UTF-8, so any other byte of a name was stored as \xNN. */
+static char *path_on_disk(const char *stored)
+{
+	return file_exists(stored) ? xstrdup(stored) : text_restore(stored);
+}
+
 char *recording_location(const struct results *results, const struct result *result)
 {
+	AUTO_FREE char *stored = NULL;
 	const json_t *recording;
 	char *found;
 	size_t i;
 
 	json_array_foreach(results->recordings, i, recording) {
-		const char *full = json_get_text(recording, "absolute_path", "");
-
-		if (result->evidence && file_exists(full) &&
-		    !strcmp(json_get_text(recording, "path", ""), result->evidence))
-			return xstrdup(full);
+		if (!result->evidence ||
+		    strcmp(json_get_text(recording, "path", ""), result->evidence))
+			continue;
+		found = path_on_disk(json_get_text(recording, "absolute_path", ""));
+		if (file_exists(found))
+			return found;
+		free(found);
 	}
-	found = evidence_location(results, result);
-	return found ? found : xstrdup("");
+	stored = evidence_location(results, result);
+	return path_on_disk(stored ?: "");
 }
 
 void results_command_line(const struct results *results, struct strlist *words)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/escape.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The length of the character here if JSON, XML and a terminal all take it as text, else 0. */
@@ -44,6 +45,23 @@ char *text_clean(const char *raw, bool one_line)
 		at += MAX(length, 1);
 	}
 	return clean;
+}
+
+char *text_restore(const char *clean)
+{
+	char *raw = xstrdup(clean), *out = raw;
+
+	while (*clean) {
+		bool is_escape = starts_with(clean, "\\x") && strspn(clean + 2, "0123456789abcdef") >= 2;
+		long byte = is_escape ? strtol((char[]){ clean[2], clean[3], 0 }, NULL, 16) : 0;
+
+		/* A printable byte is never written so. */
+		is_escape = byte && (byte < ' ' || byte >= 0x7f);
+		*out++ = (char)(is_escape ? byte : *clean);
+		clean += is_escape ? strlen("\\xNN") : 1;
+	}
+	*out = '\0';
+	return raw;
 }
 
 char *text_ascii(const char *raw)

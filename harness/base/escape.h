@@ -11,7 +11,9 @@
  * \xNN. With one_line, newlines and tabs read \n and \t. The caller frees it.
  */
 char *text_clean(const char *raw, bool one_line);
-/* The same of a text, on one line. It leaves the text empty. */
+/* Turns each \xNN of such a copy back into its byte. */
+char *text_restore(const char *clean);
+/* A clean copy of a text, on one line. It leaves the text empty. */
 char *text_take_clean(struct text *text);
 /* The same on one line, with ASCII for our own symbols: "us" for "µs", and so on. */
 char *text_ascii(const char *raw);

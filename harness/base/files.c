@@ -175,9 +175,14 @@ int dir_make(const char *path, struct error *error)
 	int status = 0;
 
 	for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
+		int cause;
+
 		*slash = '\0';
-		if (mkdir(partial, 0777) && errno != EEXIST && !file_exists(partial))
-			status = fail_errno(error, "cannot create the directory %s", partial);
+		cause = mkdir(partial, 0777) ? errno : 0;
+		if (cause && cause != EEXIST && !file_exists(partial)) {
+			error_format(error, cause, "cannot create the directory %s", partial);
+			status = -1;
+		}
 		*slash = '/';
 	}
 	if (!status && !is_dir(path))

@@ -14,6 +14,12 @@
 
 #define BLOCK 512
 #define SUMS_LIMIT (4 << 20)
+#define EXTENDED_LIMIT (64 << 10)
+
+/* Types of header that tar.h lacks. */
+#define PAX_NEXT 'x'
+#define PAX_GLOBAL 'g'
+#define GNU_LONG_NAME 'L'
 
 /* POSIX.1-1988. */
 struct tar_header {
@@ -180,7 +186,9 @@ static uint64_t octal(const char *field, size_t size)
 struct unpacking {
 	FILE *in;
 	const char *dir;
-	char *top; /* with its slash; NULL before the first member */
+	bool has_begun;
+	char *top;	 /* with its slash; NULL before the first member */
+	char *next_path; /* what an extended header calls the next member, or NULL */
 	uint64_t total;
 };
 
@@ -235,6 +243,52 @@ static int unpack_member(struct unpacking *state, const struct tar_header *heade
 	return is_dir_entry ? 0 : unpack_file(state, name, bytes, error);
 }
 
+/*
+ * Each record of a pax header reads "LENGTH KEY=VALUE\n". One that would make tar unpack other
+ * bytes than we do is refused.
+ */
+static int take_pax_records(struct unpacking *state, const char *records, size_t size,
+			    bool is_global, struct error *error)
+{
+	for (const char *at = records; at < records + size;) {
+		char *key;
+		size_t length = strtoul(at, &key, 10);
+
+		if (*key++ != ' ' || length > (size_t)(records + size - at) || at + length <= key ||
+		    at[length - 1] != '\n')
+			return fail(error, "a pax header of the archive is damaged");
+		at += length;
+		if (starts_with(key, "size=") || starts_with(key, "GNU.sparse.") ||
+		    (is_global && starts_with(key, "path=")))
+			return fail(error, "a pax header sets '%.*s'; pack it as plain files",
+				    (int)strcspn(key, "="), key);
+		if (starts_with(key, "path=")) {
+			key += strlen("path=");
+			free(state->next_path);
+			state->next_path = xasprintf("%.*s", (int)(at - 1 - key), key);
+		}
+	}
+	return 0;
+}
+
+static int unpack_extended_header(struct unpacking *state, const struct tar_header *header,
+				  struct error *error)
+{
+	uint64_t bytes = octal(header->size, sizeof(header->size));
+	AUTO_FREE char *data = xcalloc(EXTENDED_LIMIT + BLOCK, 1);
+
+	if (bytes > EXTENDED_LIMIT)
+		return fail(error, "an extended header is longer than %d bytes", EXTENDED_LIMIT);
+	if (fread(data, 1, bytes + padding(bytes), state->in) != bytes + padding(bytes))
+		return fail(error, "it is cut short");
+	data[bytes] = '\0';
+	if (header->type != GNU_LONG_NAME)
+		return take_pax_records(state, data, bytes, header->type == PAX_GLOBAL, error);
+	free(state->next_path);
+	state->next_path = xstrdup(data);
+	return 0;
+}
+
 /* Returns 1 at the end of the archive. */
 static int unpack_next(struct unpacking *state, struct error *error)
 {
@@ -245,7 +299,7 @@ static int unpack_next(struct unpacking *state, struct error *error)
 
 	if (ferror(state->in))
 		return fail_errno(error, "cannot read it");
-	if (!state->top && (got < BLOCK || memcmp(header.magic, TMAGIC, strlen(TMAGIC))))
+	if (!state->has_begun && (got < BLOCK || memcmp(header.magic, TMAGIC, strlen(TMAGIC))))
 		return fail(
 			error,
 			"it is not a tar archive (unpack a compressed bundle first; for a perf.data, use `perfproof analyze`)");
@@ -255,9 +309,15 @@ static int unpack_next(struct unpacking *state, struct error *error)
 		return 1;
 	if (octal(header.checksum, sizeof(header.checksum)) != header_sum(header))
 		return fail(error, "a header of the archive is damaged");
-	path = xasprintf("%.*s%s%.*s", has_prefix ? (int)sizeof(header.prefix) : 0, header.prefix,
-			 has_prefix ? "/" : "", (int)sizeof(header.name), header.name);
-	return unpack_member(state, &header, path, error);
+	state->has_begun = true;
+	if (header.type == PAX_NEXT || header.type == PAX_GLOBAL || header.type == GNU_LONG_NAME)
+		return unpack_extended_header(state, &header, error);
+	path = state->next_path
+		       ?: xasprintf("%.*s%s%.*s", has_prefix ? (int)sizeof(header.prefix) : 0,
+				    header.prefix, has_prefix ? "/" : "", (int)sizeof(header.name),
+				    header.name);
+	state->next_path = NULL;
+	return unpack_member(state, &header, path + (starts_with(path, "./") ? 2 : 0), error);
 }
 
 static const char *name_in(const char *sum_line)
@@ -308,11 +368,12 @@ int archive_unpack(FILE *in, const char *dir, struct error *error)
 	struct unpacking state = { .in = in, .dir = dir };
 	int status = 0;
 
-	/* Repacked by tar, it has an entry for each directory too. */
+	/* Repacked by tar, it has an entry for each directory too, and maybe a header before each. */
 	for (int members = 0; !status; members++)
-		status = members > 2 * ARCHIVE_MAX_MEMBERS
+		status = members > 4 * ARCHIVE_MAX_MEMBERS
 				 ? fail(error, "it has more than %d files", ARCHIVE_MAX_MEMBERS)
 				 : unpack_next(&state, error);
 	free(state.top);
+	free(state.next_path);
 	return status < 0 || check_end(in, error) ? -1 : check_sums(dir, error);
 }

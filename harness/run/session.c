@@ -33,6 +33,32 @@ static int select_cases(struct session *session, struct error *error)
 	return 0;
 }
 
+/* With no globs it goes on as it began. The same globs may select more after an upgrade. */
+static int check_same_cases(const struct session *session, const struct strlist *began,
+			    struct error *error)
+{
+	const struct strlist *globs = &session->options->globs;
+	AUTO_STRLIST struct strlist command = { 0 };
+	const char *differing = NULL;
+	bool has_new_glob = false;
+
+	results_command_line(&session->results, &command);
+	for (size_t i = 0; i < globs->count; i++)
+		has_new_glob |= !strlist_has(&command, globs->items[i]);
+	for (size_t i = 0; globs->count && i < began->count; i++)
+		if (!strlist_matches(globs, began->items[i]))
+			differing = began->items[i];
+	for (size_t i = 0; has_new_glob && i < session->cases.count; i++)
+		if (!strlist_has(began, session->cases.items[i]))
+			differing = session->cases.items[i];
+	if (!differing)
+		return 0;
+	return fail(
+		error,
+		"--resume: the run began with other cases, %s %s; repeat its command and add --resume",
+		strlist_has(began, differing) ? "among them" : "and without", differing);
+}
+
 static int open_journal(struct session *session, struct error *error)
 {
 	struct results *results = &session->results;
@@ -43,7 +69,8 @@ static int open_journal(struct session *session, struct error *error)
 
 	session->running = state.running;
 	if (!status && state.whole_bytes) {
-		status = check_same_settings(results->run, settings, error);
+		status = check_same_settings(results->run, settings, error)
+				 ?: check_same_cases(session, &state.cases, error);
 		strlist_free(&session->cases);
 		session->cases = state.cases;
 		state.cases = (struct strlist){ 0 };
