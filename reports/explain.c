@@ -88,10 +88,12 @@ void result_explain(const struct results *results, const struct result *result, 
 	if (verbosity == VERBOSITY_FULL)
 		bad_samples_explain(result, lines);
 	add_lines(lines, "known failure: ", result->expected);
+	add_lines(lines, "not expected: ", result->not_expected);
 	add_lines(lines, "kernel: ", result->kernel_log);
 	if (result->reproducer && results->dir)
 		add_and_free(lines,
 			     "reproducer: ", xasprintf("%s/%s", results->dir, result->reproducer));
 	add_and_free(lines, "evidence: ", evidence_location(results, result));
 	add_lines(lines, NEXT_LABEL, result->next);
+	add_and_free(lines, ENTRY_LABEL, known_failure_entry(results, result));
 }

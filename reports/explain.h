@@ -8,6 +8,7 @@
 #include "base/units.h"
 
 #define NEXT_LABEL "next: "
+#define ENTRY_LABEL "once it is known, its line for --expect is: "
 
 /* "read 1,000; periods 990; unfinished 10" */
 char *terms_text(const struct result *result);

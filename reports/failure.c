@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/match.h"
+#include "reports/names.h"
+
 #define ALL_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF)
 
 static uint64_t decimal(const json_t *object, const char *key)
@@ -106,6 +109,22 @@ char *failure_rate(const struct result *result)
 		text_add(&rate, "%s%u of %u runs", rate.length ? "; " : "", result->failures,
 			 result->runs);
 	return text_take(&rate);
+}
+
+char *known_failure_entry(const struct results *results, const struct result *result)
+{
+	AUTO_FREE char *words = NULL, *board = NULL;
+	const char *started = json_get_text(results->run, "started", "");
+
+	/* Neither says what went wrong, so an entry for one would hide any other cause. */
+	if (result->required || result_is(result, DIAGNOSIS_KERNEL_WARNING))
+		return xstrdup("");
+	if (result->status != STATUS_FAIL || !*result->diagnosis ||
+	    json_array_size(results->recordings))
+		return xstrdup("");
+	words = match_suggest(result);
+	board = results_board(results);
+	return xasprintf("%s -- seen on %s%s%.10s", words, board, *started ? ", " : "", started);
 }
 
 char *suspects_cleared(const struct result *result)

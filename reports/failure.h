@@ -20,6 +20,8 @@ struct quoted_violation violation_quote(const struct violation *violation);
 
 /* "3,950 of 3,962 brackets (99.7%); 3 of 5 runs" */
 char *failure_rate(const struct result *result);
+/* A line for an expectation file that would make this failure an xfail. */
+char *known_failure_entry(const struct results *results, const struct result *result);
 /* The suspects that the evidence clears. */
 char *suspects_cleared(const struct result *result);
 /* The command line that made the results. */

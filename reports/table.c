@@ -222,6 +222,13 @@ static void explain_briefly(const struct results *results, const struct result *
 	result_explain(results, &brief, false, lines);
 }
 
+/* On a line of its own, so that it can be pasted. */
+static void write_entry(const char *entry, FILE *out)
+{
+	layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", ENTRY_LABEL);
+	layout_line(out, 3 * INDENT, "%s", entry);
+}
+
 static void write_in_full(const struct results *results, const struct result *result,
 			  const struct strlist *names, struct strlist *said, FILE *out)
 {
@@ -245,6 +252,8 @@ static void write_in_full(const struct results *results, const struct result *re
 	for (size_t i = 0; i < lines.count; i++)
 		if (starts_with(lines.items[i], NEXT_LABEL))
 			layout_line(out, 2 * INDENT, "%s", lines.items[i]);
+		else if (starts_with(lines.items[i], ENTRY_LABEL))
+			write_entry(lines.items[i] + strlen(ENTRY_LABEL), out);
 		else
 			layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", lines.items[i]);
 }

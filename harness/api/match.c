@@ -81,7 +81,7 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 	AUTO_STRLIST struct strlist keys = { 0 };
 
 	strlist_add_all(&keys, "diagnosis", "kernel", "perf", "midr", "on", "timing", "counter-hz",
-			"machine", "defect", "cause", "occurs", NULL);
+			"machine", "defect", "cause", "occurs", "within", NULL);
 	if (!strlist_has(&keys, key)) {
 		error_unknown(error, "keyword", key, &keys);
 		return word ? -1 : fail(error, "%s (a reason goes after \" -- \")", error->text);
@@ -90,6 +90,8 @@ static int parse_condition(struct match *match, char *word, struct error *error)
 		return fail(error, "%s needs =VALUE", key);
 	if (!strcmp(key, "diagnosis"))
 		return parse_diagnoses(match, word, error);
+	if (!strcmp(key, "within"))
+		return within_parse(&match->within, word, error);
 	if (!strcmp(key, "kernel"))
 		return parse_versions(&match->kernel, key, word, error);
 	if (!strcmp(key, "perf"))
@@ -123,13 +125,26 @@ static char *lower_case(const char *word)
 	return copy;
 }
 
+/* Reports print "100 µs", so people type it so. */
+static bool is_followed_by_unit(const struct strlist *words, size_t i)
+{
+	const char *word = words->items[i], *next = words->items[i + 1];
+
+	return !strncasecmp(word, "within=", strlen("within=")) &&
+	       isdigit((unsigned char)word[strlen(word) - 1]) && next && !strchr(next, '=');
+}
+
 int match_parse(struct match *match, const struct strlist *words, struct error *error)
 {
 	*match = (struct match){ .words = strlist_join(words, " "),
 				 .glob = lower_case(words->items[0]) };
 	for (size_t i = 1; i < words->count; i++) {
-		AUTO_FREE char *word = lower_case(words->items[i]);
+		bool has_unit = is_followed_by_unit(words, i);
+		AUTO_FREE char *whole = xasprintf("%s%s%s", words->items[i], has_unit ? " " : "",
+						  has_unit ? words->items[i + 1] : "");
+		AUTO_FREE char *word = lower_case(whole);
 
+		i += has_unit;
 		if (parse_condition(match, word, error))
 			return -1;
 	}
@@ -196,9 +211,29 @@ bool match_applies(const struct match *match, const json_t *target, const char *
 	return !fnmatch(match->glob, name, 0) && (!target || fits_target(match, target));
 }
 
-bool match_failure(const struct match *match, const json_t *target, const struct result *result)
+bool match_signature(const struct match *match, const json_t *target, const struct result *result)
 {
 	return strlist_has(&match->diagnoses, result->diagnosis) &&
 	       (!match->defect || (result->defect && !strcmp(match->defect, result->defect))) &&
 	       match_applies(match, target, result->name);
+}
+
+bool match_failure(const struct match *match, const json_t *target, const struct result *result)
+{
+	return match_signature(match, target, result) && within_holds(&match->within, result);
+}
+
+char *match_suggest(const struct result *result)
+{
+	struct shown size = within_suggest(result);
+	struct text words = { 0 };
+
+	text_add(&words, "%s diagnosis=%s", result->name, result->diagnosis);
+	if (result->defect && name_is_plain(result->defect))
+		text_add(&words, " defect=%s", result->defect);
+	if (*size.text)
+		text_add(&words, " within=%s", size.text);
+	if (result->failures && result->failures < result->runs)
+		text_add(&words, " occurs=sometimes");
+	return text_take(&words);
 }

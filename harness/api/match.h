@@ -2,7 +2,7 @@
 /* Which failures an expectation or a defect is about. fixtures/expectations has the syntax. */
 #pragma once
 
-#include "api/result.h"
+#include "api/within.h"
 
 /* The kernel's MIDR_CPU_MODEL_MASK: all of MIDR_EL1 but the variant and the revision. */
 #define MIDR_MODEL_MASK UINT32_C(0xff0ffff0)
@@ -24,6 +24,7 @@ struct match {
 	char *glob, *machine, *defect;
 	struct strlist diagnoses;
 	struct versions kernel, perf;
+	struct within within;
 	int64_t midr, midr_mask, counter_hz;
 	enum choice on;	    /* emulated, real */
 	enum choice timing; /* exact, free */
@@ -37,4 +38,8 @@ void match_free(struct match *match);
 /* Whether it is about the case of that name on the target; with no target, on any. */
 bool match_applies(const struct match *match, const json_t *target, const char *name);
 /* The same, and the result has one of its diagnoses, and its defect if it names one. */
+bool match_signature(const struct match *match, const json_t *target, const struct result *result);
+/* The same, and the failure is no larger than it allows. */
 bool match_failure(const struct match *match, const json_t *target, const struct result *result);
+/* The words of a match for this failure, and none much larger. The caller frees them. */
+char *match_suggest(const struct result *result);

@@ -47,6 +47,7 @@ void result_free(struct result *result)
 	free(result->reproducer);
 	free(result->kernel_log);
 	free(result->expected);
+	free(result->not_expected);
 	strlist_free(&result->notes);
 	json_decref(result->detail);
 	*result = (struct result){ 0 };

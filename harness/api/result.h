@@ -79,6 +79,7 @@ struct result {
 	char *next;	/* of a failure of analyze: the command to run now */
 	char *kernel_log;
 	char *expected;		 /* the reason of the expectation that matched */
+	char *not_expected;	 /* why an entry that names this failure did not match */
 	bool required;		 /* it fails only because a verdict was required and none came */
 	bool timed_out;		 /* it is an error because the case took too long */
 	bool evidence_trimmed;	 /* some of its evidence was removed to save space */

@@ -101,6 +101,7 @@ json_t *result_to_json(const struct result *result)
 		json_object_set_new(object, "attempts", attempts_to_json(result));
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
+	set_text(object, "not_expected", result->not_expected);
 	set_text(object, "evidence", result->evidence);
 	set_text(object, "next", result->next);
 	set_text(object, "reproducer", result->reproducer);
@@ -245,6 +246,7 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 		.cpus = get_text(object, "cpus", true),
 		.unmet = get_text(object, "unmet", true),
 		.expected = get_text(object, "expected", true),
+		.not_expected = get_text(object, "not_expected", true),
 		.evidence = get_text(object, "evidence", false),
 		.next = get_text(object, "next", true),
 		.kernel_log = get_text(object, "kernel_log", false),

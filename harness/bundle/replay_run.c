@@ -35,7 +35,8 @@ static void apply_expectations(const struct replay *replay, const struct result 
 			       struct result *again)
 {
 	expectations_apply(replay->expectations, replay->stored.target, again);
-	if (again->expected || !stored->expected)
+	if (again->expected || !stored->expected ||
+	    (again->not_expected && json_object_get(replay->stored.run, "expectations")))
 		return;
 	if (again->status == STATUS_PASS)
 		again->status = STATUS_XPASS;
@@ -43,6 +44,8 @@ static void apply_expectations(const struct replay *replay, const struct result 
 		again->status = STATUS_XFAIL;
 	else
 		return;
+	free(again->not_expected);
+	again->not_expected = NULL;
 	again->expected = xstrdup(stored->expected);
 }
 

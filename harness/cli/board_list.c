@@ -108,19 +108,33 @@ static int add_globs(struct listed_board *board, const char *value, struct error
 }
 
 /* A file is found from the list's directory, since a timer's working directory is anywhere. */
+static char *beside_list(const struct reading *reading, const char *name)
+{
+	const char *slash = strrchr(reading->path, '/');
+	int prefix = slash && *name != '/' ? (int)(slash + 1 - reading->path) : 0;
+
+	return xasprintf("%.*s%s", prefix, reading->path, name);
+}
+
+/* A comma parts several, unless it is in the name of a file. */
 static int add_expectations(const struct reading *reading, struct listed_board *board,
 			    const char *value, struct error *error)
 {
-	const char *slash = strrchr(reading->path, '/');
-	int prefix = slash && *value != '/' ? (int)(slash + 1 - reading->path) : 0;
-	AUTO_FREE char *path = xasprintf("%.*s%s", prefix, reading->path, value);
+	AUTO_FREE char *whole = beside_list(reading, value), *copy = xstrdup(value);
+	const char *separators = file_exists(whole) ? "" : ",";
 
-	if (!strcmp(value, "default")) {
-		strlist_add(&board->flags, "--expect=default");
-		return 0;
+	for (char *rest = copy, *name; (name = strsep(&rest, separators));) {
+		bool is_built_in = !strcasecmp(name, "default");
+		AUTO_FREE char *path = is_built_in ? xstrdup("default") : beside_list(reading, name);
+
+		if (!*name)
+			return fail(error, "expect=%s has an empty name; write a list with no spaces",
+				    value);
+		if (!is_built_in && !file_exists(path))
+			return fail_errno(error, "cannot read %s", path);
+		strlist_addf(&board->flags, "--expect=%s", path);
 	}
-	strlist_addf(&board->flags, "--expect=%s", path);
-	return file_exists(path) ? 0 : fail_errno(error, "cannot read %s", path);
+	return 0;
 }
 
 static int apply(const struct reading *reading, struct listed_board *board,

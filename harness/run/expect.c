@@ -108,8 +108,34 @@ json_t *expectations_to_json(const struct expectations *set, const struct strlis
 	return lines;
 }
 
+/* For a failure that no entry of the set matches. NULL if it resembles none. */
+static char *explain_mismatch(const struct expectations *set, const json_t *target,
+			      const struct result *result)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		const struct expectation *entry = &set->items[i];
+
+		if (match_signature(&entry->match, target, result))
+			return xasprintf(
+				"the known failure '%s' is limited to within=%s, and this one is larger, or is not measured in that unit",
+				entry->reason, entry->match.within.text.text);
+	}
+	for_each_registered(struct defect, defect, defects())
+		for (size_t i = 0; defect->is_expected && i < defect->match_count; i++)
+			if (match_failure(&defect->matches[i], target, result))
+				return xasprintf(
+					"it is the built-in known failure %s, but --expect replaces the built-in set; `--expect default` keeps that too, as expect=default,FILE does in a board list",
+					defect->id);
+	return NULL;
+}
+
 void expectations_apply(const struct expectations *set, const json_t *target, struct result *result)
 {
+	if (result->status == STATUS_XFAIL || result->status == STATUS_XPASS)
+		result->status = result->status == STATUS_XFAIL ? STATUS_FAIL : STATUS_PASS;
+	free(result->expected);
+	free(result->not_expected);
+	result->expected = result->not_expected = NULL;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct match *match = &set->items[i].match;
 
@@ -120,8 +146,9 @@ void expectations_apply(const struct expectations *set, const json_t *target, st
 			result->status = STATUS_XFAIL;
 		else
 			continue;
-		free(result->expected);
 		result->expected = xstrdup(set->items[i].reason);
 		return;
 	}
+	if (result->status == STATUS_FAIL)
+		result->not_expected = explain_mismatch(set, target, result);
 }

@@ -14,6 +14,9 @@ void expectations_free(struct expectations *set);
  * back. */
 json_t *expectations_to_json(const struct expectations *set, const struct strlist *names);
 struct expectations *expectations_from_json(const json_t *lines, struct error *error);
-/* Makes a known failure an xfail, and a pass where one was expected an xpass. */
+/*
+ * Makes a known failure an xfail, and a pass where one was expected an xpass. It first undoes what
+ * any other set made of the result.
+ */
 void expectations_apply(const struct expectations *set, const json_t *target,
 			struct result *result);

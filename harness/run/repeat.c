@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "api/results.h"
+#include "api/within.h"
 #include "base/files.h"
 #include "live/spe_setup.h"
 
@@ -23,7 +24,6 @@ static uint64_t seed_for(const char *name, int64_t seed, int64_t round)
 	return random_next(&state);
 }
 
-/* Of several attempts, the first with the greatest weight is reported. */
 static int weight(const struct result *result)
 {
 	static const int weights[STATUS_COUNT] = {
@@ -32,7 +32,18 @@ static int weight(const struct result *result)
 		[STATUS_FAIL] = 4,
 	};
 
+	if (result_is(result, DIAGNOSIS_KERNEL_WARNING))
+		return weights[STATUS_FAIL] + 1;
 	return result->anomaly ? 2 : weights[result->status];
+}
+
+/* A small failure, which may be a known one, must not stand for a large one. */
+static bool is_worse(int (*weigh)(const struct result *), const struct result *fresh,
+		     const struct result *kept)
+{
+	return weigh(fresh) > weigh(kept) ||
+	       (weigh(fresh) == weigh(kept) && fresh->status == STATUS_FAIL &&
+		result_is_larger(fresh, kept));
 }
 
 static bool deserves_another_try(const struct result *result)
@@ -105,7 +116,7 @@ static int repeat_rounds(struct attempt attempt, const struct options *options, 
 		tally[fresh.status]++;
 		if (!status)
 			list_attempt(&list, &fresh, round);
-		if (!status && (!round || weight(&fresh) > weight(kept)))
+		if (!status && (!round || is_worse(weight, &fresh, kept)))
 			status = keep_attempt(kept, dir, &fresh, scratch, error);
 	}
 	dir_remove(scratch, &(struct error){ "" });
@@ -158,7 +169,7 @@ int repeat_case(struct attempt attempt, const struct options *options, const cha
 		strlist_addf(&outcomes, "%s (%s), recorded alone: %s: %s", pmus[i].name,
 			     show_cpus(&plan.cpus).text, status_name(fresh.status),
 			     fresh.reason ?: "");
-		if (!status && (!i || pmu_weight(&fresh) > pmu_weight(kept)))
+		if (!status && (!i || is_worse(pmu_weight, &fresh, kept)))
 			status = keep_attempt(kept, dir, &fresh, scratch, error);
 	}
 	dir_remove(scratch, &(struct error){ "" });

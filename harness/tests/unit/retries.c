@@ -33,6 +33,12 @@ static int record(struct evidence *out, const struct plan *plan, struct error *e
 	return file_replace(scratch_path("done"), next, strlen(next), error);
 }
 
+static void fail_by(struct result *verdict, int number, int64_t error_ns)
+{
+	result_fail(verdict, DIAGNOSIS_OFFSET, SUSPECT_KERNEL, "late in try %d", number);
+	result_time_error(verdict, error_ns, error_ns);
+}
+
 static void judge(struct evidence *in, struct result *verdict)
 {
 	int number = (int)fact(in, "number");
@@ -43,11 +49,13 @@ static void judge(struct evidence *in, struct result *verdict)
 		result_anomaly(verdict, "odd in try %d", number);
 	else if (fact(in, "outcome") == 'f')
 		result_fail(verdict, DIAGNOSIS_OFFSET, SUSPECT_KERNEL, "wrong in try %d", number);
-	else
+	else if (fact(in, "outcome") == 'p')
 		result_pass(verdict, "right in try %d", number);
+	else
+		fail_by(verdict, number, fact(in, "outcome") - '0');
 }
 
-/* The script has a letter for each attempt that may be made: wide, anomaly, fail or pass. */
+/* For each attempt that may be made: wide, anomaly, fail, pass, or the digit of a failure's size. */
 static void expect_reported(const char *script, int64_t repeat, int made, const char *reason)
 {
 	const struct case_type type = { "clock-test", .variant = script, .record = record,
@@ -91,6 +99,12 @@ Test(retries, under_repeat_no_pass_hides_an_anomaly)
 	expect_reported("pap", 3, 3, "odd in try 2");
 	expect_reported("apf", 3, 3, "wrong in try 3");
 	expect_reported("wpw", 3, 3, "right in try 2");
+}
+
+Test(retries, under_repeat_no_small_failure_hides_a_large_one)
+{
+	expect_reported("2p93", 4, 4, "late in try 3");
+	expect_reported("22", 2, 2, "late in try 1");
 }
 
 Test(retries, every_format_gives_each_attempts_reason_after_it_was_stored)
