@@ -25,6 +25,16 @@ struct witness {
 	const char *what, *name;
 };
 
+/* What to record after an offset in SPE time, besides each CPU alone. See api/experiment.h. */
+struct experiments {
+	struct {
+		const char *spe_terms;
+		unsigned int needs;
+	} settings[2];
+	/* Pure. It calls experiment_conclude(). */
+	void (*conclude)(struct result *failure);
+};
+
 struct case_type {
 	const char *name;
 	const char *claim;
@@ -32,8 +42,10 @@ struct case_type {
 	struct sysctl sysctls[CASE_SYSCTLS];   /* one that must change needs root and --intrusive */
 	const char *since_kernel, *since_perf; /* the first versions that it can run on; or NULL */
 	const struct witness *witnesses;       /* up to one that is zeroed; or NULL */
-	const char *reproduce; /* stock commands that show a failure, one a line; or NULL */
-	const void *variant;   /* reaches record() as plan->variant; judges read only evidence */
+	const char *reproduce;	  /* stock commands that show a failure, one a line; or NULL */
+	const char *wrong_output; /* how their output then looks, in sentences */
+	const struct experiments *experiments; /* or NULL */
+	const void *variant; /* reaches record() as plan->variant; judges read only evidence */
 	bool has_findings; /* it also judges results of its family that are named as they are found
 			    */
 	/* Runs in a process of its own. Returns 0, -1 with the error, or record_skip(). */

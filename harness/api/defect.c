@@ -4,9 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/experiment.h"
 #include "base/embedded.h"
 
 #define PARENT "fixtures/defects"
+
+static int read_suspects(struct defect *defect, const struct strlist *words, struct error *error)
+{
+	defect->suspects = 0;
+	for (size_t i = 1; i < words->count; i++) {
+		if (!suspect_from_name(words->items[i]))
+			return fail(error, "'%s' is no suspect", words->items[i]);
+		defect->suspects |= suspect_from_name(words->items[i]);
+	}
+	return 0;
+}
 
 static int read_line(const struct line *line, void *context, struct error *error)
 {
@@ -33,7 +45,13 @@ static int read_line(const struct line *line, void *context, struct error *error
 			return 0;
 		}
 	}
-	if (!strcmp(key, "run") && line->remark)
+	if (!strcmp(key, "suspects"))
+		return read_suspects(defect, &line->words, error);
+	if (!strcmp(key, "fails-with") && line->remark)
+		strlist_add(&defect->needs_error_in, line->remark);
+	else if (!strcmp(key, "passes-with") && line->remark)
+		strlist_add(&defect->needs_pass_in, line->remark);
+	else if (!strcmp(key, "run") && line->remark)
 		strlist_add(&defect->commands, line->remark);
 	else if (!strcmp(key, "expected"))
 		defect->is_expected = true;
@@ -55,6 +73,7 @@ const struct registry *defects(void)
 		struct defect *defect = xcalloc(1, sizeof(*defect));
 
 		defect->id = ids.items[all.count];
+		defect->suspects = SUSPECT_KERNEL;
 		embedded_parse(PARENT, defect->id, "defect.conf", read_line, defect);
 		registry_add(&all, defect);
 	}
@@ -102,6 +121,17 @@ bool defect_fits(const struct defect *defect, const json_t *target, const struct
 		if (match_failure(&defect->matches[i], target, result))
 			return true;
 	return false;
+}
+
+bool defect_is_ruled_out(const struct defect *defect, const struct result *result)
+{
+	for (size_t i = 0; i < defect->needs_error_in.count; i++)
+		if (experiment_named(result, defect->needs_error_in.items[i]) == EXPERIMENT_PASSES)
+			return true;
+	for (size_t i = 0; i < defect->needs_pass_in.count; i++)
+		if (experiment_named(result, defect->needs_pass_in.items[i]) == EXPERIMENT_SAME)
+			return true;
+	return result->suspects && defect->suspects & ~result->suspects;
 }
 
 void result_defect(struct result *result, const char *id)

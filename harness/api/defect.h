@@ -11,8 +11,11 @@ struct defect {
 	const char *id;
 	struct match *matches;
 	size_t match_count;
-	bool is_expected;	/* it is one of the built-in known failures */
-	bool is_named_by_judge; /* a match is not enough: the judge must see its signature */
+	bool is_expected;	       /* it is one of the built-in known failures */
+	bool is_named_by_judge;	       /* a match is not enough: the judge must see its signature */
+	unsigned int suspects;	       /* all that its cause blames */
+	struct strlist needs_error_in; /* experiments whose pass rules it out */
+	struct strlist needs_pass_in;  /* and those whose failure does */
 	char *summary, *cause;
 	char *fixed_by; /* or NULL */
 	char *fix;	/* the subject of our own fix.patch, or NULL */
@@ -32,5 +35,7 @@ const char *defect_file(const struct defect *defect, const char *name);
 char *defect_program(const struct defect *defect);
 /* Whether it may explain a failure on the target; with no target, on any. */
 bool defect_fits(const struct defect *defect, const json_t *target, const struct result *result);
+/* Whether the failure's suspects or experiments contradict its cause. */
+bool defect_is_ruled_out(const struct defect *defect, const struct result *result);
 /* For a judge that sees the defect's signature, after its verdict. The cause becomes a note. */
 void result_defect(struct result *result, const char *id);

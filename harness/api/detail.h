@@ -9,7 +9,8 @@
  *    "samples": [TEXT]}
  *
  * bands:    a point is [x, low, high], an interval that holds the error; low > high where the
- *           observations contradict each other. "bound" is how far from 0 a pass may reach.
+ *           observations contradict each other. "bound" is how far from 0 a pass may reach;
+ *           it is not drawn, since a band around 0 would read as a tolerance.
  * lines:    a point is [x, y].
  * timeline: a point is [x, low, high], a sample timestamped x that really happened between the
  *           software events at low and high; x is the only axis.

@@ -10,6 +10,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 
+#define GLOB_SIGNS "*?[]\\"
 #define VERSION_PARTS 3
 #define VERSION_PART_MAX 0xffff
 
@@ -138,6 +139,10 @@ int match_parse(struct match *match, const struct strlist *words, struct error *
 {
 	*match = (struct match){ .words = strlist_join(words, " "),
 				 .glob = lower_case(words->items[0]) };
+	match->head_length = strcspn(match->glob, GLOB_SIGNS);
+	for (match->tail = match->glob; strpbrk(match->tail, GLOB_SIGNS);)
+		match->tail++;
+	match->tail_length = strlen(match->tail);
 	for (size_t i = 1; i < words->count; i++) {
 		bool has_unit = is_followed_by_unit(words, i);
 		AUTO_FREE char *whole = xasprintf("%s%s%s", words->items[i], has_unit ? " " : "",
@@ -206,9 +211,19 @@ static bool fits_target(const struct match *match, const json_t *target)
 		match->counter_hz == json_integer_value(json_object_get(target, "counter_hz")));
 }
 
+/* A year's history asks a hundred million times, and fnmatch() is slow to say no. */
+static bool has_name(const struct match *match, const char *name)
+{
+	size_t length = strlen(name);
+
+	return length >= match->tail_length &&
+	       !strcmp(name + length - match->tail_length, match->tail) &&
+	       !strncmp(name, match->glob, match->head_length) && !fnmatch(match->glob, name, 0);
+}
+
 bool match_applies(const struct match *match, const json_t *target, const char *name)
 {
-	return !fnmatch(match->glob, name, 0) && (!target || fits_target(match, target));
+	return has_name(match, name) && (!target || fits_target(match, target));
 }
 
 bool match_signature(const struct match *match, const json_t *target, const struct result *result)

@@ -22,6 +22,9 @@ struct versions {
 struct match {
 	char *words; /* as they were written */
 	char *glob, *machine, *defect;
+	const char *
+		tail; /* the plain text with which the glob ends; it begins with head_length more */
+	size_t head_length, tail_length;
 	struct strlist diagnoses;
 	struct versions kernel, perf;
 	struct within within;

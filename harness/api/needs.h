@@ -24,5 +24,9 @@ enum need {
 	NEED_PID_NAMESPACES = 1 << 18, /* and the right to make one */
 };
 #define NEED_COUNT 19
+/* The name of NEED_PERF_TOOL, as results store it. */
+#define PERF_TOOL_NEED "perf-tool"
+/* In the reason of such a skip. */
+#define PERF_TOOL_MISSING "is missing or does not run"
 /* These are met only on arm64, so a case that has one need not say NEED_ARM64. */
 #define ARM64_NEEDS (NEED_USER_TIME | NEED_TIME_ZERO | NEED_SPE | NEED_ETM | NEED_KVM)

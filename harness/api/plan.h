@@ -4,6 +4,9 @@
 
 #include "base/cpus.h"
 
+/* Where a runner has put the perf that it sent, for a board with none of its own. */
+#define SENT_PERF_VARIABLE "PERFPROOF_SENT_PERF"
+
 struct plan {
 	struct cpus cpus;      /* online, inside our cpuset, and in --cpus; never empty */
 	uint64_t seed;	       /* differs for each case and each repeat */

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/needs.h"
+
 #define NO_VERDICT "the judge gave no verdict"
 
 bool result_has_verdict(const struct result *result)
@@ -49,7 +51,9 @@ void result_free(struct result *result)
 	free(result->expected);
 	free(result->not_expected);
 	strlist_free(&result->notes);
+	strlist_free(&result->not_run);
 	json_decref(result->detail);
+	json_decref(result->experiments);
 	*result = (struct result){ 0 };
 }
 
@@ -117,6 +121,17 @@ void result_fail(struct result *result, enum diagnosis diagnosis, unsigned int s
 bool result_is(const struct result *result, enum diagnosis diagnosis)
 {
 	return !strcmp(result->diagnosis, diagnosis_name(diagnosis));
+}
+
+uint32_t result_verdicts(const struct result *result)
+{
+	return MAX(result->runs - MIN(result->undecided, result->runs), MAX(result->failures, 1));
+}
+
+bool result_lacks_perf(const struct result *result)
+{
+	return result->status == STATUS_SKIP && result->unmet &&
+	       !strcmp(result->unmet, PERF_TOOL_NEED);
 }
 
 void result_skip(struct result *result, const char *format, ...)
@@ -230,13 +245,30 @@ const char *status_name(enum status status)
 	return names[status];
 }
 
+enum status status_from_name(const char *name)
+{
+	enum status status = 0;
+
+	while (status < STATUS_COUNT && strcmp(name, status_name(status)))
+		status++;
+	return status;
+}
+
+static const char *const all_suspects[] = { "hardware", "firmware", "kernel", "perf" };
+
 void suspect_names(unsigned int suspects, struct strlist *names)
 {
-	static const char *const all[] = { "hardware", "firmware", "kernel", "perf" };
-
-	for (size_t bit = 0; bit < ARRAY_SIZE(all); bit++)
+	for (size_t bit = 0; bit < ARRAY_SIZE(all_suspects); bit++)
 		if (suspects >> bit & 1)
-			strlist_add(names, all[bit]);
+			strlist_add(names, all_suspects[bit]);
+}
+
+unsigned int suspect_from_name(const char *name)
+{
+	for (size_t bit = 0; bit < ARRAY_SIZE(all_suspects); bit++)
+		if (!strcmp(name, all_suspects[bit]))
+			return 1U << bit;
+	return 0;
 }
 
 char *suspects_text(unsigned int suspects)

@@ -84,6 +84,9 @@ struct result {
 	bool timed_out;		 /* it is an error because the case took too long */
 	bool evidence_trimmed;	 /* some of its evidence was removed to save space */
 	uint32_t runs, failures; /* under --repeat */
+	uint32_t undecided;	 /* those of the runs that gave no verdict */
+	struct strlist not_run;	 /* the cases that a BOARD_DOWN stands for */
+	json_t *experiments;	 /* see experiment.h; or NULL */
 	struct attempt_outcome *attempts;
 	size_t attempt_count;
 	int64_t elapsed_ms;
@@ -114,6 +117,10 @@ void result_error(struct result *result, const char *format, ...) PRINTF(2, 3);
 
 /* Whether any of those has been called. */
 bool result_has_verdict(const struct result *result);
+/* How many of its runs gave a verdict: what a failure rate is counted against. At least 1. */
+uint32_t result_verdicts(const struct result *result);
+/* Whether it is a skip for want of the perf tool, which is never a property of the board. */
+bool result_lacks_perf(const struct result *result);
 /* Whether it is a failure of that kind. */
 bool result_is(const struct result *result, enum diagnosis diagnosis);
 void result_note(struct result *result, const char *format, ...) PRINTF(2, 3);
@@ -133,7 +140,11 @@ void result_add_attempt(struct result *result, const struct attempt_outcome *out
 void result_require(struct result *result, const char *demand);
 
 const char *status_name(enum status status);
+/* STATUS_COUNT if there is none of that name. */
+enum status status_from_name(const char *name);
 void suspect_names(unsigned int suspects, struct strlist *names);
+/* 0 if there is none of that name. */
+unsigned int suspect_from_name(const char *name);
 /* "hardware, kernel"; the caller frees it. */
 char *suspects_text(unsigned int suspects);
 

@@ -49,6 +49,7 @@ static void set_figures(json_t *object, const struct result *result)
 	if (result->runs) {
 		json_object_set_new(object, "runs", json_integer(result->runs));
 		json_object_set_new(object, "failures", json_integer(result->failures));
+		json_object_set_new(object, "undecided", json_integer(result->undecided));
 	}
 }
 
@@ -99,6 +100,10 @@ json_t *result_to_json(const struct result *result)
 		json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
 	if (result->attempt_count)
 		json_object_set_new(object, "attempts", attempts_to_json(result));
+	if (result->not_run.count)
+		json_object_set_new(object, "not_run", strlist_to_json(&result->not_run));
+	if (result->experiments)
+		json_object_set(object, "experiments", result->experiments);
 	set_text(object, "unmet", result->unmet);
 	set_text(object, "expected", result->expected);
 	set_text(object, "not_expected", result->not_expected);
@@ -155,34 +160,19 @@ static void get_figures(const json_t *object, struct result *result)
 	result->samples = get_integer(object, "samples");
 	result->runs = (uint32_t)get_integer(object, "runs");
 	result->failures = (uint32_t)get_integer(object, "failures");
+	result->undecided = (uint32_t)get_integer(object, "undecided");
 	result->elapsed_ms = get_integer(object, "elapsed_ms");
 }
 
 static unsigned int get_suspects(const json_t *array)
 {
-	AUTO_STRLIST struct strlist all = { 0 };
 	unsigned int suspects = 0;
 	json_t *name;
 	size_t index;
 
-	if (json_array_size(array))
-		suspect_names(~0U, &all);
 	json_array_foreach(array, index, name)
-		for (size_t bit = 0; bit < all.count; bit++)
-			if (json_is_string(name) &&
-			    !strcmp(json_string_value(name), all.items[bit]))
-				suspects |= 1U << bit;
+		suspects |= suspect_from_name(json_string_value(name) ?: "");
 	return suspects;
-}
-
-/* STATUS_COUNT if there is none of that name. */
-static enum status status_from_name(const char *name)
-{
-	enum status status = 0;
-
-	while (status < STATUS_COUNT && strcmp(name, status_name(status)))
-		status++;
-	return status;
 }
 
 static void get_attempts(const json_t *array, struct result *result)
@@ -203,9 +193,12 @@ static void get_attempts(const json_t *array, struct result *result)
 	}
 }
 
-/* The first release stored these two flags as fixed sentences. */
+/* The first release stored two flags as fixed sentences, and did not count undecided runs. */
 static void migrate(const json_t *object, struct result *result)
 {
+	for (size_t i = 0; result->runs && i < result->attempt_count; i++)
+		if (!json_object_get(object, "undecided"))
+			result->undecided += !status_is_verdict(result->attempts[i].status);
 	if (result->status == STATUS_ERROR && !json_object_get(object, "timed_out"))
 		result->timed_out = strstr(result->reason, "timed out");
 	for (size_t i = 0; i < result->notes.count; i++)
@@ -258,6 +251,9 @@ int result_from_json(const json_t *object, struct result *result, struct error *
 	json_array_foreach(json_object_get(object, "notes"), index, note)
 		if (json_is_string(note))
 			result_note(result, "%s", json_string_value(note));
+	strlist_add_json(&result->not_run, json_object_get(object, "not_run"));
+	if (json_is_object(json_object_get(object, "experiments")))
+		result->experiments = json_incref(json_object_get(object, "experiments"));
 	get_figures(object, result);
 	get_attempts(json_object_get(object, "attempts"), result);
 	migrate(object, result);

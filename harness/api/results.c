@@ -8,9 +8,6 @@
 
 #include "base/files.h"
 
-/* Some 100,000 results. Jansson limits nesting to 2,048 levels. */
-#define JSON_LIMIT (256 << 20)
-
 void results_init(struct results *results, const struct strlist *command)
 {
 	time_t now = time(NULL);
@@ -75,6 +72,63 @@ enum exit_code results_exit_code(const struct results *results)
 	return tally[STATUS_SKIP] == results->count ? EXIT_NOTHING_CHECKED : EXIT_PASSED;
 }
 
+void results_fold_down(struct results *results)
+{
+	AUTO_RESULT struct result down = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < results->count; i++) {
+		struct result *result = &results->items[i];
+
+		if (result->status != STATUS_ERROR ||
+		    !starts_with(result->reason, NOT_RUN_LEAD BOARD_DOWN_LEAD)) {
+			results->items[kept++] = *result;
+			continue;
+		}
+		if (!down.name) {
+			result_init(&down, BOARD_DOWN, 0);
+			result_error(&down, "%s", result->reason + strlen(NOT_RUN_LEAD));
+		}
+		strlist_add(&down.not_run, result->name);
+		result_free(result);
+	}
+	results->count = kept;
+	if (down.name)
+		results_add(results, &down);
+}
+
+const char *results_down_cause(const struct results *results)
+{
+	/* Older runs say this of each case, also where a board answered but could not run them. */
+	static const char old_lead[] = NOT_RUN_LEAD "cannot start on the board: ";
+	static const char *const answers[] = { "no directory for a program",
+					       "cannot copy the program", "program does not run",
+					       "interrupted" };
+	const struct result *last = results->count ? &results->items[results->count - 1] : NULL;
+	const char *reason = last && last->status == STATUS_ERROR ? last->reason : "";
+
+	if (starts_with(reason, BOARD_DOWN_LEAD))
+		return reason + strlen(BOARD_DOWN_LEAD);
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++)
+		if (strstr(reason, answers[i]))
+			return NULL;
+	return starts_with(reason, old_lead) ? reason + strlen(old_lead) : NULL;
+}
+
+bool results_are_retirement(const struct results *results)
+{
+	return !results->count && json_is_true(json_object_get(results->run, "retired"));
+}
+
+size_t results_lacking_perf(const struct results *results)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < results->count; i++)
+		count += result_lacks_perf(&results->items[i]);
+	return count;
+}
+
 static void add_lines(struct strlist *lines, const json_t *array)
 {
 	json_t *item;
@@ -96,6 +150,28 @@ char *results_modelled(const struct results *results)
 	return strlist_join(&names, ", ");
 }
 
+void trace_units_add(json_t *units, int cpu, json_t *registers)
+{
+	AUTO_JSON json_t *own = registers;
+	AUTO_FREE char *list = NULL;
+	struct cpus cpus = { 0 };
+	size_t i = 0;
+
+	if (!json_object_size(own))
+		return;
+	while (i < json_array_size(units) &&
+	       !json_equal(json_object_get(json_array_get(units, i), "registers"), own))
+		i++;
+	if (i == json_array_size(units))
+		json_array_append_new(units, json_pack("{sO}", "registers", own));
+	else
+		cpus_parse(json_get_text(json_array_get(units, i), "cpus", ""), &cpus,
+			   &(struct error){ "" });
+	cpus_add(&cpus, cpu);
+	list = cpus_format(&cpus);
+	json_object_set_new(json_array_get(units, i), "cpus", json_string(list));
+}
+
 json_t *results_to_json(const struct results *results)
 {
 	json_t *items = json_array();
@@ -107,19 +183,22 @@ json_t *results_to_json(const struct results *results)
 			 items, "warnings", strlist_to_json(&results->warnings));
 }
 
+static json_t *parse_json(const char *path, const char *text, size_t size, struct error *error)
+{
+	json_error_t problem;
+	json_t *document = json_loadb(text, size, 0, &problem);
+
+	if (!document)
+		error_format(error, 0, "%s:%d: not JSON: %s", path, problem.line, problem.text);
+	return document;
+}
+
 static json_t *load_json(const char *path, struct error *error)
 {
 	size_t size;
 	AUTO_FREE char *text = file_read(path, JSON_LIMIT, &size, error);
-	json_error_t problem;
-	json_t *document;
 
-	if (!text)
-		return NULL;
-	document = json_loadb(text, size, 0, &problem);
-	if (!document)
-		error_format(error, 0, "%s:%d: not JSON: %s", path, problem.line, problem.text);
-	return document;
+	return text ? parse_json(path, text, size, error) : NULL;
 }
 
 int results_save(const struct results *results, struct error *error)
@@ -165,24 +244,31 @@ static int from_json(struct results *results, const json_t *document, struct err
 	return 0;
 }
 
-int results_load(struct results *results, const char *path, struct error *error)
+int results_parse(struct results *results, const char *file, const char *text, size_t size,
+		  struct error *error)
 {
-	const char *slash = strrchr(path, '/');
-	bool is_run = is_dir(path);
-	AUTO_FREE char *file = is_run ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
-	AUTO_JSON json_t *document = load_json(file, error);
-	int status = document ? 0 : -1;
+	AUTO_JSON json_t *document = parse_json(file, text, size, error);
+	const char *slash = strrchr(file, '/');
 
 	*results = (struct results){ 0 };
-	if (document && from_json(results, document, error)) {
-		status = fail(error, "%s: %s", file, error->text);
+	if (!document)
+		return -1;
+	if (from_json(results, document, error)) {
 		results_free(results);
-	} else if (document && is_run) {
-		results->dir = xstrdup(path);
-	} else if (document) {
-		results->dir = slash ? xasprintf("%.*s", (int)(slash - path), path) : xstrdup(".");
+		return fail(error, "%s: %s", file, error->text);
 	}
-	return status;
+	results->dir = slash ? xasprintf("%.*s", (int)(slash - file), file) : xstrdup(".");
+	return 0;
+}
+
+int results_load(struct results *results, const char *path, struct error *error)
+{
+	AUTO_FREE char *file = is_dir(path) ? xasprintf("%s/" RESULTS_FILE, path) : xstrdup(path);
+	size_t size;
+	AUTO_FREE char *text = file_read(file, JSON_LIMIT, &size, error);
+
+	*results = (struct results){ 0 };
+	return text ? results_parse(results, file, text, size, error) : -1;
 }
 
 int detail_save(const char *dir, const struct result *result, struct error *error)
@@ -282,6 +368,18 @@ void results_flag_values(const struct results *results, const char *flag, struct
 		else if (!word[length])
 			strlist_add(values, json_string_value(json_array_get(words, i + 1)) ?: "");
 	}
+}
+
+const json_t *result_recording(const struct results *results, const struct result *result)
+{
+	size_t number = recording_number(result->name), index = number ? number - 1 : 0;
+
+	/* One that could not be read has a number, but no entry. */
+	for (size_t i = 0; i < results->count; i++)
+		if (starts_with(results->items[i].name, "recording-") &&
+		    recording_number(results->items[i].name) < number)
+			index--;
+	return json_array_get(results->recordings, index);
 }
 
 size_t recording_number(const char *name)

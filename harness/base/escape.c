@@ -52,7 +52,8 @@ char *text_restore(const char *clean)
 	char *raw = xstrdup(clean), *out = raw;
 
 	while (*clean) {
-		bool is_escape = starts_with(clean, "\\x") && strspn(clean + 2, "0123456789abcdef") >= 2;
+		bool is_escape =
+			starts_with(clean, "\\x") && strspn(clean + 2, "0123456789abcdef") >= 2;
 		long byte = is_escape ? strtol((char[]){ clean[2], clean[3], 0 }, NULL, 16) : 0;
 
 		/* A printable byte is never written so. */

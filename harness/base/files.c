@@ -247,6 +247,13 @@ bool dir_holds(const char *dir, const char *relative)
 	return file_exists(path);
 }
 
+bool path_lies_in(const char *path, const char *dir)
+{
+	size_t length = strcmp(dir, "/") ? strlen(dir) : 0;
+
+	return !strncmp(path, dir, length) && (path[length] == '/' || !path[length]);
+}
+
 bool is_dir(const char *path)
 {
 	struct stat about;

@@ -27,6 +27,8 @@ int stream_flush(FILE *stream, const char *path, struct error *error);
 bool file_exists(const char *path);
 bool is_dir(const char *path);
 bool dir_holds(const char *dir, const char *relative);
+/* Whether it is that directory, or below it. Both must be as realpath() gives them. */
+bool path_lies_in(const char *path, const char *dir);
 /* Returns -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);
 

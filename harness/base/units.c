@@ -12,6 +12,8 @@
 
 #include "base/escape.h"
 
+#define DAY_NS (24 * 3600e9)
+
 struct scale {
 	const char *unit;
 	uint64_t unit_ns;
@@ -157,32 +159,92 @@ int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, s
 	return 0;
 }
 
-int parse_time(const char *text, int64_t *ns, struct error *error)
+struct named_unit {
+	const char *name; /* NULL ends a list */
+	double size;
+};
+
+/* A number with a unit, and the words for each way in which it can be wrong. */
+struct quantity_type {
+	const char *such_as, *units_named, *range;
+	double most;
+	const struct named_unit *units;
+};
+
+static int parse_quantity(const struct quantity_type *type, const char *text, int64_t *amount,
+			  struct error *error)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = {
-		{ "ns", 1 },  { "us", 1e3 }, { "µs", 1e3 },   { "μs", 1e3 },   { "ms", 1e6 },
-		{ "s", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
-	};
 	const char *unit = text + strspn(text, "0123456789.");
 	char *end;
 	double value = strtod(text, &end);
 
 	if (unit == text || end != unit)
-		return fail(error, "'%s' is not a time, such as 50us, 1.5ms or 2m", text);
+		return fail(error, "'%s' is not %s", text, type->such_as);
 	unit += strspn(unit, " ");
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (strcasecmp(unit, units[i].name))
+	for (const struct named_unit *at = type->units; at->name; at++) {
+		if (strcasecmp(unit, at->name))
 			continue;
-		value = value * units[i].ns + 0.5;
-		if (value < 1 || value > 366 * 24 * 3600e9)
-			return fail(error, "%s is outside 1 ns to a year", text);
-		*ns = (int64_t)value;
+		value = value * at->size + 0.5;
+		if (value < 1 || value > type->most)
+			return fail(error, "%s is outside %s", text, type->range);
+		*amount = (int64_t)value;
 		return 0;
 	}
-	return fail(error, "'%s' needs a unit: ns, us, ms, s, m or h", text);
+	return fail(error, "'%s' needs a unit: %s", text, type->units_named);
+}
+
+int parse_time(const char *text, int64_t *ns, struct error *error)
+{
+	static const struct named_unit units[] = {
+		{ "ns", 1 },  { "us", 1e3 }, { "µs", 1e3 },   { "μs", 1e3 },   { "ms", 1e6 },
+		{ "s", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 }, { 0 },
+	};
+	static const struct quantity_type type = { "a time, such as 50us, 1.5ms or 2m",
+						   "ns, us, ms, s, m or h", "1 ns to a year",
+						   366 * DAY_NS, units };
+
+	return parse_quantity(&type, text, ns, error);
+}
+
+/* "m" could be minutes or months, so it is neither. */
+int parse_age(const char *text, int64_t *ns, struct error *error)
+{
+	static const struct named_unit units[] = {
+		{ "s", 1e9 },	     { "min", 60e9 },	       { "h", 3600e9 },
+		{ "d", DAY_NS },     { "day", DAY_NS },	       { "days", DAY_NS },
+		{ "w", 7 * DAY_NS }, { "y", 365.25 * DAY_NS }, { 0 },
+	};
+	static const struct quantity_type type = { "an age, such as 12h or 30d",
+						   "s, min, h, d, w or y", "1 ns to a century",
+						   36525 * DAY_NS, units };
+
+	return parse_quantity(&type, text, ns, error);
+}
+
+int parse_bytes(const char *text, int64_t *bytes, struct error *error)
+{
+	static const struct named_unit units[] = {
+		{ "K", 0x1p10 }, { "KB", 0x1p10 }, { "KiB", 0x1p10 },
+		{ "M", 0x1p20 }, { "MB", 0x1p20 }, { "MiB", 0x1p20 },
+		{ "G", 0x1p30 }, { "GB", 0x1p30 }, { "GiB", 0x1p30 },
+		{ "T", 0x1p40 }, { "TB", 0x1p40 }, { "TiB", 0x1p40 },
+		{ 0 },
+	};
+	static const struct quantity_type type = { "a size, such as 500M or 50G", "K, M, G or T",
+						   "1 byte to 1,048,576 TiB", 0x1p60, units };
+
+	return parse_quantity(&type, text, bytes, error);
+}
+
+struct shown show_bytes(int64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double size = (double)bytes / 1024;
+	size_t unit = 0;
+
+	for (; size >= 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
+		size /= 1024;
+	return show_text("%.1f %s", size, units[unit]);
 }
 
 int parse_share(const char *text, double low, double high, double *share, struct error *error)

@@ -27,6 +27,8 @@ struct shown show_timestamp(uint64_t ns);
 /* "3,987" */
 struct shown show_count(int64_t count);
 struct shown show_unsigned(uint64_t count);
+/* "1.5 GiB" */
+struct shown show_bytes(int64_t bytes);
 /* "92%" or "0.04%"; neither 0% nor 100% unless it is so. */
 struct shown show_share(double share);
 /* Sums are kept as doubles where evidence could overflow them. These saturate. */
@@ -37,5 +39,9 @@ struct shown show_amount(double amount);
 int parse_integer(const char *text, int64_t low, int64_t high, int64_t *value, struct error *error);
 /* A positive time with a unit: ns, us, µs, ms, s, m (min) or h. At most a year. */
 int parse_time(const char *text, int64_t *ns, struct error *error);
+/* A positive number of h, d (days), w or y, up to a century. */
+int parse_age(const char *text, int64_t *ns, struct error *error);
+/* A positive size with a unit: K, M, G or T, each 1,024 of the one before. */
+int parse_bytes(const char *text, int64_t *bytes, struct error *error);
 /* A percentage within limits, as a share: "0.5%" is 0.005. It is rounded to nine places. */
 int parse_share(const char *text, double low, double high, double *share, struct error *error);

@@ -76,6 +76,9 @@ static void summarise(const struct recording *recording, json_t *summary)
 	json_set_count(summary, "period_sum", recording->period_sum);
 	json_set_count(summary, "spe_records", 0);
 	json_set_count(summary, "time_conv_bytes", recording->time_conv_bytes);
+	if (recording->conv.mult && !recording->conv_is_placeholder)
+		json_set_count(summary, "counter_hz",
+			       (uint64_t)to_count(1e9 / ns_per_tick(&recording->conv) + 0.5));
 	json_set_count(summary, "lost_records", recording->lost_records);
 	json_set_count(summary, "lost_samples", recording->lost_samples);
 	json_set_count(summary, "throttles", recording->throttles);

@@ -6,6 +6,7 @@
 #include <sys/klog.h>
 #include <sys/utsname.h>
 
+#include "api/results.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "live/machine.h"
@@ -145,6 +146,36 @@ static json_t *describe_pmus(const char *root)
 	return pmus;
 }
 
+/* TRCTRACEIDR is left out, as it differs on every CPU, and so is what changes with a recording. */
+static json_t *describe_registers(const char *root, int cpu)
+{
+	static const char *const files[] = {
+		"trcidr/trcidr0",  "trcidr/trcidr1",	 "trcidr/trcidr2", "trcidr/trcidr8",
+		"mgmt/trcdevarch", "mgmt/trcauthstatus", "ts_source",
+	};
+	json_t *registers = json_object();
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		take(registers, basename(files[i]),
+		     file_value("%s" PMU_DIR "/cs_etm/cpu%d/%s", root, cpu, files[i]));
+	return registers;
+}
+
+static void describe_trace_units(json_t *target, const char *root)
+{
+	AUTO_JSON json_t *units = json_array();
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(target, "cpus"), i, entry) {
+		int cpu = (int)json_integer_value(json_object_get(entry, "cpu"));
+
+		trace_units_add(units, cpu, describe_registers(root, cpu));
+	}
+	if (json_array_size(units))
+		json_object_set(target, "trace_units", units);
+}
+
 /* The kernel names its active workarounds in its boot messages, and nowhere else. */
 static json_t *describe_errata(const char *kernel_log)
 {
@@ -251,6 +282,7 @@ json_t *describe_tree(const char *root, const char *kernel_log)
 	json_object_set_new(target, "sysctls", describe_sysctls(root));
 	json_object_set_new(target, "cpus", describe_cpus(root));
 	json_object_set_new(target, "pmus", describe_pmus(root));
+	describe_trace_units(target, root);
 	return target;
 }
 
@@ -281,6 +313,8 @@ json_t *describe_target(const struct plan *plan)
 			   json_text(names.release), "perf", perf ? json_text(perf) : json_null(),
 			   "kernel_build", json_text(names.version), "hostname",
 			   json_text(names.nodename), "counter_hz", (json_int_t)counter_hz());
+	if (perf && !strcmp(plan->perf, getenv(SENT_PERF_VARIABLE) ?: ""))
+		json_object_set_new(target, "perf_sent", json_true());
 	json_object_update_new(target, describe_tree("", kernel_log));
 	return target;
 }

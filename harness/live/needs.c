@@ -184,9 +184,9 @@ static struct finding probe_perf_tool(const struct plan *plan)
 	if (version) {
 		finding.why = xasprintf("perf %s runs", version);
 	} else {
-		finding.why = xasprintf("'%s' is missing or does not run", plan->perf);
+		finding.why = xasprintf("'%s' " PERF_TOOL_MISSING, plan->perf);
 		finding.fix = xstrdup(
-			"install it (Debian: linux-perf; Ubuntu: linux-tools-generic), or name one with --perf PATH");
+			"install it (Debian: linux-perf; Ubuntu: linux-tools-generic), name one with --perf PATH, or over ssh add --send-perf 6.1");
 	}
 	return finding;
 }
@@ -278,7 +278,7 @@ static const struct {
 	{ "two-cpus", probe_two_cpus },
 	{ "cycles", probe_cycles },
 	{ "instructions", probe_instructions },
-	{ "perf-tool", probe_perf_tool },
+	{ PERF_TOOL_NEED, probe_perf_tool },
 	{ "spe", probe_spe },
 	{ "etm", probe_etm },
 	{ "root", probe_root },

@@ -66,17 +66,20 @@ struct expectations *expectations_load(const struct strlist *paths, struct error
 {
 	bool built_in = !paths->count || strlist_has(paths, "default");
 	AUTO_TEXT struct text lines = { 0 };
-	struct expectations *set;
+	struct expectations *set = xcalloc(1, sizeof(*set));
 	int status = 0;
 
+	/* The user's entries come first, so that their tickets and their sizes are what counts. */
+	for (size_t i = 0; !status && i < paths->count; i++)
+		if (strcmp(paths->items[i], "default"))
+			status = lines_read(paths->items[i], parse_entry, set, error);
 	for_each_registered(struct defect, defect, defects())
 		for (size_t i = 0; built_in && defect->is_expected && i < defect->match_count; i++)
 			text_add(&lines, "%s -- %s\n", defect->matches[i].words, defect->summary);
-	set = expectations_parse("the built-in expectations", text_get(&lines), error);
-	for (size_t i = 0; set && !status && i < paths->count; i++)
-		if (strcmp(paths->items[i], "default"))
-			status = lines_read(paths->items[i], parse_entry, set, error);
-	return unless_failed(set, status);
+	return unless_failed(set,
+			     status
+				     ?: lines_parse("the built-in expectations", text_get(&lines),
+						    parse_entry, set, error));
 }
 
 void expectations_free(struct expectations *set)
@@ -129,26 +132,42 @@ static char *explain_mismatch(const struct expectations *set, const json_t *targ
 	return NULL;
 }
 
+/* Once an entry has refused a failure for its size, only one with a larger size can excuse it. */
+static const struct expectation *find_entry(const struct expectations *set, const json_t *target,
+					    const struct result *result)
+{
+	bool was_too_large = false;
+
+	for (const struct expectation *at = set->items; at < set->items + set->count; at++) {
+		const struct match *match = &at->match;
+
+		if (result->status == STATUS_PASS && match->occurs != FIRST &&
+		    match_applies(match, target, result->name))
+			return at;
+		if (result->status != STATUS_FAIL || !match_signature(match, target, result))
+			continue;
+		if (match->within.kind == WITHIN_ANY ? !was_too_large
+						     : within_holds(&match->within, result))
+			return at;
+		was_too_large = true;
+	}
+	return NULL;
+}
+
 void expectations_apply(const struct expectations *set, const json_t *target, struct result *result)
 {
+	const struct expectation *entry;
+
 	if (result->status == STATUS_XFAIL || result->status == STATUS_XPASS)
 		result->status = result->status == STATUS_XFAIL ? STATUS_FAIL : STATUS_PASS;
 	free(result->expected);
 	free(result->not_expected);
 	result->expected = result->not_expected = NULL;
-	for (size_t i = 0; i < set->count; i++) {
-		const struct match *match = &set->items[i].match;
-
-		if (result->status == STATUS_PASS && match->occurs != FIRST &&
-		    match_applies(match, target, result->name))
-			result->status = STATUS_XPASS;
-		else if (result->status == STATUS_FAIL && match_failure(match, target, result))
-			result->status = STATUS_XFAIL;
-		else
-			continue;
-		result->expected = xstrdup(set->items[i].reason);
-		return;
-	}
-	if (result->status == STATUS_FAIL)
+	entry = find_entry(set, target, result);
+	if (entry) {
+		result->status = result->status == STATUS_PASS ? STATUS_XPASS : STATUS_XFAIL;
+		result->expected = xstrdup(entry->reason);
+	} else if (result->status == STATUS_FAIL) {
 		result->not_expected = explain_mismatch(set, target, result);
+	}
 }

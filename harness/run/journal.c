@@ -121,7 +121,7 @@ void add_unrun(struct results *results, const struct strlist *cases, const struc
 		if (strlist_has(running, result.name))
 			result_error(&result, DIED_REASON);
 		else
-			result_error(&result, "not run: %.*s", (int)strcspn(trouble, "\n"),
+			result_error(&result, NOT_RUN_LEAD "%.*s", (int)strcspn(trouble, "\n"),
 				     trouble);
 		results_add(results, &result);
 	}

@@ -80,9 +80,9 @@ static void note_rate(struct result *result, const uint32_t tally[STATUS_COUNT],
 {
 	result->runs = (uint32_t)runs;
 	result->failures = tally[STATUS_FAIL];
-	result_note(result, "%u of %u runs failed (%.0f%%): %u passed, %u gave no verdict",
-		    result->failures, result->runs, 100.0 * result->failures / result->runs,
-		    tally[STATUS_PASS], tally[STATUS_SKIP] + tally[STATUS_ERROR]);
+	result->undecided = tally[STATUS_SKIP] + tally[STATUS_ERROR];
+	result_note(result, "%u of %u runs failed: %u passed, %u gave no verdict", result->failures,
+		    result->runs, tally[STATUS_PASS], result->undecided);
 }
 
 /* Soaks and --repeat take just the time that they were given. */

@@ -64,6 +64,7 @@ static int open_journal(struct session *session, struct error *error)
 	struct results *results = &session->results;
 	AUTO_JSON json_t *settings = settings_of(session->options);
 	AUTO_FREE char *summary = xasprintf("%s/" RESULTS_FILE, results->dir);
+	AUTO_FREE char *page = xasprintf("%s/" PAGE_FILE, results->dir);
 	struct journal_state state;
 	int status = journal_read(results->dir, results, &state, error);
 
@@ -92,7 +93,7 @@ static int open_journal(struct session *session, struct error *error)
 	}
 	/* From here the journal is the truth, until the run ends and writes its summary again. */
 	if (!status)
-		status = dir_remove(summary, error);
+		status = dir_remove(summary, error) ?: dir_remove(page, error);
 	strlist_free(&state.cases);
 	return status;
 }
@@ -230,14 +231,15 @@ static void sort_results(struct session *session)
 
 int session_finish(struct session *session, const char *trouble, struct error *error)
 {
-	if (trouble)
+	/* A board that is down gets a result that says so, and needs no warning too. */
+	if (trouble && !starts_with(trouble, BOARD_DOWN_LEAD))
 		strlist_add(&session->results.warnings, trouble);
-	else
-		trouble = "the target gave no result";
+	trouble = trouble ?: "the target gave no result";
 	/* If the journal cannot take it, the summary may still fit, and else will say why. */
 	abandon_all(session, trouble, error);
 	sort_results(session);
 	add_unrun(&session->results, &session->cases, &session->running, trouble);
+	results_fold_down(&session->results);
 	return results_save(&session->results, error);
 }
 

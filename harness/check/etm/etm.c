@@ -2,12 +2,43 @@
 /* The etm-* results of `perfproof analyze`, and the same pass for a live case. */
 #include "check/etm/etm.h"
 
+#include "api/results.h"
 #include "check/check.h"
 #include "perfdata/reader.h"
 
 static void *begin(struct analysis *analysis)
 {
 	return etm_stats_new(analysis->recording, analysis->bound_ns, NULL);
+}
+
+static void set_register(json_t *registers, const char *name, uint32_t value)
+{
+	json_object_set_new(registers, name, json_sprintf("0x%x", value));
+}
+
+static json_t *describe_units(const struct etm_info *info)
+{
+	json_t *units = json_array();
+
+	for (const struct etm_unit *unit = info->units; unit < info->units + info->count; unit++) {
+		json_t *registers;
+
+		if (unit->registers.protocol == ETM_V3)
+			continue;
+		registers = json_object();
+		set_register(registers, "trcconfigr", unit->registers.config);
+		set_register(registers, "trcidr0", unit->registers.idr0);
+		set_register(registers, "trcidr1", unit->registers.idr1);
+		set_register(registers, "trcidr2", unit->registers.idr2);
+		set_register(registers, "trcidr8", unit->registers.idr8);
+		if (unit->registers.protocol == ETM_ETE)
+			set_register(registers, "trcdevarch", unit->registers.devarch);
+		if (unit->has_ts_source)
+			json_object_set_new(registers, "ts_source",
+					    json_sprintf("%lld", (long long)unit->ts_source));
+		trace_units_add(units, unit->cpu, registers);
+	}
+	return units;
 }
 
 static void finish(void *state, struct analysis *analysis)
@@ -31,6 +62,8 @@ static void finish(void *state, struct analysis *analysis)
 		analysis->has_trace = timestamps || branches;
 	json_object_set_new(analysis->summary, "etm_packets", json_integer(packets));
 	json_object_set_new(analysis->summary, "etm_timestamps", json_integer(timestamps));
+	if (stats->per_cpu)
+		json_object_set_new(analysis->summary, "trace_units", describe_units(&stats->info));
 }
 
 CHECK(etm) = {

@@ -112,3 +112,21 @@ Test(archive, no_cut_or_flipped_bit_changes_what_comes_out)
 	free(bytes);
 	free(path);
 }
+
+Test(archive, it_may_be_repacked_in_any_of_tar_s_formats)
+{
+	static const char *const repacks[] = {
+		"tar --format=posix -cf b.tar b",
+		"tar --format=posix --pax-option=comment=global -cf b.tar ./b",
+		"long=$(printf %0120d 0); cp -r b $long; tar --format=posix -cf b.tar $long",
+		"tar --format=gnu -cf b.tar 0*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(repacks); i++) {
+		cr_assert(!shell(repacks[i]), "%s", scratch_output());
+		cr_assert(!unpack(), "%s: %s", repacks[i], error.text);
+		cr_assert(!shell("diff -r in deep/out"));
+	}
+	cr_assert(!shell("tar --format=posix --pax-option=path:=../x -cf b.tar b/a.txt"));
+	cr_assert(unpack() && strstr(error.text, "leaves the bundle"), "%s", error.text);
+}

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
+#include "base/units.h"
 #include "live/describe.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/scratch_jobs.h"
@@ -74,4 +75,16 @@ Test(describe, qemu_and_its_models)
 	assert_has(text, "\"modelled\":[\"spe\",\"etm\"],\"emulated\":true");
 	describe("<6>smccc: KVM: hypervisor services detected\n");
 	assert_has(text, "\"emulated\":false,\"virtualisation\":\"kvm\"");
+}
+
+Test(describe, trace_units_that_are_alike_share_an_entry)
+{
+	scratch_write("sys/devices/system/cpu/online", "0-3\n");
+	for (int cpu = 0; cpu < 3; cpu++)
+		scratch_write(
+			show_text("sys/bus/event_source/devices/cs_etm/cpu%d/ts_source", cpu).text,
+			cpu == 1 ? "-1\n" : "1\n");
+	describe(NULL);
+	assert_has(text, "\"trace_units\":[{\"registers\":{\"ts_source\":\"1\"},\"cpus\":\"0,2\"},"
+			 "{\"registers\":{\"ts_source\":\"-1\"},\"cpus\":\"1\"}]");
 }

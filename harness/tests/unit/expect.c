@@ -143,16 +143,26 @@ Test(expect, a_failure_beyond_its_size_is_not_excused)
 		double low, high;
 		bool is_known;
 	} rows[] = {
-		{ "100us", "ns", 48e3, 52e3, true },	 { "100us", "ns", 2e9, 2.1e9, false },
-		{ "100us", "ns", -52e3, -48e3, true },	 { "100us", "ns", -2.1e9, -2e9, false },
-		{ "100us", "ns", 48e3, 101e3, false },	 { "100us", "ns", 48e3, 9e18, false },
-		{ "100 µs", "ns", 48e3, 100e3, true },	 { "±0.1MS", "ns", 48e3, 52e3, true },
-		{ "100us", "events", 1, 2, false },	 { "100us", "", 0, 0, false },
-		{ "100000", "ns", 1, 2, false },	 { "30", "events", -24, -24, true },
-		{ "20 events", "events", -24, -24, false }, { "600ppm", "ppm", 490, 510, true },
-		{ "0.04%", "ppm", 490, 510, false },	 { "5%", "ratio", 0.96, 0.97, true },
-		{ "5%", "ratio", 0.01, 0.02, false },	 { "10x", "ratio", 0.2, 0.3, true },
-		{ "10x", "ratio", 0, 0.3, false },	 { "4x", "ratio", 3, 5, false },
+		{ "100us", "ns", 48e3, 52e3, true },
+		{ "100us", "ns", 2e9, 2.1e9, false },
+		{ "100us", "ns", -52e3, -48e3, true },
+		{ "100us", "ns", -2.1e9, -2e9, false },
+		{ "100us", "ns", 48e3, 101e3, false },
+		{ "100us", "ns", 48e3, 9e18, false },
+		{ "100 µs", "ns", 48e3, 100e3, true },
+		{ "±0.1MS", "ns", 48e3, 52e3, true },
+		{ "100us", "events", 1, 2, false },
+		{ "100us", "", 0, 0, false },
+		{ "100000", "ns", 1, 2, false },
+		{ "30", "events", -24, -24, true },
+		{ "20 events", "events", -24, -24, false },
+		{ "600ppm", "ppm", 490, 510, true },
+		{ "0.04%", "ppm", 490, 510, false },
+		{ "5%", "ratio", 0.96, 0.97, true },
+		{ "5%", "ratio", 0.01, 0.02, false },
+		{ "10x", "ratio", 0.2, 0.3, true },
+		{ "10x", "ratio", 0, 0.3, false },
+		{ "4x", "ratio", 3, 5, false },
 	};
 	struct shown why;
 
@@ -201,6 +211,14 @@ Test(expect, a_failure_that_the_built_in_set_would_excuse_says_so)
 	cr_expect_eq(result.status, STATUS_FAIL);
 	cr_expect(strstr(result.not_expected, "--expect default"), "%s", result.not_expected);
 	expectations_free(set);
+}
+
+Test(expect, an_entry_with_no_size_does_not_excuse_what_an_earlier_one_found_too_large)
+{
+	cr_expect_eq(under(ENTRY "within=1us -- small\n" ENTRY "-- any", false, "step"),
+		     STATUS_FAIL);
+	cr_expect_eq(under(ENTRY "-- any\n" ENTRY "within=1us -- small", false, "step"),
+		     STATUS_XFAIL);
 }
 
 Test(expect, a_built_in_entry_stops_before_the_version_that_fixed_it)
