@@ -12,6 +12,7 @@ CASE(etm_alignment) = {
 	.claim = "ETM timestamps line up with software events",
 	.needs = TRACED_NEEDS | NEED_TIME_ZERO,
 	.reproduce = TRACED_REPRODUCE,
+	.wrong_output = TRACED_WRONG_OUTPUT,
 	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_shape){ .virtual_counter = true },
 	.record = record_traced,

@@ -12,6 +12,7 @@ CASE(etm_cpu_order) = {
 	.claim = "ETM timestamps give the order of trace across CPUs",
 	.needs = TRACED_NEEDS | NEED_TWO_CPUS,
 	.reproduce = TRACED_REPRODUCE,
+	.wrong_output = TRACED_WRONG_OUTPUT,
 	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_shape){ .two_cpus = true },
 	.record = record_traced,

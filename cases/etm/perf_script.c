@@ -380,17 +380,19 @@ static void judge(struct evidence *in, struct result *result)
 	timing_free(check->timing);
 }
 
-#define DECODING_CASE(id, suffix, what, needed, ...)                                \
-	CASE(id) = {                                                                \
-		.name = "etm-" suffix,                                              \
-		.claim = (what),                                                    \
-		.needs = TRACED_NEEDS | (needed),                                   \
-		.since_perf = SINCE_PERF,                                           \
-		.reproduce = "perf record -e cs_etm//u -- ls\n"                     \
-			     "perf script --ns --itrace=b -F tid,cpu,time,ip,addr", \
-		.variant = &(const struct decoding){ __VA_ARGS__ },                 \
-		.record = record,                                                   \
-		.judge = judge,                                                     \
+#define DECODING_CASE(id, suffix, what, needed, ...)                                                                                              \
+	CASE(id) = {                                                                                                                              \
+		.name = "etm-" suffix,                                                                                                            \
+		.claim = (what),                                                                                                                  \
+		.needs = TRACED_NEEDS | (needed),                                                                                                 \
+		.since_perf = SINCE_PERF,                                                                                                         \
+		.reproduce = "perf record -e cs_etm//u -- ls\n"                                                                                   \
+			     "perf script --ns --itrace=b -F tid,cpu,time,ip,addr",                                                               \
+		.wrong_output =                                                                                                                   \
+			"Where it is wrong, there is no branch, or branches have another tid than that of ls, or times that go back on one CPU.", \
+		.variant = &(const struct decoding){ __VA_ARGS__ },                                                                               \
+		.record = record,                                                                                                                 \
+		.judge = judge,                                                                                                                   \
 	}
 
 DECODING_CASE(

@@ -12,6 +12,7 @@ CASE(etm_timestamps) = {
 	.claim = "ETM timestamps are present, non-zero, advancing and monotonic",
 	.needs = TRACED_NEEDS,
 	.reproduce = TRACED_REPRODUCE,
+	.wrong_output = TRACED_WRONG_OUTPUT,
 	.witnesses = etm_witnesses,
 	.variant = &(const struct traced_shape){ 0 },
 	.record = record_traced,

@@ -12,6 +12,9 @@
 	"perf record -e cs_etm/timestamp=1/ -e page-faults/period=1/u -T -- ls\n" \
 	"perf report -D | grep -E 'I_TIMESTAMP|PERF_RECORD_(AUX|ITRACE_START|SAMPLE)'"
 
+#define TRACED_WRONG_OUTPUT \
+	"Each I_TIMESTAMP line has a count of ticks, in hexadecimal. Where it is wrong, these are 0, stand still or go back; or, converted by TIME_CONV, they lie before the ITRACE_START record or after the AUX record of their trace."
+
 /* A case's variant. */
 struct traced_shape {
 	bool virtual_counter, two_cpus; /* what its claim needs of the trace units */

@@ -81,6 +81,8 @@ CASE(etm_truncation) = {
 	.needs = NEED_ETM,
 	.reproduce = "perf record -m,2 --per-thread -e cs_etm//u -- ls -R /usr\n"
 		     "perf report -D | grep PERF_RECORD_AUX",
+	.wrong_output =
+		"Where it is wrong, no AUX record with a size follows one with a T flag, or none has that flag though the buffer filled.",
 	.record = record,
 	.judge = judge,
 };

@@ -98,6 +98,8 @@ CASE(period_record_attrs) = {
 	.reproduce =
 		"perf record -c 700001 -e '{cpu-clock,page-faults/period=13/}:S' --no-inherit -- true\n"
 		"perf evlist -v",
+	.wrong_output =
+		"Where it is wrong, cpu-clock has another sample_period than 700001, or an event's sample_type lacks READ.",
 	.record = record,
 	.judge = judge_attrs,
 };

@@ -104,6 +104,8 @@ CASE(period_sum_perf_record) = {
 	.needs = NEED_CYCLES | NEED_PERF_TOOL,
 	.reproduce = "perf record -e cycles:S --no-inherit -c 500000 -- timeout 1 yes >/dev/null\n"
 		     "perf report -D | grep -E 'period:|value'",
+	.wrong_output =
+		"Where it is wrong, the value grows from one sample to the next by far more or less than the period beside it.",
 	.record = record,
 	.judge = judge,
 };

@@ -89,6 +89,8 @@ CASE(period_switch) = {
 	.reproduce =
 		"perf record -e cycles:S --no-inherit -c 100000 -- perf bench sched pipe -l 20000\n"
 		"perf report -D | grep value | cat -n | tail -n 1 # fewer samples than the count (in hex) / 100000",
+	.wrong_output =
+		"Where it is wrong, the line's number, which counts the samples, is well below its value (in hexadecimal) divided by 100000.",
 	.record = record,
 	.judge = judge,
 };

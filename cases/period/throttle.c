@@ -90,6 +90,8 @@ CASE(period_throttle_group) = {
 	.reproduce = LOWER_RATE
 	"perf record -e '{cycles,cycles}:S' -c 100000 -- timeout 1 yes >/dev/null\n"
 	"perf report -D | grep value | tail -n 2",
+	.wrong_output =
+		"The last two lines are the counts of the two events, in hexadecimal. Where it is wrong, the second is several times the first.",
 	.variant = &group,
 	.record = sampler_record,
 	.judge = judge_group,
@@ -115,6 +117,8 @@ CASE(period_throttle_task_clock) = {
 	"perf record -e task-clock:S --no-inherit -c 100000 -- sh -c "
 	"'i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done'\n"
 	"perf report -D | grep value | tail -n 1 # more nanoseconds than the command took",
+	.wrong_output =
+		"The value is the count in nanoseconds, in hexadecimal. Where it is wrong, it is more than the command took.",
 	.variant = &task_clock,
 	.record = sampler_record,
 	.judge = judge_task_clock,

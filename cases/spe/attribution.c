@@ -318,6 +318,8 @@ CASE(spe_attribution_tasks) = {
 	.reproduce =
 		"perf record -e arm_spe/period=16384/u -- sh -c 'ls; setpriv --reuid 65534 ls'\n"
 		"perf report -D | grep -c CONTEXT",
+	.wrong_output =
+		"Where it is wrong, a sample has tid -1, or the comm or tid of another task than the one that was last switched in on its CPU.",
 	.record = record_tasks,
 	.judge = judge_for_tasks,
 };
@@ -339,6 +341,8 @@ CASE(spe_pid_namespace) = {
 	.reproduce =
 		"unshare --pid --fork --mount-proc perf record -e arm_spe_0/period=16384/u -- ls\n"
 		"perf script --itrace=i1i --show-task-events -F comm,tid,ip",
+	.wrong_output =
+		"Where it is wrong, the samples have a tid that no COMM line names, and :TID in place of ls.",
 	.variant = &(const bool){ true },
 	.record = record_tasks,
 	.judge = judge_in_namespace,
@@ -352,6 +356,8 @@ CASE(spe_attribution) = {
 	.reproduce =
 		"perf record -a --switch-events -e arm_spe_0/ts_enable=1,period=16384/u -- sh -c 'ls; ls'\n"
 		"perf script --itrace=i1i --show-task-events -F comm,tid,cpu,time,ip,dso",
+	.wrong_output =
+		"Where it is wrong, the count is below that of the records in the dump: some have no CONTEXT packet.",
 	.record = record,
 	.judge = judge,
 };

@@ -327,6 +327,8 @@ CASE(spe_perf_itrace) = {
 	.reproduce = "perf record -e arm_spe// -c 16384 -- ls\n"
 		     "perf script --itrace=i1ifmtabM -F hw:period,event,addr,data_src,weight,ip\n"
 		     "perf report -D",
+	.wrong_output =
+		"Where it is wrong, a record that the dump shows with some event has no line of that event in perf script, or the line has another address, weight or data source.",
 	.record = record,
 	.judge = judge,
 };

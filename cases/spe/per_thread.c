@@ -120,6 +120,8 @@ CASE(spe_perf_per_thread) = {
 	.since_perf = SINCE_PERF,
 	.reproduce = "perf record --per-thread -e arm_spe/period=16384/u -- ls\n"
 		     "perf script --itrace=i1i -F tid,ip",
+	.wrong_output =
+		"Where it is wrong, there are fewer lines than `perf report -D` shows records, or their tid is not that of ls.",
 	.record = record,
 	.judge = judge,
 };

@@ -272,6 +272,8 @@ CASE(spe_perf_script) = {
 	.reproduce =
 		"perf record -e arm_spe_0/ts_enable=1,period=16384/u -e page-faults/period=1/u -- ls\n"
 		"perf script --ns -F cpu,time,event,ip",
+	.wrong_output =
+		"Where it is wrong, the SPE lines have times far from those of the page faults, or all the same time, or they come in one block and not among the page faults.",
 	.variant = &(const struct phased_shape){ .phases = 128,
 						 .mean_phase_ns = 40 * NS_PER_US,
 						 .spacing_ns = 12 * NS_PER_US },

@@ -15,7 +15,9 @@
 #define MAX_UNSAMPLED_PHASES 8
 /* In evidence that does not say. */
 #define FIRST_COPY_BYTES 16
-#define TS_ENABLE 1 /* in attr.config */
+/* In attr.config. */
+#define TS_ENABLE (1 << 0)
+#define PCT_ENABLE (1 << 2)
 #define IDLE_STATE "/sys/devices/system/cpu/cpu%d/cpuidle/state%d"
 
 struct phased_cpu {
@@ -140,6 +142,10 @@ static void take_setup(const struct recording *recording, struct phased *phased)
 		if (event->attr.type < PERF_TYPE_MAX)
 			continue;
 		phased->phases.timestamps_asked &= event->attr.config & TS_ENABLE;
+		/* The two counters differ by CNTVOFF, which firmware must clear where the kernel
+		 * cannot. */
+		if (event->attr.config & PCT_ENABLE)
+			phased->phases.suspects |= SUSPECT_FIRMWARE;
 		phased->period = event->attr.sample_period;
 		for (size_t j = 0; j < event->id_count; j++) {
 			const struct event_instance *instance =
@@ -277,14 +283,12 @@ struct phased *phased_load(struct evidence *in)
 	return evidence_trouble(in) ? NULL : phased;
 }
 
-void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict,
-		  struct result *result)
+void judge_phased(struct evidence *in, spe_verdict_fn *verdict, struct result *result)
 {
 	struct phased *phased = phased_load(in);
 
 	if (!phased)
 		return;
-	phased->phases.suspects |= more_suspects;
 	spe_judge_stream(evidence_open(in, PERF_DATA),
 			 &(struct spe_knowledge){ .phases = &phased->phases }, verdict, result);
 	phased_note_idle(in, result);

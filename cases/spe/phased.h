@@ -55,5 +55,4 @@ bool phased_in_sequence(const struct phased *phased, int32_t cpu, uint64_t pc);
 /* Where records are lacking on a machine whose cores power down, says that this may be why. */
 void phased_note_idle(struct evidence *in, struct result *result);
 /* Gives a verdict on the recording, with knowledge of its phases. */
-void judge_phased(struct evidence *in, unsigned int more_suspects, spe_verdict_fn *verdict,
-		  struct result *result);
+void judge_phased(struct evidence *in, spe_verdict_fn *verdict, struct result *result);

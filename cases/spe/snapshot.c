@@ -72,7 +72,7 @@ static void judge(struct evidence *in, struct result *result)
 	if (result->status == STATUS_FAIL)
 		return;
 	result_reset(result);
-	judge_phased(in, 0, judge_wraps, result);
+	judge_phased(in, judge_wraps, result);
 }
 
 CASE(spe_snapshot) = {
@@ -84,6 +84,8 @@ CASE(spe_snapshot) = {
 	.reproduce =
 		"perf record --snapshot=e -m,8 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		"perf script --ns --itrace=i1i -F cpu,time,ip",
+	.wrong_output =
+		"Where it is wrong, perf script prints no sample, prints some twice, or gives times that go back on one CPU or lie after the command's end.",
 	.record = record,
 	.judge = judge,
 };

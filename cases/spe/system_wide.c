@@ -18,7 +18,7 @@ static void judge_whole_cpus(const struct spe_stats *stats, struct result *resul
 
 static void judge(struct evidence *in, struct result *result)
 {
-	judge_phased(in, 0, judge_whole_cpus, result);
+	judge_phased(in, judge_whole_cpus, result);
 }
 
 /* The run fits in half the buffer, since after a full one the trace may stay off. */
@@ -29,6 +29,8 @@ CASE(spe_system_wide) = {
 	.witnesses = spe_witnesses,
 	.reproduce = "perf record -a -e arm_spe/ts_enable=1,period=16384/ -- ls\n"
 		     "perf script --ns --itrace=i1i --show-switch-events -F cpu,time,ip",
+	.wrong_output =
+		"Where it is wrong, samples at a user address are printed between a CPU's switch to the idle task and its next switch, or long before the first switch or after the last.",
 	.variant = &(const struct phased_shape){ .phases = 1024,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS / 2,

@@ -111,6 +111,8 @@ CASE(spe_truncation) = {
 	.witnesses = spe_witnesses,
 	.reproduce = "perf record -m,2 -e arm_spe/ts_enable=1,period=16384/u -- ls -R /usr\n"
 		     "perf script --ns --itrace=i1i -F cpu,time,ip",
+	.wrong_output =
+		"Where it is wrong, a CPU's samples end at the first full buffer, long before the command does, or their times go back.",
 	.variant = &(const struct phased_shape){ .phases = 1536,
 						 .mean_phase_ns = MODE_PHASE_NS,
 						 .spacing_ns = MODE_SPACING_NS },

@@ -200,6 +200,8 @@ CASE(stat_perf_stat) = {
 	.needs = NEED_PERF_TOOL,
 	.reproduce =
 		"perf stat -e task-clock,cpu-clock,page-faults -- sh -c 'time ls -R /usr >/dev/null'",
+	.wrong_output =
+		"Where it is wrong, task-clock and cpu-clock differ from each other, or from the user and system time that `time` prints.",
 	.variant = (const enum mode[]){ MODE_PLAIN, MODE_DELAYED },
 	.record = record,
 	.judge = judge,
@@ -210,6 +212,7 @@ CASE(stat_perf_stat_cpu_wide) = {
 	.claim = "perf stat's totals for a CPU are right",
 	.needs = NEED_PERF_TOOL | NEED_SYSTEM_WIDE,
 	.reproduce = "perf stat -A -C 0 -e cpu-clock -- sleep 1",
+	.wrong_output = "Where it is wrong, cpu-clock is far from the 1,000 ms that elapsed.",
 	.variant = (const enum mode[]){ MODE_CPU_WIDE, MODE_CPU_WIDE },
 	.record = record,
 	.judge = judge,

@@ -165,6 +165,7 @@ CASE(stat_read_records) = {
 		"with inherit_stat, each child that exits gives one READ record with its own count",
 	.reproduce = "perf record -s -e page-faults -- sh -c 'ls; ls'\n"
 		     "perf report -D | grep -c PERF_RECORD_READ",
+	.wrong_output = "Where it is wrong, it counts no READ record, though two children exited.",
 	.record = record,
 	.judge = judge,
 };

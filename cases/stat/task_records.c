@@ -164,6 +164,8 @@ CASE(stat_task_records) = {
 		"a child's FORK, COMM, SAMPLE and EXIT records have its ids, its CPU and the time of use_clockid",
 	.reproduce =
 		"perf record -k CLOCK_MONOTONIC -e page-faults -- sh -c 'ls; ls'\nperf script --show-task-events",
+	.wrong_output =
+		"Where it is wrong, a FORK or EXIT line does not name sh as the parent, or a child's lines are out of order in time.",
 	.record = record,
 	.judge = judge,
 };

@@ -96,6 +96,8 @@ CASE(stat_user_and_kernel) = {
 	.claim = "cycles in user space and cycles in the kernel add up to all cycles",
 	.needs = NEED_CYCLES | NEED_KERNEL_EVENTS,
 	.reproduce = "perf stat -e '{cycles,cycles:u,cycles:k}' -- ls",
+	.wrong_output =
+		"Where it is wrong, the second and the third count do not add up to the first.",
 	.record = record,
 	.judge = judge,
 };

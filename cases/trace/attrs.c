@@ -95,6 +95,8 @@ CASE(spe_record_attrs) = {
 	.since_perf = "5.14",
 	.reproduce =
 		"perf record -e arm_spe/ts_enable=0,period=33024/u -c 65792 -- true\nperf evlist -v",
+	.wrong_output =
+		"Where it is wrong, sample_period is not 33024, or bit 0 of config (ts_enable) is set.",
 	.record = record_spe,
 	.judge = judge_attrs,
 };
@@ -104,6 +106,8 @@ CASE(etm_record_attrs) = {
 	.claim = "perf record opens ETM with the terms that were asked for",
 	.needs = TRACED_NEEDS,
 	.reproduce = "perf record -e cs_etm/timestamp=0,contextid=0/u -- true\nperf evlist -v",
+	.wrong_output =
+		"Where it is wrong, config has the bits of format/timestamp or format/contextid set, though both terms are 0. Before 6.4 perf sets them on purpose, unless --per-thread is given.",
 	.record = record_with_etm,
 	.judge = judge_attrs,
 };

@@ -159,7 +159,9 @@ CASE(spe_exclude) = {
 	.claim = "SPE obeys exclude_kernel and exclude_user",
 	.needs = NEED_SPE | NEED_PERF_TOOL | NEED_KERNEL_EVENTS,
 	.reproduce =
-		"perf record -e arm_spe/period=16384/u -- ls\nperf report -D | grep -c ' el[12]'",
+		"perf record -e arm_spe/period=16384/u -- ls -R /usr\nperf report -D | grep -c 'PC .* el[12]'",
+	.wrong_output =
+		"It prints 0 where it is right. Any other count is of records from the kernel, which the u modifier excludes.",
 	.record = record_spe,
 	.judge = judge_spe,
 };
@@ -169,6 +171,8 @@ CASE(etm_exclude) = {
 	.claim = "ETM obeys exclude_kernel and exclude_user",
 	.needs = TRACED_NEEDS | NEED_KERNEL_EVENTS,
 	.reproduce = "perf record -e cs_etm//u -- ls\nperf report -D | grep -c 'EL[12]'",
+	.wrong_output =
+		"It prints 0 where it is right. Any other count is of trace from the kernel, which the u modifier excludes.",
 	.record = record_with_etm,
 	.judge = judge_etm,
 };

@@ -272,6 +272,8 @@ CASE(spe_no_gap) = {
 	.needs = PHASED_NEEDS,
 	.reproduce = "perf record -m,8 -e arm_spe/period=65536/u -- ls -R /usr\n"
 		     "perf report -D | grep PERF_RECORD_AUX",
+	.wrong_output =
+		"Where it is wrong, the AUX records stop before the command ends, or one begins beyond the end of the one before (offset plus size) though that has no T flag for truncation.",
 	.record = record_spe,
 	.judge = judge_spe,
 };

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "live/describe.h"
+#include "run/experiments.h"
 #include "run/probe.h"
 #include "run/repeat.h"
 #include "run/storage.h"
@@ -32,17 +33,20 @@ static int execute_case(const struct case_type *type, const struct plan *plan,
 		.watch_fd = sink->watch_fd,
 	};
 	AUTO_FREE char *dir = xasprintf("%s/%s", sink->dir, type->name);
+	AUTO_FREE char *scratch = xasprintf("%s.experiment", dir);
+	int64_t attempts =
+		most_attempts(&attempt, options) + (type->experiments ? EXPERIMENT_ATTEMPTS : 0);
 	int64_t start_ns = monotonic_ns();
 	AUTO_RESULT struct result result = { 0 };
 	int status;
 
 	result_init(&result, type->name, options->bound_ns);
 	result.count_bound = options->count_bound;
-	status = sink->begin(sink->context, type->name,
-			     attempt.timeout_ns / NS_PER_S * most_attempts(&attempt, options),
+	status = sink->begin(sink->context, type->name, attempt.timeout_ns / NS_PER_S * attempts,
 			     error);
 	if (!status && !case_cannot_run(type, plan, &result))
-		status = repeat_case(attempt, options, dir, &result, error);
+		status = repeat_case(attempt, options, dir, &result, error)
+				 ?: run_experiments(attempt, scratch, &result, error);
 	if (!status) {
 		settle_evidence(sink->dir, dir, &result);
 		result.elapsed_ms = (monotonic_ns() - start_ns) / NS_PER_MS;

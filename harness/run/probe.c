@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "run/probe.h"
 
+#include <stdlib.h>
+
 #include "live/machine.h"
 #include "live/needs.h"
 #include "run/sysctl.h"
@@ -12,7 +14,7 @@ int plan_from_options(struct plan *plan, const struct options *options, struct e
 
 	*plan = (struct plan){
 		.duration_ns = options->duration_ns,
-		.perf = options->perf ? options->perf : "perf",
+		.perf = options->perf ?: getenv(SENT_PERF_VARIABLE) ?: "perf",
 		.spe_terms = options->spe_terms,
 		.intrusive = options->intrusive,
 		.trace_named = options->trace_named,
