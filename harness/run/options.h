@@ -18,6 +18,7 @@ struct options {
 	int64_t jobs; /* guests at once */
 
 	const char *perf; /* a version or "tree" for QEMU; or a path, on the target if not QEMU */
+	const char *send_perf; /* a version or a path, for a board that has no perf */
 	const char *cpus;
 	const char *spe_terms;
 	int64_t bound_ns, duration_ns;

@@ -11,6 +11,9 @@ struct runner {
 	int (*check)(const struct options *options, struct error *error);
 	/* Runs the session's pending cases. On failure, the results that came are kept. */
 	int (*run)(struct session *session, struct error *error);
+	/* Runs `perfproof doctor` on the target, and gives its exit code or -1. NULL for this
+	 * machine. */
+	int (*doctor)(const struct options *options, struct error *error);
 };
 
 /* In an exported guest, what the QEMU runner would add to the target's description. */

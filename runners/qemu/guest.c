@@ -2,8 +2,6 @@
 /* Gathering a guest's parts. */
 #include "runners/qemu/guest.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include "base/files.h"
 #include "base/places.h"
 #include "runners/qemu/modules.h"
+#include "runners/qemu/static_perf.h"
 #include "runners/qemu/tree.h"
 
 #define DEBUG_SLOWDOWN 10
@@ -19,8 +18,6 @@
 static int check_perf(const struct options *options, struct error *error)
 {
 	const char *perf = options->perf;
-	Elf64_Ehdr header = { 0 };
-	int fd;
 
 	if (!perf || series_find(perf))
 		return 0;
@@ -28,19 +25,10 @@ static int check_perf(const struct options *options, struct error *error)
 		return options->kernel && !series_find(options->kernel)
 			       ? 0
 			       : fail(error, "--perf tree needs --kernel DIR");
-	fd = open(perf, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return fail_errno(
-			error,
-			"--perf %s is not 5.10, 6.1, 6.12, latest or tree, and cannot be read",
-			perf);
-	if (read(fd, &header, sizeof(header)) != sizeof(header) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG))
-		header.e_machine = EM_NONE;
-	close(fd);
-	return header.e_machine == EM_AARCH64
-		       ? 0
-		       : fail(error, "--perf %s: not an arm64 program", perf);
+	if (arm64_program_check(perf, &(bool){ false }, error))
+		return fail(error, "--perf %s is not 5.10, 6.1, 6.12, latest or tree, and %s", perf,
+			    error->text);
+	return 0;
 }
 
 int guest_check(const struct options *options, struct error *error)

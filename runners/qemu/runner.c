@@ -18,8 +18,9 @@
 #include "runners/qemu/boot.h"
 #include "runners/qemu/coverage.h"
 #include "runners/qemu/host.h"
+#include "runners/qemu/shell.h"
 
-#define CONSOLE_FILE "console.log"
+#define DOCTOR_TIMEOUT_NS (600 * NS_PER_S)
 #define MAX_CONSOLE_SIZE (256 << 20)
 #define BOOT_TIMEOUT_NS (180 * NS_PER_S)
 /* With exact timing the guest's second is 1e9 instructions, however long they take us. */
@@ -301,8 +302,27 @@ static int run(struct session *session, struct error *error)
 	return end == STREAM_COMPLETE ? 0 : -1;
 }
 
+static int doctor(const struct options *options, struct error *error)
+{
+	static const struct guest_extras none;
+	AUTO(guest_free) struct guest guest = { 0 };
+	AUTO_TEMPORARY char *dir = dir_temporary(error);
+	AUTO_STRLIST struct strlist words = { 0 };
+	AUTO_FREE char *script = NULL;
+
+	strlist_add_all(&words, "perfproof", "doctor", "--intrusive", NULL);
+	if (options->cpus)
+		strlist_addf(&words, "--cpus=%s", options->cpus);
+	script = strlist_shell_line(&words);
+	if (!dir || guest_prepare(&guest, options, &none, error))
+		return -1;
+	return shell_run(&guest, &(struct shell){ script, dir, .timeout_ns = DOCTOR_TIMEOUT_NS },
+			 error);
+}
+
 RUNNER(qemu) = {
 	.name = "qemu",
 	.check = check,
 	.run = run,
+	.doctor = doctor,
 };

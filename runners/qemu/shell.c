@@ -9,6 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "api/results.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "runners/qemu/boot.h"
@@ -157,7 +158,7 @@ static void explain_gdb(const struct guest *guest, const char *socket)
 
 int shell_run(const struct guest *guest, const struct shell *shell, struct error *error)
 {
-	AUTO_FREE char *console_path = xasprintf("%s/console.log", shell->dir), *console = NULL;
+	AUTO_FREE char *console_path = xasprintf("%s/" CONSOLE_FILE, shell->dir), *console = NULL;
 	AUTO_FREE char *job = shell_job(shell->script), *socket = NULL;
 	AUTO_TEMPORARY char *socket_dir = shell->waits_for_gdb ? dir_temporary(error) : NULL;
 	AUTO_FD int out = memfd_create("out", MFD_CLOEXEC);

@@ -155,11 +155,20 @@ int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir,
 	return 0;
 }
 
-char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error)
+char *perf_libraries(struct cache *cache, struct error *error)
 {
 	struct recipe recipe = { .name = "libraries",
 				 .action = "fetching the arm64 libraries that perf links",
 				 .script = "userland.sh" };
+	AUTO_FREE char *dir = NULL;
+
+	strlist_add_all(&recipe.arguments, "bookworm", "libopencsd-dev,libzstd-dev", NULL);
+	dir = cache_get(cache, &recipe, error);
+	return dir ? xasprintf("%s/root", dir) : NULL;
+}
+
+char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error)
+{
 	AUTO_FREE char *libraries = NULL, *dir = NULL;
 	char *program = NULL;
 	AUTO_STRLIST struct strlist arguments = { 0 };
@@ -168,13 +177,11 @@ char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *
 		error_format(error, 0, "--perf tree: %s has no tools/perf", kernel->headers);
 		return NULL;
 	}
-	strlist_add_all(&recipe.arguments, "bookworm", "libopencsd-dev,libzstd-dev", NULL);
-	libraries = cache_get(cache, &recipe, error);
+	libraries = perf_libraries(cache, error);
 	if (libraries)
 		dir = claim_dir(kernel, cache, "perf", error);
 	if (dir) {
-		strlist_add(&arguments, kernel->headers);
-		strlist_addf(&arguments, "%s/root", libraries);
+		strlist_add_all(&arguments, kernel->headers, libraries, NULL);
 		if (!script_run("perf.sh", &arguments, dir, "building the tree's perf", error))
 			program = xasprintf("%s/perf", dir);
 	}

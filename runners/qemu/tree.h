@@ -11,5 +11,7 @@ int tree_check_configs(const char *kernel, const struct strlist *configs, struct
 /* Builds a source tree, incrementally and outside it. Leaves the kernel's config to the caller. */
 int tree_prepare(struct kernel *kernel, struct cache *cache, const char *dir,
 		 const struct strlist *configs, struct error *error);
+/* The root that has the arm64 libraries which a static perf links. The caller frees it. */
+char *perf_libraries(struct cache *cache, struct error *error);
 /* Builds the tools/perf of the kernel's tree, and gives the program's path, to be freed. */
 char *tree_build_perf(struct kernel *kernel, struct cache *cache, struct error *error);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # guest-board.sh DIR PORT [FLAG...]: a QEMU guest that stands in for a board, with sshd on
 # 127.0.0.1:PORT, until it is killed. `ssh -F DIR/config` reaches it once DIR/PORT/ready is not
-# empty. The flags are those of build/tools/guest, such as --fault.
+# empty. The flags are those of `perfproof shell`, such as --fault.
 set -eu
 [ $# -ge 2 ] || { echo "usage: $0 DIR PORT [FLAG...]" >&2 && exit 99; }
 mkdir -p "$1/$2"
@@ -18,7 +18,13 @@ shift 2
 		'UserKnownHostsFile /dev/null' 'KexAlgorithms curve25519-sha256' >"$dir/config"
 ) 9<"$dir"
 
-exec "$(dirname "$0")/../../build/tools/guest" --timing free --timeout 12h -o "$dir/$port" \
+# In a checkout, or installed as PREFIX/lib/perfproof/runners/ssh/guest-board.sh.
+top=$(dirname "$(realpath "$0")")/../..
+program=$top/build/perfproof
+[ -x "$program" ] || program=$top/../../bin/perfproof
+[ -x "$program" ] || { echo "perfproof: $0 finds no program; \`make all arm64\` builds it" >&2 && exit 99; }
+
+exec "$program" shell --timing free --timeout 12h -o "$dir/$port" \
 	--package dropbear-bin --module virtio_net --qemu -netdev \
 	--qemu "user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22" \
 	--qemu -device --qemu virtio-net-device,netdev=net "$@" -c "
