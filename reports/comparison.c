@@ -95,7 +95,9 @@ static void find_changes(struct comparison *comparison)
 	json_t *place;
 	const char *name;
 
-	json_object_update_missing(all, old_index);
+	/* That a board is down says all there is to say of the cases that it did not run. */
+	if (!results_find(comparison->new, BOARD_DOWN))
+		json_object_update_missing(all, old_index);
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
 		json_object_foreach(all, name, place) {
 			const struct result *old = look_up(comparison->old, old_index, name);
@@ -110,54 +112,20 @@ static void find_changes(struct comparison *comparison)
 	}
 }
 
-static char *value_in_words(const json_t *value)
-{
-	AUTO_FREE char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-
-	return text_clean(json_is_string(value) ? json_string_value(value)
-			  : dumped		? dumped
-						: "?",
-			  true);
-}
-
-static void find_differences(struct comparison *comparison)
-{
-	static const char *const keys[] = { "board",	"arch",	      "kernel",	  "perf",
-					    "modelled", "emulated",   "firmware", "cmdline",
-					    "errata",	"counter_hz", "machine" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const json_t *old = json_object_get(comparison->old->target, keys[i]);
-		const json_t *new = json_object_get(comparison->new->target, keys[i]);
-
-		/* A board that never answered has no description, which is not a change to it. */
-		if (!old || !new || json_equal(old, new) ||
-		    !*json_get_text(comparison->old->target, "arch", "") ||
-		    !*json_get_text(comparison->new->target, "arch", ""))
-			continue;
-		*APPEND(comparison->differences, comparison->difference_count) =
-			(struct difference){ keys[i], value_in_words(old), value_in_words(new) };
-	}
-}
-
 void comparison_make(struct comparison *comparison, const struct results *old,
 		     const struct results *new)
 {
 	*comparison = (struct comparison){ .old = old, .new = new };
 	find_changes(comparison);
-	find_differences(comparison);
+	differences_find(&comparison->differences, old->target, new->target);
 }
 
 void comparison_free(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->count; i++)
 		free(comparison->changes[i].name);
-	for (size_t i = 0; i < comparison->difference_count; i++) {
-		free(comparison->differences[i].old);
-		free(comparison->differences[i].new);
-	}
 	free(comparison->changes);
-	free(comparison->differences);
+	differences_free(&comparison->differences);
 	*comparison = (struct comparison){ 0 };
 }
 

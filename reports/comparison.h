@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/results.h"
+#include "reports/differences.h"
 
 /* In the order in which reports show them. */
 enum change_kind {
@@ -23,20 +24,13 @@ struct change {
 	const struct result *old, *new; /* NULL where that run lacks the case */
 };
 
-/* A member of the target's description that differs. */
-struct difference {
-	const char *key;
-	char *old, *new;
-};
-
 /* It points into the two runs, which must outlive it. */
 struct comparison {
 	const struct results *old, *new;
 	struct change *changes; /* one for each case of either run, sorted by kind */
 	size_t count;
 	size_t tally[CHANGE_KINDS];
-	struct difference *differences;
-	size_t difference_count;
+	struct differences differences;
 };
 
 void comparison_make(struct comparison *comparison, const struct results *old,

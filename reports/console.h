@@ -6,6 +6,10 @@
 
 #include "api/results.h"
 
+#define KTAP_VERSION "KTAP version 1"
+#define KTAP_XPASS "# passed, though expected to fail"
+#define KTAP_TOTALS "# Totals:"
+
 /* A line in ASCII, in which nothing reads as a LAVA signal. */
 void console_line(FILE *out, const char *format, ...) PRINTF(2, 3);
 /* The target, what was modelled and the warnings, as lines after "# ". */

@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/experiment.h"
 #include "base/progress.h"
 #include "reports/failure.h"
 #include "reports/numbers.h"
 
 #define EXPLAINED_ATTEMPTS 10
+/* Of more than this, the CPUs that gave one outcome share a line. */
+#define EXPLAINED_EXPERIMENTS 10
 
 char *terms_text(const struct result *result)
 {
@@ -39,6 +42,49 @@ void attempts_explain(const struct result *result, struct strlist *lines)
 			     count - EXPLAINED_ATTEMPTS);
 }
 
+static struct shown show_error(const json_t *run)
+{
+	const json_t *error_ns = json_object_get(run, "error_ns");
+
+	return show_interval_ns(json_integer_value(json_array_get(error_ns, 0)),
+				json_integer_value(json_array_get(error_ns, 1)));
+}
+
+void experiments_explain(const struct result *result, struct strlist *lines)
+{
+	static const char *const outcomes[] = {
+		[EXPERIMENT_UNKNOWN] = "too little to tell",
+		[EXPERIMENT_PASSES] = "no error",
+		[EXPERIMENT_SAME] = "the same error",
+		[EXPERIMENT_DIFFERS] = "another error",
+	};
+	bool are_many = json_array_size(experiment_runs(result)) > EXPLAINED_EXPERIMENTS;
+	const json_t *run;
+	size_t i;
+
+	json_array_foreach(experiment_runs(result), i, run) {
+		enum experiment_outcome outcome = experiment_outcome(result, run);
+		bool has_size = json_object_get(run, "error_ns") && outcome != EXPERIMENT_UNKNOWN;
+
+		if (!are_many || !json_object_get(run, "cpu"))
+			strlist_addf(lines, "%s: %s, %s", json_get_text(run, "name", "?"),
+				     outcomes[outcome],
+				     has_size ? show_error(run).text
+					      : json_get_text(run, "reason", ""));
+	}
+	for (enum experiment_outcome outcome = 0; are_many && outcome < ARRAY_SIZE(outcomes);
+	     outcome++) {
+		struct cpus cpus = { 0 };
+		AUTO_FREE char *list = NULL;
+
+		experiment_cpus(result, outcome, &cpus);
+		list = cpus_format(&cpus);
+		if (cpus_count(&cpus))
+			strlist_addf(lines, "each of CPUs %s alone: %s", list, outcomes[outcome]);
+	}
+	strlist_add_json(lines, json_object_get(result->experiments, "conclusions"));
+}
+
 /* Adds each line of the text, if there is any, after the lead. */
 static void add_lines(struct strlist *lines, const char *lead, const char *text)
 {
@@ -64,6 +110,8 @@ static void add_and_free(struct strlist *lines, const char *lead, char *text)
 void result_explain(const struct results *results, const struct result *result, bool repeats_reason,
 		    struct strlist *lines)
 {
+	AUTO_STRLIST struct strlist experiments = { 0 };
+
 	add_lines(lines, "", result->reason);
 	for (size_t i = 0; i < result->notes.count; i++)
 		add_lines(lines, "", result->notes.items[i]);
@@ -79,12 +127,22 @@ void result_explain(const struct results *results, const struct result *result, 
 			show_count((int64_t)result->samples).text, result->samples == 1 ? "" : "s");
 	else if (result->samples)
 		strlist_addf(lines, "samples: %s", show_count((int64_t)result->samples).text);
+	if (result->not_run.count)
+		strlist_addf(lines, "cases not run: %zu", result->not_run.count);
 	add_and_free(lines, "figures: ", terms_text(result));
 	add_lines(lines, "diagnosis: ", repeats_reason ? result->diagnosis : "");
+	add_lines(lines, "defect: ", repeats_reason ? result->defect : "");
 	add_lines(lines, "on CPUs: ", result->cpus);
 	if (result->suspects)
 		add_and_free(lines, "suspects: ", suspects_text(result->suspects));
+	if (result->failures) {
+		add_and_free(lines, "failure rate: ", failure_rate(results, result));
+		add_and_free(lines, "failed runs: ", failed_runs(result));
+	}
 	attempts_explain(result, lines);
+	experiments_explain(result, &experiments);
+	for (size_t i = 0; i < experiments.count; i++)
+		add_lines(lines, "experiment: ", experiments.items[i]);
 	if (verbosity == VERBOSITY_FULL)
 		bad_samples_explain(result, lines);
 	add_lines(lines, "known failure: ", result->expected);

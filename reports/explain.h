@@ -15,6 +15,8 @@ char *terms_text(const struct result *result);
 
 /* Adds a line for each attempt that did not pass. */
 void attempts_explain(const struct result *result, struct strlist *lines);
+/* Adds a line for each experiment, and for each conclusion from them. */
+void experiments_explain(const struct result *result, struct strlist *lines);
 /*
  * Adds everything known of a result but its name and status, a line for each thing. The measurement
  * and the diagnosis only repeat the reason, and may be left out.

@@ -2,12 +2,15 @@
 #include "reports/failure.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "api/match.h"
 #include "reports/names.h"
+#include "reports/numbers.h"
 
+#define LISTED_RUNS_BYTES 300
 #define ALL_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_FIRMWARE | SUSPECT_KERNEL | SUSPECT_PERF)
 
 static uint64_t decimal(const json_t *object, const char *key)
@@ -95,7 +98,59 @@ void bad_samples_explain(const struct result *result, struct strlist *lines)
 		strlist_addf(lines, "bad sample %zu: %s", i + 1, samples.items[i]);
 }
 
-char *failure_rate(const struct result *result)
+char *failure_rate(const struct results *results, const struct result *result)
+{
+	uint32_t failures = MAX(result->failures, 1), verdicts = result_verdicts(result);
+	struct text rate = { 0 };
+
+	if (!status_is_failure(result->status) || json_array_size(results->recordings))
+		return xstrdup("");
+	text_add(&rate, "%u of %u run%s", failures, verdicts, verdicts == 1 ? "" : "s");
+	if (verdicts > 1)
+		text_add(&rate, " (%s)", show_share((double)failures / verdicts).text);
+	if (result->undecided)
+		text_add(&rate, "; %u more gave no verdict", result->undecided);
+	return text_take(&rate);
+}
+
+char *failed_runs(const struct result *result)
+{
+	const struct attempt_outcome *attempts = result->attempts;
+	struct text list = { 0 };
+	uint32_t listed = 0;
+
+	for (size_t first = 0, last; result->runs && first < result->attempt_count;
+	     first = last + 1) {
+		last = first;
+		if (attempts[first].status != STATUS_FAIL || list.length > LISTED_RUNS_BYTES)
+			continue;
+		while (last + 1 < result->attempt_count &&
+		       attempts[last + 1].status == STATUS_FAIL &&
+		       attempts[last + 1].number == attempts[last].number + 1)
+			last++;
+		text_add(&list, "%s%u", list.length ? ", " : "", attempts[first].number);
+		if (last > first)
+			text_add(&list, "-%u", attempts[last].number);
+		listed += (uint32_t)(last - first + 1);
+	}
+	if (listed && listed < result->failures)
+		text_add(&list, " and %u more", result->failures - listed);
+	return text_take(&list);
+}
+
+char *error_in_ticks(const struct results *results, const struct result *result)
+{
+	double hz = json_number_value(json_object_get(
+		result_recording(results, result) ?: results->target, "counter_hz"));
+	struct measurement ticks = { "ticks", floor((double)result->error_ns[0] * hz / 1e9),
+				     ceil((double)result->error_ns[1] * hz / 1e9), 0 };
+
+	if (!result->has_error_ns || !(hz > 0))
+		return xstrdup("");
+	return xasprintf("%s at %.6g MHz", show_measurement(&ticks).text, hz / 1e6);
+}
+
+char *violated_share(const struct result *result)
 {
 	json_int_t all = json_integer_value(json_object_get(result->detail, "brackets"));
 	json_int_t bad = json_integer_value(json_object_get(result->detail, "violated"));
@@ -105,9 +160,6 @@ char *failure_rate(const struct result *result)
 		text_add(&rate, "%s of %s comparisons with reference times prove an error (%.3g%%)",
 			 show_count(bad).text, show_count(all).text,
 			 100.0 * (double)bad / (double)all);
-	if (result->runs > 1)
-		text_add(&rate, "%s%u of %u runs", rate.length ? "; " : "", result->failures,
-			 result->runs);
 	return text_take(&rate);
 }
 

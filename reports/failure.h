@@ -18,8 +18,14 @@ struct quoted_violation violation_quote(const struct violation *violation);
 
 /* The caller frees these, and they are "" when there is nothing to say. */
 
-/* "3,950 of 3,962 brackets (99.7%); 3 of 5 runs" */
-char *failure_rate(const struct result *result);
+/* "3 of 5 runs (60%)": always of the runs that gave a verdict. A recording has none. */
+char *failure_rate(const struct results *results, const struct result *result);
+/* "2, 5-7", under --repeat. */
+char *failed_runs(const struct result *result);
+/* "3,950 of 3,962 comparisons ..." */
+char *violated_share(const struct result *result);
+/* "[3,018, 3,157] ticks at 62.5 MHz" */
+char *error_in_ticks(const struct results *results, const struct result *result);
 /* A line for an expectation file that would make this failure an xfail. */
 char *known_failure_entry(const struct results *results, const struct result *result);
 /* The suspects that the evidence clears. */

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/progress.h"
 #include "reports/history.h"
 #include "reports/printk.h"
@@ -64,11 +65,39 @@ void format_announce(const void *format, const struct results *results)
 		announced = results->count;
 }
 
-int format_print(const struct format *format, struct results *results, struct error *error)
+static void load_what_it_shows(const struct format *format, struct results *results)
 {
 	if (format->needs_detail || verbosity == VERBOSITY_FULL)
 		details_load(results);
+}
+
+int format_print(const struct format *format, struct results *results, struct error *error)
+{
+	load_what_it_shows(format, results);
 	return print_unannounced(format, results, error);
+}
+
+int format_save(const struct format *format, struct results *results, const char *path,
+		struct error *error)
+{
+	AUTO_TEXT struct text text = { 0 };
+	FILE *out = text_open(&text);
+
+	load_what_it_shows(format, results);
+	format->write(results, out);
+	fclose(out);
+	return file_replace(path, text_get(&text), text.length, error);
+}
+
+int format_save_history(const struct format *format, const struct history *history,
+			const char *path, struct error *error)
+{
+	AUTO_TEXT struct text text = { 0 };
+	FILE *out = text_open(&text);
+
+	format->write_history(history, out);
+	fclose(out);
+	return file_replace(path, text_get(&text), text.length, error);
 }
 
 int format_print_history(const struct format *format, const struct history *history,
@@ -76,8 +105,6 @@ int format_print_history(const struct format *format, const struct history *hist
 {
 	struct printk_hold hold;
 
-	if (!format->write_history)
-		return fail(error, "the %s format cannot show more than one run", format->name);
 	begin_output(format, &hold);
 	format->write_history(history, stdout);
 	return end_output(&hold, error);

@@ -16,8 +16,8 @@ struct format {
 	bool for_console;  /* a program may read it off a serial console, so printk is held */
 	bool piecewise;	   /* the output for a run is that for each of its results in turn */
 	void (*write)(const struct results *results, FILE *out);
-	/* These may be NULL. The check of its settings comes before any work is done. */
 	void (*write_history)(const struct history *history, FILE *out);
+	/* These may be NULL. The check of its settings comes before any work is done. */
 	void (*write_comparison)(const struct comparison *comparison, FILE *out);
 	int (*check)(struct error *error);
 };
@@ -38,5 +38,10 @@ int format_print_history(const struct format *format, const struct history *hist
 			 struct error *error);
 int format_print_comparison(const struct format *format, const struct comparison *comparison,
 			    struct error *error);
+/* Each replaces the file, atomically. */
+int format_save(const struct format *format, struct results *results, const char *path,
+		struct error *error);
+int format_save_history(const struct format *format, const struct history *history,
+			const char *path, struct error *error);
 /* For writers: puts out the document and releases it. */
 void format_put_json(json_t *document, FILE *out);

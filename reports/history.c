@@ -1,35 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the runs of a history, reads them, and sorts them into boards. */
 #include "reports/history.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
+#include <sys/sysinfo.h>
 
 #include "base/files.h"
-#include "reports/json_arena.h"
 #include "reports/names.h"
 #include "reports/numbers.h"
 #include "reports/target.h"
 
 #define SEARCH_DEPTH 8
 #define MOST_THREADS 16
-/* Nights are 24 hours apart, and one night's runs start within a few. */
-#define OVERDUE_S (18 * 3600)
 
-/* What is kept of a directory once its JSON, which is ten times the size, has been freed. */
+/* What is kept of a directory. */
 struct digest {
 	char *board; /* NULL if the directory could not be read */
 	char *trouble;
 	struct night night;
-	struct strlist names;
-	struct outcome *outcomes;
+	/* Of its outcomes. Most runs have the same as the one before, and borrow that list. */
+	struct strlist *names;
+	bool owns_names;
 };
 
 struct loader {
 	const struct strlist *dirs;
-	results_loader load;
+	const struct history_source *source;
 	struct digest *digests;
 	size_t next;
 };
@@ -99,85 +98,127 @@ int history_find(const char *path, struct strlist *dirs, struct error *error)
 	return 0;
 }
 
+int history_read_run(const struct history_source *source, struct results *results, const char *dir,
+		     struct error *error)
+{
+	if (source->load(results, dir, error))
+		return -1;
+	if (source->amend)
+		source->amend(source->context, results);
+	return 0;
+}
+
+static int skim_run(const struct history_source *source, struct results *results, const char *dir,
+		    struct error *error)
+{
+	if (!source->is_stored || !results_skim(results, dir))
+		return history_read_run(source, results, dir, error);
+	if (source->amend)
+		source->amend(source->context, results);
+	return 0;
+}
+
 static struct outcome outcome_of(const struct result *result)
 {
-	struct outcome outcome = { .present = true, .status = result->status };
+	struct outcome outcome = { .present = true,
+				   .status = result->status,
+				   .inconclusive = result->inconclusive,
+				   .is_lost = result_lacks_perf(result) };
 
 	/* An interval that has grown too wide to pass is still part of its trend. */
 	if (status_is_verdict(result->status) || result->inconclusive)
 		outcome.measurement = result->measurement;
 	if (!status_is_verdict(result->status))
 		return outcome;
-	outcome.runs = MAX(result->runs, 1);
-	if (status_is_failure(result->status))
+	outcome.runs = result_verdicts(result);
+	if (status_is_failure(result->status)) {
 		outcome.failures = MIN(MAX(result->failures, 1), outcome.runs);
+		outcome.diagnosis = diagnosis_find(result->diagnosis);
+	}
 	return outcome;
 }
 
-static void digest_dir(const char *dir, results_loader load, struct digest *digest)
+static enum state state_of(const struct results *results)
+{
+	if (results_are_retirement(results))
+		return STATE_RETIRED;
+	switch (results_exit_code(results)) {
+	case EXIT_FAILED:
+		return STATE_FAILED;
+	case EXIT_BROKEN:
+		return results_down_cause(results) ? STATE_DOWN : STATE_ERROR;
+	case EXIT_NOTHING_CHECKED:
+		return STATE_UNCHECKED;
+	default:
+		return STATE_PASSED;
+	}
+}
+
+static bool has_names(const struct results *results, const struct strlist *names)
+{
+	for (size_t i = 0; names->count == results->count && i < names->count; i++)
+		if (strcmp(names->items[i], results->items[i].name))
+			return false;
+	return names->count == results->count;
+}
+
+static void digest_results(const struct results *results, struct strlist *last_names,
+			   struct digest *digest)
 {
 	struct night *night = &digest->night;
-	AUTO_RESULTS struct results results = { 0 };
-	struct error error;
 	struct stat about;
 	time_t started_s;
 
-	night->dir = xstrdup(dir);
-	if (load(&results, dir, &error)) {
-		digest->trouble = text_clean(error.text, true);
-		return;
-	}
-	if (!results_started(&results, &started_s))
-		started_s = stat(dir, &about) ? 0 : about.st_mtime;
+	if (!results_started(results, &started_s))
+		started_s = stat(night->dir, &about) ? 0 : about.st_mtime;
 	night->started_s = started_s;
 	snprintf(night->started, sizeof(night->started), "%.23s", show_utc(started_s).text);
-	night->kernel = text_clean(json_get_text(results.target, "kernel", ""), true);
-	night->faults = target_faults(&results);
-	results_tally(&results, night->tally);
-	digest->board = results_board(&results);
-	results_unique_names(&results, &digest->names);
-	digest->outcomes = xcalloc(results.count + 1, sizeof(*digest->outcomes));
-	for (size_t i = 0; i < results.count; i++)
-		digest->outcomes[i] = outcome_of(&results.items[i]);
+	night->setup = target_setup(results->target);
+	night->faults = target_faults(results);
+	night->state = state_of(results);
+	results_tally(results, night->tally);
+	night->outcomes = xcalloc(results->count, sizeof(*night->outcomes));
+	for (size_t i = 0; i < results->count; i++)
+		night->outcomes[i] = outcome_of(&results->items[i]);
+	digest->board = results_board(results);
+	digest->owns_names = !last_names || !has_names(results, last_names);
+	digest->names = digest->owns_names ? xcalloc(1, sizeof(*digest->names)) : last_names;
+	if (digest->owns_names)
+		results_unique_names(results, digest->names);
 }
 
 static void *digest_some(void *context)
 {
 	struct loader *loader = context;
+	struct strlist *last_names = NULL;
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&loader->next, 1, __ATOMIC_RELAXED)) < loader->dirs->count) {
-		json_arena_reset();
-		digest_dir(loader->dirs->items[i], loader->load, &loader->digests[i]);
+		struct digest *digest = &loader->digests[i];
+		AUTO_RESULTS struct results results = { 0 };
+		struct error error;
+
+		digest->night.dir = xstrdup(loader->dirs->items[i]);
+		if (skim_run(loader->source, &results, digest->night.dir, &error))
+			digest->trouble = text_clean(error.text, true);
+		else
+			digest_results(&results, last_names, digest);
+		last_names = digest->names ?: last_names;
 	}
-	json_arena_drop();
 	return NULL;
 }
 
-/*
- * 4,500 runs must take at most 5 s. Parsing JSON is nearly all of that, and a third of it is
- * malloc(). Without either the threads or the arenas a 2 GHz machine of two cores takes 8 s or
- * more.
- */
-static struct digest *digest_all(const struct strlist *dirs, results_loader load, int threads)
+static struct digest *digest_all(const struct strlist *dirs, const struct history_source *source)
 {
-	struct loader loader = { dirs, load, xcalloc(dirs->count, sizeof(struct digest)), 0 };
+	struct loader loader = { dirs, source, xcalloc(dirs->count, sizeof(struct digest)), 0 };
+	int wanted = source->is_stored ? MIN(get_nprocs() - 1, MOST_THREADS) : 0, started = 0;
 	pthread_t others[MOST_THREADS];
-	int started = 0;
 
-	if (!threads) {
-		for (size_t i = 0; i < dirs->count; i++)
-			digest_dir(dirs->items[i], load, &loader.digests[i]);
-		return loader.digests;
-	}
-	json_arenas_begin();
-	while (started < MIN(threads - 1, MOST_THREADS) &&
-	       !pthread_create(&others[started], NULL, digest_some, &loader))
+	while (started < wanted && !pthread_create(&others[started], NULL, digest_some, &loader))
 		started++;
 	digest_some(&loader);
 	while (started--)
 		pthread_join(others[started], NULL);
-	json_arenas_end();
 	return loader.digests;
 }
 
@@ -198,10 +239,13 @@ static json_t *list_cases(struct history *history, const struct digest *digests,
 	json_t *places = json_object();
 
 	for (size_t i = count; i--;) {
-		for (size_t n = 0; n < digests[i].names.count; n++) {
-			const char *name = digests[i].names.items[n];
+		if (!digests[i].names ||
+		    (i + 1 < count && digests[i + 1].names == digests[i].names))
+			continue;
+		for (size_t n = 0; n < digests[i].names->count; n++) {
+			const char *name = digests[i].names->items[n];
 
-			if (json_object_get(places, name))
+			if (json_object_get(places, name) || !strcmp(name, BOARD_DOWN))
 				continue;
 			json_object_set_new(places, name,
 					    json_integer((json_int_t)history->cases.count));
@@ -211,6 +255,33 @@ static json_t *list_cases(struct history *history, const struct digest *digests,
 	return places;
 }
 
+/* Takes over the digest's night. */
+static void add_night(struct board *board, struct digest *digest, const json_t *places)
+{
+	size_t index = board->night_count++;
+	struct night *night = &board->nights[index];
+
+	*night = digest->night;
+	digest->night = (struct night){ 0 };
+	for (size_t n = 0; n < digest->names->count; n++) {
+		const json_t *place = json_object_get(places, digest->names->items[n]);
+
+		if (place)
+			board->tracks[json_integer_value(place)].outcomes[index] =
+				&night->outcomes[n];
+	}
+}
+
+static void count_lost(struct board *board, size_t case_count)
+{
+	for (size_t c = 0; c < case_count; c++)
+		for (size_t i = 0; i < board->night_count; i++)
+			board->nights[i].lost += board->tracks[c].outcomes[i]->is_lost;
+	for (size_t i = 0; i < board->night_count; i++)
+		if (board->nights[i].lost && board->nights[i].state == STATE_PASSED)
+			board->nights[i].state = STATE_LOST_COVERAGE;
+}
+
 static void add_board(struct history *history, struct digest *digests, size_t count,
 		      const json_t *places)
 {
@@ -218,42 +289,38 @@ static void add_board(struct history *history, struct digest *digests, size_t co
 
 	board->name = xstrdup(digests->board);
 	board->nights = xcalloc(count, sizeof(*board->nights));
-	board->night_count = count;
-	board->tracks = xcalloc(history->cases.count + 1, sizeof(*board->tracks));
-	for (size_t c = 0; c < history->cases.count; c++)
-		board->tracks[c].outcomes = xcalloc(count, sizeof(struct outcome));
+	board->tracks = xcalloc(history->cases.count, sizeof(*board->tracks));
+	for (size_t c = 0; c < history->cases.count; c++) {
+		board->tracks[c].outcomes = xcalloc(count, sizeof(struct outcome *));
+		for (size_t i = 0; i < count; i++)
+			board->tracks[c].outcomes[i] = &no_outcome;
+	}
 	for (size_t i = 0; i < count; i++) {
-		board->nights[i] = digests[i].night;
-		digests[i].night = (struct night){ 0 };
-		for (size_t n = 0; n < digests[i].names.count; n++) {
-			const json_t *place = json_object_get(places, digests[i].names.items[n]);
-
-			board->tracks[json_integer_value(place)].outcomes[i] =
-				digests[i].outcomes[n];
+		if (digests[i].night.state != STATE_RETIRED) {
+			*board->retired = '\0';
+			add_night(board, &digests[i], places);
+		} else if (!*board->retired) {
+			memcpy(board->retired, digests[i].night.started, sizeof(board->retired));
 		}
 	}
+	if (*board->retired || strlist_has(&history->source->retired, board->name))
+		board->state = STATE_RETIRED;
 	for (size_t c = 0; c < history->cases.count; c++)
-		track_judge(&board->tracks[c], count);
+		track_judge(&board->tracks[c], board->nights, board->night_count);
+	count_lost(board, history->cases.count);
 }
 
-bool night_has_verdict(const struct night *night)
-{
-	for (enum status status = 0; status < STATUS_COUNT; status++)
-		if (night->tally[status] && status_is_verdict(status))
-			return true;
-	return false;
-}
-
-static int load_latest(struct board *board, results_loader load, struct error *error)
+static int load_latest(struct board *board, const struct history_source *source,
+		       struct error *error)
 {
 	size_t night = board->night_count - 1;
 
-	if (load(&board->latest, board->nights[night].dir, error))
+	if (history_read_run(source, &board->latest, board->nights[night].dir, error))
 		return -1;
 	while (night--) {
 		if (!night_has_verdict(&board->nights[night]))
 			continue;
-		if (load(&board->previous, board->nights[night].dir, error))
+		if (history_read_run(source, &board->previous, board->nights[night].dir, error))
 			return -1;
 		comparison_make(&board->changes, &board->previous, &board->latest);
 		break;
@@ -261,54 +328,67 @@ static int load_latest(struct board *board, results_loader load, struct error *e
 	return 0;
 }
 
-const struct night *board_last_night(const struct board *board)
+static int retired_last(const void *a, const void *b)
 {
-	return &board->nights[board->night_count - 1];
+	const struct board *left = a, *right = b;
+
+	return COMPARE(left->state == STATE_RETIRED, right->state == STATE_RETIRED)
+		       ?: strverscmp(left->name, right->name);
 }
 
-char *board_injected(const struct board *board)
+static int finish_boards(struct history *history, struct error *error)
 {
-	AUTO_TEXT struct text words = { 0 };
-
-	for (size_t i = board->night_count; i--;)
-		if (*board->nights[i].faults)
-			text_add(&words, "%s%s in %s", words.length ? "; " : "",
-				 board->nights[i].faults, board->nights[i].dir);
-	return text_clean(text_get(&words), true);
-}
-
-static int finish_boards(struct history *history, results_loader load, struct error *error)
-{
-	int64_t newest_s = INT64_MIN;
-
 	if (!history->board_count)
 		return fail(error, "%s",
 			    history->warnings.count ? history->warnings.items[0] : "no results");
-	for (size_t i = 0; i < history->board_count; i++)
-		newest_s = MAX(newest_s, board_last_night(&history->boards[i])->started_s);
-	for (size_t i = 0; i < history->board_count; i++) {
-		struct board *board = &history->boards[i];
-
-		board->overdue = newest_s - board_last_night(board)->started_s > OVERDUE_S;
-		if (load_latest(board, load, error))
-			return -1;
+	qsort(history->boards, history->board_count, sizeof(*history->boards), retired_last);
+	while (history->board_count &&
+	       history->boards[history->board_count - 1].state == STATE_RETIRED) {
+		history->board_count--;
+		history->retired_count++;
 	}
+	for (size_t i = 0; i < history->board_count; i++)
+		if (load_latest(&history->boards[i], history->source, error))
+			return -1;
+	history_judge(history, false);
 	return 0;
 }
 
-int history_load(struct history *history, const struct strlist *dirs, results_loader load,
-		 int threads, struct error *error)
+static void night_free(struct night *night)
+{
+	free(night->dir);
+	free(night->faults);
+	free(night->outcomes);
+	json_decref(night->setup);
+}
+
+static void digests_free(struct digest *digests, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		free(digests[i].board);
+		free(digests[i].trouble);
+		night_free(&digests[i].night);
+		if (digests[i].owns_names) {
+			strlist_free(digests[i].names);
+			free(digests[i].names);
+		}
+	}
+	free(digests);
+}
+
+int history_load(struct history *history, const struct strlist *dirs,
+		 const struct history_source *source, struct error *error)
 {
 	AUTO_STRLIST struct strlist distinct = { 0 };
 	AUTO_JSON json_t *visited = json_object(), *places = NULL;
 	struct digest *digests;
 	size_t first = 0;
 
-	*history = (struct history){ 0 };
+	*history = (struct history){ .source = source };
 	for (size_t i = 0; i < dirs->count; i++)
 		if (first_visit(visited, dirs->items[i]))
 			strlist_add(&distinct, dirs->items[i]);
-	digests = digest_all(&distinct, load, threads);
+	digests = digest_all(&distinct, source);
 	qsort(digests, distinct.count, sizeof(*digests), by_board);
 	places = list_cases(history, digests, distinct.count);
 	while (first < distinct.count && !digests[first].board)
@@ -319,15 +399,8 @@ int history_load(struct history *history, const struct strlist *dirs, results_lo
 		add_board(history, &digests[first], end - first, places);
 		first = end;
 	}
-	for (size_t i = 0; i < distinct.count; i++) {
-		free(digests[i].board);
-		free(digests[i].trouble);
-		free(digests[i].night.dir);
-		free(digests[i].outcomes);
-		strlist_free(&digests[i].names);
-	}
-	free(digests);
-	if (!finish_boards(history, load, error))
+	digests_free(digests, distinct.count);
+	if (!finish_boards(history, error))
 		return 0;
 	history_free(history);
 	return -1;
@@ -335,14 +408,11 @@ int history_load(struct history *history, const struct strlist *dirs, results_lo
 
 void history_free(struct history *history)
 {
-	for (size_t i = 0; i < history->board_count; i++) {
+	for (size_t i = 0; i < history->board_count + history->retired_count; i++) {
 		struct board *board = &history->boards[i];
 
-		for (size_t night = 0; night < board->night_count; night++) {
-			free(board->nights[night].dir);
-			free(board->nights[night].kernel);
-			free(board->nights[night].faults);
-		}
+		for (size_t night = 0; night < board->night_count; night++)
+			night_free(&board->nights[night]);
 		for (size_t c = 0; c < history->cases.count; c++)
 			free(board->tracks[c].outcomes);
 		comparison_free(&board->changes);
@@ -353,24 +423,8 @@ void history_free(struct history *history)
 		free(board->name);
 	}
 	free(history->boards);
+	free(history->ranked);
 	strlist_free(&history->cases);
 	strlist_free(&history->warnings);
 	*history = (struct history){ 0 };
-}
-
-enum exit_code history_exit_code(const struct history *history)
-{
-	bool broken = history->warnings.count, checked = false;
-
-	for (size_t i = 0; i < history->board_count; i++) {
-		enum exit_code code = results_exit_code(&history->boards[i].latest);
-
-		if (code == EXIT_FAILED)
-			return EXIT_FAILED;
-		broken |= code == EXIT_BROKEN || history->boards[i].overdue;
-		checked |= code == EXIT_PASSED;
-	}
-	if (broken)
-		return EXIT_BROKEN;
-	return checked ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
 }

@@ -35,14 +35,14 @@ static void write_result(const struct results *results, size_t index, size_t num
 	else
 		console_line(out, "%s %zu %s", verdict, number, name);
 	if (result->status == STATUS_XPASS)
-		console_line(out, "# passed, though expected to fail");
+		console_line(out, KTAP_XPASS);
 	if (result->status != STATUS_SKIP || result->inconclusive || result->notes.count)
 		console_explain(out, results, result);
 }
 
 static void write_plan(size_t count, FILE *out)
 {
-	console_line(out, "KTAP version 1");
+	console_line(out, KTAP_VERSION);
 	console_line(out, "1..%zu", count);
 }
 
@@ -63,7 +63,7 @@ static void write_results(const struct results *results, const char *board, size
 		write_result(results, i, before + i + 1, name, out);
 	}
 	results_tally(results, tally);
-	console_line(out, "# Totals: pass:%zu fail:%zu xfail:%zu xpass:%zu skip:%zu error:%zu",
+	console_line(out, KTAP_TOTALS " pass:%zu fail:%zu xfail:%zu xpass:%zu skip:%zu error:%zu",
 		     tally[STATUS_PASS], tally[STATUS_FAIL], tally[STATUS_XFAIL],
 		     tally[STATUS_XPASS], tally[STATUS_SKIP], tally[STATUS_ERROR]);
 }
@@ -87,10 +87,16 @@ static void write_boards(const struct history *history, FILE *out)
 	for (size_t i = 0; i < history->board_count; i++) {
 		const struct board *board = &history->boards[i];
 
-		console_line(out, "# board: %s%s", board->name, board->overdue ? " (overdue)" : "");
+		console_line(out, "# board: %s%s", board->name,
+			     board->state == STATE_OVERDUE ? " (overdue)" : "");
+		if (board_last_night(board)->lost)
+			console_line(out, "# lost coverage: %zu cases",
+				     board_last_night(board)->lost);
 		write_results(&board->latest, board->name, count, out);
 		count += board->latest.count;
 	}
+	for (size_t i = 0; i < history->retired_count; i++)
+		console_line(out, "# retired: %s", history->boards[history->board_count + i].name);
 }
 
 static void write_comparison(const struct comparison *comparison, FILE *out)

@@ -225,7 +225,8 @@ static void explain_briefly(const struct results *results, const struct result *
 /* On a line of its own, so that it can be pasted. */
 static void write_entry(const char *entry, FILE *out)
 {
-	layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%s", ENTRY_LABEL);
+	layout_paragraph(out, COLOUR_PLAIN, 2 * INDENT, "%.*s", (int)strlen(ENTRY_LABEL) - 1,
+			 ENTRY_LABEL);
 	layout_line(out, 3 * INDENT, "%s", entry);
 }
 
@@ -366,7 +367,7 @@ static void write_totals(const struct results *results, FILE *out)
 {
 	enum exit_code code = results_exit_code(results);
 	AUTO_FREE char *faults = target_faults(results);
-	size_t tally[STATUS_COUNT], inconclusive = 0;
+	size_t tally[STATUS_COUNT], inconclusive = 0, lacking = results_lacking_perf(results);
 
 	results_tally(results, tally);
 	for (size_t i = 0; i < results->count; i++)
@@ -376,9 +377,13 @@ static void write_totals(const struct results *results, FILE *out)
 		layout_paragraph(
 			out, COLOUR_YELLOW, 0,
 			"the injected fault caused no new failure in these cases; it may take another, or a flag that `perfproof list faults` names");
-	layout_paragraph(out, code == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0, "%s%s%s",
-			 show_tally(tally).text,
+	layout_paragraph(out,
+			 code != EXIT_PASSED ? COLOUR_RED
+			 : lacking	     ? COLOUR_YELLOW
+					     : COLOUR_GREEN,
+			 0, "%s%s%s%s", show_tally(tally).text,
 			 inconclusive ? show_text(" (%zu inconclusive)", inconclusive).text : "",
+			 lacking ? show_text(" (%zu for want of perf)", lacking).text : "",
 			 code == EXIT_NOTHING_CHECKED ? ": nothing could be checked" : "");
 	if (results->dir && verbosity != VERBOSITY_QUIET)
 		layout_paragraph(out, COLOUR_PLAIN, 0, "results and evidence: %s", results->dir);
@@ -390,7 +395,7 @@ static void write_cases(const struct results *results, FILE *out)
 	if (verbosity == VERBOSITY_FULL) {
 		write_rows(results, out);
 		write_particulars(results, out);
-	} else {
+	} else if (results->count != !!results_find(results, BOARD_DOWN)) {
 		write_families(results, out);
 	}
 	write_statuses(results, others, verbosity == VERBOSITY_FULL, out);

@@ -30,12 +30,12 @@ static void write_sides(const struct comparison *comparison, FILE *out)
 
 	add_side(&grid, "old", comparison->old);
 	add_side(&grid, "new", comparison->new);
-	for (size_t i = 0; i < comparison->difference_count; i++) {
-		const struct difference *difference = &comparison->differences[i];
+	for (size_t i = 0; i < comparison->differences.count; i++) {
+		const struct difference *difference = &comparison->differences.items[i];
 
 		grid_headings(&grid, i ? "" : "differs", NULL);
-		grid_add(&grid, COLOUR_PLAIN, "%s: %s -> %s", difference->key, difference->old,
-			 difference->new);
+		grid_add(&grid, COLOUR_PLAIN, "%s: %s -> %s", difference->key,
+			 difference->old_words, difference->new_words);
 	}
 	grid_write(&grid, out, 0);
 }

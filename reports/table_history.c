@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/progress.h"
+#include "reports/cause.h"
 #include "reports/history.h"
 #include "reports/layout.h"
 #include "reports/numbers.h"
@@ -24,8 +25,36 @@ static const char *plural(size_t count)
 
 static enum colour board_colour(const struct board *board)
 {
-	return board->overdue || results_exit_code(&board->latest) != EXIT_PASSED ? COLOUR_RED
-										  : COLOUR_GREEN;
+	if (board->state == STATE_PASSED)
+		return COLOUR_GREEN;
+	return board->state == STATE_LOST_COVERAGE ? COLOUR_YELLOW : COLOUR_RED;
+}
+
+static struct shown board_result(const struct board *board)
+{
+	const struct night *night = board_last_night(board);
+
+	if (board->state == STATE_DOWN)
+		return show_text("BOARD DOWN");
+	return show_text("%s%s%s", board->state == STATE_OVERDUE ? "OVERDUE; " : "",
+			 night->lost ? "LOST COVERAGE; " : "", show_tally(night->tally).text);
+}
+
+static void write_absent(const struct history *history, FILE *out)
+{
+	AUTO_TEXT struct text retired = { 0 };
+	size_t tally[STATE_COUNT];
+
+	history_tally(history, tally);
+	if (tally[STATE_OVERDUE])
+		layout_paragraph(
+			out, COLOUR_FAINT, 0,
+			"If an overdue board is gone for good, add `retired` to its line in the board list.");
+	for (size_t i = 0; i < history->retired_count; i++)
+		text_add(&retired, "%s%s", i ? ", " : "",
+			 history->boards[history->board_count + i].name);
+	if (retired.length)
+		layout_paragraph(out, COLOUR_FAINT, 0, "retired: %s", retired.data);
 }
 
 static void write_boards(const struct history *history, FILE *out)
@@ -35,43 +64,39 @@ static void write_boards(const struct history *history, FILE *out)
 
 	grid_headings(&grid, "#", "board", "latest run (UTC)", "kernel", "runs", "result", NULL);
 	for (size_t i = 0; i < history->board_count; i++) {
-		const struct board *board = &history->boards[i];
+		const struct board *board = history->ranked[i];
 		const struct night *night = board_last_night(board);
 		AUTO_FREE char *modelled = results_modelled(&board->latest);
 
 		grid_add(&grid, COLOUR_FAINT, "%zu", i + 1);
 		grid_add(&grid, COLOUR_PLAIN, "%s", board->name);
 		grid_add(&grid, COLOUR_PLAIN, "%.10s %.5s", night->started, night->started + 11);
-		grid_add(&grid, COLOUR_PLAIN, "%s", night->kernel);
+		grid_add(&grid, COLOUR_PLAIN, "%s", night_kernel(night));
 		grid_add(&grid, COLOUR_PLAIN, "%zu", board->night_count);
-		grid_add(&grid, board_colour(board), "%s%s%s%s", board->overdue ? "OVERDUE; " : "",
-			 show_tally(night->tally).text, *modelled ? "; modelled: " : "", modelled);
+		grid_add(&grid, board_colour(board), "%s%s%s", board_result(board).text,
+			 *modelled ? "; modelled: " : "", modelled);
 		any_modelled |= *modelled;
 	}
 	grid_write(&grid, out, 0);
+	write_absent(history, out);
 	if (any_modelled)
 		layout_paragraph(out, COLOUR_FAINT, 0,
 				 "Some hardware is modelled: " MODELLED_MEANS ".");
 	for (size_t i = 0; i < history->board_count; i++) {
-		AUTO_FREE char *injected = board_injected(&history->boards[i]);
+		AUTO_FREE char *injected = board_injected(history->ranked[i]);
 
 		if (*injected)
 			layout_paragraph(out, COLOUR_YELLOW, 0, "injected on purpose into %s: %s",
-					 history->boards[i].name, injected);
+					 history->ranked[i]->name, injected);
 	}
 	for (size_t i = 0; i < history->warnings.count; i++)
 		layout_paragraph(out, COLOUR_RED, 0, "left out: %s", history->warnings.items[i]);
 }
 
-static const struct outcome *last_outcome(const struct board *board, size_t c)
-{
-	return &board->tracks[c].outcomes[board->night_count - 1];
-}
-
 static bool is_current(const struct history *history, size_t c)
 {
 	for (size_t i = 0; i < history->board_count; i++)
-		if (last_outcome(&history->boards[i], c)->present)
+		if (board_last_outcome(history->ranked[i], c)->present)
 			return true;
 	return false;
 }
@@ -83,16 +108,18 @@ static void write_matrix_in_words(const struct history *history, FILE *out)
 
 	grid_headings(&grid, "case", NULL);
 	for (size_t i = 0; i < history->board_count; i++)
-		grid_headings(&grid, history->boards[i].name, NULL);
+		grid_headings(&grid, history->ranked[i]->name, NULL);
 	for (size_t c = 0; c < history->cases.count; c++) {
 		if (!is_current(history, c))
 			continue;
 		grid_add(&grid, COLOUR_PLAIN, "%s", history->cases.items[c]);
 		for (size_t i = 0; i < history->board_count; i++) {
-			const struct outcome *outcome = last_outcome(&history->boards[i], c);
+			const struct outcome *outcome = board_last_outcome(history->ranked[i], c);
 
 			grid_add(&grid, status_colour(outcome->status), "%s",
-				 outcome->present ? status_label(outcome->status) : "");
+				 outcome->present ? status_label(outcome->status)
+				 : history->ranked[i]->state == STATE_DOWN ? "DOWN"
+									   : "");
 		}
 	}
 	grid_write(&grid, out, INDENT);
@@ -121,9 +148,12 @@ static void write_matrix_block(const struct history *history, size_t first, size
 			continue;
 		fprintf(out, "%*s%-*s", INDENT, "", name_width, history->cases.items[c]);
 		for (size_t i = first; i < end; i++) {
-			const struct outcome *outcome = last_outcome(&history->boards[i], c);
+			const struct outcome *outcome = board_last_outcome(history->ranked[i], c);
 
-			fputc(outcome->present ? letters[outcome->status] : '-', out);
+			fputc(outcome->present				? letters[outcome->status]
+			      : history->ranked[i]->state == STATE_DOWN ? 'D'
+									: '-',
+			      out);
 		}
 		fputc('\n', out);
 	}
@@ -137,7 +167,7 @@ static void write_matrix(const struct history *history, FILE *out)
 		name_width = MAX(name_width, strlen(history->cases.items[c]));
 	name_width += 2;
 	for (size_t i = 0; i < history->board_count; i++)
-		words_width += MAX(strlen(history->boards[i].name) + 2, STATUS_WIDTH);
+		words_width += MAX(strlen(history->ranked[i]->name) + 2, STATUS_WIDTH);
 	layout_heading(out, "Boards against cases");
 	if (INDENT + name_width + words_width <= terminal_page.width) {
 		write_matrix_in_words(history, out);
@@ -149,8 +179,9 @@ static void write_matrix(const struct history *history, FILE *out)
 				   (int)name_width, out);
 		fputc('\n', out);
 	}
-	layout_paragraph(out, COLOUR_FAINT, INDENT,
-			 ". pass   F fail   E error   s skip   x xfail   u xpass   - not selected");
+	layout_paragraph(
+		out, COLOUR_FAINT, INDENT,
+		". pass   F fail   E error   s skip   x xfail   u xpass   D board down   - not selected");
 }
 
 /* Writes and empties the grid under a heading, unless it has no rows but its own headings. */
@@ -176,6 +207,9 @@ static void add_changes(struct grid *grid, const struct board *board)
 
 		if (change->kind == CHANGE_NONE || change->kind == CHANGE_STILL_FAILING)
 			continue;
+		/* The run that it is compared with is then from before it went down. */
+		if (board->state == STATE_DOWN && !board->has_news)
+			continue;
 		/* The size of a known defect often differs from run to run. */
 		if (change->kind == CHANGE_MOVED && change->new->status == STATUS_XFAIL)
 			continue;
@@ -187,16 +221,21 @@ static void add_changes(struct grid *grid, const struct board *board)
 			i += alike - 1;
 			continue;
 		}
+		if (!strcmp(change->name, BOARD_DOWN) && change->new) {
+			grid_add(grid, COLOUR_PLAIN, "%s", change->new->reason);
+			continue;
+		}
 		words = change_text(change);
 		grid_add(grid, COLOUR_PLAIN, "%s: %s", change->name, words);
 	}
 	/* A new kernel every night is no news, unless something changed with it. */
-	for (size_t i = 0; grid->count > first_cell && i < changes->difference_count; i++) {
-		const struct difference *difference = &changes->differences[i];
+	for (size_t i = 0; grid->count > first_cell && i < changes->differences.count; i++) {
+		const struct difference *difference = &changes->differences.items[i];
 
 		grid_headings(grid, "", NULL);
 		grid_add(grid, COLOUR_FAINT, "%s", difference->key);
-		grid_add(grid, COLOUR_FAINT, "%s -> %s", difference->old, difference->new);
+		grid_add(grid, COLOUR_FAINT, "%s -> %s", difference->old_words,
+			 difference->new_words);
 	}
 }
 
@@ -206,9 +245,9 @@ static void write_changes(const struct history *history, FILE *out)
 	bool compared = false;
 
 	for (size_t i = 0; i < history->board_count; i++) {
-		compared |= history->boards[i].changes.old != NULL;
-		if (!history->boards[i].overdue)
-			add_changes(&grid, &history->boards[i]);
+		compared |= history->ranked[i]->changes.old != NULL;
+		if (history->ranked[i]->state != STATE_OVERDUE)
+			add_changes(&grid, history->ranked[i]);
 	}
 	if (!compared)
 		return;
@@ -218,48 +257,62 @@ static void write_changes(const struct history *history, FILE *out)
 	grid_write(&grid, out, INDENT);
 }
 
-static bool same_trouble(const struct result *a, const struct result *b)
+static void add_trouble(struct grid *grid, const struct history *history, const struct board *board,
+			const struct result *result, size_t others)
 {
-	return a->status == b->status && a->reason && b->reason && !strcmp(a->reason, b->reason);
-}
-
-/* Adds the trouble of this result, unless an earlier one shares it. */
-static void add_trouble(struct grid *grid, const struct board *board, size_t index)
-{
-	const struct result *items = board->latest.items, *result = &items[index];
-	AUTO_FREE char *evidence = NULL, *suspects = NULL;
+	const struct case_history *track = board_track(history, board, result->name);
+	AUTO_FREE char *evidence = evidence_location(&board->latest, result);
+	AUTO_FREE char *suspects = suspects_text(result->suspects);
 	AUTO_TEXT struct text words = { 0 };
-	size_t others = 0;
 
-	for (size_t i = 0; i < board->latest.count; i++) {
-		if (i < index && same_trouble(&items[i], result))
-			return;
-		others += i > index && same_trouble(&items[i], result);
-	}
-	evidence = evidence_location(&board->latest, result);
-	suspects = suspects_text(result->suspects);
-	text_add(&words, "%s", result->name);
-	if (others)
-		text_add(&words, " and %zu more", others);
-	text_add(&words, ": %s", result->reason ? result->reason : "");
+	if (!result->not_run.count)
+		text_add(&words, "%s%s: ", result->name,
+			 others ? show_text(" and %zu more", others).text : "");
+	text_add(&words, "%s", result->reason);
 	if (result->suspects)
 		text_add(&words, "; suspects: %s", suspects);
-	if (evidence)
+	if (track && track->onset.after) {
+		AUTO_FREE char *since = transition_text(board, track->onset);
+
+		text_add(&words, "; since %s", since);
+	}
+	if (result->not_expected)
+		text_add(&words, "; %s", result->not_expected);
+	if (evidence && result->status != STATUS_SKIP)
 		text_add(&words, "; evidence: %s", evidence);
 	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
-	grid_add(grid, COLOUR_RED, "%s", status_label(result->status));
+	grid_add(grid, status_colour(result->status), "%s", status_label(result->status));
 	grid_add(grid, COLOUR_PLAIN, "%s", words.data);
 }
 
-static void write_troubles(const struct history *history, FILE *out)
+/* A row for each cause of a failure or an error, or else of a skip that lost coverage. */
+static void add_troubles(struct grid *grid, const struct history *history,
+			 const struct board *board, bool of_lost)
+{
+	const struct results *latest = &board->latest;
+	AUTO_FREE size_t *leads = causes_find(latest, NULL);
+	AUTO_FREE size_t *counts = xcalloc(latest->count, sizeof(*counts));
+
+	for (size_t i = 0; i < latest->count; i++) {
+		const struct case_history *track =
+			board_track(history, board, latest->items[i].name);
+
+		counts[leads[i]] +=
+			of_lost ? track && track->outcomes[board->night_count - 1]->is_lost
+				: status_is_bad(latest->items[i].status);
+	}
+	for (size_t i = 0; i < latest->count; i++)
+		if (counts[i])
+			add_trouble(grid, history, board, &latest->items[i], counts[i] - 1);
+}
+
+static void write_troubles(const struct history *history, bool of_lost, FILE *out)
 {
 	struct grid grid = { .alignment = "lll" };
 
 	for (size_t i = 0; i < history->board_count; i++)
-		for (size_t n = 0; n < history->boards[i].latest.count; n++)
-			if (status_is_bad(history->boards[i].latest.items[n].status))
-				add_trouble(&grid, &history->boards[i], n);
-	write_section(&grid, "Failing now", 0, out);
+		add_troubles(&grid, history, history->ranked[i], of_lost);
+	write_section(&grid, of_lost ? "Lost coverage" : "Failing now", 0, out);
 }
 
 static void write_flaky(const struct history *history, FILE *out)
@@ -269,12 +322,12 @@ static void write_flaky(const struct history *history, FILE *out)
 	grid_headings(&grid, "case", "board", "failed", "rate", NULL);
 	for (size_t c = 0; c < history->cases.count; c++) {
 		for (size_t i = 0; i < history->board_count; i++) {
-			const struct case_history *track = &history->boards[i].tracks[c];
+			const struct case_history *track = &history->ranked[i]->tracks[c];
 
 			if (!track->flaky)
 				continue;
 			grid_add(&grid, COLOUR_PLAIN, "%s", history->cases.items[c]);
-			grid_add(&grid, COLOUR_PLAIN, "%s", history->boards[i].name);
+			grid_add(&grid, COLOUR_PLAIN, "%s", history->ranked[i]->name);
 			grid_add(&grid, COLOUR_PLAIN, "%ju of %ju", (uintmax_t)track->failures,
 				 (uintmax_t)track->runs);
 			grid_add(&grid, COLOUR_YELLOW, "%.1f%%",
@@ -300,7 +353,7 @@ static char *sparkline(const struct case_history *track, size_t night_count)
 	for (size_t i = 0; i < SPARK_WIDTH; i++)
 		worst[i] = -1;
 	for (size_t i = 0; i < night_count; i++) {
-		const struct measurement *measurement = &track->outcomes[i].measurement;
+		const struct measurement *measurement = &track->outcomes[i]->measurement;
 		size_t bar = i * width / night_count;
 
 		if (strcmp(measurement->unit, track->late.unit))
@@ -318,15 +371,12 @@ static void add_trend(struct grid *grid, const char *name, const struct board *b
 {
 	const struct case_history *track = &board->tracks[c];
 	AUTO_FREE char *spark = sparkline(track, board->night_count);
+	AUTO_FREE char *words = trend_text(board, track);
 
 	grid_add(grid, COLOUR_PLAIN, "%s", name);
 	grid_add(grid, COLOUR_PLAIN, "%s", board->name);
 	grid_add(grid, COLOUR_PLAIN, "%s", spark);
-	if (track->trend == TREND_STEADY)
-		grid_add(grid, COLOUR_PLAIN, "steady at %s", show_measurement(&track->late).text);
-	else
-		grid_add(grid, COLOUR_YELLOW, "%s: %s -> %s", trend_name(track->trend),
-			 show_measurement(&track->early).text, show_measurement(&track->late).text);
+	grid_add(grid, track->trend == TREND_STEADY ? COLOUR_PLAIN : COLOUR_YELLOW, "%s", words);
 }
 
 static void write_trends(const struct history *history, FILE *out)
@@ -338,7 +388,7 @@ static void write_trends(const struct history *history, FILE *out)
 		const struct board *furthest = NULL;
 
 		for (size_t i = 0; i < history->board_count; i++) {
-			const struct board *board = &history->boards[i];
+			const struct board *board = history->ranked[i];
 			const struct case_history *track = &board->tracks[c];
 
 			if (track->trend > TREND_STEADY) {
@@ -362,25 +412,25 @@ static void write_trends(const struct history *history, FILE *out)
 
 static void write_summary(const struct history *history, FILE *out)
 {
-	size_t failed = 0, broken = 0, unchecked = 0, overdue = 0, runs = 0;
+	/* The last three are told only where there are any. */
+	static const enum state order[] = { STATE_PASSED,	 STATE_FAILED,	STATE_ERROR,
+					    STATE_UNCHECKED,	 STATE_OVERDUE, STATE_DOWN,
+					    STATE_LOST_COVERAGE, STATE_RETIRED };
+	size_t tally[STATE_COUNT], runs = 0;
+	AUTO_TEXT struct text states = { 0 };
+	enum colour colour = history->board_count ? board_colour(history->ranked[0]) : COLOUR_RED;
 
-	for (size_t i = 0; i < history->board_count; i++) {
-		const struct board *board = &history->boards[i];
-		enum exit_code code = results_exit_code(&board->latest);
-
-		overdue += board->overdue;
-		failed += !board->overdue && code == EXIT_FAILED;
-		broken += !board->overdue && code == EXIT_BROKEN;
-		unchecked += !board->overdue && code == EXIT_NOTHING_CHECKED;
-		runs += board->night_count;
-	}
-	layout_paragraph(
-		out, history_exit_code(history) == EXIT_PASSED ? COLOUR_GREEN : COLOUR_RED, 0,
-		"%zu board%s, %s run%s; latest runs: %zu passed, %zu failed, %zu with errors, "
-		"%zu checked nothing, %zu overdue",
-		history->board_count, plural(history->board_count), show_count((int64_t)runs).text,
-		plural(runs), history->board_count - failed - broken - unchecked - overdue, failed,
-		broken, unchecked, overdue);
+	history_tally(history, tally);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (tally[order[i]] || i < ARRAY_SIZE(order) - 3)
+			text_add(&states, "%s%zu %s", i ? ", " : "", tally[order[i]],
+				 state_words(order[i]));
+	for (size_t i = 0; i < history->board_count; i++)
+		runs += history->boards[i].night_count;
+	layout_paragraph(out, history->warnings.count ? COLOUR_RED : colour, 0,
+			 "%zu board%s, %s run%s; latest runs: %s", history->board_count,
+			 plural(history->board_count), show_count((int64_t)runs).text, plural(runs),
+			 states.data);
 }
 
 void table_write_history(const struct history *history, FILE *out)
@@ -391,7 +441,8 @@ void table_write_history(const struct history *history, FILE *out)
 	fputc('\n', out);
 	write_boards(history, out);
 	write_changes(history, out);
-	write_troubles(history, out);
+	write_troubles(history, false, out);
+	write_troubles(history, true, out);
 	write_flaky(history, out);
 	write_matrix(history, out);
 	write_trends(history, out);

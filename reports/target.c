@@ -55,8 +55,7 @@ static void add_scalar(struct text *words, const json_t *value)
 		text_add(words, "%s", json_is_true(value) ? "yes" : "no");
 }
 
-/* Whatever is nested deeper than one level is left to results.json. */
-static void add_value(struct text *words, const json_t *value)
+void text_add_value(struct text *words, const json_t *value)
 {
 	size_t start = words->length, i;
 	const json_t *item;
@@ -129,6 +128,37 @@ static void add_pmus(json_t *facts, const json_t *pmus)
 	add_fact(facts, "PMUs", &words);
 }
 
+/* Units that are alike share an entry. */
+static void add_units(json_t *facts, const json_t *units)
+{
+	const json_t *unit;
+	size_t i;
+
+	json_array_foreach(units, i, unit) {
+		struct text words = { 0 };
+
+		text_add(&words, "on CPUs %s: ", json_get_text(unit, "cpus", "?"));
+		text_add_value(&words, json_object_get(unit, "registers"));
+		add_fact(facts, show_text(i ? "ETM, kind %zu" : "ETM", i + 1).text, &words);
+	}
+}
+
+static void add_spe_caps(json_t *facts, const json_t *pmus)
+{
+	const json_t *pmu;
+	size_t i;
+
+	json_array_foreach(pmus, i, pmu) {
+		struct text words = { 0 };
+
+		if (!starts_with(json_get_text(pmu, "name", ""), "arm_spe"))
+			continue;
+		text_add(&words, "caps: ");
+		text_add_value(&words, json_object_get(pmu, "caps"));
+		add_fact(facts, json_get_text(pmu, "name", ""), &words);
+	}
+}
+
 static void add_counter(json_t *facts, const json_t *hz)
 {
 	struct text words = { 0 };
@@ -151,10 +181,13 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 		{ FACTS_MAIN, "cpus", .add = add_cpus },
 		{ FACTS_MAIN, "cpuid", .label = "CPU" },
 		{ FACTS_MAIN, "pmus", .add = add_pmus },
+		{ FACTS_TRACE, "pmus", .add = add_spe_caps },
+		{ FACTS_TRACE, "trace_units", .add = add_units },
 		{ FACTS_MAIN, "counter_hz", .add = add_counter },
 		{ FACTS_MAIN, "kernel", .label = "Kernel" },
 		{ FACTS_MAIN, "kernel_build", .label = "Build" },
 		{ FACTS_MAIN, "perf", .label = "perf" },
+		{ FACTS_MAIN, "perf_sent", .label = "perf was sent" },
 		{ FACTS_MAIN, "virtualisation", .label = "Hypervisor" },
 		{ FACTS_MAIN, "errata", .label = "Workarounds" },
 		{ FACTS_OTHER, "arch", .label = "Architecture" },
@@ -178,18 +211,23 @@ json_t *target_facts(const struct results *results, unsigned int ranks)
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 		value = json_object_get(results->target, order[i].key);
+		/* A recording describes the trace units that it came from. */
+		if (!value && order[i].rank == FACTS_TRACE &&
+		    json_array_size(results->recordings) == 1)
+			value = json_object_get(json_array_get(results->recordings, 0),
+						order[i].key);
 		json_object_del(rest, order[i].key);
 		if (!(ranks & order[i].rank))
 			continue;
 		if (order[i].add) {
 			order[i].add(facts, value);
 		} else {
-			add_value(&words, value);
+			text_add_value(&words, value);
 			add_fact(facts, order[i].label, &words);
 		}
 	}
 	json_object_foreach(ranks &FACTS_OTHER ? rest : NULL, key, value) {
-		add_value(&words, value);
+		text_add_value(&words, value);
 		add_fact(facts, key, &words);
 	}
 	return facts;
@@ -203,7 +241,7 @@ char *target_faults(const struct results *results)
 	/* A guest that never booted has no description. */
 	if (!faults)
 		faults = json_object_get(json_object_get(results->run, "settings"), "faults");
-	add_value(&words, faults);
+	text_add_value(&words, faults);
 	return text_clean(text_get(&words), true);
 }
 
@@ -230,6 +268,8 @@ char *target_text(const struct results *results)
 		if (*value && strcmp(value, "various") && strcmp(value, "unknown"))
 			text_add(&words, "%s%s%s", words.length ? ", " : "", parts[i].lead, value);
 	}
+	if (json_is_true(json_object_get(results->target, "perf_sent")))
+		text_add(&words, " (sent)");
 	if (cpus)
 		text_add(&words, "%s%zu CPU%s", words.length ? ", " : "", cpus,
 			 cpus > 1 ? "s" : "");

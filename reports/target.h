@@ -7,10 +7,13 @@
 enum fact_rank {
 	FACTS_MAIN = 1 << 0,  /* what any reader needs */
 	FACTS_OTHER = 1 << 1, /* settings, and members that this release does not know */
+	FACTS_TRACE = 1 << 2, /* the ID and configuration values of SPE and of the trace units */
 };
 
 /* Labels and their one-line texts, in reading order, as an object. The caller releases it. */
 json_t *target_facts(const struct results *results, unsigned int ranks);
+/* A member of a description, in words. Whatever is nested deeper is left to results.json. */
+void text_add_value(struct text *words, const json_t *value);
 /* The faults that were injected on purpose, or "". The caller frees it. */
 char *target_faults(const struct results *results);
 

@@ -368,7 +368,8 @@ int archive_unpack(FILE *in, const char *dir, struct error *error)
 	struct unpacking state = { .in = in, .dir = dir };
 	int status = 0;
 
-	/* Repacked by tar, it has an entry for each directory too, and maybe a header before each. */
+	/* Repacked by tar, it has an entry for each directory too, and maybe a header before each.
+	 */
 	for (int members = 0; !status; members++)
 		status = members > 4 * ARCHIVE_MAX_MEMBERS
 				 ? fail(error, "it has more than %d files", ARCHIVE_MAX_MEMBERS)

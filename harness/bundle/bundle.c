@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "bundle/archive.h"
+#include "reports/cause.h"
 #include "reports/html/html.h"
 #include "reports/numbers.h"
 #include "run/journal.h"
@@ -221,13 +222,25 @@ static int put_kernel_log(const struct bundle *bundle, const struct results *who
 			text_add(&log, "== during %s\n%s\n", whole->items[i].name,
 				 whole->items[i].kernel_log);
 	add_log_tail(&log, whole->dir, KERNEL_LOG_FILE);
-	add_log_tail(&log, whole->dir, "console.log");
+	add_log_tail(&log, whole->dir, CONSOLE_FILE);
 	if (!log.length)
 		text_add(&log, "%s\n",
 			 bundle->judge == JUDGED_BY_CASE ? "The run kept no kernel messages."
 							 : "A recording holds no kernel messages.");
 	clean = redact_text(&bundle->redaction, text_get(&log));
 	return put_file(bundle->results.dir, ".", KERNEL_LOG_FILE, clean, error);
+}
+
+static void share_mails(struct bundle *bundle)
+{
+	AUTO_FREE bool *chosen = xcalloc(bundle->results.count, sizeof(*chosen));
+	AUTO_FREE size_t *leads = NULL;
+
+	for (size_t i = 0; i < bundle->count; i++)
+		chosen[bundle->failures[i].index] = true;
+	leads = causes_find(&bundle->results, chosen);
+	for (size_t i = 0; i < bundle->count; i++)
+		bundle->failures[i].mail_index = leads[bundle->failures[i].index];
 }
 
 static int put_failure(const struct bundle *bundle, const struct bundled *failure,
@@ -238,9 +251,12 @@ static int put_failure(const struct bundle *bundle, const struct bundled *failur
 	const char *stage = bundle->results.dir;
 	AUTO_FREE char *program = defect ? defect_program(defect) : NULL;
 	AUTO_TEXT struct text mail = { 0 };
-	FILE *out = text_open(&mail);
+	FILE *out;
 	int status;
 
+	if (failure->mail_index != failure->index)
+		return detail_save(stage, result, error);
+	out = text_open(&mail);
 	bundle_mail(bundle, failure, out);
 	fclose(out);
 	status = put_file(stage, result->name, MAIL_FILE, text_get(&mail), error);
@@ -265,11 +281,13 @@ static int put_manifest(const struct bundle *bundle, struct error *error)
 	for (const struct bundled *at = bundle->failures; at < bundle->failures + bundle->count;
 	     at++)
 		json_array_append_new(failures,
-				      json_pack("{ss sb sb sI sI}", "name",
-						bundle->results.items[at->index].name, "replays",
-						at->evidence.replays, "cut", at->evidence.is_cut,
-						"whole_bytes", (json_int_t)at->evidence.whole_bytes,
-						"kept_bytes", (json_int_t)at->evidence.kept_bytes));
+				      json_pack("{ss ss+ sb sb sI sI}", "name",
+						bundle->results.items[at->index].name, "mail",
+						bundle->results.items[at->mail_index].name,
+						"/" MAIL_FILE, "replays", at->evidence.replays,
+						"cut", at->evidence.is_cut, "whole_bytes",
+						(json_int_t)at->evidence.whole_bytes, "kept_bytes",
+						(json_int_t)at->evidence.kept_bytes));
 	redaction_names(&bundle->redaction, &redacted);
 	manifest =
 		json_pack("{si ss ss so so}", "format", BUNDLE_FORMAT, "version", PERFPROOF_VERSION,
@@ -305,8 +323,10 @@ static int assemble(struct bundle *bundle, const struct results *whole, const ch
 
 	redaction_learn(&bundle->redaction, document);
 	if (gather_all(bundle, whole, stage, error) || put_results(bundle, whole, stage, error) ||
-	    put_page(bundle, error) || put_kernel_log(bundle, whole, error) ||
-	    put_manifest(bundle, error))
+	    put_page(bundle, error) || put_kernel_log(bundle, whole, error))
+		return -1;
+	share_mails(bundle);
+	if (put_manifest(bundle, error))
 		return -1;
 	for (size_t i = 0; i < bundle->count; i++)
 		if (put_failure(bundle, &bundle->failures[i], error))

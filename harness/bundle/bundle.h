@@ -11,7 +11,6 @@
 #define BUNDLE_FORMAT 1
 #define MANIFEST_FILE "bundle.json"
 #define LISTING_FILE "README.txt"
-#define PAGE_FILE "report.html"
 #define MAIL_FILE "mail.txt"
 #define KERNEL_LOG_FILE "kernel.log"
 
@@ -19,7 +18,8 @@
 	"the recording is left out, as kernel addresses cannot be taken out of a branch trace"
 
 struct bundled {
-	size_t index; /* of its result */
+	size_t index;	   /* of its result */
+	size_t mail_index; /* of the result whose mail tells of it; see causes_find() */
 	struct gathered evidence;
 };
 

@@ -88,6 +88,9 @@ int bundle_listing(const struct bundle *bundle, FILE *out, struct error *error)
 
 		wrap_paragraph(out, "%s/ (%s)", result->name, result->diagnosis);
 		add_files(out, dir, &paths, result->name);
+		if (at->mail_index != at->index)
+			wrap_after(out, "  ", "It has the cause of %s, whose mail covers both.",
+				   bundle->results.items[at->mail_index].name);
 		if (at->evidence.is_cut)
 			wrap_after(
 				out, "  ",

@@ -1,29 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mail.txt: one failure, told so that a maintainer or a vendor can act without our tool. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/case.h"
 #include "base/files.h"
-#include "bundle/bundle.h"
+#include "bundle/mail.h"
 #include "bundle/wrap.h"
+#include "reports/cause.h"
+#include "reports/explain.h"
 #include "reports/failure.h"
 #include "reports/numbers.h"
 #include "reports/target.h"
 
 #define LABEL_WIDTH 14
+/* The ends of an interval this narrow agree in the three digits that a subject has room for. */
+#define NARROW_SHARE 0.001
 #define PROGRAM_LIMIT (1 << 20)
-
-struct mail {
-	FILE *out;
-	const struct bundle *bundle;
-	const struct results *results;
-	const struct result *result;
-	const struct gathered *evidence;
-	const struct case_type *type; /* NULL for what analyze found */
-	const struct defect *defect;  /* or NULL */
-	const char *program;	      /* the text of a reproducer, or NULL */
-};
 
 static void add_labelled(FILE *out, const char *label, const char *words)
 {
@@ -60,7 +53,6 @@ static void add_numbers(const struct mail *mail)
 {
 	const struct result *result = mail->result;
 	const struct measurement *measurement = &result->measurement;
-	AUTO_FREE char *rate = failure_rate(result);
 
 	wrap_heading(mail->out, "Expected and seen");
 	if (mail->type)
@@ -77,6 +69,8 @@ static void add_numbers(const struct mail *mail)
 		add_and_free(mail->out, result->has_error_ns ? "Error" : "Measured",
 			     xasprintf("%s%s", show_measurement(measurement).text,
 				       result->has_error_ns ? " (timestamp minus true time)" : ""));
+	if (!mail->defect)
+		add_and_free(mail->out, "In ticks", error_in_ticks(mail->results, result));
 	add_labelled(mail->out, "On CPUs", result->cpus);
 	for (size_t i = 0; mail->type && i < CASE_SYSCTLS && mail->type->sysctls[i].name; i++)
 		add_and_free(mail->out, "With",
@@ -84,10 +78,53 @@ static void add_numbers(const struct mail *mail)
 				       mail->type->sysctls[i].value));
 	if (result->samples)
 		add_labelled(mail->out, "Samples", show_count((int64_t)result->samples).text);
-	add_labelled(mail->out, "Failure rate",
-		     *rate	  ? rate
-		     : mail->type ? "1 of 1 runs"
-				  : "one recording was judged");
+	add_and_free(mail->out, "Wrong times", violated_share(result));
+	add_and_free(mail->out, "Failure rate", failure_rate(mail->results, result));
+	add_and_free(mail->out, "Failed runs", failed_runs(result));
+}
+
+/* Whether it has no mail of its own because it shows this one's error. */
+static bool is_covered(const struct mail *mail, const struct result *other)
+{
+	const struct bundle *bundle = mail->bundle;
+
+	for (size_t i = 0; i < bundle->count; i++)
+		if (&mail->results->items[bundle->failures[i].index] == other)
+			return other != mail->result &&
+			       &mail->results->items[bundle->failures[i].mail_index] ==
+				       mail->result;
+	return false;
+}
+
+static void add_covered(const struct mail *mail)
+{
+	size_t count = 0;
+
+	for (const struct result *other = mail->results->items;
+	     other < mail->results->items + mail->results->count; other++) {
+		if (!is_covered(mail, other))
+			continue;
+		if (!count++)
+			wrap_heading(mail->out,
+				     "Other checks that show the same error, or follow from it");
+		wrap_after(mail->out, "  - ", "%s: %s", other->name, other->reason);
+	}
+}
+
+static void add_experiments(const struct mail *mail)
+{
+	AUTO_STRLIST struct strlist lines = { 0 };
+
+	experiments_explain(mail->result, &lines);
+	if (!lines.count)
+		return;
+	wrap_heading(mail->out, "Experiments");
+	wrap_after(
+		mail->out, "",
+		"After the failure the same workload was recorded again, with one thing changed each time:");
+	fprintf(mail->out, "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		wrap_after(mail->out, "  - ", "%s", lines.items[i]);
 }
 
 /* Within the timestamp's own second, a time needs only its fraction. */
@@ -175,7 +212,7 @@ static void add_siblings(const struct mail *mail, const char *label, bool failed
 	for (size_t i = 0; i < mail->results->count; i++) {
 		const struct result *other = &mail->results->items[i];
 
-		if (other != mail->result &&
+		if (other != mail->result && !is_covered(mail, other) &&
 		    (failed ? other->status == STATUS_FAIL
 			    : other->status == STATUS_PASS &&
 				      !strncmp(other->name, mail->result->name, family)))
@@ -202,26 +239,21 @@ static void add_ruled_out(const struct mail *mail)
 
 static void add_known(const struct mail *mail)
 {
-	size_t count = 0;
+	AUTO_STRLIST struct strlist lines = { 0 };
 
+	possible_causes(mail->results, mail->result, &lines);
 	wrap_heading(mail->out, "Known errata and fixes with this signature");
-	for_each_registered(struct defect, defect, defects()) {
-		bool fits = defect_fits(defect, mail->results->target, mail->result);
-
-		if (!fits && !(defect->fixed_by && defect_fits(defect, NULL, mail->result)))
-			continue;
-		wrap_after(mail->out, "  - ", "%s%s%s%s", defect->cause,
-			   defect->fixed_by ? " Fixed by " : "", defect->fixed_by ?: "",
-			   fits ? "" : ", which this version should have.");
-		count++;
-	}
-	if (!count)
+	for (size_t i = 0; i < lines.count; i++)
+		wrap_after(mail->out, "  - ", "%s", lines.items[i]);
+	if (!lines.count)
 		wrap_after(mail->out, "", "None that perfproof " PERFPROOF_VERSION " knows of.");
 }
 
 static void add_machine(const struct mail *mail, unsigned int ranks)
 {
-	AUTO_JSON json_t *facts = target_facts(mail->results, ranks);
+	AUTO_JSON json_t *own = json_pack("[O*]", result_recording(mail->results, mail->result));
+	AUTO_JSON json_t *facts = target_facts(
+		&(struct results){ .target = mail->results->target, .recordings = own }, ranks);
 	json_t *value;
 	const char *label;
 
@@ -248,6 +280,40 @@ static void add_paragraphs(FILE *out, const char *paragraphs)
 	}
 }
 
+/* "48.2 to 54.1 µs late", or else the diagnosis with any measurement. */
+static struct shown show_size(const struct result *result)
+{
+	const int64_t *error_ns = result->error_ns;
+	bool is_offset = result->has_error_ns && (result_is(result, DIAGNOSIS_OFFSET) ||
+						  result_is(result, DIAGNOSIS_CPU_OFFSET));
+
+	if (is_offset && fabs((double)error_ns[0] / (double)error_ns[1] - 1) < NARROW_SHARE)
+		return show_text("%s %s", show_ns(llabs(error_ns[0] / 2 + error_ns[1] / 2)).text,
+				 error_ns[0] > 0 ? "late" : "early");
+	if (is_offset && error_ns[0] > 0 && error_ns[1] < INT64_MAX / 8)
+		return show_text("%s late", show_range_ns(error_ns[0], error_ns[1]).text);
+	if (is_offset && error_ns[1] < 0 && error_ns[0] > INT64_MIN / 8)
+		return show_text("%s early", show_range_ns(-error_ns[1], -error_ns[0]).text);
+	return show_text("%s%s%s", result->diagnosis, *result->measurement.unit ? " " : "",
+			 show_measurement(&result->measurement).text);
+}
+
+/* The subsystem gives way where the line would be folded. */
+static void add_finding_subject(const struct mail *mail, const char *tag)
+{
+	AUTO_FREE char *words = NULL;
+	struct cpus cpus = { 0 };
+
+	cpus_parse(mail->result->cpus ?: "", &cpus, &(struct error){ "" });
+	words = xasprintf("%s: %s%s", mail->result->name, show_size(mail->result).text,
+			  on_cpus(&cpus).text);
+	wrap_after(mail->out, "Subject: ", "%s %s%s", tag,
+		   strlen("Subject:  perf: ") + strlen(tag) + strlen(words) > mail_page.width
+			   ? ""
+			   : "perf: ",
+		   words);
+}
+
 static void add_subject(const struct mail *mail)
 {
 	AUTO_FREE char *faults = target_faults(mail->results);
@@ -257,8 +323,7 @@ static void add_subject(const struct mail *mail)
 		wrap_after(mail->out, "Subject: ", "%s %s", tag, mail->defect->subject);
 		wrap_after(mail->out, "To: ", "%s", mail->defect->recipients);
 	} else {
-		wrap_after(mail->out, "Subject: ", "%s perf: %s: %s", tag, mail->result->name,
-			   diagnosis_meaning(mail->result->diagnosis));
+		add_finding_subject(mail, tag);
 	}
 	wrap_paragraph(mail->out, "Hi,");
 	if (*faults)
@@ -281,9 +346,8 @@ static bool ran_on_model(const struct mail *mail)
 static void add_setting(const struct mail *mail)
 {
 	AUTO_FREE char *target = target_text(mail->results);
-	size_t number = recording_number(mail->result->name);
-	const json_t *repaired = json_object_get(
-		json_array_get(mail->results->recordings, number ? number - 1 : 0), "repaired");
+	const json_t *repaired =
+		json_object_get(result_recording(mail->results, mail->result), "repaired");
 	const char *caveat = "";
 
 	if (ran_on_model(mail))
@@ -298,119 +362,6 @@ static void add_setting(const struct mail *mail)
 			mail->out,
 			"NOTE: the recording is a copy whose SPE times `perfproof repair` has changed: %s.",
 			json_get_text(repaired, "what", ""));
-}
-
-/* The flags that shaped the evidence, and none that only say where it went. */
-static void add_own_flags(const struct results *results, struct strlist *line)
-{
-	static const char *const kept[] = {
-		"--kernel",	 "--perf",	 "--fault",	"--quirk",  "--timing",	  "--cpus",
-		"--bound",	 "--counter-hz", "--spe-terms", "--repeat", "--duration", "--seed",
-		"--count-bound", "--programs",	 "--machine",	"--config", "--smp",	  "--cpu",
-		"--append",	 "--accel",	 "--intrusive"
-	};
-	const json_t *fault;
-	size_t number;
-
-	/* A redacted run has no command line, but its faults are no secret. */
-	if (!json_object_get(results->run, "command"))
-		json_array_foreach(json_object_get(results->target, "faults"), number, fault)
-			strlist_add_all(line, "--fault", json_string_value(fault) ?: "", NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
-		AUTO_STRLIST struct strlist values = { 0 };
-
-		results_flag_values(results, kept[i], &values);
-		for (size_t at = 0; at < values.count; at++)
-			strlist_add_all(line, kept[i],
-					i + 1 < ARRAY_SIZE(kept) ? values.items[at] : NULL, NULL);
-	}
-}
-
-static void add_recording_steps(const struct mail *mail)
-{
-	AUTO_FREE char *path =
-		xasprintf("%s/%s/" PERF_DATA, mail->results->dir, mail->result->name);
-	struct violation list[DETAIL_VIOLATIONS];
-	AUTO_TEXT struct text steps = { 0 };
-
-	if (file_exists(path) && violations_read(mail->result, list) &&
-	    starts_with(mail->result->name, "spe-")) {
-		wrap_paragraph(mail->out,
-			       "Stock perf shows the first sample above in the attached recording, "
-			       "and then the kernel's records (in ns) and their TIME_CONV:");
-		text_add(&steps, "cd %s\n", mail->result->name);
-		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -B12 'TS %s'\n",
-			 violation_quote(list).ticks.text);
-		text_add(&steps, "perf report -D -i " PERF_DATA " | grep -E 'PERF_RECORD_|Time '");
-		wrap_commands(mail->out, text_get(&steps));
-	}
-}
-
-/* Frees the words. */
-static void add_command(FILE *out, struct strlist *words)
-{
-	AUTO_FREE char *command = strlist_shell_line(words);
-
-	wrap_commands(out, command);
-	strlist_free(words);
-}
-
-static void add_steps(const struct mail *mail)
-{
-	struct strlist words = { 0 };
-
-	if (mail->type && mail->type->reproduce) {
-		wrap_paragraph(mail->out, "With stock tools:");
-		wrap_commands(mail->out, mail->type->reproduce);
-	}
-	add_recording_steps(mail);
-	if (mail->type) {
-		wrap_paragraph(
-			mail->out, "With perfproof, the test suite that found it%s:",
-			json_object_get(mail->results->run, "command")
-				? ""
-				: " (the run's command line is redacted, so this may lack flags that it had)");
-		if (strcmp(mail->type->name, mail->result->name))
-			strlist_add_all(&words, "perfproof", "explore", NULL);
-		else
-			strlist_add_all(&words, "perfproof", "run", mail->result->name, NULL);
-		add_own_flags(mail->results, &words);
-		add_command(mail->out, &words);
-	}
-	/* The kernel's lists want no attachments, and the program is enough for them. */
-	if (mail->defect)
-		return;
-	if (!mail->evidence->replays) {
-		wrap_paragraph(mail->out,
-			       "The attached archive has the results, and plots in " PAGE_FILE ".");
-		return;
-	}
-	wrap_paragraph(mail->out, "The attached archive has the evidence, and plots in " PAGE_FILE
-				  ". To judge it again, on any host:");
-	strlist_add_all(&words, "perfproof", "replay", mail->bundle->file, NULL);
-	add_command(mail->out, &words);
-}
-
-static void add_program_steps(const struct mail *mail)
-{
-	const struct defect *defect = mail->defect;
-	AUTO_FREE char *steps = defect && defect->commands.count
-					? strlist_join(&defect->commands, "\n")
-					: xstrdup("./reproducer");
-	AUTO_FREE char *commands =
-		xasprintf("cc -O2 -pthread -o reproducer " REPRODUCER_FILE "\n%s", steps);
-
-	wrap_paragraph(mail->out, "As root, with the program at the end of this mail:");
-	wrap_commands(mail->out, commands);
-	if (!defect || !defect->output) {
-		wrap_paragraph(
-			mail->out,
-			"It says what it expected and saw, and exits with 1 if the defect is there.");
-		return;
-	}
-	wrap_paragraph(mail->out,
-		       "It exits with 1 if the defect is there. On %s it prints:", defect->seen_on);
-	fprintf(mail->out, "\n  %s\n", defect->output);
 }
 
 static void add_ending(const struct mail *mail)
@@ -428,9 +379,10 @@ static void write_defect(const struct mail *mail)
 	add_paragraphs(mail->out, defect_file(defect, "symptom.txt"));
 	add_setting(mail);
 	add_numbers(mail);
+	add_covered(mail);
 	wrap_heading(mail->out, "To reproduce");
-	add_program_steps(mail);
-	add_steps(mail);
+	mail_add_program_steps(mail);
+	mail_add_steps(mail);
 	wrap_heading(mail->out, "Cause");
 	add_paragraphs(mail->out, defect_file(defect, "cause.txt") ?: defect->cause);
 	if (defect->fix)
@@ -454,13 +406,15 @@ static void write_finding(const struct mail *mail)
 	add_numbers(mail);
 	add_terms(mail);
 	add_samples(mail);
+	add_covered(mail);
 	add_ruled_out(mail);
+	add_experiments(mail);
 	add_known(mail);
-	add_machine(mail, FACTS_MAIN | FACTS_OTHER);
+	add_machine(mail, FACTS_MAIN | FACTS_TRACE | FACTS_OTHER);
 	wrap_heading(mail->out, "To reproduce");
 	if (mail->program)
-		add_program_steps(mail);
-	add_steps(mail);
+		mail_add_program_steps(mail);
+	mail_add_steps(mail);
 	if (result->kernel_log && *result->kernel_log)
 		wrap_paragraph(mail->out,
 			       "The kernel's messages from then are in " KERNEL_LOG_FILE ".");

@@ -49,6 +49,8 @@ static int replay_one(const struct results *stored, enum judged_by judge, const 
 	} else {
 		verdict_again(was, judge, evidence, &again);
 		verdict_note_standing(&again, was, "bundle");
+		if (verdict_stands(was, &again))
+			again.experiments = json_incref(was->experiments);
 	}
 	results_add(results, &again);
 	return 0;

@@ -116,6 +116,7 @@ static void carry_attempts(const struct result *stored, struct result *again)
 	if (status_is_failure(stored->status) == (again->status == STATUS_FAIL)) {
 		again->runs = stored->runs;
 		again->failures = stored->failures;
+		again->undecided = stored->undecided;
 	}
 }
 
@@ -126,6 +127,8 @@ static void judge_case_again(const struct replay *replay, const struct result *s
 
 	verdict_again(stored, JUDGED_BY_CASE, dir, &again);
 	carry_attempts(stored, &again);
+	if (verdict_stands(stored, &again))
+		again.experiments = json_incref(stored->experiments);
 	if (again.status == STATUS_SKIP &&
 	    (stored->required || strlist_matches(&replay->required, again.name)))
 		result_require(&again, REQUIRED_BY_FLAG);

@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include "api/case.h"
+#include "base/files.h"
 #include "base/progress.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "check/recordings.h"
 #include "cli/options.h"
-#include "reports/format.h"
+#include "cli/outputs.h"
 #include "run/output_dir.h"
 
 static void draw_bar(uint64_t done_bytes, uint64_t total_bytes)
@@ -38,8 +39,7 @@ static bool lies_in(const char *path, const char *dir)
 	AUTO_FREE char *file = realpath(path, NULL);
 	AUTO_FREE char *top = realpath(dir, NULL);
 
-	return file && top && starts_with(file, top) &&
-	       (file[strlen(top)] == '/' || !file[strlen(top)]);
+	return file && top && path_lies_in(file, top);
 }
 
 static int check_operands(const struct arguments *arguments, struct error *error)
@@ -105,7 +105,7 @@ static enum exit_code exit_code(const struct results *results)
 
 static int run_analyze(const struct arguments *arguments, struct error *error)
 {
-	const struct format *format = format_find(flag_value(arguments, "format"), error);
+	AUTO_OUTPUTS struct outputs outputs = { 0 };
 	const char *dir = flag_value(arguments, "output");
 	const struct strlist *paths = &arguments->operands;
 	AUTO_STRLIST struct strlist required = { 0 };
@@ -116,7 +116,7 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 	AUTO_RESULTS struct results results = { 0 };
 
 	flag_values(arguments, "require", &required);
-	if (!format || check_required(&required, error) ||
+	if (outputs_parse(&outputs, arguments, error) || check_required(&required, error) ||
 	    flag_time(arguments, "bound", &options.bound_ns, error) ||
 	    flag_count_bound(arguments, &options.count_bound, error) ||
 	    check_operands(arguments, error))
@@ -138,11 +138,12 @@ static int run_analyze(const struct arguments *arguments, struct error *error)
 		any_unreadable = true;
 	}
 	/* The table shows them itself; a program that reads another format may not. */
-	for (size_t i = 0; i < results.warnings.count && strcmp(format->name, "table"); i++)
+	for (size_t i = 0; i < results.warnings.count && strcmp(outputs.format->name, "table"); i++)
 		progress("warning: %s", results.warnings.items[i]);
-	if ((dir && save(&results, error)) || format_print(format, &results, error))
+	if (dir && save(&results, error))
 		return -1;
-	return any_unreadable ? EXIT_BROKEN : (int)exit_code(&results);
+	return outputs_write(&outputs, &results,
+			     any_unreadable ? EXIT_BROKEN : (int)exit_code(&results), error);
 }
 
 static const struct flag flags[] = {

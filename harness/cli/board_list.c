@@ -18,15 +18,27 @@ struct reading {
 	size_t setting_count;
 };
 
-bool flag_is_for_whole_lab(const char *name)
+static bool flag_is_for_whole_lab(const char *name)
 {
-	static const char *const names[] = { "target", "boards", "output", "force",   "resume",
-					     "format", "bisect", "label",  "verbose", "quiet" };
+	static const char *const names[] = { "target",	"boards", "output", "force",
+					     "resume",	"format", "bisect", "label",
+					     "verbose", "quiet",  "report" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (!strcmp(name, names[i]))
 			return true;
 	return false;
+}
+
+void board_add_shared_flags(const struct arguments *arguments, struct strlist *argv)
+{
+	for (size_t i = 0; i < arguments->flag_count; i++) {
+		const struct given_flag *flag = &arguments->flags[i];
+
+		if (!flag_is_for_whole_lab(flag->name))
+			strlist_addf(argv, "--%s%s%s", flag->name, *flag->value ? "=" : "",
+				     flag->value);
+	}
 }
 
 static void board_free(struct listed_board *board)
@@ -125,10 +137,12 @@ static int add_expectations(const struct reading *reading, struct listed_board *
 
 	for (char *rest = copy, *name; (name = strsep(&rest, separators));) {
 		bool is_built_in = !strcasecmp(name, "default");
-		AUTO_FREE char *path = is_built_in ? xstrdup("default") : beside_list(reading, name);
+		AUTO_FREE char *path =
+			is_built_in ? xstrdup("default") : beside_list(reading, name);
 
 		if (!*name)
-			return fail(error, "expect=%s has an empty name; write a list with no spaces",
+			return fail(error,
+				    "expect=%s has an empty name; write a list with no spaces",
 				    value);
 		if (!is_built_in && !file_exists(path))
 			return fail_errno(error, "cannot read %s", path);
@@ -142,6 +156,10 @@ static int apply(const struct reading *reading, struct listed_board *board,
 {
 	if (!setting->value && value)
 		return fail(error, "%s takes no value", setting->name);
+	if (!strcmp(setting->name, "retired")) {
+		board->is_retired = true;
+		return 0;
+	}
 	if (!setting->value) {
 		strlist_addf(&board->flags, "--%s", setting->name);
 		return 0;
@@ -218,6 +236,7 @@ int board_list_read(struct board_list *list, const char *path, const struct flag
 		(struct flag){ .name = "name", .value = "NAME" };
 	*APPEND(reading.settings, reading.setting_count) =
 		(struct flag){ .name = "cases", .value = "GLOB" };
+	*APPEND(reading.settings, reading.setting_count) = (struct flag){ .name = "retired" };
 	for (; run_flags->name; run_flags++)
 		if (!flag_is_for_whole_lab(run_flags->name))
 			*APPEND(reading.settings, reading.setting_count) = *run_flags;
@@ -226,6 +245,23 @@ int board_list_read(struct board_list *list, const char *path, const struct flag
 	if (!status && list->count == before)
 		return fail(error, "%s lists no board", path);
 	return status;
+}
+
+int board_list_from_flags(struct board_list *list, const struct arguments *arguments,
+			  struct error *error)
+{
+	const struct command *run = registry_find(&commands, "run", error);
+
+	for (size_t i = 0; i < arguments->flag_count; i++) {
+		const struct given_flag *flag = &arguments->flags[i];
+
+		if (!strcmp(flag->name, "target") && board_list_add(list, flag->value, error))
+			return -1;
+		if (!strcmp(flag->name, "boards") &&
+		    board_list_read(list, flag->value, run->flags, error))
+			return -1;
+	}
+	return 0;
 }
 
 void board_list_free(struct board_list *list)

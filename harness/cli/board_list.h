@@ -12,6 +12,7 @@ struct listed_board {
 	char *target;
 	struct strlist flags; /* for its own `perfproof run`, each as --NAME or --NAME=VALUE */
 	struct strlist globs; /* in place of those on the command line, if there are any */
+	bool is_retired;
 };
 
 struct board_list {
@@ -23,6 +24,9 @@ int board_list_add(struct board_list *list, const char *target, struct error *er
 /* The settings that a line may have are the flags of run that apply to one board. */
 int board_list_read(struct board_list *list, const char *path, const struct flag *run_flags,
 		    struct error *error);
+/* Adds each --target, and the boards of each --boards. */
+int board_list_from_flags(struct board_list *list, const struct arguments *arguments,
+			  struct error *error);
 void board_list_free(struct board_list *list);
-/* Whether a flag of run concerns all the boards together. */
-bool flag_is_for_whole_lab(const char *name);
+/* Adds the flags of the command line that apply to each board. */
+void board_add_shared_flags(const struct arguments *arguments, struct strlist *argv);

@@ -8,8 +8,8 @@
 #include "bundle/bundle.h"
 #include "bundle/replay_run.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/report.h"
-#include "reports/format.h"
 
 static int bundle(const struct arguments *arguments, struct error *error)
 {
@@ -57,17 +57,18 @@ static bool names_a_run(const char *path)
 
 static int replay(const struct arguments *arguments, struct error *error)
 {
-	const struct format *format = format_find(flag_value(arguments, "format"), error);
+	AUTO_OUTPUTS struct outputs outputs = { 0 };
 	AUTO_RESULTS struct results results = { 0 };
 
 	/* That leaves nothing behind, so an interrupt may simply end it. */
 	if (names_a_run(arguments->operands.items[0]))
-		return report_dirs(arguments, replay_run, error);
+		return report_dirs(arguments, &(struct history_source){ .load = replay_run },
+				   error);
 	interrupts_catch();
-	if (!format ||
+	if (outputs_parse(&outputs, arguments, error) ||
 	    bundle_replay(arguments->operands.items[0], &arguments->line, &results, error))
 		return -1;
-	return format_print(format, &results, error) ? -1 : (int)results_exit_code(&results);
+	return outputs_write(&outputs, &results, results_exit_code(&results), error);
 }
 
 COMMAND(replay) = {

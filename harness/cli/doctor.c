@@ -3,9 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/process.h"
+#include "cli/doctor_boards.h"
 #include "cli/options.h"
 #include "live/sampling.h"
 #include "run/probe.h"
+#include "run/runner.h"
 #include "runners/qemu/host.h"
 
 static void show(const char *name, bool met, const char *why, const char *fix)
@@ -78,32 +81,67 @@ static size_t show_cases(const struct plan *plan)
 	return runnable;
 }
 
-static int run(const struct arguments *arguments, struct error *error)
+static int examine_here(const struct options *options, struct error *error)
 {
-	struct options options;
 	struct plan plan;
-	int code = -1;
+	bool emulator;
+	int code;
 
-	if (!options_parse(&options, arguments, error) &&
-	    !plan_from_options(&plan, &options, error)) {
-		bool emulator;
-
-		show_needs(&plan);
-		emulator = !need_probe(NEED_ARM64, &plan)->met && show_emulator();
-		code = show_cases(&plan) || emulator ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
-		if (emulator)
-			puts("`perfproof run` will run them in QEMU.");
-	}
-	options_free(&options);
+	if (plan_from_options(&plan, options, error))
+		return -1;
+	show_needs(&plan);
+	emulator = !need_probe(NEED_ARM64, &plan)->met && show_emulator();
+	code = show_cases(&plan) || emulator ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
+	if (emulator)
+		puts("`perfproof run` will run them in QEMU.");
 	return code;
 }
 
-static const struct flag flags[] = { MACHINE_FLAGS, { 0 } };
+static bool names_a_target(const struct arguments *arguments)
+{
+	static const struct flag guest_flags[] = { GUEST_FLAGS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(guest_flags); i++)
+		if (flag_given(arguments, guest_flags[i].name))
+			return true;
+	return flag_given(arguments, "target");
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+	AUTO(options_free) struct options options = { 0 };
+	AUTO_STRLIST struct strlist targets = { 0 };
+	const struct runner *runner;
+
+	flag_values(arguments, "target", &targets);
+	if (targets.count > 1 || flag_given(arguments, "boards"))
+		return doctor_boards(arguments, error);
+	if (options_parse(&options, arguments, error))
+		return -1;
+	runner = runner_find(names_a_target(arguments) ? options.target : "local", error);
+	if (!runner || runner->check(&options, error))
+		return -1;
+	if (!runner->doctor)
+		return examine_here(&options, error);
+	interrupts_catch();
+	return runner->doctor(&options, error);
+}
+
+static const struct flag flags[] = {
+	{ "target", "TARGET", "local (the default), qemu or ssh:HOST; may be repeated", 0 },
+	{ "boards", "FILE", "a list of targets, as for `run`", 0 },
+	MACHINE_FLAGS,
+	SEND_PERF_FLAG,
+	GUEST_FLAGS,
+	{ 0 },
+};
 
 COMMAND(doctor) = {
 	.name = "doctor",
-	.summary = "say what this machine can test, and how to fix what it cannot",
+	.summary = "say what this machine or a board can test, and how to fix what it cannot",
 	.flags = flags,
-	.examples = "perfproof doctor",
+	.examples = "perfproof doctor\n"
+		    "perfproof doctor --target ssh:root@juno\n"
+		    "perfproof doctor --boards boards.txt",
 	.run = run,
 };

@@ -116,6 +116,7 @@ int options_parse(struct options *options, const struct arguments *arguments, st
 
 	*options = (struct options){
 		.perf = flag_value(arguments, "perf"),
+		.send_perf = flag_value(arguments, "send-perf"),
 		.cpus = flag_value(arguments, "cpus"),
 		.spe_terms = flag_value(arguments, "spe-terms"),
 		.label = flag_value(arguments, "label"),

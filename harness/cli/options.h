@@ -40,6 +40,13 @@
 		"intrusive", NULL, "also run cases that change a sysctl or could hang a board", 0 \
 	}
 
+#define SEND_PERF_FLAG                                                                                 \
+	{                                                                                              \
+		"send-perf", "PERF",                                                                   \
+			"over ssh, to a board with no perf: 6.1, 6.12, latest or a static arm64 file", \
+			0                                                                              \
+	}
+
 #define COUNT_BOUND_FLAG                                                                 \
 	{                                                                                \
 		"count-bound", "PERCENT",                                                \
@@ -60,6 +67,8 @@
 #define FORMAT_FLAGS                                                                             \
 	{ "format", "FORMAT",                                                                    \
 	  "table (on a terminal), ktap (elsewhere), json, junit, lava, kcidb or html", 0 },      \
+		{ "report", "FORMAT=FILE", "also write that format to a file; may be repeated",  \
+		  0 },                                                                           \
 		{ "verbose", NULL, "every case with its measurement, and the first bad samples", \
 		  'v' },                                                                         \
 	{                                                                                        \

@@ -6,4 +6,5 @@
 #include "reports/history.h"
 
 /* Prints one run, or the history of several, and gives the exit code or -1. */
-int report_dirs(const struct arguments *arguments, results_loader load, struct error *error);
+int report_dirs(const struct arguments *arguments, const struct history_source *source,
+		struct error *error);

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "cli/boards.h"
 #include "cli/options.h"
-#include "reports/format.h"
+#include "cli/outputs.h"
 #include "run/exploration.h"
 #include "run/runner.h"
 
@@ -16,9 +16,20 @@
 #define USUAL_EXPLORE_NS (60 * NS_PER_S)
 #define MAX_PROGRAMS 1000000000
 
-static int run_session(struct session *session, const struct runner *runner,
-		       const struct format *format, struct error *error)
+/* A lab's page links to it. It can be made again, so a run does not fail for want of it. */
+static void save_page(struct results *results)
 {
+	AUTO_FREE char *path = xasprintf("%s/" PAGE_FILE, results->dir);
+	struct error error;
+
+	if (format_save(format_find("html", &error), results, path, &error))
+		progress("warning: %s", error.text);
+}
+
+static int run_session(struct session *session, const struct runner *runner,
+		       const struct outputs *outputs, struct error *error)
+{
+	const struct format *format = outputs->format;
 	AUTO_STRLIST struct strlist pending = { 0 };
 	struct error trouble;
 	bool troubled, saved;
@@ -33,16 +44,19 @@ static int run_session(struct session *session, const struct runner *runner,
 	if (session->search && exploration_end(session, troubled ? error : &trouble))
 		troubled = true;
 	saved = !session_finish(session, troubled ? trouble.text : NULL, error);
-	if (!saved)
+	if (saved)
+		save_page(&session->results);
+	else
 		progress("perfproof: %s", error->text);
-	if (format_print(format, &session->results, error))
+	code = outputs_write(outputs, &session->results, results_exit_code(&session->results),
+			     error);
+	if (code < 0)
 		return -1;
 	/* The table ends with this line itself. */
 	if (saved && strcmp(format->name, "table"))
 		progress("results and evidence: %s", session->results.dir);
 	if (troubled)
 		progress("perfproof: %s", trouble.text);
-	code = results_exit_code(&session->results);
 	return code != EXIT_FAILED && (troubled || !saved) ? EXIT_BROKEN : code;
 }
 
@@ -65,7 +79,7 @@ static int parse_exploration(struct options *options, const struct arguments *ar
 static int run_one_target(const struct arguments *arguments, bool explores, struct error *error)
 {
 	const struct runner *runner;
-	const struct format *format;
+	AUTO_OUTPUTS struct outputs outputs = { 0 };
 	AUTO(options_free) struct options options = { 0 };
 	struct session session;
 	int code = -1;
@@ -73,13 +87,13 @@ static int run_one_target(const struct arguments *arguments, bool explores, stru
 	if (options_parse(&options, arguments, error) ||
 	    (explores && parse_exploration(&options, arguments, error)))
 		return -1;
-	format = format_find(flag_value(arguments, "format"), error);
-	runner = format ? runner_find(options.target, error) : NULL;
+	runner = outputs_parse(&outputs, arguments, error) ? NULL
+							   : runner_find(options.target, error);
 	if (!runner || (runner->check && runner->check(&options, error)))
 		return -1;
 	interrupts_catch();
 	if (!session_open(&session, &options, &arguments->line, error))
-		code = run_session(&session, runner, format, error);
+		code = run_session(&session, runner, &outputs, error);
 	session_close(&session);
 	return code;
 }
@@ -136,6 +150,7 @@ static const struct flag flags[] = {
 	GUEST_FLAGS,
 	{ "jobs", "N", "in QEMU: share the cases among N guests (one for each core)", 'j' },
 	MACHINE_FLAGS,
+	SEND_PERF_FLAG,
 	CASE_FLAGS,
 	{ "require", "GLOB", "a skip of these cases is a failure", 0 },
 	{ "resume", NULL, "go on with the run in the -o directory", 0 },

@@ -62,6 +62,11 @@ static int clear(const char *path, const struct strlist *names, struct error *er
 	return status;
 }
 
+bool output_dir_is_ours(const char *path)
+{
+	return dir_holds(path, MARK_FILE) || dir_holds(path, JOURNAL_FILE);
+}
+
 static int make_room(const char *path, bool force, bool keep, struct error *error)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
@@ -69,7 +74,7 @@ static int make_room(const char *path, bool force, bool keep, struct error *erro
 
 	if (status || names.count == strlist_has(&names, MARK_FILE))
 		return status;
-	if (!strlist_has(&names, MARK_FILE) && !strlist_has(&names, JOURNAL_FILE))
+	if (!output_dir_is_ours(path))
 		status = fail(
 			error,
 			"%s holds files that are not a perfproof run; name a new or an empty directory",

@@ -10,3 +10,5 @@
  * it. A directory that holds anything else is never cleared. The caller frees the path.
  */
 char *output_dir_claim(const char *wanted, bool force, bool keep, struct error *error);
+/* Whether a run or an analysis has claimed it. */
+bool output_dir_is_ours(const char *path);

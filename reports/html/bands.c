@@ -17,8 +17,6 @@
 #define X_AXIS_HEIGHT 42.0
 #define GAP 18.0
 #define LEAST_BAR_HEIGHT 3.0
-/* A bound more than this many times the data's reach would flatten the data, so is left out. */
-#define BOUND_REACH 20
 
 enum bar {
 	BAR_LOOSE,
@@ -223,21 +221,18 @@ static bool plot_has(const struct plot *plot, enum bar bar)
 	return false;
 }
 
-static void write_key(FILE *out, const struct plot *plot, bool bound_shown)
+static void write_key(FILE *out, const struct plot *plot)
 {
 	AUTO_TEXT struct text key = { 0 };
 
 	text_add(&key, "Each bar is an interval that holds the error; with no error, every bar "
 		       "touches the zero line.");
 	if (plot_has(plot, BAR_MISSES) || plot_has(plot, BAR_SPLIT))
-		text_add(&key, " A × in the top margin marks one that does not.");
+		text_add(
+			&key,
+			" A × in the top margin marks one that does not, which is an error however small.");
 	if (plot_has(plot, BAR_SPLIT))
 		text_add(&key, " A striped bar spans observations that no single error fits.");
-	if (plot->bound > 0)
-		text_add(&key, " %s ±%s%s.",
-			 bound_shown ? "The dashed band is the bound," : "The bound,",
-			 value_with_unit(plot->bound, plot->y_unit).text,
-			 bound_shown ? "" : ", is beyond this scale");
 	figure_end(out, text_get(&key));
 }
 
@@ -246,7 +241,6 @@ void bands_draw(FILE *out, struct plot *plot)
 	const double row_px = HEADING_HEIGHT + RUG_HEIGHT + PANEL_HEIGHT;
 	struct panel *panels = xcalloc(plot->count, sizeof(*panels));
 	struct axis_range times = EMPTY_AXIS_RANGE, errors = EMPTY_AXIS_RANGE;
-	bool bound_shown, any_miss = false;
 	size_t count, columns, rows;
 	double width_px;
 
@@ -254,7 +248,6 @@ void bands_draw(FILE *out, struct plot *plot)
 		snprintf(panels[i].label, sizeof(panels[i].label), "%s", plot->series[i].label);
 		panels[i].place = i;
 		panel_add(&panels[i], &plot->series[i]);
-		any_miss = any_miss || panels[i].misses;
 	}
 	count = choose_panels(panels, plot->count, plot->brief ? BRIEF_PANELS : PANELS);
 	for (size_t i = 0; i < count; i++) {
@@ -265,12 +258,6 @@ void bands_draw(FILE *out, struct plot *plot)
 		series_thin(&panels[i].series, plot->brief ? BRIEF_POINTS : SERIES_POINTS);
 		for (size_t j = 0; j < panels[i].series.count; j++)
 			range_hold(&times, panels[i].series.points[j].x);
-	}
-	bound_shown = plot->bound > 0 &&
-		      plot->bound <= (any_miss ? 2 : BOUND_REACH) * MAX(-errors.low, errors.high);
-	if (bound_shown) {
-		range_hold(&errors, plot->bound);
-		range_hold(&errors, -plot->bound);
 	}
 	columns = MIN(count, 2);
 	rows = (count + 1) / 2;
@@ -285,13 +272,11 @@ void bands_draw(FILE *out, struct plot *plot)
 		struct axis y =
 			axis_make(errors, plot->y_unit, bottom_px, bottom_px - PANEL_HEIGHT, 24);
 
-		if (bound_shown)
-			figure_bound(out, &x, &y, plot->bound);
 		axis_draw_x(out, &x, y.to_px, bottom_px, i + columns >= count ? plot->x : NULL);
 		axis_draw_y(out, &y, x.from_px, x.to_px, i % 2 ? NULL : plot->y);
 		draw_panel(out, &panels[i], &x, &y);
 		free(panels[i].series.points);
 	}
-	write_key(out, plot, bound_shown);
+	write_key(out, plot);
 	free(panels);
 }

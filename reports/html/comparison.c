@@ -47,15 +47,16 @@ void html_write_changes(const struct comparison *comparison, FILE *out)
 {
 	for (enum change_kind kind = 0; kind < CHANGE_NONE; kind++)
 		write_kind(out, comparison, kind);
-	if (!comparison->difference_count)
+	if (!comparison->differences.count)
 		return;
 	html_put(out,
 		 "<table class=\"wide pair\"><caption>Changes to the target</caption><thead><tr>"
 		 "<th>What</th><th>Old</th><th>New</th></tr></thead><tbody>\n");
-	for (size_t i = 0; i < comparison->difference_count; i++)
+	for (size_t i = 0; i < comparison->differences.count; i++)
 		html_put(out, "<tr><th>%s</th><td>%s</td><td>%s</td></tr>\n",
-			 comparison->differences[i].key, comparison->differences[i].old,
-			 comparison->differences[i].new);
+			 comparison->differences.items[i].key,
+			 comparison->differences.items[i].old_words,
+			 comparison->differences.items[i].new_words);
 	html_put(out, "</tbody></table>\n");
 }
 

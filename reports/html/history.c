@@ -1,220 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The page for a lab: boards by nights, and then for each board what failed, moved or changed. */
+/* The page for a lab: the boards that need attention, boards by nights, and then each board. */
 #include <string.h>
 
-#include "api/detail.h"
+#include "reports/html/board.h"
 #include "reports/html/html.h"
-#include "reports/html/markup.h"
-#include "reports/html/plot.h"
 #include "reports/numbers.h"
-#include "reports/target.h"
 
-#define COLUMNS 21
 #define DAY_LENGTH 10 /* "2026-12-25" */
-#define SECONDS_PER_DAY 86400.0
 
-static enum tone tally_tone(const size_t tally[STATUS_COUNT])
+static size_t all_boards(const struct history *history)
 {
-	if (tally[STATUS_FAIL])
-		return TONE_BAD;
-	if (tally[STATUS_ERROR])
-		return TONE_WARN;
-	return tally[STATUS_PASS] + tally[STATUS_XFAIL] + tally[STATUS_XPASS] ? TONE_GOOD
-									      : TONE_NONE;
+	return history->board_count + history->retired_count;
 }
 
-static enum tone board_tone(const struct board *board)
+/* The last days on which any board ran. */
+static void list_days(const struct history *history, struct strlist *days)
 {
-	enum tone tone = tally_tone(board->nights[board->night_count - 1].tally);
+	AUTO_STRLIST struct strlist all = { 0 };
 
-	return board->overdue && tone != TONE_BAD ? TONE_WARN : tone;
-}
-
-/* The month above the day, to keep the column narrow. */
-static void write_day(FILE *out, const char *started)
-{
-	char month[3] = "?", day[3] = "?";
-
-	sscanf(started, "%*4s-%2s-%2s", month, day);
-	html_put(out, "<th title=\"%s\"><small>%s</small><br>%s</th>", started, month, day);
-}
-
-/* A mark for each of the board's runs on that day. */
-static void write_runs(FILE *out, const struct board *board, const char *day)
-{
-	html_put(out, "<td>");
-	for (size_t i = 0; i < board->night_count; i++) {
-		const struct night *night = &board->nights[i];
-		enum tone tone = tally_tone(night->tally);
-
-		if (strncmp(night->started, day, DAY_LENGTH))
-			continue;
-		html_put(out, "<span class=\"mark %s\" title=\"%s, Linux %s: %s\">%s",
-			 tone_class(tone), night->dir, night->kernel, show_tally(night->tally).text,
-			 tone_sign(tone));
-		if (tone == TONE_BAD || tone == TONE_WARN)
-			html_put(out, "%zu",
-				 night->tally[STATUS_FAIL] + night->tally[STATUS_ERROR]);
-		html_put(out, "</span> ");
-	}
-	html_put(out, "</td>");
-}
-
-static void write_overview(FILE *out, const struct history *history)
-{
-	AUTO_STRLIST struct strlist days = { 0 };
-	size_t first;
-
-	for (size_t i = 0; i < history->board_count; i++) {
+	for (size_t i = 0; i < all_boards(history); i++) {
 		for (size_t j = 0; j < history->boards[i].night_count; j++) {
 			char day[DAY_LENGTH + 1];
 
 			snprintf(day, sizeof(day), "%.10s", history->boards[i].nights[j].started);
-			if (!strlist_has(&days, day))
-				strlist_add(&days, day);
+			if (!strlist_has(&all, day))
+				strlist_add(&all, day);
 		}
 	}
-	strlist_sort(&days);
-	first = days.count - MIN(days.count, COLUMNS);
-	html_put(out, "<h2>Boards by nights</h2><div class=\"scroll\"><table class=\"grid\"><thead>"
-		      "<tr><td></td>");
-	for (size_t i = first; i < days.count; i++)
-		write_day(out, days.items[i]);
-	html_put(out, "</tr></thead><tbody>\n");
-	for (size_t i = 0; i < history->board_count; i++) {
-		const struct board *board = &history->boards[i];
-		AUTO_FREE char *modelled = results_modelled(&board->latest);
+	strlist_sort(&all);
+	strlist_extend(days, &all, all.count - MIN(all.count, SHOWN_NIGHTS));
+}
 
-		html_put(out, "<tr><th><a href=\"#b%zu\">%s</a>%s%s</th>", i, board->name,
-			 *modelled ? " (modelled)" : "", board->overdue ? " (overdue)" : "");
-		for (size_t j = first; j < days.count; j++)
-			write_runs(out, board, days.items[j]);
+static void write_name(FILE *out, const struct history *history, const struct board *board)
+{
+	html_put(out, "<tr><td>");
+	html_state(out, board->state);
+	if (board->state == STATE_RETIRED)
+		html_put(out, "</td><th class=\"soft\">%s", board->name);
+	else
+		html_put(out, "</td><th><a href=\"#%s\">%s</a>",
+			 run_anchor(history, board, board->night_count - 1).text, board->name);
+}
+
+static void write_attention(FILE *out, const struct history *history)
+{
+	size_t count = 0;
+
+	while (count < history->board_count && history->ranked[count]->state != STATE_PASSED)
+		count++;
+	if (!count)
+		return;
+	html_put(out, "<h2>Boards that need attention</h2><div class=\"scroll\">"
+		      "<table class=\"wide\"><tbody>\n");
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *words = board_headline(history, history->ranked[i]);
+
+		write_name(out, history, history->ranked[i]);
+		html_put(out, "</th><td class=\"remark\">%s%s</td></tr>\n",
+			 history->ranked[i]->has_news ? "New. " : "", words);
+	}
+	html_put(out, "</tbody></table></div>\n");
+}
+
+/* A mark for each of the board's runs on that day. */
+static void write_runs(FILE *out, const struct history *history, const struct board *board,
+		       const char *day)
+{
+	html_put(out, "<td>");
+	for (size_t i = 0; i < board->night_count; i++) {
+		const struct night *night = &board->nights[i];
+		size_t count =
+			night->tally[STATUS_FAIL] + night->tally[STATUS_ERROR] ?: night->lost;
+
+		if (strncmp(night->started, day, DAY_LENGTH))
+			continue;
+		html_put(out, "<a class=\"mark %s\" href=\"#%s\" title=\"%s: %s\">%s",
+			 tone_class(state_tone(night->state)), run_anchor(history, board, i).text,
+			 state_words(night->state), show_tally(night->tally).text,
+			 state_sign(night->state));
+		if (count && night->state != STATE_DOWN)
+			html_put(out, "%zu", count);
+		html_put(out, "</a> ");
+	}
+	html_put(out, "</td>");
+}
+
+static bool was_ever_modelled(const struct board *board)
+{
+	for (size_t i = 0; i < board->night_count; i++)
+		if (json_array_size(json_object_get(board->nights[i].setup, "modelled")))
+			return true;
+	return false;
+}
+
+static void write_nights(FILE *out, const struct history *history, const struct strlist *days)
+{
+	html_put(out, "<h2 id=\"nights\">Boards by nights</h2><div class=\"scroll\">"
+		      "<table class=\"grid nights\"><thead><tr><td></td><td></td>");
+	for (size_t i = 0; i < days->count; i++)
+		html_day(out, days->items[i]);
+	html_put(out, "</tr></thead><tbody>\n");
+	for (size_t i = 0; i < all_boards(history); i++) {
+		const struct board *board = history->ranked[i];
+
+		write_name(out, history, board);
+		html_put(out, "%s%s</th>", was_ever_modelled(board) ? " (modelled)" : "",
+			 *board->retired ? show_text(" (since %.10s)", board->retired).text : "");
+		for (size_t j = 0; j < days->count; j++)
+			write_runs(out, history, board, days->items[j]);
 		html_put(out, "</tr>\n");
 	}
-	html_put(out,
-		 "</tbody></table></div><p class=\"key\">✓ passed; ✗ failed and ! could not be "
-		 "completed, with the number of such checks; – nothing checked; empty: no run. "
-		 "Columns are month and day, in UTC.</p>\n");
+	html_put(
+		out,
+		"</tbody></table></div><p class=\"key\">✓ passed; ✗ failed, ! had errors and ○ lost "
+		"coverage, with the number of such checks; ↓ board down; empty: no run. Each mark "
+		"leads to its run. Columns are month and day, in UTC.</p>\n");
 }
 
-static bool has_trend(const struct case_history *track)
+static void write_headline(FILE *out, const struct history *history)
 {
-	return track->trend != TREND_UNKNOWN && track->trend != TREND_STEADY;
-}
+	size_t tally[STATE_COUNT], runs = 0, count = history->board_count;
+	enum tone tone = count ? state_tone(history->ranked[0]->state) : TONE_NONE;
+	AUTO_TEXT struct text subtitle = { 0 };
+	AUTO_FREE char *headline = NULL;
 
-static bool is_notable(const struct case_history *track, size_t nights)
-{
-	for (size_t i = 0; i < nights; i++)
-		if (track->outcomes[i].present && track->outcomes[i].status == STATUS_ERROR)
-			return true;
-	return track->failures || has_trend(track);
-}
-
-static void write_track(FILE *out, const char *name, const struct case_history *track, size_t first,
-			size_t nights)
-{
-	html_put(out, "<tr><th>%s</th>", name);
-	for (size_t i = first; i < nights; i++) {
-		const struct outcome *outcome = &track->outcomes[i];
-		enum tone tone = status_tone(outcome->status);
-
-		html_put(out, "<td>");
-		if (outcome->present)
-			html_put(out, "<span class=\"mark %s\" title=\"%s %s\">%s</span>",
-				 tone_class(tone), status_name(outcome->status),
-				 show_measurement(&outcome->measurement).text,
-				 outcome->status == STATUS_XFAIL || outcome->status == STATUS_XPASS
-					 ? status_name(outcome->status)
-					 : tone_sign(tone));
-		html_put(out, "</td>");
-	}
-	html_put(out, "<td class=\"soft\">%s/%s failed%s%s%s</td></tr>\n",
-		 show_count((int64_t)track->failures).text, show_count((int64_t)track->runs).text,
-		 track->flaky ? ", flaky" : "", has_trend(track) ? ", " : "",
-		 has_trend(track) ? trend_name(track->trend) : "");
-}
-
-static void write_trend(FILE *out, const struct board *board, const char *name,
-			const struct case_history *track)
-{
-	const struct axes axes = { "since the first run", "days", "measured", track->late.unit };
-	AUTO_FREE char *title = xasprintf("%s is %s", name, trend_name(track->trend));
-	AUTO_RESULT struct result holder = { 0 };
-	json_t *plot = detail_plot(&holder, "lines", title, axes, 0);
-	json_t *high = plot_series(plot, "at most"), *low = plot_series(plot, "at least");
-
-	for (size_t i = 0; i < board->night_count; i++) {
-		const struct measurement *measurement = &track->outcomes[i].measurement;
-		double middle,
-			days = (double)(board->nights[i].started_s - board->nights->started_s) /
-			       SECONDS_PER_DAY;
-
-		if (!measurement_middle(measurement, &middle) ||
-		    strcmp(measurement->unit, track->late.unit))
-			continue;
-		series_point(high, days, measurement->high);
-		series_point(low, days, measurement->low);
-	}
-	plots_write(out, holder.detail, true);
-}
-
-static void write_board(FILE *out, const struct history *history, size_t index)
-{
-	const struct board *board = &history->boards[index];
-	AUTO_FREE char *target = target_text(&board->latest);
-	AUTO_FREE char *modelled = results_modelled(&board->latest);
-	AUTO_FREE char *injected = board_injected(board);
-	size_t nights = board->night_count, first = nights - MIN(nights, COLUMNS), rows = 0;
-	const struct night *latest = &board->nights[nights - 1];
-
-	html_put(out, "<h2 id=\"b%zu\">%s</h2><p>", index, board->name);
-	html_badge(out, board_tone(board), board->overdue ? "overdue" : "latest");
-	html_put(out, " %s · %s · %s</p>", show_tally(latest->tally).text, target, latest->started);
-	html_modelled(out, modelled);
-	html_injected(out, injected);
-	if (board->changes.old)
-		html_write_changes(&board->changes, out);
-	for (size_t i = 0; i < history->cases.count; i++) {
-		if (!is_notable(&board->tracks[i], nights))
-			continue;
-		if (!rows++) {
-			html_put(out,
-				 "<div class=\"scroll\"><table class=\"grid\"><caption>Checks that "
-				 "failed or moved, by run</caption><thead><tr><td></td>");
-			for (size_t j = first; j < nights; j++)
-				write_day(out, board->nights[j].started);
-			html_put(out, "<td></td></tr></thead><tbody>\n");
-		}
-		write_track(out, history->cases.items[i], &board->tracks[i], first, nights);
-	}
-	if (rows)
-		html_put(out, "</tbody></table></div>\n");
-	for (size_t i = 0; i < history->cases.count; i++)
-		if (has_trend(&board->tracks[i]))
-			write_trend(out, board, history->cases.items[i], &board->tracks[i]);
+	history_tally(history, tally);
+	for (enum state state = 0; state < STATE_COUNT; state++)
+		if (tally[state])
+			text_add(&subtitle, "%s%zu %s", subtitle.length ? ", " : "", tally[state],
+				 state_words(state));
+	for (size_t i = 0; i < count; i++)
+		runs += history->boards[i].night_count;
+	text_add(&subtitle, " · by the latest run of each, out of %s", show_unsigned(runs).text);
+	headline = xasprintf("%zu of %zu board%s passed", tally[STATE_PASSED], count,
+			     count == 1 ? "" : "s");
+	html_begin(out, headline);
+	html_headline(out, tone == TONE_GOOD && history->warnings.count ? TONE_WARN : tone,
+		      headline, text_get(&subtitle));
 }
 
 void html_write_history(const struct history *history, FILE *out)
 {
-	enum exit_code code = history_exit_code(history);
-	size_t count = history->board_count, good = 0, runs = 0;
-	AUTO_FREE char *headline = NULL, *subtitle = NULL;
+	AUTO_STRLIST struct strlist days = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		good += board_tone(&history->boards[i]) == TONE_GOOD;
-		runs += history->boards[i].night_count;
-	}
-	headline = xasprintf("%zu of %zu board%s passed", good, count, count == 1 ? "" : "s");
-	subtitle = xasprintf("By the latest run of each, out of %zu", runs);
-	html_begin(out, headline);
-	html_headline(out,
-		      code == EXIT_FAILED		     ? TONE_BAD
-		      : code == EXIT_PASSED && good == count ? TONE_GOOD
-							     : TONE_WARN,
-		      headline, subtitle);
+	list_days(history, &days);
+	write_headline(out, history);
 	html_warnings(out, &history->warnings);
-	write_overview(out, history);
-	for (size_t i = 0; i < count; i++)
-		write_board(out, history, i);
+	write_attention(out, history);
+	write_nights(out, history, &days);
+	for (size_t i = 0; i < all_boards(history); i++)
+		html_write_board(out, history, history->ranked[i], days.count ? days.items[0] : "");
 	html_end(out);
 }

@@ -124,15 +124,9 @@ void lines_draw(FILE *out, struct plot *plot)
 			range_hold(&up, plot->series[i].points[j].low);
 		}
 	}
-	if (plot->bound > 0) {
-		range_hold(&up, plot->bound);
-		range_hold(&up, -plot->bound);
-	}
 	x = axis_make(across, plot->x_unit, PLOT_LEFT, RIGHT, 70);
 	y = axis_make(up, plot->y_unit, BOTTOM, TOP, 30);
 	figure_begin(out, plot, HEIGHT);
-	if (plot->bound > 0)
-		figure_bound(out, &x, &y, plot->bound);
 	axis_draw_x(out, &x, TOP, BOTTOM, plot->x);
 	axis_draw_y(out, &y, PLOT_LEFT, RIGHT, plot->y);
 	for (size_t i = 0; i < count; i++) {
@@ -147,9 +141,6 @@ void lines_draw(FILE *out, struct plot *plot)
 	for (size_t i = 0; i < count; i++)
 		draw_label(out, &curves[i], plot->y_unit);
 	text_add(&key, "Each curve is named with its last value.");
-	if (plot->bound > 0)
-		text_add(&key, " The dashed band is the bound, ±%s.",
-			 value_with_unit(plot->bound, plot->y_unit).text);
 	if (count < plot->count)
 		text_add(&key, " Of %zu curves, these reach highest and lowest.", plot->count);
 	figure_end(out, text_get(&key));

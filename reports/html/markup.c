@@ -41,6 +41,11 @@ static const char style[] =
 	".grid td,.grid thead th{text-align:center;padding:.25rem 1px;white-space:nowrap}"
 	".grid{font-size:.85rem}.grid thead th{min-width:1.7rem;line-height:1.1}small{font-weight:400}"
 	".mark{color:var(--tone);font-weight:700;padding:.15rem .2rem}.mark.bad{background:#fbe9e7}"
+	"a.mark{text-decoration:none}a.mark:hover,a.mark:focus{outline:1px solid}"
+	".mark.warn{background:#fdf6e3}.grid.nights td:first-child{text-align:left;padding-right:.6rem}"
+	".n.long{white-space:normal;min-width:10rem}.remark{width:100%;min-width:15rem}.file{margin-right:.6rem;color:var(--data)}"
+	".run{display:none}.run:target{display:block;min-height:100vh}details{margin:.3rem 0}"
+	".trend summary{color:inherit}"
 	".pair{table-layout:fixed;min-width:40rem}.pair td{overflow-wrap:anywhere}"
 	"section{margin:1.2rem 0 2rem}figure{margin:.8rem 0;break-inside:avoid}"
 	".key{font-size:.85rem;color:var(--soft)}summary{cursor:pointer;color:var(--soft)}"
@@ -50,7 +55,6 @@ static const char style[] =
 	"svg .alarm{fill:var(--bad);font-weight:600}"
 	".mid{text-anchor:middle}.end{text-anchor:end}svg path{fill:none}"
 	".frame{fill:none;stroke:#98a2b0}.rule{stroke:#e6e9ee}.zero{stroke:var(--colour)}"
-	".bound{fill:#e3f1e9;stroke:var(--good);stroke-dasharray:5 4}"
 	".loose{stroke:#c3d5ec}.holds{stroke:var(--data)}.misses{stroke:var(--bad)}"
 	".split{stroke:var(--bad);stroke-dasharray:2 2}.thick{stroke-width:2}"
 	".span{fill:#dbe8f8}.dot{stroke:var(--colour);stroke-width:6;stroke-linecap:round}"
@@ -165,6 +169,18 @@ void html_warnings(FILE *out, const struct strlist *warnings)
 {
 	for (size_t i = 0; i < warnings->count; i++)
 		html_put(out, "<p class=\"notice\"><b>Warning:</b> %s</p>\n", warnings->items[i]);
+}
+
+void html_fact(FILE *out, const char *label, const char *words)
+{
+	if (words && *words)
+		html_put(out, "<dt>%s</dt><dd>%s</dd>", label, words);
+}
+
+void html_fact_and_free(FILE *out, const char *label, char *words)
+{
+	html_fact(out, label, words);
+	free(words);
 }
 
 void html_facts(FILE *out, const json_t *object)

@@ -32,5 +32,8 @@ void html_badge(FILE *out, enum tone tone, const char *word);
 void html_modelled(FILE *out, const char *modelled);
 void html_injected(FILE *out, const char *faults);
 void html_warnings(FILE *out, const struct strlist *warnings);
+/* An entry of a <dl>, unless the words are NULL or empty. */
+void html_fact(FILE *out, const char *label, const char *words);
+void html_fact_and_free(FILE *out, const char *label, char *words);
 /* A JSON object of strings, as a list of names and values. */
 void html_facts(FILE *out, const json_t *object);

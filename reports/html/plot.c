@@ -47,8 +47,6 @@ static void plot_write(FILE *out, const json_t *description, bool brief)
 		.x_unit = json_get_text(description, "x_unit", ""),
 		.y = json_get_text(description, "y", ""),
 		.y_unit = json_get_text(description, "y_unit", ""),
-		.bound = MIN(MAX(json_number_value(json_object_get(description, "bound")), 0),
-			     LARGEST),
 		.brief = brief,
 	};
 	const json_t *series;
@@ -119,14 +117,6 @@ void figure_frame(FILE *out, const struct axis *x, double top_px, double bottom_
 {
 	html_put(out, "<path class=\"frame\" d=\"M%f %fH%fV%fH%fz\"/>\n", x->from_px, top_px,
 		 x->to_px, bottom_px, x->from_px);
-}
-
-void figure_bound(FILE *out, const struct axis *x, const struct axis *y, double bound)
-{
-	double top_px = axis_px(y, bound);
-
-	html_put(out, "<rect class=\"bound\" x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"/>",
-		 x->from_px, top_px, x->to_px - x->from_px, axis_px(y, -bound) - top_px);
 }
 
 void path_cross(FILE *out, double x_px, double y_px, double radius_px)

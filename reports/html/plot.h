@@ -22,7 +22,6 @@ struct plot_series {
 
 struct plot {
 	const char *title, *x, *x_unit, *y, *y_unit;
-	double bound; /* 0: none */
 	struct plot_series *series;
 	size_t count; /* at least one, and none is empty */
 	bool brief;   /* nothing is wrong here, so spend few bytes on it */
@@ -42,8 +41,6 @@ void series_thin(struct plot_series *series, size_t limit);
 void figure_begin(FILE *out, const struct plot *plot, double height_px);
 void figure_end(FILE *out, const char *key);
 void figure_frame(FILE *out, const struct axis *x, double top_px, double bottom_px);
-/* Shades the bound around 0, as far as the axes show it. */
-void figure_bound(FILE *out, const struct axis *x, const struct axis *y, double bound);
 /* Adds a cross to an open path. */
 void path_cross(FILE *out, double x_px, double y_px, double radius_px);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/case.h"
+#include "reports/cause.h"
 #include "reports/explain.h"
 #include "reports/failure.h"
 #include "reports/format.h"
@@ -26,6 +27,10 @@ static enum tone verdict(const struct results *results, struct text *words)
 			 judged == 1 ? "" : "s");
 		return TONE_BAD;
 	case EXIT_BROKEN:
+		if (results_down_cause(results)) {
+			text_add(words, "Board down");
+			return TONE_BAD;
+		}
 		text_add(words, "%zu of %zu check%s could not be completed", tally[STATUS_ERROR],
 			 judged, judged == 1 ? "" : "s");
 		return TONE_WARN;
@@ -39,20 +44,10 @@ static enum tone verdict(const struct results *results, struct text *words)
 			text_add(words, ", %zu failed as expected", tally[STATUS_XFAIL]);
 		if (tally[STATUS_SKIP])
 			text_add(words, ", %zu skipped", tally[STATUS_SKIP]);
-		return tally[STATUS_XFAIL] ? TONE_WARN : TONE_GOOD;
+		if (results_lacking_perf(results))
+			text_add(words, " (%zu for want of perf)", results_lacking_perf(results));
+		return tally[STATUS_XFAIL] || results_lacking_perf(results) ? TONE_WARN : TONE_GOOD;
 	}
-}
-
-static void write_fact(FILE *out, const char *label, const char *words)
-{
-	if (words && *words)
-		html_put(out, "<dt>%s</dt><dd>%s</dd>", label, words);
-}
-
-static void write_and_free(FILE *out, const char *label, char *words)
-{
-	write_fact(out, label, words);
-	free(words);
 }
 
 static void write_notes(FILE *out, const struct strlist *notes)
@@ -65,21 +60,19 @@ static void write_notes(FILE *out, const struct strlist *notes)
 	html_put(out, "</ul>");
 }
 
-/* One fault often trips several checks. */
-static bool has_same_cause(const struct result *result, const struct result *other)
+static void write_list(FILE *out, const char *heading, const struct strlist *lines)
 {
-	if (!other || !result->notes.count || result->notes.count != other->notes.count ||
-	    result->suspects != other->suspects)
-		return false;
-	for (size_t i = 0; i < result->notes.count; i++)
-		if (strcmp(result->notes.items[i], other->notes.items[i]))
-			return false;
-	return true;
+	if (lines->count)
+		html_put(out, "<p><b>%s</b></p>", heading);
+	write_notes(out, lines);
 }
 
-static void write_finding(FILE *out, const struct result *result, size_t index,
-			  const struct result *previous)
+/* It stands for the other results that have its cause. */
+static void write_finding(FILE *out, const struct results *results, const size_t *leads,
+			  size_t index)
 {
+	const struct result *result = &results->items[index];
+	AUTO_STRLIST struct strlist experiments = { 0 }, causes = { 0 };
 	enum tone tone = status_tone(result->status);
 
 	html_put(out, "<div class=\"finding %s\"><h3>", tone_class(tone));
@@ -87,18 +80,23 @@ static void write_finding(FILE *out, const struct result *result, size_t index,
 	html_put(out, " <a href=\"#r%zu\">%s</a>%s%s</h3><p class=\"reason\">%s</p>", index,
 		 result->name, *result->diagnosis ? ": " : "", diagnosis_meaning(result->diagnosis),
 		 result->reason);
-	if (has_same_cause(result, previous)) {
-		html_put(out, "<dl>");
-		write_fact(out, "Cause", "as above");
-	} else {
-		write_notes(out, &result->notes);
-		html_put(out, "<dl>");
-		write_and_free(out, "Suspects", suspects_text(result->suspects));
-		write_and_free(out, "Ruled out", suspects_cleared(result));
-	}
-	write_and_free(out, "Failure rate", failure_rate(result));
-	write_fact(out, "Next", result->next);
-	html_put(out, "</dl></div>\n");
+	write_notes(out, &result->notes);
+	html_put(out, "<dl>");
+	html_fact_and_free(out, "In ticks", error_in_ticks(results, result));
+	html_fact_and_free(out, "Suspects", suspects_text(result->suspects));
+	html_fact_and_free(out, "Ruled out", suspects_cleared(result));
+	html_fact_and_free(out, "Wrong times", violated_share(result));
+	html_fact_and_free(out, "Failure rate", failure_rate(results, result));
+	html_fact_and_free(out, "Failed runs", failed_runs(result));
+	html_fact_and_free(out, "Also in", cause_others(results, leads, index));
+	html_fact(out, "Not expected", result->not_expected);
+	html_fact(out, "Next", result->next);
+	html_put(out, "</dl>");
+	experiments_explain(result, &experiments);
+	write_list(out, "Experiments", &experiments);
+	possible_causes(results, result, &causes);
+	write_list(out, "Known errata and fixes with this signature", &causes);
+	html_put(out, "</div>\n");
 }
 
 static bool has_section(const struct result *result)
@@ -121,13 +119,16 @@ static void write_table(FILE *out, const struct results *results)
 			html_put(out, "</td><th><a href=\"#r%zu\">%s</a></th>", i, result->name);
 		else
 			html_put(out, "</td><th>%s</th>", result->name);
-		html_put(out,
-			 "<td class=\"n\">%s</td><td class=\"n\">%s</td><td class=\"n\">%s</td>"
-			 "<td>%s</td></tr>\n",
-			 show_measurement(&result->measurement).text,
-			 show_bound(&result->measurement).text,
-			 result->samples ? show_count((int64_t)result->samples).text : "",
-			 result->status == STATUS_SKIP ? result->reason : result->diagnosis);
+		html_put(
+			out,
+			"<td class=\"n long\">%s</td><td class=\"n\">%s</td><td class=\"n\">%s</td>"
+			"<td class=\"remark\">%s</td></tr>\n",
+			show_measurement(&result->measurement).text,
+			status_is_failure(result->status) ? ""
+							  : show_bound(&result->measurement).text,
+			result->samples ? show_count((int64_t)result->samples).text : "",
+			status_is_verdict(result->status) ? result->expected ?: result->diagnosis
+							  : result->reason);
 	}
 	html_put(out, "</tbody></table></div>\n");
 }
@@ -169,8 +170,10 @@ static void write_terms(FILE *out, const struct result *result)
 	html_put(out, "</tbody></table>\n");
 }
 
-static void write_section(FILE *out, const struct result *result, size_t index)
+static void write_section(FILE *out, const struct results *results, size_t index, bool has_finding)
 {
+	const struct result *result = &results->items[index];
+	AUTO_FREE char *entry = known_failure_entry(results, result);
 	const struct case_type *type = case_find(result->name);
 	bool is_fault = status_is_failure(result->status);
 	AUTO_STRLIST struct strlist attempts = { 0 }, samples = { 0 };
@@ -178,27 +181,26 @@ static void write_section(FILE *out, const struct result *result, size_t index)
 	html_put(out, "<section id=\"r%zu\"><h3>", index);
 	html_badge(out, status_tone(result->status), status_name(result->status));
 	html_put(out, " %s</h3><dl>", result->name);
-	write_fact(out, "Claim", type ? type->claim : NULL);
-	write_fact(out, "Seen", result->reason);
-	write_fact(out, "Known as", result->expected);
+	html_fact(out, "Claim", type ? type->claim : NULL);
+	html_fact(out, "Seen", result->reason);
+	html_fact(out, "Known as", result->expected);
 	if (is_fault)
-		write_fact(out, "Evidence", result->evidence);
+		html_fact(out, "Evidence", result->evidence);
+	if (*entry)
+		html_put(out, "<dt>To list it as known</dt><dd><code>%s</code></dd>", entry);
 	html_put(out, "</dl>");
-	/* The others' notes are with their findings. */
-	if (!status_is_bad(result->status))
+	if (!has_finding)
 		write_notes(out, &result->notes);
 	attempts_explain(result, &attempts);
 	write_notes(out, &attempts);
 	plots_write(out, result->detail, !is_fault);
 	write_violations(out, result);
 	bad_samples_read(result, &samples);
-	if (samples.count)
-		html_put(out, "<p><b>The first bad samples</b></p>");
-	write_notes(out, &samples);
+	write_list(out, "The first bad samples", &samples);
 	write_terms(out, result);
 	if (is_fault && type && type->reproduce)
-		html_put(out, "<p><b>To see it with stock tools</b></p><pre>%s</pre>",
-			 type->reproduce);
+		html_put(out, "<p><b>To see it with stock tools</b></p><pre>%s</pre><p>%s</p>",
+			 type->reproduce, type->wrong_output);
 	if (result->kernel_log && *result->kernel_log)
 		html_put(out, "<p><b>Kernel log</b></p><pre>%s</pre>", result->kernel_log);
 	html_put(out, "</section>\n");
@@ -210,7 +212,8 @@ static int urgency(const struct result *result)
 	return status_is_bad(result->status) ? 2 : result->status == STATUS_XFAIL;
 }
 
-static void write_sections(FILE *out, const struct results *results, int level, const char *heading)
+static void write_sections(FILE *out, const struct results *results, const size_t *leads, int level,
+			   const char *heading)
 {
 	for (size_t i = 0; i < results->count; i++) {
 		if (!has_section(&results->items[i]) || urgency(&results->items[i]) != level)
@@ -218,13 +221,14 @@ static void write_sections(FILE *out, const struct results *results, int level, 
 		if (heading)
 			html_put(out, "<h2>%s</h2>\n", heading);
 		heading = NULL;
-		write_section(out, &results->items[i], i);
+		write_section(out, results, i,
+			      status_is_bad(results->items[i].status) && leads[i] == i);
 	}
 }
 
 static void write_target(FILE *out, const struct results *results)
 {
-	AUTO_JSON json_t *facts = target_facts(results, FACTS_MAIN);
+	AUTO_JSON json_t *facts = target_facts(results, FACTS_MAIN | FACTS_TRACE);
 	AUTO_JSON json_t *other = target_facts(results, FACTS_OTHER);
 	AUTO_FREE char *command = results_command(results);
 
@@ -245,7 +249,7 @@ static void write_summary(FILE *out, const json_t *recording)
 	summary_of(recording, &summary);
 	html_put(out, "<dl>");
 	for (size_t i = 0; i < summary.labels.count; i++)
-		write_fact(out, summary.labels.items[i], summary.texts.items[i]);
+		html_fact(out, summary.labels.items[i], summary.texts.items[i]);
 	html_put(out, "</dl>\n");
 	summary_free(&summary);
 }
@@ -257,7 +261,7 @@ void html_write_results(const struct results *results, FILE *out)
 	const char *started = json_get_text(results->run, "started", "");
 	AUTO_FREE char *subtitle = xasprintf("%s%s%s", target, *started ? " · " : "", started);
 	AUTO_FREE char *faults = target_faults(results);
-	const struct result *previous = NULL;
+	AUTO_FREE size_t *leads = causes_find(results, NULL);
 	AUTO_TEXT struct text headline = { 0 };
 	enum tone tone = verdict(results, &headline);
 
@@ -268,17 +272,14 @@ void html_write_results(const struct results *results, FILE *out)
 	for (size_t i = 0; i < json_array_size(results->recordings); i++)
 		write_summary(out, json_array_get(results->recordings, i));
 	html_warnings(out, &results->warnings);
-	for (size_t i = 0; i < results->count; i++) {
-		if (!status_is_bad(results->items[i].status))
-			continue;
-		write_finding(out, &results->items[i], i, previous);
-		previous = &results->items[i];
-	}
+	for (size_t i = 0; i < results->count; i++)
+		if (status_is_bad(results->items[i].status) && leads[i] == i)
+			write_finding(out, results, leads, i);
 	write_target(out, results);
-	write_sections(out, results, 2, "Evidence of the failures");
+	write_sections(out, results, leads, 2, "Evidence of the failures");
 	write_table(out, results);
-	write_sections(out, results, 1, "Evidence of the known failures");
-	write_sections(out, results, 0, "Measurements");
+	write_sections(out, results, leads, 1, "Evidence of the known failures");
+	write_sections(out, results, leads, 0, "Measurements");
 	html_end(out);
 }
 

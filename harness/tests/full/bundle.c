@@ -2,6 +2,7 @@
 /* Bundles at full size, and their mails' commands run as a reader would run them. */
 #include <criterion/criterion.h>
 
+#include "api/case.h"
 #include "api/defect.h"
 #include "tests/support/assert_text.h"
 #include "tests/support/scratch.h"
@@ -66,13 +67,23 @@ Test(bundle, stock_perf_decodes_every_timestamp_of_a_redacted_coresight_trace)
 	assert_exit(4, "build/perfproof replay $T/b.tar");
 }
 
+/* The case that shows the defect on the default kernel, if it has a mail of its own; or "". */
+static struct shown case_of(const struct defect *defect)
+{
+	AUTO_JSON json_t *target = json_pack("{ss ss}", "kernel", "6.1.0", "perf", "6.1.0");
+
+	for_each_case(type)
+		if (defect->subject && match_applies(defect->matches, target, type->name))
+			return show_text("%s", type->name);
+	return (struct shown){ "" };
+}
+
 Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 {
 	struct text names = { 0 };
 
 	for_each_registered(struct defect, defect, defects())
-		if (defect->subject)
-			text_add(&names, " %s", defect->matches->glob);
+		text_add(&names, " %s", case_of(defect).text);
 	assert_exit(
 		0,
 		"build/perfproof run %s -o $T/out\n"
@@ -80,7 +91,7 @@ Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 		"cc=$(command -v aarch64-linux-gnu-gcc || echo cc)\n"
 		"for name in %s; do\n"
 		"  mail=$T/b/$name/mail.txt; to=$T/root/opt/$name; mkdir -p $to\n"
-		"  sed '1,/^---8<---/d' $mail | $cc -O2 -Wall -Werror -static -o $to/reproducer -x c -\n"
+		"  sed '1,/^---8<---/d' $mail | $cc -O2 -pthread -Wall -Werror -static -o $to/reproducer -x c -\n"
 		"  sed -n '/^  cc /,/^$/p' $mail | tail -n +2 >$to/steps\n"
 		"done",
 		names.data, names.data);
@@ -90,10 +101,10 @@ Test(bundle, each_open_defect_s_mail_reproduces_it_on_an_untouched_kernel)
 		    "sysctl kernel.perf_event_max_sample_rate=100000; done'",
 		    names.data);
 	for_each_registered(struct defect, defect, defects()) {
-		if (!defect->subject)
+		if (!*case_of(defect).text)
 			continue;
 		text_free(&names);
-		text_add(&names, "%s shows it with 1\n", defect->matches->glob);
+		text_add(&names, "%s shows it with 1\n", case_of(defect).text);
 		assert_has(scratch_output(), names.data);
 	}
 	text_free(&names);

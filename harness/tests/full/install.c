@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "tests/support/scratch.h"
+#include "tests/support/guest_board.h"
 
 TestSuite(install, .init = scratch_make, .fini = scratch_remove);
 
@@ -36,6 +36,11 @@ Test(install, from_a_clone_and_from_its_deb)
 	     "grep -q GPL-2.0 root/usr/share/doc/perfproof/copyright\n"
 	     "zgrep -q 'bisect' root/usr/share/man/man1/perfproof.1.gz");
 
+	must(AS_USER
+	     "cd \"$T/directory one\"\n"
+	     "user \"$T/a prefix/lib/perfproof/runners/ssh/guest-board.sh\" boards %d --no-perf --no-models \\\n"
+	     "  --timeout 40s 2>boot.log || grep -qx ready boards/*/ready || { cat boot.log; exit 1; }",
+	     port_find());
 	must(AS_USER
 	     "cd \"$T/directory one\"\n"
 	     "! user XDG_CACHE_HOME=\"$PWD/xdg\" PERFPROOF_MIRROR=copy://$T/none $T/root/usr/bin/perfproof run\n"

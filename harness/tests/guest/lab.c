@@ -22,10 +22,10 @@ Test(lab, a_healthy_a_faulty_and_a_dead_board_over_ssh)
 	assert_exit(1, PERFPROOF_SSH " run clock-time-offset clock-time-zero --bound 1ms "
 				     "--boards $T/boards.txt -o $T/out --format table");
 	assert_has(scratch_output(),
-		   "3 boards, 3 runs; latest runs: 1 passed, 1 failed, 1 with errors");
-	assert_has(scratch_output(), "  case               dead   faulty  healthy\n"
-				     "  clock-time-offset  ERROR  FAIL    pass\n"
-				     "  clock-time-zero    ERROR  pass    pass\n");
+		   "3 boards, 3 runs; latest runs: 1 passed, 1 failed, 0 with errors");
+	assert_has(scratch_output(), "  case               faulty  dead  healthy\n"
+				     "  clock-time-offset  FAIL    DOWN  pass\n"
+				     "  clock-time-zero    pass    DOWN  pass\n");
 	assert_has(scratch_output(), "Connection refused");
 
 	assert_exit(0, "ls $T/out/faulty/clock-time-offset; cat $T/out/healthy/results.json");
@@ -50,15 +50,53 @@ Test(lab, ktap_and_lava_lines_survive_a_flood_of_printk)
 		"for format in ktap lava; do for _ in $(seq 10); do\n"
 		"  perfproof report run --format $format >/dev/console\n"
 		"done; done\n"
+		"echo unheld >/dev/console\n"
+		"perfproof report run >ktap\n"
+		"for n in $(seq 0 $(($(wc -c <ktap) / 41))); do\n"
+		"  dd if=ktap bs=41 skip=$n count=1 2>/dev/null; echo '<3>flood' >/dev/kmsg\n"
+		"done >/dev/console\n"
 		"kill $!\n"
 		"cat /proc/sys/kernel/printk\n");
 	assert_exit(0, "build/tools/guest --no-perf --no-models --timing free -o $T/out $T/job.sh");
 	assert_has(scratch_output(), "5\t4\t1\t7\n");
 	assert_exit(
 		0,
-		"tr -d '\\r' <$T/out/console.log >$T/lines; grep -q '] flood$' $T/lines || exit; "
+		"tr -d '\\r' <$T/out/console.log | sed '/^unheld/,$d' >$T/lines; grep -q '] flood$' $T/lines || exit; "
 		"grep -cxE 'ok [12] clock-time-(zero|offset)( # SKIP [^]]*.*)?' $T/lines; "
 		"grep -cxE '<LAVA_SIGNAL_TESTCASE [^>]*>' $T/lines; "
 		"grep flood $T/lines | grep -cvxE '\\[ *[0-9.]+\\] flood' || :");
 	cr_assert_str_eq(scratch_output(), "20\n20\n0\n");
+	/* Through a pipe printk cannot be held back, and cuts into the lines. */
+	assert_exit(
+		0,
+		"cd $T/out; grep -q '^[a-z#].*] flood' console.log\n"
+		"for from in run console.log; do $OLDPWD/build/perfproof report $from --format lava |\n"
+		"  grep -E '^# clock-[a-z-]*: [a-z]*$' >$from.statuses; done; diff *.statuses");
+}
+
+Test(lab, a_known_skew_is_excused_up_to_its_size_and_gets_one_mail)
+{
+	scratch_write("known.txt", "spe-alignment diagnosis=offset within=100us -- known\n");
+	assert_exit(1, "build/perfproof run spe-alignment spe-snapshot --fault spe-skew=50000 -j 1 "
+		       "--expect $T/known.txt -o $T/small");
+	assert_has(scratch_output(), "\nok 1 spe-alignment # XFAIL");
+	assert_has(scratch_output(), "# experiment: pct_enable=1: the same error");
+	assert_exit(1, "build/perfproof run spe-alignment --fault spe-skew=2000000000 "
+		       "--expect $T/known.txt -o $T/large");
+	assert_has(scratch_output(), "is limited to within=100us");
+	assert_exit(1, "build/perfproof report $T/large --expect $T/known.txt");
+	assert_exit(1, "build/perfproof replay $T/large");
+	assert_exit(
+		1,
+		"build/perfproof report $T/small --expect /dev/null --report json=$T/small/results.json");
+	assert_exit(
+		0,
+		"build/perfproof bundle $T/small -o $T/b.tar >/dev/null; tar tf $T/b.tar | grep mail.txt");
+	cr_assert_str_eq(scratch_output(), "b/spe-alignment/mail.txt\n");
+	assert_exit(0, "tar xOf $T/b.tar b/spe-alignment/mail.txt");
+	assert_has(scratch_output(), " us late on CPUs 0-1\n\nHi,");
+	assert_has(scratch_output(), "  - spe-snapshot: SPE time is ");
+	assert_has(scratch_output(), "CPU 1 alone: the same error");
+	assert_has(scratch_output(), "min_interval=1024");
+	assert_has(scratch_output(), "ts_source=1");
 }

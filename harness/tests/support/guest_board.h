@@ -12,7 +12,7 @@
 int port_reserve(int *fd);
 /* A port that was free a moment ago. */
 int port_find(void);
-/* The flags are those of build/tools/guest. Killing the process kills the guest. */
+/* The flags are those of `perfproof shell`. Killing the process kills the guest. */
 pid_t board_boot(int port, const char *flags);
 /* If it never comes up, scratch_output() says why. */
 bool board_await(int port);

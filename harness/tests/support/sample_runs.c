@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "reports/history.h"
 #include "reports/numbers.h"
+#include "run/journal.h"
+
+const struct history_source stored_runs = { .load = run_load, .is_stored = true };
 
 static void give_up(const struct error *error)
 {

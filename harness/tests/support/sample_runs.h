@@ -3,9 +3,13 @@
 #pragma once
 
 #include "reports/format.h"
+#include "reports/history.h"
 
 #define FIRST_NIGHT_S 1790812800 /* 2026-10-01T00:00:00Z */
 #define NIGHT_S (24 * 3600)
+
+/* Reads runs as they are stored. */
+extern const struct history_source stored_runs;
 
 /* A run with no results yet, started at 03:00 of a night that counts from 0. */
 void sample_run(struct results *results, const char *board, int night);

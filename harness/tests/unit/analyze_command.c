@@ -109,3 +109,24 @@ Test(analyze_command, spe_times_equal_those_that_perf_script_prints)
 	cr_assert_eq(sum_ns, UINT64_C(445639247248));
 	fclose(stream);
 }
+
+Test(analyze_command, a_recording_whose_name_is_not_utf_8_is_bundled_and_replayed)
+{
+	expect_run("name=$T/$(printf 'caf\\351\\\\x41.data'); cp " LATE " \"$name\"\n" ANALYZE
+		   "-o $T/out \"$name\"",
+		   EXIT_FAILED, "caf\\xe9");
+	expect_run(
+		"build/perfproof bundle $T/out -o $T/b.tar; tar xOf $T/b.tar b/spe-alignment/mail.txt",
+		EXIT_PASSED, " ticks at 62.5 MHz");
+	expect_run("build/perfproof replay $T/b.tar", EXIT_FAILED, "the verdict stands");
+	expect_run("build/perfproof replay $T/out", EXIT_FAILED, "not ok 4 spe-alignment");
+	cr_expect(!strstr(scratch_output(), "no longer where"));
+}
+
+Test(analyze_command, an_output_that_cannot_be_made_is_named_with_its_own_cause)
+{
+	/* Not even root can make a directory there. */
+	expect_run(ANALYZE "-o /sys/new/out " LATE, EXIT_BROKEN,
+		   "cannot create the directory /sys/new");
+	cr_expect(!strstr(scratch_output(), "No such file"), "%s", scratch_output());
+}

@@ -334,8 +334,8 @@ Test(bundle, a_run_s_table_is_cut_and_judged_with_the_stored_bound)
 	assert_stands("offset");
 	assert_exit(0, "cat $T/b/clock-rows/mail.txt");
 	assert_has(scratch_output(),
-		   "Failure rate: 50,000 of 50,000 comparisons with reference times prove\n"
-		   "                an error (100%)");
+		   "Wrong times:  50,000 of 50,000 comparisons with reference times prove\n"
+		   "                an error (100%)\n  Failure rate: 1 of 1 run\n");
 	assert_has(scratch_output(), "  perfproof run clock-rows\n");
 }
 

@@ -42,7 +42,7 @@ static void load(void)
 	struct error error;
 
 	cr_assert_eq(history_find(getenv("T"), &dirs, &error), 0, "%s", error.text);
-	cr_assert_eq(history_load(&history, &dirs, run_load, 1, &error), 0, "%s", error.text);
+	cr_assert_eq(history_load(&history, &dirs, &stored_runs, &error), 0, "%s", error.text);
 	strlist_free(&dirs);
 	text = written_history("table", &history);
 }
@@ -70,7 +70,7 @@ Test(history, flaky_is_told_from_a_regression_and_from_a_dead_board)
 		cr_expect_eq(track->failures, rows[i].failures, "%s", rows[i].nights);
 		cr_expect_eq(track->runs, rows[i].runs, "%s", rows[i].nights);
 	}
-	assert_has(text, "  clock-a  d      1 of 8  12.5%\n  clock-a  e      4 of 7  57.1%\n");
+	assert_has(text, "  clock-a  e      4 of 7  57.1%\n  clock-a  d      1 of 8  12.5%\n");
 	assert_has(text, "  b  new-failure  clock-a: pass ");
 	assert_has(text, "6 boards, 48 runs; latest runs: 4 passed, 2 failed, 0 with errors");
 	cr_assert_eq(history_exit_code(&history), EXIT_FAILED);
@@ -103,7 +103,8 @@ Test(history, a_board_that_did_not_run_is_not_green)
 	save_nights("a", "...");
 	save_nights("b", ".. ");
 	load();
-	cr_assert(!history.boards[0].overdue && history.boards[1].overdue);
+	cr_assert(history.boards[0].state == STATE_PASSED &&
+		  history.boards[1].state == STATE_OVERDUE);
 	assert_has(text, "OVERDUE");
 	cr_assert_eq(history_exit_code(&history), EXIT_BROKEN);
 }
@@ -153,7 +154,7 @@ Test(history, many_boards_get_a_letter_each)
 	}
 	load();
 	assert_has(text,
-		   "                    111\n  board #  123456789012\n  clock-a  ..........F.\n");
+		   "                    111\n  board #  123456789012\n  clock-a  F...........\n");
 }
 
 Test(history, every_format_names_the_boards)

@@ -222,7 +222,7 @@ Test(html, a_lab_s_page_marks_each_night_and_keeps_a_board_s_name_as_text, .init
 		sample_save(&results, scratch_path("lab"), night);
 	}
 	cr_assert(!history_find(scratch_path("lab"), &dirs, &error) &&
-		  !history_load(&history, &dirs, run_load, 1, &error));
+		  !history_load(&history, &dirs, &stored_runs, &error));
 	page = written_history("html", &history);
 	cr_assert(strstr(page, "0 of 1 board passed") && strstr(page, "New failures (1)"));
 	cr_assert(strstr(page, "1 fail\">✗1<") && occurrences(page, "1 pass\">✓<") == 2);

@@ -81,7 +81,7 @@ static void expect_in_history(int faulted_night)
 		sample_save(&results, scratch_path("lab"), night);
 	}
 	cr_assert(!history_find(scratch_path("lab"), &dirs, &error) &&
-		  !history_load(&history, &dirs, run_load, 1, &error));
+		  !history_load(&history, &dirs, &stored_runs, &error));
 	for_each_registered(struct format, format, &formats) {
 		/* The others give only the latest run. */
 		bool shows_all = format->write_comparison && strcmp(format->name, "ktap");

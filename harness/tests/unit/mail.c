@@ -61,7 +61,7 @@ Test(mail, it_fits_and_outside_text_cannot_start_a_line)
 					      18000000019000000000U });
 	sample_result(&bundle.results, "clock-time-zero", STATUS_PASS, -1, 1);
 	mail = mail_of(&bundle);
-	cr_assert(starts_with(mail, "Subject: [TEST] perf: spe-snapshot: a constant offset\n"));
+	cr_assert(starts_with(mail, "Subject: [TEST] perf: spe-snapshot: 48.2 to 54.1 us late\n"));
 	assert_lacks(mail, "\nBcc");
 	assert_has(mail, "on purpose (spe-skew)");
 	assert_has(mail, "software model");

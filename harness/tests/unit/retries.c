@@ -55,7 +55,8 @@ static void judge(struct evidence *in, struct result *verdict)
 		fail_by(verdict, number, fact(in, "outcome") - '0');
 }
 
-/* For each attempt that may be made: wide, anomaly, fail, pass, or the digit of a failure's size. */
+/* For each attempt that may be made: wide, anomaly, fail, pass, or the digit of a failure's size.
+ */
 static void expect_reported(const char *script, int64_t repeat, int made, const char *reason)
 {
 	const struct case_type type = { "clock-test", .variant = script, .record = record,

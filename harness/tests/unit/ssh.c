@@ -22,6 +22,7 @@ static const char mock_ssh[] = "while [ $1 != -- ]; do shift; done\n"
 /* The files $T/die and $T/hang stop it in its second case. */
 static const char mock_agent[] =
 	"#!/bin/sh\n"
+	"[ $1 != doctor ] || printf 'no   spe\\nmock %s\\n' \"$*\"\n"
 	"[ $1 = agent ] || exit 0\n"
 	"printf '%s\\n' \"$@\" >$T/arguments\n"
 	"printf '\\nperfproof stream 1\\n{\"target\": {\"arch\": \"aarch64\"}}\\n'\n"
@@ -78,6 +79,7 @@ Test(ssh, a_program_that_cannot_run_there_is_named)
 	scratch_write("build/arm64/perfproof", "exit 126\n");
 	assert_exit(99, RUN " --target ssh:good");
 	assert_has(scratch_output(), "the arm64 program does not run on this ");
+	assert_lacks(scratch_output(), "board down");
 	assert_board_is_tidy();
 }
 
@@ -91,7 +93,8 @@ Test(ssh, a_lost_link_costs_the_running_case)
 Test(ssh, a_dead_board_is_resumed_whole)
 {
 	assert_exit(99, RUN " --target ssh:dead --count-bound 0.7%%");
-	assert_has(scratch_output(), "not run: cannot start on the board: Connection refused");
+	assert_has(scratch_output(), "\n1..1\n");
+	assert_has(scratch_output(), "not ok 1 board-down # ERROR board down: Connection refused");
 	assert_exit(99, "sed -i s/dead/gone/ $T/ssh; " RUN " --target ssh:dead --resume");
 	assert_has(scratch_output(), "another 'count_bound'");
 	assert_exit(0, RUN " --target ssh:dead --count-bound 0.7%% --resume");
@@ -135,8 +138,8 @@ Test(ssh, boards_run_side_by_side_and_a_dead_one_costs_only_itself)
 	scratch_write("boards.txt", "good\ndead\ngood name=typo expect=typo.txt\n");
 	assert_exit(1, RUN " --boards $T/boards.txt --target ssh:sick --format table");
 	assert_has(scratch_output(),
-		   "4 boards, 4 runs; latest runs: 1 passed, 1 failed, 2 with errors");
-	assert_has(scratch_output(), "  clock-time-zero    ERROR  pass  FAIL\n");
+		   "4 boards, 4 runs; latest runs: 1 passed, 1 failed, 1 with errors");
+	assert_has(scratch_output(), "  clock-time-zero    FAIL  DOWN         pass\n");
 	assert_has(scratch_output(), "typo.txt:1: ");
 	assert_exit(99, RUN " --boards $T/boards.txt");
 	assert_has(scratch_output(), "holds an earlier run");
@@ -157,4 +160,45 @@ Test(ssh, an_interrupt_lets_every_board_save_its_results)
 	cr_assert_eq(WEXITSTATUS(status), EXIT_BROKEN);
 	assert_exit(0, "ls $T/out/a/results.json $T/out/b/results.json; cat $T/stdout");
 	assert_has(scratch_output(), "\nok 3 b.clock-time-offset\n");
+}
+
+Test(ssh, a_run_resumes_only_with_the_cases_that_it_began_with)
+{
+	assert_exit(0, RUN " --target ssh:good");
+	assert_exit(99, RUN " clock-time-conv --target ssh:good --resume");
+	assert_has(scratch_output(), "began with other cases, and without clock-time-conv");
+	assert_exit(99, PERFPROOF " run clock-time-zero -o $T/out --target ssh:good --resume");
+	assert_has(scratch_output(), "among them clock-time-offset");
+	assert_exit(0, PERFPROOF
+		    " run 'clock-time-z*' clock-time-offset -o $T/out --target ssh:good --resume");
+	assert_exit(0, PERFPROOF " run -o $T/out --target ssh:good --resume");
+}
+
+Test(ssh, doctor_asks_each_board_and_a_retired_one_is_left_alone)
+{
+	scratch_write("boards.txt", "good cpus=1 require=spe-*\ndead\ndead name=old retired\n");
+	assert_exit(99, PERFPROOF " doctor --boards $T/boards.txt");
+	assert_has(scratch_output(), "  good  mock doctor --cpus=1 It lacks: spe\n"
+				     "  dead  board down: Connection refused\n  old   retired\n");
+	assert_exit(0, PERFPROOF " doctor --target ssh:good");
+	assert_exit(0, "sed -i 2d $T/boards.txt; " RUN " --boards $T/boards.txt -q --format table");
+	assert_has(scratch_output(), "1 passed, ");
+	assert_has(scratch_output(), "retired\n");
+}
+
+Test(ssh, only_a_static_arm64_perf_can_be_sent)
+{
+	assert_exit(99, RUN " --target ssh:good --send-perf Makefile");
+	assert_has(scratch_output(), "is not an arm64 program");
+	assert_exit(0, "test ! -e $T/out");
+}
+
+Test(ssh, the_examples_for_ci_write_the_files_that_they_keep)
+{
+	scratch_write("boards.txt", "good cases=clock-time-zero\n");
+	assert_exit(
+		0,
+		"for file in $PWD/runners/ssh/*.yml; do cd $T; rm -rf out junit.xml lab.html\n"
+		"  " PERFPROOF " $(sed -n 's/.* perfproof run /run /p' $file)\n"
+		"  xmllint --noout junit.xml; grep -q 'href=\"out/good/report.html' lab.html; done");
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/case.h"
+#include "cli/board_list.h"
 #include "run/expect.h"
 #include "run/journal.h"
 #include "tests/support/scratch.h"
@@ -93,4 +94,22 @@ Test(stored, a_bundle_replays)
 	cr_assert_eq(scratch_shell("build/perfproof replay " STORED "/late.tar"), 1, "%s",
 		     scratch_output());
 	cr_expect(strstr(scratch_output(), "# diagnosis: offset\n"), "%s", scratch_output());
+}
+
+Test(stored, a_board_list_opens_and_a_dead_board_is_down_with_all_its_results)
+{
+	AUTO(board_list_free) struct board_list list = { 0 };
+	AUTO_RESULTS struct results results = { 0 };
+	const struct command *run = registry_find(&commands, "run", &error);
+
+	cr_assert(!board_list_read(&list, STORED "/boards.txt", run->flags, &error), "%s",
+		  error.text);
+	cr_assert(list.count == 2 && list.boards[0].flags.count == 3 &&
+		  list.boards[1].globs.count == 2);
+	cr_assert(!run_load(&results, STORED "/down", &error), "%s", error.text);
+	cr_assert(results.count == 2 && results_find(&results, "spe-rate"));
+	cr_expect_eq(
+		scratch_shell("build/perfproof report --history --format table " STORED "/down"),
+		99);
+	cr_expect(strstr(scratch_output(), "BOARD DOWN"), "%s", scratch_output());
 }
