@@ -54,12 +54,14 @@ static size_t resume_and_check(int port)
 
 	scratch_shell(RUN " --resume", port);
 	load(&after);
-	cr_assert_eq(after.count, before.count);
+	cr_assert_eq(after.count, RUN_CASES);
 	for (size_t i = 0; i < after.count; i++) {
-		const struct result *old = results_find(&before, after.items[i].name);
+		const struct result *old = results_find(&before, after.items[i].name)
+						   ?: results_find(&before, BOARD_DOWN);
 		json_t *was = result_to_json(old), *is = result_to_json(&after.items[i]);
 
-		if (starts_with(old->reason, "not run"))
+		if (starts_with(old->reason, NOT_RUN_LEAD) ||
+		    strlist_has(&old->not_run, after.items[i].name))
 			cr_assert(after.items[i].status == STATUS_PASS ||
 					  after.items[i].status == STATUS_SKIP,
 				  "%s: %s", old->name, after.items[i].reason);
