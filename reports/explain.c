@@ -80,7 +80,9 @@ void experiments_explain(const struct result *result, struct strlist *lines)
 		experiment_cpus(result, outcome, &cpus);
 		list = cpus_format(&cpus);
 		if (cpus_count(&cpus))
-			strlist_addf(lines, "each of CPUs %s alone: %s", list, outcomes[outcome]);
+			strlist_addf(lines, "%s %s alone: %s",
+				     cpus_count(&cpus) > 1 ? "each of CPUs" : "CPU", list,
+				     outcomes[outcome]);
 	}
 	strlist_add_json(lines, json_object_get(result->experiments, "conclusions"));
 }

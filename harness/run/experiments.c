@@ -66,6 +66,29 @@ static void keep_failing_pmu(struct plan *plan, const struct result *failure)
 			plan->cpus = pmus[i].cpus;
 }
 
+/* perf and the workload's start are held there too, or another CPU's error would count as its own.
+ */
+static int run_each_cpu(const struct series *series, struct plan plan, const struct cpus *all,
+			struct error *error)
+{
+	struct cpus allowed;
+	int status = 0, cpu;
+
+	if (cpus_allowed(&allowed, error))
+		return -1;
+	for_each_cpu(cpu, all) {
+		plan.cpus = (struct cpus){ 0 };
+		cpus_add(&plan.cpus, cpu);
+		if (!status && !pin_to_cpu(cpu, error))
+			status = run_one(series, &plan, show_text("CPU %d alone", cpu).text, cpu, 0,
+					 error);
+		else if (!status)
+			experiment_add(series->failure, show_text("CPU %d alone", cpu).text, cpu,
+				       &(struct result){ .reason = error->text });
+	}
+	return status ?: pin_to_cpus(&allowed, error);
+}
+
 int run_experiments(struct attempt attempt, const char *scratch, struct result *failure,
 		    struct error *error)
 {
@@ -74,7 +97,7 @@ int run_experiments(struct attempt attempt, const char *scratch, struct result *
 				 failure };
 	struct plan plan = *attempt.plan;
 	struct cpus all;
-	int status = 0, cpu;
+	int status = 0;
 
 	if (!wanted ||
 	    !(result_is(failure, DIAGNOSIS_OFFSET) || result_is(failure, DIAGNOSIS_CPU_OFFSET)) ||
@@ -94,13 +117,8 @@ int run_experiments(struct attempt attempt, const char *scratch, struct result *
 		varied.spe_terms = terms;
 		status = run_one(&series, &varied, more, -1, wanted->settings[i].needs, error);
 	}
-	for_each_cpu(cpu, &all) {
-		plan.cpus = (struct cpus){ 0 };
-		cpus_add(&plan.cpus, cpu);
-		if (!status && cpus_count(&all) > 1)
-			status = run_one(&series, &plan, show_text("CPU %d alone", cpu).text, cpu,
-					 0, error);
-	}
+	if (!status && cpus_count(&all) > 1)
+		status = run_each_cpu(&series, plan, &all, error);
 	if (!status)
 		wanted->conclude(failure);
 	return status;

@@ -100,3 +100,11 @@ Test(lab, a_known_skew_is_excused_up_to_its_size_and_gets_one_mail)
 	assert_has(scratch_output(), "min_interval=1024");
 	assert_has(scratch_output(), "ts_source=1");
 }
+
+Test(lab, a_cpu_that_is_tried_alone_is_not_blamed_for_its_neighbour)
+{
+	assert_exit(
+		1,
+		"build/perfproof run spe-alignment --machine big-little --fault spe-cpu-skew -o $T/out");
+	assert_has(scratch_output(), "alone, the error is on CPU 3 and not on CPUs 0-2,");
+}
