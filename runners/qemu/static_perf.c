@@ -33,9 +33,11 @@ int static_perf_check(const char *wanted, struct error *error)
 {
 	bool is_static = true;
 
+	/* Its libtraceevent plugins are shared objects, which no flag leaves out. */
+	if (!strcmp(wanted, "5.10"))
+		return fail(error, "5.10 cannot be built static; name 6.1, 6.12, latest or a file");
 	if (!series_find(wanted) && arm64_program_check(wanted, &is_static, error))
-		return fail(error, "%s is not 5.10, 6.1, 6.12 or latest, and %s", wanted,
-			    error->text);
+		return fail(error, "%s is not 6.1, 6.12 or latest, and %s", wanted, error->text);
 	return is_static ? 0 : fail(error, "%s needs shared libraries, and must be static", wanted);
 }
 

@@ -190,6 +190,8 @@ Test(ssh, only_a_static_arm64_perf_can_be_sent)
 {
 	assert_exit(99, RUN " --target ssh:good --send-perf Makefile");
 	assert_has(scratch_output(), "is not an arm64 program");
+	assert_exit(99, RUN " --target ssh:good --send-perf 5.10");
+	assert_has(scratch_output(), "cannot be built static");
 	assert_exit(0, "test ! -e $T/out");
 }
 
