@@ -42,6 +42,11 @@ const struct outcome *board_last_outcome(const struct board *board, size_t case_
 	return board->tracks[case_index].outcomes[board->night_count - 1];
 }
 
+size_t history_all_boards(const struct history *history)
+{
+	return history->board_count + history->retired_count;
+}
+
 const struct case_history *board_track(const struct history *history, const struct board *board,
 				       const char *name)
 {
@@ -49,6 +54,14 @@ const struct case_history *board_track(const struct history *history, const stru
 		if (!strcmp(history->cases.items[c], name))
 			return &board->tracks[c];
 	return NULL;
+}
+
+bool board_lost_case(const struct history *history, const struct board *board, size_t night,
+		     const char *name)
+{
+	const struct case_history *track = board_track(history, board, name);
+
+	return track && track->outcomes[night]->is_lost;
 }
 
 bool night_has_verdict(const struct night *night)
@@ -93,6 +106,13 @@ char *transition_text(const struct board *board, struct transition transition)
 	if (strcmp(before->faults, after->faults))
 		text_add(&words, "; injected: %s", *after->faults ? after->faults : "nothing");
 	return text_take_clean(&words);
+}
+
+char *onset_text(const struct history *history, const struct board *board, const char *name)
+{
+	const struct case_history *track = board_track(history, board, name);
+
+	return track && track->onset.after ? transition_text(board, track->onset) : NULL;
 }
 
 char *trend_text(const struct board *board, const struct case_history *track)
@@ -153,7 +173,7 @@ void history_judge(struct history *history, bool is_one_night)
 {
 	int64_t tonight_s = newest_before(history, INT64_MAX) - NIGHT_SPAN_S;
 	int64_t last_night_s = newest_before(history, tonight_s) - NIGHT_SPAN_S;
-	size_t count = history->board_count + history->retired_count;
+	size_t count = history_all_boards(history);
 
 	history->ranked = xreallocarray(history->ranked, count, sizeof(struct board *));
 	for (size_t i = 0; i < count; i++) {
@@ -175,7 +195,7 @@ void history_judge(struct history *history, bool is_one_night)
 
 bool history_has_news(const struct history *history)
 {
-	for (size_t i = 0; i < history->board_count + history->retired_count; i++)
+	for (size_t i = 0; i < history_all_boards(history); i++)
 		if (history->boards[i].has_news)
 			return true;
 	return history->warnings.count;
@@ -184,7 +204,7 @@ bool history_has_news(const struct history *history)
 void history_tally(const struct history *history, size_t tally[STATE_COUNT])
 {
 	memset(tally, 0, STATE_COUNT * sizeof(*tally));
-	for (size_t i = 0; i < history->board_count + history->retired_count; i++)
+	for (size_t i = 0; i < history_all_boards(history); i++)
 		tally[history->boards[i].state]++;
 }
 

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static bool same_text(const char *a, const char *b)
-{
-	return !strcmp(a ?: "", b ?: "");
-}
-
 static bool same_family(const struct result *a, const struct result *b)
 {
 	return !strncmp(a->name, b->name, strcspn(a->name, "-") + 1);

@@ -408,7 +408,7 @@ int history_load(struct history *history, const struct strlist *dirs,
 
 void history_free(struct history *history)
 {
-	for (size_t i = 0; i < history->board_count + history->retired_count; i++) {
+	for (size_t i = 0; i < history_all_boards(history); i++) {
 		struct board *board = &history->boards[i];
 
 		for (size_t night = 0; night < board->night_count; night++)

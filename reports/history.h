@@ -113,6 +113,8 @@ int history_read_run(const struct history_source *source, struct results *result
 int history_load(struct history *history, const struct strlist *dirs,
 		 const struct history_source *source, struct error *error);
 void history_free(struct history *history);
+/* How many there are, the retired included. */
+size_t history_all_boards(const struct history *history);
 /* Decides the boards' states and their order. In one night's runs no board is overdue. */
 void history_judge(struct history *history, bool is_one_night);
 /* Of the boards' latest runs together. An overdue board or an unread directory is an error. */
@@ -128,6 +130,8 @@ const struct outcome *board_last_outcome(const struct board *board, size_t case_
 /* NULL if the history has no such case. */
 const struct case_history *board_track(const struct history *history, const struct board *board,
 				       const char *name);
+bool board_lost_case(const struct history *history, const struct board *board, size_t night,
+		     const char *name);
 bool night_has_verdict(const struct night *night);
 const char *night_kernel(const struct night *night);
 /* "spe-zero in DIR; ...", newest first, for each run with an injected fault. The caller frees
@@ -135,6 +139,8 @@ const char *night_kernel(const struct night *night);
 char *board_injected(const struct board *board);
 /* "2026-12-25, when the kernel changed from A to B". The caller frees it. */
 char *transition_text(const struct board *board, struct transition transition);
+/* The same for the start of the failure that the case has now; NULL if that is not known. */
+char *onset_text(const struct history *history, const struct board *board, const char *name);
 /* "step: A -> B on 2026-12-25, when ...", likewise. */
 char *trend_text(const struct board *board, const struct case_history *track);
 

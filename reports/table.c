@@ -141,11 +141,6 @@ static void write_particulars(const struct results *results, FILE *out)
 	grid_write(&grid, out, INDENT);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return !strcmp(a ? a : "", b ? b : "");
-}
-
 static void write_families(const struct results *results, FILE *out)
 {
 	struct grid grid = { .alignment = "ll" };

@@ -260,7 +260,7 @@ static void write_changes(const struct history *history, FILE *out)
 static void add_trouble(struct grid *grid, const struct history *history, const struct board *board,
 			const struct result *result, size_t others)
 {
-	const struct case_history *track = board_track(history, board, result->name);
+	AUTO_FREE char *since = onset_text(history, board, result->name);
 	AUTO_FREE char *evidence = evidence_location(&board->latest, result);
 	AUTO_FREE char *suspects = suspects_text(result->suspects);
 	AUTO_TEXT struct text words = { 0 };
@@ -271,11 +271,8 @@ static void add_trouble(struct grid *grid, const struct history *history, const 
 	text_add(&words, "%s", result->reason);
 	if (result->suspects)
 		text_add(&words, "; suspects: %s", suspects);
-	if (track && track->onset.after) {
-		AUTO_FREE char *since = transition_text(board, track->onset);
-
+	if (since)
 		text_add(&words, "; since %s", since);
-	}
 	if (result->not_expected)
 		text_add(&words, "; %s", result->not_expected);
 	if (evidence && result->status != STATUS_SKIP)
@@ -293,14 +290,11 @@ static void add_troubles(struct grid *grid, const struct history *history,
 	AUTO_FREE size_t *leads = causes_find(latest, NULL);
 	AUTO_FREE size_t *counts = xcalloc(latest->count, sizeof(*counts));
 
-	for (size_t i = 0; i < latest->count; i++) {
-		const struct case_history *track =
-			board_track(history, board, latest->items[i].name);
-
+	for (size_t i = 0; i < latest->count; i++)
 		counts[leads[i]] +=
-			of_lost ? track && track->outcomes[board->night_count - 1]->is_lost
+			of_lost ? board_lost_case(history, board, board->night_count - 1,
+						  latest->items[i].name)
 				: status_is_bad(latest->items[i].status);
-	}
 	for (size_t i = 0; i < latest->count; i++)
 		if (counts[i])
 			add_trouble(grid, history, board, &latest->items[i], counts[i] - 1);

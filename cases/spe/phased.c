@@ -15,9 +15,6 @@
 #define MAX_UNSAMPLED_PHASES 8
 /* In evidence that does not say. */
 #define FIRST_COPY_BYTES 16
-/* In attr.config. */
-#define TS_ENABLE (1 << 0)
-#define PCT_ENABLE (1 << 2)
 #define IDLE_STATE "/sys/devices/system/cpu/cpu%d/cpuidle/state%d"
 
 struct phased_cpu {
@@ -141,10 +138,10 @@ static void take_setup(const struct recording *recording, struct phased *phased)
 		/* The only PMUs in the recording that are not built in are SPE's. */
 		if (event->attr.type < PERF_TYPE_MAX)
 			continue;
-		phased->phases.timestamps_asked &= event->attr.config & TS_ENABLE;
+		phased->phases.timestamps_asked &= event->attr.config & CONFIG_TS_ENABLE;
 		/* The two counters differ by CNTVOFF, which firmware must clear where the kernel
 		 * cannot. */
-		if (event->attr.config & PCT_ENABLE)
+		if (event->attr.config & CONFIG_PCT_ENABLE)
 			phased->phases.suspects |= SUSPECT_FIRMWARE;
 		phased->period = event->attr.sample_period;
 		for (size_t j = 0; j < event->id_count; j++) {

@@ -22,8 +22,8 @@ struct versions {
 struct match {
 	char *words; /* as they were written */
 	char *glob, *machine, *defect;
-	const char *
-		tail; /* the plain text with which the glob ends; it begins with head_length more */
+	/* The glob begins with head_length bytes of plain text, and ends with this. */
+	const char *tail;
 	size_t head_length, tail_length;
 	struct strlist diagnoses;
 	struct versions kernel, perf;

@@ -123,6 +123,19 @@ bool result_is(const struct result *result, enum diagnosis diagnosis)
 	return !strcmp(result->diagnosis, diagnosis_name(diagnosis));
 }
 
+bool result_is_offset(const struct result *result)
+{
+	return result_is(result, DIAGNOSIS_OFFSET) || result_is(result, DIAGNOSIS_CPU_OFFSET);
+}
+
+struct cpus result_affected_cpus(const struct result *result)
+{
+	struct cpus cpus;
+
+	cpus_parse(result->cpus ?: "", &cpus, &(struct error){ "" });
+	return cpus;
+}
+
 uint32_t result_verdicts(const struct result *result)
 {
 	return MAX(result->runs - MIN(result->undecided, result->runs), MAX(result->failures, 1));

@@ -123,6 +123,10 @@ uint32_t result_verdicts(const struct result *result);
 bool result_lacks_perf(const struct result *result);
 /* Whether it is a failure of that kind. */
 bool result_is(const struct result *result, enum diagnosis diagnosis);
+/* Whether it is a constant error in time, be that the same on every CPU or not. */
+bool result_is_offset(const struct result *result);
+/* The CPUs that it names, if any. */
+struct cpus result_affected_cpus(const struct result *result);
 void result_note(struct result *result, const char *format, ...) PRINTF(2, 3);
 void result_measure(struct result *result, const char *unit, double low, double high, double bound);
 /* Sets error_ns, and the measurement to match. */

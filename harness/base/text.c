@@ -58,6 +58,11 @@ void text_free(struct text *text)
 	*text = (struct text){ 0 };
 }
 
+bool same_text(const char *a, const char *b)
+{
+	return !strcmp(a ?: "", b ?: "");
+}
+
 bool starts_with(const char *string, const char *prefix)
 {
 	return !strncmp(string, prefix, strlen(prefix));

@@ -23,6 +23,8 @@ char *text_take(struct text *text);
 void text_free(struct text *text);
 #define AUTO_TEXT AUTO(text_free)
 
+/* NULL counts as empty. */
+bool same_text(const char *a, const char *b);
 bool starts_with(const char *string, const char *prefix);
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *string);

@@ -284,8 +284,7 @@ static void add_paragraphs(FILE *out, const char *paragraphs)
 static struct shown show_size(const struct result *result)
 {
 	const int64_t *error_ns = result->error_ns;
-	bool is_offset = result->has_error_ns && (result_is(result, DIAGNOSIS_OFFSET) ||
-						  result_is(result, DIAGNOSIS_CPU_OFFSET));
+	bool is_offset = result->has_error_ns && result_is_offset(result);
 
 	if (is_offset && fabs((double)error_ns[0] / (double)error_ns[1] - 1) < NARROW_SHARE)
 		return show_text("%s %s", show_ns(llabs(error_ns[0] / 2 + error_ns[1] / 2)).text,
@@ -301,12 +300,10 @@ static struct shown show_size(const struct result *result)
 /* The subsystem gives way where the line would be folded. */
 static void add_finding_subject(const struct mail *mail, const char *tag)
 {
-	AUTO_FREE char *words = NULL;
-	struct cpus cpus = { 0 };
+	struct cpus cpus = result_affected_cpus(mail->result);
+	AUTO_FREE char *words = xasprintf("%s: %s%s", mail->result->name,
+					  show_size(mail->result).text, on_cpus(&cpus).text);
 
-	cpus_parse(mail->result->cpus ?: "", &cpus, &(struct error){ "" });
-	words = xasprintf("%s: %s%s", mail->result->name, show_size(mail->result).text,
-			  on_cpus(&cpus).text);
 	wrap_after(mail->out, "Subject: ", "%s %s%s", tag,
 		   strlen("Subject:  perf: ") + strlen(tag) + strlen(words) > mail_page.width
 			   ? ""

@@ -69,7 +69,7 @@ bool verdict_stands(const struct result *stored, const struct result *again)
 	double slack = 1e-14 * MAX(fabs(was->low), fabs(was->high));
 
 	if (!status_is_failure(again->status) || strcmp(stored->diagnosis, again->diagnosis) ||
-	    strcmp(stored->cpus ? stored->cpus : "", again->cpus ? again->cpus : ""))
+	    !same_text(stored->cpus, again->cpus))
 		return false;
 	return !is_estimate || (!strcmp(was->unit, is->unit) && is->low <= was->high + slack &&
 				was->low <= is->high + slack);

@@ -97,29 +97,18 @@ static int examine_here(const struct options *options, struct error *error)
 	return code;
 }
 
-static bool names_a_target(const struct arguments *arguments)
-{
-	static const struct flag guest_flags[] = { GUEST_FLAGS };
-
-	for (size_t i = 0; i < ARRAY_SIZE(guest_flags); i++)
-		if (flag_given(arguments, guest_flags[i].name))
-			return true;
-	return flag_given(arguments, "target");
-}
-
 static int run(const struct arguments *arguments, struct error *error)
 {
 	AUTO(options_free) struct options options = { 0 };
-	AUTO_STRLIST struct strlist targets = { 0 };
+	bool names_a_target = guest_flag_given(arguments) || flag_given(arguments, "target");
 	const struct runner *runner;
 
-	flag_values(arguments, "target", &targets);
-	if (targets.count > 1 || flag_given(arguments, "boards"))
+	if (several_boards_given(arguments))
 		return doctor_boards(arguments, error);
 	if (options_parse(&options, arguments, error))
 		return -1;
-	runner = runner_find(names_a_target(arguments) ? options.target : "local", error);
-	if (!runner || runner->check(&options, error))
+	runner = runner_find(names_a_target ? options.target : "local", error);
+	if (!runner || (runner->check && runner->check(&options, error)))
 		return -1;
 	if (!runner->doctor)
 		return examine_here(&options, error);

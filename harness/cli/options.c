@@ -20,14 +20,30 @@
 #define DEFAULT_TARGET "qemu"
 #endif
 
-static const char *flag_that_needs_qemu(const struct arguments *arguments)
+const char *guest_flag_given(const struct arguments *arguments)
 {
 	static const struct flag flags[] = { GUEST_FLAGS };
-	const char *perf = flag_value(arguments, "perf");
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (flag_given(arguments, flags[i].name))
 			return flags[i].name;
+	return NULL;
+}
+
+bool several_boards_given(const struct arguments *arguments)
+{
+	AUTO_STRLIST struct strlist targets = { 0 };
+
+	flag_values(arguments, "target", &targets);
+	return targets.count > 1 || flag_given(arguments, "boards");
+}
+
+static const char *flag_that_needs_qemu(const struct arguments *arguments)
+{
+	const char *flag = guest_flag_given(arguments), *perf = flag_value(arguments, "perf");
+
+	if (flag)
+		return flag;
 	/* Anything else names a program on the target. */
 	if (perf && (!strcmp(perf, "tree") || !strcmp(perf, "latest") ||
 		     !perf[strspn(perf, "0123456789.")]))

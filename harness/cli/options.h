@@ -75,6 +75,10 @@
 		"quiet", NULL, "in the table: only the totals", 'q'                              \
 	}
 
+/* The name of the first of GUEST_FLAGS that was given, or NULL. */
+const char *guest_flag_given(const struct arguments *arguments);
+/* By --boards, or by more than one --target. */
+bool several_boards_given(const struct arguments *arguments);
 /* Gives the default when the flag was not given. */
 int flag_count_bound(const struct arguments *arguments, double *share, struct error *error);
 /* The options borrow from the arguments. Call options_free() even if it fails. */

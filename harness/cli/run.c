@@ -111,11 +111,9 @@ static int exit_code(const struct arguments *arguments, int code, const struct e
 
 static int run(const struct arguments *arguments, struct error *error)
 {
-	AUTO_STRLIST struct strlist targets = { 0 };
 	int code;
 
-	flag_values(arguments, "target", &targets);
-	if (targets.count > 1 || flag_given(arguments, "boards"))
+	if (several_boards_given(arguments))
 		code = run_boards(arguments, error);
 	else
 		code = run_one_target(arguments, false, error);

@@ -58,35 +58,34 @@ static void keep_failing_pmu(struct plan *plan, const struct result *failure)
 {
 	AUTO_FREE struct pmu *pmus = NULL;
 	size_t count = spe_pmus(plan, &pmus);
-	struct cpus failing = { 0 };
+	struct cpus failing = result_affected_cpus(failure);
 
-	cpus_parse(failure->cpus ?: "", &failing, &(struct error){ "" });
 	for (size_t i = 0; i < count; i++)
 		if (!i || cpus_has(&pmus[i].cpus, cpus_next(&failing, -1)))
 			plan->cpus = pmus[i].cpus;
 }
 
-/* perf and the workload's start are held there too, or another CPU's error would count as its own.
- */
+/* perf and the workload's start stay there too, or another CPU's error would count as its own. */
 static int run_each_cpu(const struct series *series, struct plan plan, const struct cpus *all,
 			struct error *error)
 {
 	struct cpus allowed;
-	int status = 0, cpu;
+	int cpu;
 
 	if (cpus_allowed(&allowed, error))
 		return -1;
 	for_each_cpu(cpu, all) {
+		struct shown name = show_text("CPU %d alone", cpu);
+
 		plan.cpus = (struct cpus){ 0 };
 		cpus_add(&plan.cpus, cpu);
-		if (!status && !pin_to_cpu(cpu, error))
-			status = run_one(series, &plan, show_text("CPU %d alone", cpu).text, cpu, 0,
-					 error);
-		else if (!status)
-			experiment_add(series->failure, show_text("CPU %d alone", cpu).text, cpu,
+		if (pin_to_cpu(cpu, error))
+			experiment_add(series->failure, name.text, cpu,
 				       &(struct result){ .reason = error->text });
+		else if (run_one(series, &plan, name.text, cpu, 0, error))
+			return -1;
 	}
-	return status ?: pin_to_cpus(&allowed, error);
+	return pin_to_cpus(&allowed, error);
 }
 
 int run_experiments(struct attempt attempt, const char *scratch, struct result *failure,
@@ -99,9 +98,7 @@ int run_experiments(struct attempt attempt, const char *scratch, struct result *
 	struct cpus all;
 	int status = 0;
 
-	if (!wanted ||
-	    !(result_is(failure, DIAGNOSIS_OFFSET) || result_is(failure, DIAGNOSIS_CPU_OFFSET)) ||
-	    !(failure->suspects & SUSPECT_HARDWARE))
+	if (!wanted || !result_is_offset(failure) || !(failure->suspects & SUSPECT_HARDWARE))
 		return 0;
 	series.attempt.dir = scratch;
 	plan.variant = attempt.type->variant;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "run/prune.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -65,41 +65,29 @@ struct shown run_anchor(const struct history *history, const struct board *board
 	return show_text("b%zu-%zu", index, night);
 }
 
-static bool is_lost(const struct shown_run *run, const struct result *result)
-{
-	const struct case_history *track = board_track(run->history, run->board, result->name);
-
-	return track && track->outcomes[run->night]->is_lost;
-}
-
 static void add_first_trouble(struct text *words, const struct history *history,
 			      const struct board *board, enum status status)
 {
 	const struct result *first = board->latest.items;
 	size_t count = board_last_night(board)->tally[status];
-	const struct case_history *track;
 	AUTO_FREE char *suspects = NULL;
+	AUTO_FREE char *since = NULL;
 
 	while (first + 1 < board->latest.items + board->latest.count && first->status != status)
 		first++;
 	suspects = suspects_text(first->suspects);
-	track = board_track(history, board, first->name);
+	since = onset_text(history, board, first->name);
 	text_add(words, "%s%s: %s.", first->name,
 		 count > 1 ? show_text(" and %zu more", count - 1).text : "", first->reason);
 	if (*suspects)
 		text_add(words, " Suspects: %s.", suspects);
-	if (track && track->onset.after) {
-		AUTO_FREE char *since = transition_text(board, track->onset);
-
+	if (since)
 		text_add(words, " Since %s.", since);
-	}
 }
 
 char *board_headline(const struct history *history, const struct board *board)
 {
 	const struct night *last = board_last_night(board), *first = last;
-	const struct shown_run run = { history, board, board->night_count - 1, &board->latest,
-				       NULL };
 	const char *down = results_down_cause(&board->latest);
 	const struct result *skip = NULL;
 	struct text words = { 0 };
@@ -107,7 +95,9 @@ char *board_headline(const struct history *history, const struct board *board)
 	while (first > board->nights && first[-1].state == last->state)
 		first--;
 	for (size_t i = board->latest.count; i--;)
-		if (board->state == STATE_UNCHECKED || is_lost(&run, &board->latest.items[i]))
+		if (board->state == STATE_UNCHECKED ||
+		    board_lost_case(history, board, board->night_count - 1,
+				    board->latest.items[i].name))
 			skip = &board->latest.items[i];
 	if (board->state == STATE_OVERDUE)
 		text_add(
@@ -141,9 +131,10 @@ static void write_link(FILE *out, const struct shown_run *run, const char *name,
 static void write_finding(FILE *out, const struct shown_run *run, size_t index)
 {
 	const struct result *result = &run->results->items[index];
-	const struct case_history *track = board_track(run->history, run->board, result->name);
 	bool is_latest = run->results == &run->board->latest;
-	AUTO_FREE char *entry = known_failure_entry(run->results, result);
+	AUTO_FREE char *since =
+		is_latest ? onset_text(run->history, run->board, result->name) : NULL;
+	AUTO_FREE char *entry = is_latest ? known_failure_entry(run->results, result) : NULL;
 
 	html_put(out, "<div class=\"finding %s\"><h3>", tone_class(status_tone(result->status)));
 	html_badge(out, status_tone(result->status), status_name(result->status));
@@ -151,10 +142,9 @@ static void write_finding(FILE *out, const struct shown_run *run, size_t index)
 		 diagnosis_meaning(result->diagnosis), result->reason);
 	html_fact_and_free(out, "Suspects", suspects_text(result->suspects));
 	html_fact_and_free(out, "Also in", cause_others(run->results, run->leads, index));
-	if (is_latest && track && track->onset.after)
-		html_fact_and_free(out, "Since", transition_text(run->board, track->onset));
+	html_fact(out, "Since", since);
 	html_fact(out, "Not expected", result->not_expected);
-	if (is_latest && *entry)
+	if (entry && *entry)
 		html_put(out, "<dt>To list it as known</dt><dd><code>%s</code></dd>", entry);
 	html_put(out, "</dl><p>");
 	if (status_is_failure(result->status))
@@ -183,7 +173,9 @@ enum topic {
 static enum topic topic_of(const struct shown_run *run, const struct result *result)
 {
 	if (result->status == STATUS_SKIP)
-		return is_lost(run, result) ? TOPIC_LOST : TOPIC_SKIPPED;
+		return board_lost_case(run->history, run->board, run->night, result->name)
+			       ? TOPIC_LOST
+			       : TOPIC_SKIPPED;
 	if (!result->expected)
 		return TOPIC_NONE;
 	return is_built_in(result->expected) ? TOPIC_BUILT_IN_KNOWN : TOPIC_OWN_KNOWN;

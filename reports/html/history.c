@@ -8,17 +8,12 @@
 
 #define DAY_LENGTH 10 /* "2026-12-25" */
 
-static size_t all_boards(const struct history *history)
-{
-	return history->board_count + history->retired_count;
-}
-
 /* The last days on which any board ran. */
 static void list_days(const struct history *history, struct strlist *days)
 {
 	AUTO_STRLIST struct strlist all = { 0 };
 
-	for (size_t i = 0; i < all_boards(history); i++) {
+	for (size_t i = 0; i < history_all_boards(history); i++) {
 		for (size_t j = 0; j < history->boards[i].night_count; j++) {
 			char day[DAY_LENGTH + 1];
 
@@ -100,7 +95,7 @@ static void write_nights(FILE *out, const struct history *history, const struct 
 	for (size_t i = 0; i < days->count; i++)
 		html_day(out, days->items[i]);
 	html_put(out, "</tr></thead><tbody>\n");
-	for (size_t i = 0; i < all_boards(history); i++) {
+	for (size_t i = 0; i < history_all_boards(history); i++) {
 		const struct board *board = history->ranked[i];
 
 		write_name(out, history, board);
@@ -148,7 +143,7 @@ void html_write_history(const struct history *history, FILE *out)
 	html_warnings(out, &history->warnings);
 	write_attention(out, history);
 	write_nights(out, history, &days);
-	for (size_t i = 0; i < all_boards(history); i++)
+	for (size_t i = 0; i < history_all_boards(history); i++)
 		html_write_board(out, history, history->ranked[i], days.count ? days.items[0] : "");
 	html_end(out);
 }

@@ -10,6 +10,10 @@
 /* Of one AUX record, so many are held against time slices. */
 #define MAX_USER_RECORDS 262144
 
+/* In attr.config. */
+#define CONFIG_TS_ENABLE (UINT64_C(1) << 0)
+#define CONFIG_PCT_ENABLE (UINT64_C(1) << 2)
+
 /* What the SPE events of a recording ask for. */
 struct spe_config {
 	uint64_t all, any; /* the config bits that every event has set, and that any has */

@@ -9,8 +9,6 @@
 #include "check/spe/stats.h"
 #include "check/time/timing_state.h"
 
-#define CONFIG_TS_ENABLE (UINT64_C(1) << 0)
-#define CONFIG_PCT_ENABLE (UINT64_C(1) << 2)
 #define MIN_RECORDS 16
 #define TRACE_SUSPECTS (SUSPECT_HARDWARE | SUSPECT_KERNEL)
 #define RECORD_HINT "perf record -e arm_spe/ts_enable=1/"
@@ -423,7 +421,7 @@ static bool says_more(const struct result *found, const struct result *own)
 {
 	if (own->status == STATUS_FAIL)
 		return result_is(found, DIAGNOSIS_SPIKE) && own->suspects & SUSPECT_HARDWARE &&
-		       (result_is(own, DIAGNOSIS_OFFSET) || result_is(own, DIAGNOSIS_CPU_OFFSET));
+		       result_is_offset(own);
 	return own->status == STATUS_PASS || own->inconclusive;
 }
 

@@ -10,11 +10,6 @@
 
 TestSuite(skim, .init = scratch_make, .fini = scratch_remove);
 
-static bool same_text(const char *a, const char *b)
-{
-	return !strcmp(a ?: "", b ?: "");
-}
-
 static void assert_same(const struct result *a, const struct result *b, const char *text)
 {
 	cr_assert(same_text(a->name, b->name) && a->status == b->status &&
